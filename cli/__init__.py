@@ -1,0 +1,1 @@
+"""The `kg` command: a thin door onto the library. It installs as `kg.cli`."""

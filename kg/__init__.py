@@ -1,0 +1,3 @@
+"""A world model for coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The RDF view of the store: ontology, projection, SPARQL, shapes and exchange."""

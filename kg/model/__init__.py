@@ -1,0 +1,1 @@
+"""Names, vocabulary, claims, evidence, confidence and events. Pure: no I/O."""
