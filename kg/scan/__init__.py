@@ -1,0 +1,1 @@
+"""Working tree to sightings: parse each file alone, then link it against the rest."""

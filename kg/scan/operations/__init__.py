@@ -1,0 +1,1 @@
+"""Readers for build, deployment and ownership files."""

@@ -1,0 +1,144 @@
+"""The rest of the tree as a reader's `link` sees it, with every look-up recorded."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeVar, cast
+from zlib import crc32
+
+from kg.scan.reader import Parsed
+
+T = TypeVar("T")
+
+
+class Tree(Protocol):
+    """Where a project's answers come from."""
+
+    def has_file(self, path: str) -> bool: ...
+    def has_folder(self, folder: str) -> bool: ...
+    def files_in(self, folder: str) -> Sequence[str]: ...
+    def files_named(self, name: str) -> Sequence[str]: ...
+    def all_files(self) -> Sequence[str]: ...
+    def outline(self, path: str) -> Mapping[str, Any]: ...
+    def declaring(self, key: str) -> Sequence[str]: ...
+
+
+def _question(*parts: str) -> int:
+    # A collision only links a file again for nothing.
+    return crc32("\0".join(parts).encode("utf-8", "surrogatepass"))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """From the path's own folder up to the root, which is ""."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def questions_on_presence(path: str) -> set[int]:
+    """The look-ups whose answer may change when a file comes or goes, those about folders aside."""
+    folder, _, name = path.rpartition("/")
+    return {_question("file", path), _question("in", folder), _question("named", name), _question("all")}
+
+
+def question_on_folder(folder: str) -> int:
+    return _question("folder", folder)
+
+
+def questions_on_content(path: str, old: Parsed, new: Parsed) -> set[int]:
+    """The look-ups whose answer differs between two parses of a file."""
+    keys = [key for key in {*old.outline, *new.outline} if old.outline.get(key) != new.outline.get(key)]
+    changed = {_question("entry", path, key) for key in keys}
+    if list(old.outline.items()) != list(new.outline.items()):
+        changed.add(_question("outline", path))
+    return changed | {_question("declaring", key) for key in set(old.declares) ^ set(new.declares)}
+
+
+class Project:
+    """Paths run from the repository root, with `/`; the root folder is "". Lists are sorted.
+
+    A reader keeps no answer of its own between files: `memo` is the only cache that replays the
+    look-ups behind a result. Answers are shared, and must not be changed.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._asked: set[int] = set()
+        self._answers: dict[tuple[str, ...], tuple[int, Any]] = {}
+        self._memos: dict[Hashable, tuple[Any, set[int]]] = {}
+        # A result that met a cycle depends on where the cycle was entered, so it lasts for one file only.
+        self._cyclic_memos: dict[Hashable, tuple[Any, set[int]]] = {}
+        self._computing: set[Hashable] = set()
+        self._met_cycle = False
+
+    def start_file(self) -> set[int]:
+        """Begin one file's link. The returned set fills with the look-ups that it makes."""
+        self._asked = set()
+        self._cyclic_memos.clear()
+        return self._asked
+
+    def _ask(self, key: tuple[str, ...], answer: Callable[..., T]) -> T:
+        known = self._answers.get(key)
+        if known is None:
+            known = self._answers[key] = (_question(*key), answer(*key[1:]))
+        self._asked.add(known[0])
+        return cast(T, known[1])
+
+    def has_file(self, path: str) -> bool:
+        """Any listed file counts, whether or not a reader takes it."""
+        return self._ask(("file", path), self._tree.has_file)
+
+    def has_folder(self, folder: str) -> bool:
+        return self._ask(("folder", folder), self._tree.has_folder)
+
+    def files_in(self, folder: str) -> Sequence[str]:
+        """The paths directly in a folder."""
+        return self._ask(("in", folder), self._tree.files_in)
+
+    def files_named(self, name: str) -> Sequence[str]:
+        """The paths, anywhere, whose last part is `name`."""
+        return self._ask(("named", name), self._tree.files_named)
+
+    def all_files(self) -> Sequence[str]:
+        """Costly: the asker is linked again whenever any file comes or goes."""
+        return self._ask(("all",), self._tree.all_files)
+
+    def declaring(self, key: str) -> Sequence[str]:
+        """The files that have `key` in their `Parsed.declares`."""
+        return self._ask(("declaring", key), self._tree.declaring)
+
+    def entry(self, path: str, key: str) -> Any:
+        """One entry of a file's outline, or None. The asker is linked again only if that entry changes."""
+        return self._ask(("entry", path, key), self._entry)
+
+    def _entry(self, path: str, key: str) -> Any:
+        return self._tree.outline(path).get(key)
+
+    def outline(self, path: str) -> Mapping[str, Any]:
+        """A whole outline, empty for an unknown file. Prefer `entry`."""
+        return self._ask(("outline", path), self._tree.outline)
+
+    def memo(self, key: Hashable, compute: Callable[[], T], on_cycle: T) -> T:
+        """`compute()`, once for each key. A computation that needs its own result gets `on_cycle`."""
+        known = self._memos.get(key)
+        if known is None:
+            if key in self._computing:
+                self._met_cycle = True
+                return on_cycle
+            known = self._cyclic_memos.get(key)
+            if known is None:
+                return self._compute(key, compute)
+            self._met_cycle = True
+        self._asked |= known[1]
+        return cast(T, known[0])
+
+    def _compute(self, key: Hashable, compute: Callable[[], T]) -> T:
+        outer_asked, outer_met_cycle = self._asked, self._met_cycle
+        self._asked, self._met_cycle = set(), False
+        self._computing.add(key)
+        try:
+            value = compute()
+            (self._cyclic_memos if self._met_cycle else self._memos)[key] = (value, self._asked)
+            return value
+        finally:
+            self._computing.discard(key)
+            outer_asked |= self._asked
+            self._asked, self._met_cycle = outer_asked, outer_met_cycle or self._met_cycle

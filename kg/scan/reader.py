@@ -1,0 +1,69 @@
+"""What a language, manifest or operations file must provide to be scanned.
+
+A reader is a module with `parse` and `link`. `parse` sees one file and nothing else, so its result is
+cached by content. `link` sees other files only through `Project`, which records each look-up, so that
+the file is linked again exactly when an answer would change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from kg.model.names import Ref
+
+if TYPE_CHECKING:
+    from kg.scan.project import Project
+
+
+class Symbol(NamedTuple):
+    """A definition. The build writes `provides` for each one."""
+
+    name: str  # qualified within its file, with dots
+    kind: str  # class, function, method or type
+    line: int
+    end_line: int
+    body_line: int  # the first line that runs on a call, not on definition
+    text_hash: str  # of all its text: what evidence is pinned to
+    body_hash: str  # of its text without its name and indentation: how a rename is recognised
+
+
+class Parsed(NamedTuple):
+    """One file, read alone. `outline` and `references` are stored as JSON, so tuples come back as lists."""
+
+    symbols: Sequence[Symbol] = ()
+    # What other files may look up, by key. It holds no line numbers: moving code must not relink others.
+    outline: Mapping[str, Any] = {}
+    # What only this file's own `link` needs: its imports, calls and bases, with their lines.
+    references: Any = None
+    # Repository-wide keys under which others find this file, such as `jvm:com.shop.Till`.
+    declares: Sequence[str] = ()
+    # Set when only part of the file could be read: "syntax error at line 3".
+    problem: str = ""
+
+
+class Sighting(NamedTuple):
+    """A fact seen at a line. Repeats are merged; `type_only` survives only if every repeat has it."""
+
+    subject: Ref
+    predicate: str
+    object: Ref
+    line: int
+    detail: Mapping[str, Any] | None = None  # type_only, declared, version, scope
+
+
+class Unresolved(NamedTuple):
+    """A reference that got no edge, because its target cannot be known."""
+
+    predicate: str
+    text: str
+    line: int
+
+
+class Reader(Protocol):
+    """A reader on tree-sitter also has `grammar(path) -> Grammar`, which finds its comments."""
+
+    def parse(self, path: str, text: str) -> Parsed:
+        """Raises `Unreadable` to have the file skipped with a reason."""
+
+    def link(self, path: str, references: Any, project: Project) -> Iterable[Sighting | Unresolved]: ...

@@ -1,0 +1,56 @@
+"""Which reader takes which file. A reader's module is imported when a file first needs it."""
+
+import importlib
+from typing import NamedTuple, cast
+
+from kg.scan.reader import Reader
+
+
+class Entry(NamedTuple):
+    """`files` holds, in lower case, whole names, `*.suffix`, and globs on the name or on `folder/name`."""
+
+    name: str
+    module: str
+    files: str
+    shebangs: str = ""
+
+
+# A whole name wins over a glob, and a glob over a suffix.
+READERS: tuple[Entry, ...] = (
+    Entry("python", "languages.python", "*.py *.pyi *.pyw", "python"),
+)
+
+_BY_NAME = {entry.name: entry for entry in READERS}
+_BY_PATTERN = {pattern: entry.name for entry in READERS for pattern in entry.files.split()}
+_GLOBS = [p for p in _BY_PATTERN if "/" in p or "*" in p[1:] or (p[0] == "*" and p.count(".") != 1)]
+
+
+def reader_for(path: str, first_line: bytes = b"") -> str:
+    """The name of the reader for a file, or "" if it has none."""
+    from fnmatch import fnmatchcase
+
+    lowered = path.lower()
+    name = lowered.rpartition("/")[2]
+    if name in _BY_PATTERN:
+        return _BY_PATTERN[name]
+    for glob in _GLOBS:
+        if fnmatchcase(f"/{lowered}", f"*/{glob}") if "/" in glob else fnmatchcase(name, glob):
+            return _BY_PATTERN[glob]
+    if "." in name:
+        return _BY_PATTERN.get(f"*.{name.rpartition('.')[2]}", "")
+    return _by_shebang(first_line) if first_line.startswith(b"#!") else ""
+
+
+def _by_shebang(line: bytes) -> str:
+    words = (word.rpartition("/")[2] for word in line[2:].decode("latin-1").split())
+    program = next((word for word in words if word != "env" and word[:1] != "-" and "=" not in word), "")
+    return next((entry.name for entry in READERS if program.rstrip("0123456789.") in entry.shebangs.split()), "")
+
+
+def load(name: str) -> Reader:
+    return cast(Reader, importlib.import_module(f"kg.scan.{_BY_NAME[name].module}"))
+
+
+def is_language(name: str) -> bool:
+    """Whether a reader takes program code, and not a manifest or an operations file."""
+    return name in _BY_NAME and _BY_NAME[name].module.startswith("languages.")

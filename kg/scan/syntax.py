@@ -1,0 +1,136 @@
+"""What every reader on tree-sitter shares: grammars, queries, definitions and comments."""
+
+import importlib
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from kg.model.names import text_hash
+from kg.scan.reader import Symbol
+
+
+class Grammar(NamedTuple):
+    """A grammar wheel's module, and the function in it that returns the language."""
+
+    module: str
+    function: str = "language"
+
+
+@cache
+def _language(grammar: Grammar) -> Language:
+    return Language(getattr(importlib.import_module(grammar.module), grammar.function)())
+
+
+@cache
+def _query(grammar: Grammar, source: str) -> Query:
+    return Query(_language(grammar), source)
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode("utf-8", "replace") if node is not None and node.text else ""
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+class Syntax:
+    """One parsed file."""
+
+    def __init__(self, grammar: Grammar, text: str) -> None:
+        self.grammar = grammar
+        self.source = text.encode("utf-8", "replace")
+        self._tree = Parser(_language(grammar)).parse(self.source)
+        self.root = self._tree.root_node
+
+    def matches(self, query: str) -> Iterator[dict[str, list[Node]]]:
+        """Compiling a query takes 5 to 300 ms, by grammar, which a hook feels. `nodes` compiles none."""
+        return (found for _, found in QueryCursor(_query(self.grammar, query)).matches(self.root))
+
+    def nodes(self) -> Iterator[Node]:
+        """Every named node, in source order, without recursion."""
+        pending = [self.root]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(reversed(node.named_children))
+
+    def problem(self) -> str:
+        """For `Parsed.problem`: where the first syntax error is, or ""."""
+        if not self.root.has_error:
+            return ""
+        node = self.root
+        while not node.is_error and (inner := next((c for c in node.children if c.has_error), None)):
+            node = inner
+        return f"syntax error at line {line_of(node)}"
+
+    def without_comments(self) -> str:
+        """The text with each comment blanked, so that lines keep their numbers."""
+        blanked = bytearray(self.source)
+        for node in self.nodes():
+            if node.type.endswith("comment"):
+                span = slice(node.start_byte, node.end_byte)
+                blanked[span] = b"\n".join(b" " * len(line) for line in self.source[span].split(b"\n"))
+        return blanked.decode("utf-8", "replace")
+
+
+class Definition(NamedTuple):
+    """`node` spans all of a definition's text, decorators included."""
+
+    name: str
+    kind: str
+    node: Node
+    name_node: Node | None = None
+    body: Node | None = None
+
+
+def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> list[Symbol]:
+    """One symbol for each qualified name. Overloads share it, and its hashes cover them all."""
+    by_name: dict[str, list[Definition]] = {}
+    for definition in definitions:
+        by_name.setdefault(definition.name, []).append(definition)
+    return [_symbol(syntax.source, overloads) for overloads in by_name.values()]
+
+
+def _symbol(source: bytes, overloads: list[Definition]) -> Symbol:
+    whole, nameless = [], []
+    for _, _, node, name, _ in overloads:
+        start, end = node.start_byte, node.end_byte
+        whole.append(source[start:end])
+        nameless.append(source[start : name.start_byte] + source[name.end_byte : end] if name else whole[-1])
+    first, last = overloads[0], overloads[-1]
+    return Symbol(
+        name=first.name,
+        kind=first.kind,
+        line=line_of(first.name_node or first.node),
+        end_line=last.node.end_point[0] + 1,
+        body_line=line_of(first.body or first.node),
+        text_hash=text_hash(b"\n".join(whole)),
+        body_hash=text_hash(b" ".join(b" ".join(nameless).split())),
+    )
+
+
+class Enclosing:
+    """Finds the innermost definition around a node."""
+
+    def __init__(self, definitions: Iterable[Definition]) -> None:
+        self._starts, self._names = [0], [""]
+        around: list[Definition] = []
+        for definition in sorted(definitions, key=lambda d: (d.node.start_byte, -d.node.end_byte)):
+            self._close(around, definition.node.start_byte)
+            around.append(definition)
+            self._starts.append(definition.node.start_byte)
+            self._names.append(definition.name)
+        self._close(around, float("inf"))
+
+    def _close(self, around: list[Definition], position: float) -> None:
+        while around and around[-1].node.end_byte <= position:
+            self._starts.append(around.pop().node.end_byte)
+            self._names.append(around[-1].name if around else "")
+
+    def name_at(self, node: Node) -> str:
+        """The qualified name, or "" for top-level code."""
+        return self._names[bisect_right(self._starts, node.start_byte) - 1]
