@@ -3,11 +3,15 @@
 import hashlib
 from typing import NamedTuple
 
+from kg.model import limits
+from kg.model.errors import Refused
+
 FILE = "file"
 SYMBOL = "symbol"
 MODULE = "module"
 REFERENT = "referent"
 KINDS = (FILE, SYMBOL, MODULE, REFERENT)
+WHOLE_TREE = "."  # in a pin: every file at once
 
 _PURL_SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_~/:")
 
@@ -80,4 +84,21 @@ def text_hash(content: bytes) -> str:
 
 
 def fact_id(subject: str, predicate: str, object_: str) -> str:
-    return digest(subject, predicate, object_)
+    # One file's facts share a prefix, so that its scan writes to few pages of each index.
+    return digest(file_of(subject))[:4] + digest(subject, predicate, object_)[:12]
+
+
+def check(name: str) -> None:
+    """Refuse a name that cannot be stored."""
+    if not name.strip():
+        raise Refused("bad_name", "A name cannot be empty.")
+    if len(name) > limits.NAME_CHARS:
+        raise Refused(
+            "too_large", f"A name may have {limits.NAME_CHARS:,} characters; this has {len(name):,}."
+        )
+    if not is_storable(name):
+        raise Refused("bad_name", f"{name!a} holds a NUL or bytes that are not UTF-8.")
+
+
+def is_storable(text: str) -> bool:
+    return "\0" not in text and (text.isascii() or not any("\ud800" <= char <= "\udfff" for char in text))

@@ -1,0 +1,10 @@
+"""Every record type. A new one is a module here, a line below, and its terms in `ontology/` and `shapes/`."""
+
+from kg.model.record_types import notes
+
+RECORD_TYPES = {
+    record_type.kind: record_type
+    for record_type in (
+        notes.NOTE,
+    )
+}  # fmt: skip

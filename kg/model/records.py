@@ -1,0 +1,100 @@
+"""Records: all that the model holds besides facts, such as notes, rules, dead ends and tasks.
+
+A record type declares its fields once. From that the store checks, links, indexes and replays its
+records, and the graph projects, exports and imports them. A ledger needs no table of its own.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from kg.model import limits
+from kg.model.errors import Refused
+from kg.model.evidence import Evidence
+from kg.model.names import is_storable
+
+# The last three hold an entity's name, a claim's id, and another record's id.
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "text": str,
+    "time": str,
+    "integer": int,
+    "number": (int, float),
+    "boolean": bool,
+    "json": object,
+    "entity": str,
+    "claim": str,
+    "record": str,
+}
+LINKING_FORMS = ("entity", "claim", "record")
+
+
+class Field(NamedTuple):
+    name: str
+    form: str = "text"
+    many: bool = False  # a set: RDF keeps no order, so an ordered list is `json`
+    required: bool = False
+    searched: bool = False
+    term: str = ""  # its `wm:` property, if not the name in camelCase
+
+
+class RecordType(NamedTuple):
+    kind: str
+    rdf_class: str  # "" keeps it out of the graph and of exports
+    fields: tuple[Field, ...]
+    is_claim: bool = False  # has evidence and confidences, under its own id
+    learned: bool = True  # a scan cannot make it again
+    # Raises `Refused` for an illegal change, given the fields before (None when new) and after.
+    guard: Callable[[Mapping[str, Any] | None, Mapping[str, Any]], None] | None = None
+
+    def check(self, data: Mapping[str, Any]) -> None:
+        unknown = set(data) - {field.name for field in self.fields}
+        if unknown:
+            raise Refused("ontology_violation", f"A {self.kind} has no field {min(unknown)!r}.")
+        for field in self.fields:
+            if field.name in data:
+                self._check_field(field, data[field.name])
+            elif field.required:
+                raise Refused("ontology_violation", f"A {self.kind} needs `{field.name}`.")
+
+    def _check_field(self, field: Field, value: Any) -> None:
+        where = f"A {self.kind}'s `{field.name}`"
+        if field.many and not isinstance(value, list):
+            raise Refused("ontology_violation", f"{where} must be a list.")
+        for item in value if field.many else [value]:
+            if not isinstance(item, _PYTHON_TYPES[field.form]):
+                raise Refused(
+                    "ontology_violation", f"{where} must be {field.form}, not {type(item).__name__}."
+                )
+            if isinstance(item, str) and len(item) > limits.NOTE_CHARS:
+                raise Refused(
+                    "too_large", f"{where} may have {limits.NOTE_CHARS:,} characters; this has {len(item):,}."
+                )
+            if isinstance(item, str) and not is_storable(item):
+                raise Refused("bad_text", f"{where} holds a NUL or bytes that are not UTF-8.")
+
+
+class Record(NamedTuple):
+    kind: str
+    id: str  # unique among all records and claims
+    data: Mapping[str, Any]
+    actor: str  # who made it
+    at: str
+    changed_at: str
+    task: str  # the task that was current when it was made
+    status: str = ""  # this and the rest are set for claims only
+    observed: float = 0.0
+    normative: float = 0.0
+    evidence: Sequence[Evidence] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {"id": self.id, **self.data, "actor": self.actor, "at": self.at}
+        if self.status:
+            evidence = [item.to_json() for item in self.evidence]
+            shown |= {"status": self.status, "observed": self.observed, "normative": self.normative}
+            shown["evidence"] = evidence
+        return shown
+
+
+def values_of(field: Field, data: Mapping[str, Any]) -> list[Any]:
+    if field.name not in data:
+        return []
+    return list(data[field.name]) if field.many else [data[field.name]]

@@ -1,0 +1,18 @@
+"""Each verb's domain and range. Generated from `shapes/` by `scripts/generate.py`; do not edit."""
+
+VERB_TABLE = {
+    "calls": ("symbol file module", "symbol file module"),
+    "depends_on": ("file module", "referent"),
+    "executes": ("referent file", "file"),
+    "implements": ("symbol file module", "symbol referent file"),
+    "imports": ("file module", "module file"),
+    "includes": ("file", "file"),
+    "owned_by": ("symbol file module referent", "referent symbol"),
+    "provides": ("file module", "symbol"),
+    "reads": ("referent file symbol", "file referent"),
+    "realizes": ("symbol file module", "referent"),
+    "references": ("file", "file"),
+    "tests": ("symbol file", "symbol file"),
+    "uses": ("symbol file module", "symbol module referent file"),
+    "writes": ("symbol file referent", "file referent"),
+}

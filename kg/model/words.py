@@ -1,0 +1,36 @@
+"""Names as words, for search, and stored text made safe to show."""
+
+import json
+import re
+
+_WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+def words(text: str) -> list[str]:
+    """`parseHTTPReply` and `parse_http_reply` both give parse, http, reply."""
+    return _WORD.findall(_HUMP.sub(" ", text).lower())
+
+
+def indexed_words(text: str) -> str:
+    """The words, and then each camelCase name whole, so that `queryset` finds `QuerySet`."""
+    split = words(text)
+    known = set(split)
+    return " ".join(split + [word for word in _WORD.findall(text.lower()) if word not in known])
+
+
+def one_line(text: str) -> str:
+    """Control characters escaped, so that a name cannot start a line or steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quoted(text: str, cap: int = 200) -> str:
+    """Stored text as an agent may see it: quoted, on one line and capped."""
+    flat = " ".join(text.split())
+    return one_line(json.dumps(flat if len(flat) <= cap else flat[: cap - 1] + "…", ensure_ascii=False))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
