@@ -1,0 +1,80 @@
+"""`kg.toml`: the settings and rules that a team shares."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from kg.checkout import text
+from kg.checkout.git import CONFIG_FILE, relative_to
+from kg.model import limits
+from kg.model.errors import Refused
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+# Each top-level key and its type. The part of kg that uses a key checks what is inside it.
+KEYS: dict[str, tuple[type, str]] = {
+    "repository": (str, "text"),
+    "scan": (dict, "a [scan] table"),
+    "verb": (list, "[[verb]] tables"),
+    "rule": (list, "[[rule]] tables"),
+}
+
+
+def bad_config(detail: str) -> Refused:
+    return Refused("bad_config", f"{CONFIG_FILE}: {detail}")
+
+
+def _path(root: str) -> str:
+    path = os.path.join(root, CONFIG_FILE)
+    if os.path.islink(path) and relative_to(root, os.path.realpath(path)) is None:
+        raise bad_config("it is a link out of the repository, which kg does not follow.")
+    return path
+
+
+def config_text(root: str) -> str:
+    path = _path(root)
+    try:
+        return text.read_text(path, limits.SOURCE_BYTES) if os.path.exists(path) else ""
+    except text.Unreadable as error:
+        raise bad_config(error.reason) from None
+
+
+def parse_config(source: str) -> dict[str, Any]:
+    if not source:
+        return {}
+    from kg.checkout.formats import load_toml
+
+    try:
+        config = load_toml(source)
+    except text.Unreadable as error:
+        raise bad_config(error.reason) from None
+    for key, value in config.items():
+        if key not in KEYS:
+            raise bad_config(f"unknown key `{key}`. Known keys: {', '.join(KEYS)}.")
+        if not isinstance(value, KEYS[key][0]):
+            raise bad_config(f"`{key}` must be {KEYS[key][1]}.")
+    return config
+
+
+def read_config(root: str) -> dict[str, Any]:
+    return parse_config(config_text(root))
+
+
+def edit_config(root: str, edit: Callable[[TOMLDocument], None]) -> None:
+    """Change `kg.toml`, keeping its comments, layout, encoding and line ends."""
+    import tomlkit
+
+    path, source = _path(root), config_text(root)
+    parse_config(source)
+    document = tomlkit.parse(source)
+    edit(document)
+    edited = tomlkit.dumps(document)
+    if edited == source:
+        return
+    old = text.read_bytes(path, limits.SOURCE_BYTES) if source else b""
+    if b"\r\n" in old.replace(b"\0", b""):
+        edited = edited.replace("\n", "\r\n")
+    text.write_atomically(path, edited.encode(text.encoding_of(old)))

@@ -1,0 +1,48 @@
+"""Asking git, and finding the repository without it."""
+
+import os
+
+STORE_FOLDER = ".world-model"
+CONFIG_FILE = "kg.toml"
+
+
+def run_git(root: str, *arguments: str) -> bytes | None:
+    """Git's output, or None if git is missing or fails. It runs no program that the repository names."""
+    import subprocess
+
+    command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
+    try:
+        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    except (OSError, ValueError):
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def git_text(root: str, *arguments: str) -> str:
+    return (run_git(root, *arguments) or b"").decode("utf-8", "replace").strip()
+
+
+def head_commit(root: str) -> str:
+    return git_text(root, "rev-parse", "--verify", "--quiet", "HEAD")
+
+
+def find_root(start: str) -> str:
+    """The top of the git checkout; without one, the nearest folder with a store or a `kg.toml`."""
+    start = os.path.realpath(start)
+    folders = [start]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    for signs in ((".git",), (STORE_FOLDER, CONFIG_FILE)):
+        for folder in folders:
+            if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
+                return folder
+    return start
+
+
+def relative_to(root: str, path: str) -> str | None:
+    """An absolute path as a name in the tree ("" for the root), or None if it lies outside."""
+    inside = os.path.join(root, "")
+    for form in (os.path.normpath(path), os.path.realpath(path)):
+        if form == root or form.startswith(inside):
+            return form[len(inside) :].replace(os.sep, "/")
+    return None

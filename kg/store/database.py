@@ -1,0 +1,97 @@
+"""A SQLite connection that reads whole results and turns its failures into ours."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from kg.model.errors import StoreError
+
+BUSY_SECONDS = 30.0
+# For `WHERE x IN {LIST}`, with `listed(values)` as the parameter: any number of values in one statement.
+LIST = "(SELECT value FROM json_each(?))"
+
+
+def listed(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
+
+
+def read_script(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as script:
+        return script.read()
+
+
+class Database:
+    """No cursor is ever left open, since an open one blocks every writer."""
+
+    def __init__(self, path: str, busy_seconds: float = BUSY_SECONDS) -> None:
+        self.path = path
+        try:
+            self.connection = sqlite3.connect(path, timeout=busy_seconds, isolation_level=None)
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        try:
+            return self.connection.execute(sql, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self.explain(error) from None
+
+    def row(self, sql: str, *parameters: object) -> Any:
+        rows = self.rows(sql, *parameters)
+        return rows[0] if rows else None
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        row = self.row(sql, *parameters)
+        return row[0] if row else None
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def run(self, sql: str, *parameters: object) -> None:
+        self.rows(sql, *parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        try:
+            self.connection.executemany(sql, rows)
+        except sqlite3.DatabaseError as error:
+            raise self.explain(error) from None
+
+    def run_script(self, script: str) -> None:
+        """Unlike `executescript`, this stays inside the open transaction."""
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.run(statement)
+                statement = ""
+
+    @contextmanager
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        """All or nothing. Inside another transaction, only this part is undone on failure."""
+        nested = self.connection.in_transaction
+        self.run("SAVEPOINT part" if nested else f"BEGIN {mode}")
+        try:
+            yield
+            self.run("RELEASE part" if nested else "COMMIT")
+        except BaseException:
+            if self.connection.in_transaction:
+                self.run_script("ROLLBACK TO part;\nRELEASE part;" if nested else "ROLLBACK;")
+            raise
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def explain(self, error: sqlite3.Error) -> StoreError:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            return StoreError("store_busy", f"{self.path} is in use by another process. Try again.")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            advice = "Nothing was changed. Free some disk space and try again."
+            return StoreError("store_unwritable", f"{self.path}: {error}. {advice}")
+        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+            advice = "Check its permissions, or name another folder with --db."
+            return StoreError("store_unwritable", f"{self.path}: {error}. {advice}")
+        return StoreError("store_damaged", f"{self.path}: {error}. Run `kg doctor`.")

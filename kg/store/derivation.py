@@ -1,0 +1,133 @@
+"""Deriving confidence and status again for each claim that an event touched."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+
+from kg.model import confidence, names
+from kg.model.changes import CURRENT_TASK
+from kg.model.events import Event
+from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS
+from kg.model.names import Ref
+from kg.model.words import indexed_words
+from kg.store.database import LIST, listed
+from kg.store.state import State
+
+# Most claims of one scan have the very same evidence.
+_believe = lru_cache(maxsize=256)(confidence.believe)
+
+
+class Derivation:
+    """One event's work on the state. Nothing else writes a confidence or a status."""
+
+    def __init__(self, state: State, event: Event) -> None:
+        self.state = state
+        self.event = event
+        self._touched: dict[str, tuple[str, str, str] | None] = {}
+
+    @cached_property
+    def task(self) -> str:
+        return self.state.setting(CURRENT_TASK)
+
+    def touch(self, claim: str, triple: tuple[str, str, str] | None = None) -> None:
+        """Mark a claim as changed. A fact that may be new comes with its triple."""
+        if triple or claim not in self._touched:
+            self._touched[claim] = triple
+
+    def texts_changed(self, entity_names: Iterable[str]) -> None:
+        for claim in self.state.column(f"SELECT claim FROM pin WHERE name IN {LIST}", listed(entity_names)):
+            self.touch(claim)
+
+    def ensure_entities(self, refs: Iterable[Ref], *, stub: bool) -> None:
+        """Make the entities that are missing. Unless `stub`, those that were stubs are real from now on."""
+        wanted = {ref.name: ref for ref in refs}
+        if not wanted:
+            return
+        state, seq = self.state, self.event.seq
+        known = dict(state.rows(f"SELECT name, stub FROM entity WHERE name IN {LIST}", listed(wanted)))
+        if not stub:
+            state.run_many(
+                "UPDATE entity SET stub = 0, merged_into = NULL, kind = ?, seq = ? WHERE name = ?",
+                [(wanted[name].kind, seq, name) for name, was_stub in known.items() if was_stub],
+            )
+        first = (state.value("SELECT max(number) FROM entity") or 0) + 1
+        new = list(enumerate(sorted(ref for name, ref in wanted.items() if name not in known), first))
+        state.run_many(
+            "INSERT INTO entity (number, name, kind, short, stub, seq) VALUES (?, ?, ?, ?, ?, ?)",
+            [(number, ref.name, ref.kind, names.last_part(ref), stub, seq) for number, ref in new],
+        )
+        state.run_many(
+            "INSERT INTO search (rowid, title, context) VALUES (?, ?, ?)",
+            [(number, indexed_words(names.last_part(ref)), indexed_words(ref.name)) for number, ref in new],
+        )
+
+    def settle(self) -> None:
+        if not self._touched:
+            return
+        state, ids = self.state, listed(self._touched)
+        votes = self._live_votes(ids)
+        contested = set(
+            state.column(
+                f"SELECT target FROM link JOIN record ON record.id = link.record WHERE target IN {LIST} "
+                "AND link.kind = 'contradiction' AND field = 'members' AND json_extract(data, '$.open')",
+                ids,
+            )
+        )
+        before = self._counts(ids)
+        rows = []
+        for claim, triple in self._touched.items():
+            observed, normative, status = _believe(tuple(votes.get(claim, ())), claim in contested)
+            rows.append((claim, *(triple or (None, None, None)), status, observed, normative, self.event.seq))
+        state.run_many(
+            "INSERT INTO claim (id, subject, predicate, object, status, observed, normative, seq) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET status = excluded.status, "
+            "observed = excluded.observed, normative = excluded.normative, seq = excluded.seq, "
+            "merged_into = iif(excluded.status = 'stale', merged_into, NULL)",
+            rows,
+        )
+        self.shift_tally(before, self._counts(ids))
+
+    def _live_votes(self, ids: str) -> dict[str, list[confidence.Vote]]:
+        state = self.state
+        votes: dict[str, list[confidence.Vote]] = {}
+        static = EVIDENCE_KINDS["static"].weight
+        for claim, path in state.rows(
+            f"SELECT claim, file FROM sighting WHERE claim IN {LIST} AND live", ids
+        ):
+            votes.setdefault(claim, []).append(("static", path, SUPPORTS, static))
+        standing = state.rows(
+            "SELECT claim, id, kind, ref, polarity, weight, live, pin FROM evidence "
+            f"WHERE claim IN {LIST} AND NOT withdrawn",
+            ids,
+        )
+        if not standing:
+            return votes
+        pins = {row[7]: json.loads(row[7]) if row[7] else {} for row in standing}
+        texts = state.text_hashes({name for pin in pins.values() for name in pin}).items()
+        flipped = []
+        for claim, id_, kind, ref, polarity, weight, was_live, pin in standing:
+            live = pins[pin].items() <= texts
+            if live:
+                votes.setdefault(claim, []).append((kind, ref, polarity, weight))
+            if live != was_live:
+                flipped.append((live, claim, id_))
+        state.run_many("UPDATE evidence SET live = ? WHERE claim = ? AND id = ?", flipped)
+        return votes
+
+    def _counts(self, ids: str) -> dict[str, int]:
+        return dict(
+            self.state.rows(
+                f"SELECT status, count(*) FROM claim WHERE id IN {LIST} "
+                "AND predicate IS NOT NULL AND merged_into IS NULL GROUP BY status",
+                ids,
+            )
+        )
+
+    def shift_tally(self, before: dict[str, int], after: dict[str, int]) -> None:
+        if before != after:
+            totals = [
+                n + after.get(status, 0) - before.get(status, 0) for status, n in self.state.tally().items()
+            ]
+            self.state.run(
+                "REPLACE INTO tally VALUES (?, ?, ?, ?, ?, ?)", self.event.seq, self.event.at, *totals
+            )

@@ -1,0 +1,151 @@
+"""`evidence.added` and `evidence.withdrawn`, with the laws on who may do either."""
+
+from collections.abc import Mapping, Sequence
+
+from kg.model import limits, names
+from kg.model.actors import Actor
+from kg.model.errors import Refused
+from kg.model.events import Change, Payload, canonical
+from kg.model.evidence import EVIDENCE_KINDS, ORACLE_KINDS, REFUTES, SUPPORTS, Evidence
+from kg.model.names import Ref
+from kg.model.vocabulary import Verb, check_triple
+from kg.store.database import LIST, listed
+from kg.store.derivation import Derivation
+from kg.store.state import State
+
+ONLY_THE_USER = "Only a person can, with a WM-VALIDATED or WM-REFUTES line in their own message."
+
+
+def admit_added(state: State, actor: Actor, change: Change) -> Payload | None:
+    items, verbs = change.payload["items"], state.verbs()
+    claims = listed({item["claim"] for item in items})
+    stored = state.evidence_for(item["claim"] for item in items)
+    known = set(state.column(f"SELECT id FROM claim WHERE id IN {LIST}", claims))
+    rules = set(state.column(f"SELECT id FROM record WHERE id IN {LIST} AND kind = 'rule'", claims))
+    mentioned = listed({item["triple"][side] for item in items if "triple" in item for side in (1, 4)})
+    kinds = dict(state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", mentioned))
+    admitted: dict[str, Payload] = {}
+    for item in items:
+        _check_form(item)
+        if "triple" in item:
+            _check_triple(verbs, kinds, *item["triple"])
+        elif item["claim"] not in known:
+            raise Refused("unknown_fact", f"No fact, note or rule has the id {item['claim']!r}.")
+        evidence = stored.get(item["claim"], [])
+        _check_authority(actor, item, evidence, item["claim"] in rules)
+        if not any(_repeats(item, old) for old in evidence):
+            admitted[canonical(item)] = item
+    return {"items": list(admitted.values())} if admitted else None
+
+
+def _check_form(item: Payload) -> None:
+    kind, weight = item["kind"], item["weight"]
+    if kind not in EVIDENCE_KINDS:
+        raise Refused("ontology_violation", f"{kind!r} is not one of: {', '.join(EVIDENCE_KINDS)}.")
+    if item["polarity"] != SUPPORTS and (item["polarity"] != REFUTES or kind not in ORACLE_KINDS):
+        raise Refused("ontology_violation", f"Only {', '.join(ORACLE_KINDS)} evidence can refute.")
+    if not 0 <= weight <= 1:
+        raise Refused("bad_confidence", f"A confidence lies between 0 and 1; {weight} does not.")
+    if len(item["ref"]) > limits.NAME_CHARS or not names.is_storable(item["ref"]):
+        raise Refused("bad_evidence", f"A ref is UTF-8 text of at most {limits.NAME_CHARS:,} characters.")
+
+
+def _check_triple(verbs: Mapping[str, Verb], kinds: dict[str, str], *triple: str) -> None:
+    """An entity keeps the kind that it has, whatever the proposal calls it."""
+    subject_kind, subject, predicate, object_kind, object_ = triple
+    names.check(subject)
+    names.check(object_)
+    subject_ref = Ref(kinds.setdefault(subject, subject_kind), subject)
+    check_triple(verbs, subject_ref, predicate, Ref(kinds.setdefault(object_, object_kind), object_))
+
+
+def _check_authority(actor: Actor, item: Payload, evidence: Sequence[Evidence], is_rule: bool) -> None:
+    if actor.is_user:
+        return
+    if item["kind"] == "human":
+        raise Refused("untrusted_channel", f"This channel cannot give `human` evidence. {ONLY_THE_USER}")
+    if is_rule and item["kind"] in ORACLE_KINDS and not actor.may_settle_rules:
+        raise Refused("untrusted_channel", f"This channel cannot validate or refute a rule. {ONLY_THE_USER}")
+    if item.get("witnessed") and "id" in item:
+        raise Refused("untrusted_channel", "Imported evidence is never witnessed.")
+    asserts_wrong = item["polarity"] == REFUTES and not item.get("witnessed") and not item.get("withdrawn")
+    if asserts_wrong and any(
+        old.kind == "human" and old.live and old.polarity == SUPPORTS for old in evidence
+    ):
+        raise Refused(
+            "untrusted_channel", f"A person validated this; it cannot be refuted here. {ONLY_THE_USER}"
+        )
+
+
+def _repeats(item: Payload, old: Evidence) -> bool:
+    if "id" in item:
+        return bool(old.id == item["id"])
+    same = (item["kind"], item["ref"], item["polarity"], item["weight"], item.get("pin", {}))
+    return (
+        not old.withdrawn
+        and same == (old.kind, old.ref, old.polarity, old.weight, old.pin)
+        and old.witnessed >= item.get("witnessed", False)
+    )
+
+
+def apply_added(derivation: Derivation, payload: Payload) -> None:
+    state, event, items = derivation.state, derivation.event, payload["items"]
+    triples = [item["triple"] for item in items if "triple" in item]
+    refs = [Ref(*triple[side : side + 2]) for triple in triples for side in (0, 3)]
+    derivation.ensure_entities(reversed(refs), stub=True)
+    for item in items:
+        claim, pin = item["claim"], item.get("pin", {})
+        triple = item.get("triple")
+        derivation.touch(claim, (triple[1], triple[2], triple[4]) if triple else None)
+        row = (
+            claim,
+            item.get("id") or names.digest(event.hash, canonical(item)),
+            *(item["kind"], item["ref"], item["polarity"], item["weight"]),
+            *(item.get("actor", event.actor), item.get("at", event.at)),
+            *(item.get("witnessed", False), item.get("withdrawn", False)),
+            *(canonical(pin) if pin else "", canonical(item["detail"]) if "detail" in item else ""),
+            *(derivation.task, event.seq),
+        )
+        state.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)", *row)
+        state.run_many("INSERT OR IGNORE INTO pin VALUES (?, ?)", [(name, claim) for name in pin])
+        if item["kind"] in ORACLE_KINDS and not item.get("withdrawn"):
+            keep_latest_verdict(state, claim, item["kind"], item["ref"], row[10])
+
+
+def keep_latest_verdict(state: State, claim: str, kind: str, ref: str, pin: str) -> None:
+    """Per claim, kind, ref and pin, withdraw what the latest verdict disagrees with."""
+    slot = "claim = ?1 AND kind = ?2 AND ref = ?3 AND pin = ?4 AND NOT withdrawn"
+    state.run(
+        f"UPDATE evidence SET withdrawn = 1, live = 0 WHERE {slot} AND polarity != "
+        f"(SELECT polarity FROM evidence WHERE {slot} ORDER BY at DESC, seq DESC, id LIMIT 1)",
+        *(claim, kind, ref, pin),
+    )
+
+
+def admit_withdrawn(state: State, actor: Actor, change: Change) -> Payload | None:
+    standing = []
+    for claim, id_ in change.payload["items"]:
+        kind = state.value(
+            "SELECT kind FROM evidence WHERE claim = ? AND id = ? AND NOT withdrawn", claim, id_
+        )
+        if kind is None:
+            continue
+        if kind == "human" and not actor.is_user:
+            raise Refused(
+                "untrusted_channel", f"This channel cannot withdraw `human` evidence. {ONLY_THE_USER}"
+            )
+        is_rule = state.value("SELECT kind FROM record WHERE id = ?", claim) == "rule"
+        if is_rule and kind in ORACLE_KINDS and not actor.may_settle_rules:
+            raise Refused(
+                "untrusted_channel", "This channel cannot withdraw a rule of kg.toml. Edit that file."
+            )
+        standing.append([claim, id_])
+    return {**change.payload, "items": standing} if standing else None
+
+
+def apply_withdrawn(derivation: Derivation, payload: Payload) -> None:
+    derivation.state.run_many(
+        "UPDATE evidence SET withdrawn = 1, live = 0 WHERE claim = ? AND id = ?", payload["items"]
+    )
+    for claim, _ in payload["items"]:
+        derivation.touch(claim)

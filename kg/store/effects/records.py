@@ -1,0 +1,119 @@
+"""`KIND.ACTION` for every record type: make a record, or change some of its fields."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from kg.model import names
+from kg.model.actors import Actor
+from kg.model.errors import Refused
+from kg.model.events import Change, Payload, canonical
+from kg.model.evidence import ORACLE_KINDS
+from kg.model.record_types import RECORD_TYPES
+from kg.model.records import LINKING_FORMS, RecordType, values_of
+from kg.model.words import indexed_words
+from kg.store.database import LIST, listed
+from kg.store.derivation import Derivation
+from kg.store.state import State, loaded
+
+_TARGETS = {"entity": ("entity", "name"), "claim": ("claim", "id"), "record": ("record", "id")}
+
+
+def _merged(old: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in {**old, **fields}.items() if value is not None}
+
+
+def admit(state: State, actor: Actor, change: Change) -> Payload | None:
+    """An import may add `actor` and `at` to the payload, to keep a new record's origin."""
+    record_type, id_ = RECORD_TYPES[change.type.partition(".")[0]], change.payload["id"]
+    names.check(id_)
+    stored = state.record(id_)
+    if stored and stored.kind != record_type.kind:
+        raise Refused("duplicate_id", f"{id_} is already the id of a {stored.kind}.")
+    old = stored.data if stored else {}
+    proposed = json.loads(json.dumps(change.payload["fields"]))
+    fields = {key: value for key, value in proposed.items() if old.get(key) != value}
+    if stored and not fields:
+        return None
+    data = _merged(old, fields)
+    record_type.check(data)
+    if record_type.guard:
+        record_type.guard(stored.data if stored else None, data)
+    vouched = (
+        {item.kind for item in stored.evidence if item.live and item.kind in ORACLE_KINDS}
+        if stored
+        else set()
+    )
+    if ("human" in vouched and not actor.is_user) or (vouched and not actor.may_settle_rules):
+        raise Refused(
+            "untrusted_channel", f"{id_} is a person's or kg.toml's; this channel cannot change it."
+        )
+    _check_targets(state, record_type, _merged({}, fields))
+    return {**change.payload, "fields": fields}
+
+
+def _check_targets(state: State, record_type: RecordType, fields: Mapping[str, Any]) -> None:
+    for field in record_type.fields:
+        if field.form in LINKING_FORMS and (targets := values_of(field, fields)):
+            table, key = _TARGETS[field.form]
+            known = state.column(f"SELECT {key} FROM {table} WHERE {key} IN {LIST}", listed(targets))
+            if missing := set(targets) - set(known):
+                raise Refused(
+                    "unknown_name", f"`{field.name}` names {min(missing)!r}, which is no known {table}."
+                )
+
+
+def apply(derivation: Derivation, payload: Payload) -> None:
+    state, event, id_ = derivation.state, derivation.event, payload["id"]
+    record_type = RECORD_TYPES[event.type.partition(".")[0]]
+    state.run(
+        "INSERT OR IGNORE INTO record (kind, id, data, actor, at, changed_at, task, seq) "
+        "VALUES (?, ?, '', ?, ?, '', ?, 0)",
+        *(
+            record_type.kind,
+            id_,
+            payload.get("actor", event.actor),
+            payload.get("at", event.at),
+            derivation.task,
+        ),
+    )
+    old = loaded(state.value("SELECT data FROM record WHERE id = ?", id_))
+    rewrite(derivation, record_type, id_, _merged(old, payload["fields"]))
+
+
+def rewrite(derivation: Derivation, record_type: RecordType, id_: str, data: Mapping[str, Any]) -> None:
+    """Store a record's fields, with its links and its words for search."""
+    state, event = derivation.state, derivation.event
+    state.run(
+        "UPDATE record SET data = ?, changed_at = ?, seq = ? WHERE id = ?",
+        canonical(data),
+        event.at,
+        event.seq,
+        id_,
+    )
+    for field in record_type.fields:
+        if field.form == "claim":
+            linked = state.column("SELECT target FROM link WHERE record = ? AND field = ?", id_, field.name)
+            for claim in (*linked, *values_of(field, data)):
+                derivation.touch(claim)
+    state.run("DELETE FROM link WHERE record = ?", id_)
+    linking = [field for field in record_type.fields if field.form in LINKING_FORMS]
+    state.run_many(
+        "INSERT OR IGNORE INTO link VALUES (?, ?, ?, ?)",
+        [
+            (target, record_type.kind, field.name, id_)
+            for field in linking
+            for target in values_of(field, data)
+        ],
+    )
+    if searched := [
+        str(value) for field in record_type.fields if field.searched for value in values_of(field, data)
+    ]:
+        number = state.value("SELECT number FROM record WHERE id = ?", id_)
+        state.run(
+            "REPLACE INTO search (rowid, title, context) VALUES (?, '', ?)",
+            -number,
+            indexed_words(" ".join(searched)),
+        )
+    if record_type.is_claim:
+        derivation.touch(id_)

@@ -1,0 +1,79 @@
+"""The store's folder: making it, and telling a missing store from a damaged or a newer one."""
+
+import os
+
+from kg.model.errors import StoreError
+from kg.store.database import Database, read_script
+from kg.store.locks import locked
+
+FORMAT_VERSION = 1
+DATABASE = "journal.db"
+_APPLICATION_ID = int.from_bytes(b"kgwm")
+# Written once the database is whole, so that a database lost later is never mistaken for a new store.
+_MARKER = "created"
+
+
+def exists(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in (DATABASE, _MARKER))
+
+
+def prepare(folder: str, *, create: bool) -> str:
+    """The path of the database, made first if need be."""
+    path = os.path.join(folder, DATABASE)
+    if not exists(folder):
+        if not create:
+            raise StoreError("store_missing", f"There is no store at {folder}. Run `kg build` to make one.")
+        _create(folder, path)
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        raise StoreError("store_damaged", f"{path} is missing or empty. {what_is_lost(folder)}")
+    return path
+
+
+def what_is_lost(folder: str) -> str:
+    return (
+        "Its notes, rules and evidence are lost unless you have a backup (`kg restore FILE`). "
+        f"To start afresh, move {folder} away and run `kg build`."
+    )
+
+
+def _create(folder: str, path: str) -> None:
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        with locked(folder, "write", 30):
+            if os.path.exists(path):
+                return
+            _write_if_absent(os.path.join(folder, ".gitignore"), "*\n")
+            scratch = f"{path}.new"
+            os.close(os.open(scratch, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
+            database = Database(scratch)
+            with database.transaction():
+                database.run_script(read_script("journal.sql") + read_script("state.sql"))
+                database.run(f"PRAGMA application_id = {_APPLICATION_ID}")
+                database.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+            database.close()
+            os.replace(scratch, path)
+            _write_if_absent(os.path.join(folder, _MARKER), "")
+    except OSError as error:
+        advice = "Check its permissions, or name another folder with --db."
+        raise StoreError(
+            "store_unwritable", f"{folder} cannot be made ({error.strerror}). {advice}"
+        ) from None
+
+
+def _write_if_absent(path: str, text: str) -> None:
+    if not os.path.lexists(path):
+        with open(path, "x", encoding="utf-8") as stream:
+            stream.write(text)
+
+
+def check_format(database: Database) -> None:
+    if database.value("PRAGMA application_id") != _APPLICATION_ID:
+        raise StoreError(
+            "store_damaged", f"{database.path} is not a kg store. Name another folder with --db."
+        )
+    version = database.value("PRAGMA user_version")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            "store_too_new",
+            f"{database.path} has format {version}, and this kg reads up to {FORMAT_VERSION}. Upgrade kg.",
+        )

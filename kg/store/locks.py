@@ -1,0 +1,57 @@
+"""Locks between processes, which the system releases when their holder dies."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kg.model.errors import StoreError
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _take(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _take(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+class Busy(StoreError):
+    """A lock was not free in time."""
+
+
+@contextmanager
+def locked(folder: str, name: str, wait: float) -> Iterator[None]:
+    """Hold `name`'s lock. It is not re-entrant. Take them in this order: scan, graph, write."""
+    try:
+        descriptor = os.open(os.path.join(folder, f"{name}.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        advice = "Check its permissions, or name another folder with --db."
+        raise StoreError(
+            "store_unwritable", f"{folder} cannot be written ({error.strerror}). {advice}"
+        ) from None
+    try:
+        deadline, pause = time.monotonic() + wait, 0.001
+        while not _try(descriptor):
+            if time.monotonic() >= deadline:
+                raise Busy(
+                    "store_busy", f"Another kg process has held the {name} lock for {wait:g} s. Try again."
+                )
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.02)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try(descriptor: int) -> bool:
+    try:
+        _take(descriptor)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

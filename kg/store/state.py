@@ -1,0 +1,164 @@
+"""Reading the current state: entities, facts, evidence, records and the vocabulary."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from kg.model import names
+from kg.model.changes import TREE_HASH
+from kg.model.claims import Entity, Fact
+from kg.model.confidence import STALE, STATUSES
+from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
+from kg.model.records import Record
+from kg.model.vocabulary import BUILT_IN, Verb
+from kg.store.database import LIST, Database, listed
+
+_ENTITY = f"SELECT {', '.join(Entity._fields)} FROM entity WHERE merged_into IS NULL AND"
+_FACT = (
+    "SELECT id, subject, predicate, object, status, observed, normative FROM claim "
+    "WHERE predicate IS NOT NULL AND merged_into IS NULL AND"
+)
+_RECORD = (
+    "SELECT kind, id, data, actor, at, changed_at, task, "
+    "ifnull(status, ''), ifnull(observed, 0.0), ifnull(normative, 0.0) FROM record LEFT JOIN claim USING (id) WHERE"
+)
+
+
+def within(column: str, name: str) -> tuple[str, tuple[str, ...]]:
+    """An indexed condition: the entity itself, a file's symbols, a class's members, or all in a folder."""
+    prefix = name if name.endswith("/") else name + ("." if "::" in name else "::")
+    after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+    return f"({column} = ? OR ({column} > ? AND {column} < ?))", (name, prefix, after)
+
+
+def loaded(text: str) -> Any:
+    return json.loads(text) if text else {}
+
+
+def line_numbers(text: str) -> list[int]:
+    return [int(line) for line in text.split(",")]
+
+
+class State(Database):
+    """`where` arguments are SQL that kg wrote; users' text goes in the parameters."""
+
+    def entities(self, where: str, *parameters: object) -> list[Entity]:
+        return [Entity(*row) for row in self.rows(f"{_ENTITY} ({where})", *parameters)]
+
+    def entity(self, name: str) -> Entity | None:
+        """A stub that has joined a real entity answers with that entity."""
+        joined = self.value("SELECT merged_into FROM entity WHERE name = ?", name)
+        return next(iter(self.entities("name = ?", joined or name)), None)
+
+    def symbols_in(self, path: str) -> list[Entity]:
+        condition, parameters = within("name", path)
+        return self.entities(f"{condition} AND kind = 'symbol' AND NOT gone AND NOT stub", *parameters)
+
+    def text_hashes(self, entity_names: Iterable[str]) -> dict[str, str]:
+        """What a pin would hold now. A name with no known text is left out."""
+        wanted = list(entity_names)
+        hashes = dict(
+            self.rows(f"SELECT name, hash FROM entity WHERE name IN {LIST} AND hash != ''", listed(wanted))
+        )
+        if names.WHOLE_TREE in wanted:
+            hashes[names.WHOLE_TREE] = self.setting(TREE_HASH)
+        return hashes
+
+    def facts(self, where: str, *parameters: object) -> list[Fact]:
+        """Facts without their evidence; `with_evidence` adds it."""
+        return [Fact(*row) for row in self.rows(f"{_FACT} ({where})", *parameters)]
+
+    def fact(self, id_: str) -> Fact | None:
+        """The fact with its evidence. An id from before a stub was joined still finds it."""
+        return next(iter(self.with_evidence(self.facts("id = ?", self.current_id(id_)))), None)
+
+    def current_id(self, id_: str) -> str:
+        while joined := self.value("SELECT merged_into FROM claim WHERE id = ?", id_):
+            id_ = joined
+        return id_
+
+    def facts_touching(self, name: str, *, stale: bool = False) -> list[Fact]:
+        """Facts whose subject or object is the entity or lies within it."""
+        found: dict[str, Fact] = {}
+        for column in ("subject", "object"):
+            condition, parameters = within(column, name)
+            facts = self.facts(condition, *parameters)
+            found.update((fact.id, fact) for fact in facts if stale or fact.status != STALE)
+        return list(found.values())
+
+    def with_evidence(self, facts: Sequence[Fact]) -> list[Fact]:
+        evidence = self.evidence_for(fact.id for fact in facts)
+        return [fact._replace(evidence=evidence.get(fact.id, [])) for fact in facts]
+
+    def evidence_for(self, claim_ids: Iterable[str]) -> dict[str, list[Evidence]]:
+        """All evidence, live or not: sightings first, then the rest from oldest to newest."""
+        wanted = listed(claim_ids)
+        found: dict[str, list[Evidence]] = {}
+        weight = EVIDENCE_KINDS["static"].weight
+        for claim, path, lines, detail, live, actor, at in self.rows(
+            f"SELECT claim, file, lines, detail, live, actor, at FROM sighting JOIN event USING (seq) "
+            f"WHERE claim IN {LIST}",
+            wanted,
+        ):
+            seen = {"file": path, "lines": line_numbers(lines), **loaded(detail)}
+            ref = f"{path}:{seen['lines'][0]}"
+            found.setdefault(claim, []).append(
+                Evidence(
+                    f"scan:{path}",
+                    "static",
+                    ref,
+                    SUPPORTS,
+                    weight,
+                    actor,
+                    at,
+                    bool(live),
+                    True,
+                    not live,
+                    {},
+                    seen,
+                )
+            )
+        for claim, *row in self.rows(
+            f"SELECT claim, {', '.join(Evidence._fields)} FROM evidence WHERE claim IN {LIST} ORDER BY at, seq, id",
+            wanted,
+        ):
+            fields = [*row[:7], *map(bool, row[7:10]), loaded(row[10]), loaded(row[11]), row[12]]
+            found.setdefault(claim, []).append(Evidence._make(fields))
+        return found
+
+    def records_where(self, where: str, *parameters: object) -> list[Record]:
+        """Oldest first. Claims come with their evidence."""
+        rows = self.rows(f"{_RECORD} ({where}) ORDER BY number", *parameters)
+        evidence = self.evidence_for(claims) if (claims := [row[1] for row in rows if row[7]]) else {}
+        return [
+            Record._make((kind, id_, json.loads(data), *rest, evidence.get(id_, [])))
+            for kind, id_, data, *rest in rows
+        ]
+
+    def records(self, kind: str) -> list[Record]:
+        return self.records_where("kind = ?", kind)
+
+    def record(self, id_: str) -> Record | None:
+        return next(iter(self.records_where("id = ?", id_)), None)
+
+    def records_about(self, kind: str, target: str) -> list[Record]:
+        """Records that link to an entity or to what lies within it, or to a claim's or a record's id."""
+        condition, parameters = within("target", target)
+        return self.records_where(
+            f"id IN (SELECT record FROM link WHERE {condition} AND kind = ?)", *parameters, kind
+        )
+
+    def verbs(self) -> dict[str, Verb]:
+        added = self.rows("SELECT name, domain, range, definition FROM verb")
+        return BUILT_IN | {
+            name: Verb(name, tuple(domain.split()), tuple(range_.split()), definition)
+            for name, domain, range_, definition in added
+        }
+
+    def setting(self, key: str) -> str:
+        return self.value("SELECT value FROM setting WHERE key = ?", key) or ""
+
+    def tally(self) -> dict[str, int]:
+        """How many facts have each status."""
+        latest = self.row(f"SELECT {', '.join(STATUSES)} FROM tally ORDER BY seq DESC LIMIT 1")
+        return dict(zip(STATUSES, latest or (0, 0, 0, 0), strict=True))

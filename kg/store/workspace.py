@@ -1,0 +1,111 @@
+"""A checkout, its store and the actor at work: what every operation takes."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self
+
+from kg.checkout.config import bad_config, read_config
+from kg.checkout.git import STORE_FOLDER, find_root, relative_to
+from kg.model import changes
+from kg.model.actors import CONFIG, Actor
+from kg.model.errors import Refused, StoreError
+from kg.model.vocabulary import Verb
+from kg.store import layout
+from kg.store.database import BUSY_SECONDS
+from kg.store.store import Store
+
+
+class Workspace:
+    """Opens nothing until it is needed. It serves one request, on one thread."""
+
+    def __init__(
+        self,
+        path: str,
+        actor: Actor,
+        db: str | None = None,
+        *,
+        warn: Callable[[str], None] = lambda message: None,
+        busy_seconds: float = BUSY_SECONDS,
+    ) -> None:
+        if not os.path.exists(path):
+            raise Refused("no_such_path", f"{path} does not exist.")
+        self.cwd = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path)))
+        self.root = find_root(self.cwd)
+        self.actor = actor
+        self.warn = warn
+        named = db or os.environ.get("KG_DB")
+        self.folder = os.path.abspath(named) if named else os.path.join(self.root, STORE_FOLDER)
+        if not named and os.path.islink(self.folder):
+            raise StoreError(
+                "store_untrusted", f"{self.folder} is a link. Remove it, or name a store with --db."
+            )
+        self._busy_seconds = busy_seconds
+        self._store: Store | None = None
+
+    @property
+    def has_store(self) -> bool:
+        return self._store is not None or layout.exists(self.folder)
+
+    @property
+    def store(self) -> Store:
+        """The store, which must exist."""
+        return self._open(create=False)
+
+    def create_store(self) -> Store:
+        """The store, made if it is missing. For operations that write."""
+        return self._open(create=True)
+
+    def _open(self, *, create: bool) -> Store:
+        if self._store is None:
+            self._store = Store(self.folder, create=create, busy_seconds=self._busy_seconds)
+        return self._store
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return read_config(self.root)
+
+    def config_verbs(self) -> list[Verb]:
+        return [_verb_from(table) for table in self.config.get("verb", [])]
+
+    def adopt_config_verbs(self) -> None:
+        """Journal the verbs that teammates added to `kg.toml`."""
+        if not (verbs := self.config_verbs()):
+            return
+        stored = self.store.verbs()
+        if new := [changes.add_verb(verb) for verb in verbs if stored.get(verb.name) != verb]:
+            try:
+                self.store.submit(CONFIG, *new)
+            except Refused as error:
+                raise bad_config(error.detail) from None
+
+    def path_of(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    def name_of(self, typed: str) -> str | None:
+        """The name of an existing file or folder, typed from the root, from here, or in full."""
+        for base in (self.cwd, self.root) if typed.startswith(".") else (self.root, self.cwd):
+            path = os.path.join(base, typed)
+            if os.path.exists(path):
+                return relative_to(self.root, path)
+        return None
+
+    def close(self) -> None:
+        if self._store is not None:
+            self._store.close()
+            self._store = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _verb_from(table: Any) -> Verb:
+    match table:
+        case {"name": str(name), "domain": list(domain), "range": list(range_)}:
+            return Verb(
+                name, tuple(map(str, domain)), tuple(map(str, range_)), str(table.get("definition", ""))
+            )
+    raise bad_config("each [[verb]] needs a `name`, and lists of kinds as its `domain` and `range`.")
