@@ -1,0 +1,30 @@
+"""Python. `parse` reduces each expression to a term (see `terms`); `link` evaluates the terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kg.scan.project import Project
+    from kg.scan.reader import Parsed, Sighting, Unresolved
+    from kg.scan.syntax import Grammar
+
+
+def grammar(path: str) -> Grammar:
+    from kg.scan.syntax import Grammar
+
+    return Grammar("tree_sitter_python")
+
+
+def parse(path: str, text: str) -> Parsed:
+    from kg.scan.languages.python.definitions import FileReader
+    from kg.scan.syntax import Syntax
+
+    return FileReader(path, Syntax(grammar(path), text)).read()
+
+
+def link(path: str, references: Any, project: Project) -> Iterable[Sighting | Unresolved]:
+    from kg.scan.languages.python.linking import sightings
+
+    return sightings(path, references, project)

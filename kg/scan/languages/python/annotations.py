@@ -1,0 +1,101 @@
+"""The term for a value that has a given annotation. Quotes are ignored, so strings need no second parse."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from kg.scan.languages.python import terms as t
+
+_TOKENS = re.compile(r"#.*|[^\W\d][\w.]*|\.\.\.|[][(),|]")
+_PLAIN = frozenset(
+    {"str", "int", "bool", "float", "bytes", "complex", "bytearray", "Literal", "LiteralString"}
+)
+_UNINFORMATIVE = frozenset({"None", "Any", "object", "NoReturn", "Never", "type", "..."})
+_TRANSPARENT = frozenset(
+    "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Awaitable".split()  # noqa: SIM905
+)
+_SEQUENCES = frozenset(
+    """list List set Set frozenset FrozenSet deque Deque Sequence MutableSequence AbstractSet MutableSet
+    Collection Iterable Iterator Reversible Generator AsyncIterable AsyncIterator AsyncGenerator
+    KeysView ValuesView""".split()  # noqa: SIM905
+)
+_MAPPINGS = frozenset(
+    """dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict ChainMap
+    MappingProxyType WeakKeyDictionary WeakValueDictionary""".split()  # noqa: SIM905
+)
+_CONTEXTS = frozenset(
+    {"ContextManager", "AsyncContextManager", "AbstractContextManager", "AbstractAsyncContextManager"}
+)
+_OTHER_FORMS = frozenset({"Union", "type", "Type", "tuple", "Tuple", "Callable", "Coroutine"})
+FORMS = _TRANSPARENT | _SEQUENCES | _MAPPINGS | _CONTEXTS | _OTHER_FORMS
+
+
+class Annotation:
+    """`lookup` gives a name's term, and `own_class` is what `Self` means."""
+
+    def __init__(self, text: str, lookup: Callable[[str], str], own_class: str) -> None:
+        self._tokens: Iterator[str] = (token for token in _TOKENS.findall(text) if token[0] != "#")
+        self._next = next(self._tokens, "")
+        self._lookup = lookup
+        self._own_class = own_class
+
+    def _take(self) -> str:
+        token, self._next = self._next, next(self._tokens, "")
+        return token
+
+    def term(self) -> str:
+        """Reads up to the next comma or closing bracket."""
+        alternatives = []
+        while self._next not in ("", ",", "]", ")"):
+            token = self._take()
+            if token in ("[", "("):
+                inner = self._arguments()
+                alternatives.append(t.either(inner) if token == "(" else t.UNKNOWN)
+            elif token not in ("|", "None"):
+                alternatives.append(self._named(token))
+        return t.either(alternatives)
+
+    def _arguments(self) -> list[str]:
+        arguments = [self.term()]
+        while self._take() == ",":
+            if self._next not in ("]", ")"):
+                arguments.append("..." if self._next == "..." and self._take() else self.term())
+        return arguments
+
+    def _named(self, dotted: str) -> str:
+        opener = self._take() if self._next in ("[", "(") else ""
+        arguments = self._arguments() if opener else []
+        head, *attributes = dotted.split(".")
+        name = attributes[-1] if attributes else head or dotted
+        if opener == "(":
+            return t.UNKNOWN
+        if arguments and name in FORMS:
+            return _form(name, arguments)
+        if name in _PLAIN:
+            return t.FOREIGN
+        if name in _UNINFORMATIVE:
+            return t.UNKNOWN
+        if name == "Self":
+            return t.self_of(self._own_class) if self._own_class else t.UNKNOWN
+        term = self._lookup(head)
+        for attribute in attributes:
+            term = t.then(term, t.ATTRIBUTE + attribute)
+        return t.then(term, t.INSTANCE)
+
+
+def _form(name: str, given: list[str]) -> str:
+    arguments = [t.UNKNOWN if argument == "..." else argument for argument in given]
+    if name in _TRANSPARENT:
+        return arguments[0]
+    if name in _SEQUENCES or (name.lower() == "tuple" and given[-1] == "..."):
+        return t.wrap(t.SEQUENCE, arguments[0])
+    if name in _MAPPINGS:
+        return t.wrap(t.MAPPING, arguments[0], arguments[-1])
+    if name in _CONTEXTS:
+        return t.wrap(t.CONTEXT, arguments[0])
+    if name == "Union":
+        return t.either(arguments)
+    if name == "Callable":
+        return t.wrap(t.CALLABLE, arguments[-1])
+    if name == "Coroutine":
+        return arguments[-1]
+    return t.wrap(t.TUPLE, *arguments) if name.lower() == "tuple" else t.then(arguments[0], t.TYPE)

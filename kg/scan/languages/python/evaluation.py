@@ -1,0 +1,327 @@
+"""Runs terms against the outlines of the whole tree."""
+
+import builtins
+from collections.abc import Callable
+from typing import ClassVar
+
+from kg.scan.languages.python import terms as t
+from kg.scan.languages.python import values as v
+from kg.scan.languages.python.modules import Modules
+from kg.scan.languages.python.values import SOMETHING_FOREIGN, Value, Values, distinct
+from kg.scan.project import Project
+
+_BUILTINS = {name: value for name, value in vars(builtins).items() if name != "_"}
+_DEFINED = {t.CLASS: v.CLASS, t.FUNCTION: v.FUNCTION, t.PROPERTY: v.PROPERTY}
+_WRAPPERS = frozenset({t.SEQUENCE, t.TUPLE, t.MAPPING, t.CALLABLE, t.CLOSURE, t.CONTEXT})
+_COMBINERS = frozenset({t.EITHER, t.OTHERWISE, t.NARROW, t.EXCLUDE})
+_EMPTY_BASES = frozenset({"object", "Generic", "Protocol", "ABC"})
+_UNKNOWN_BASE = "unknown base"
+
+
+def _class_of(value: Value) -> Value:
+    return Value(v.CLASS, value.path, value.name)
+
+
+def _returning(values: Values) -> Values:
+    return (Value(t.CLOSURE, parts=(values,)),)
+
+
+def _sequence_of(values: Values) -> Values:
+    return (Value(t.SEQUENCE, parts=(values,)),)
+
+
+class Evaluator:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.modules = Modules(project)
+
+    def evaluate(self, path: str, term: str, receiver: Value | None = None) -> Values:
+        """What a term of the file at `path` may be. `receiver` is the class that `cls` stands for."""
+        if not term:
+            return ()
+        stack: list[Values] = []
+        for token in term.split(" "):
+            sign, name = token[0], token[1:]
+            if step := self._steps.get(sign):
+                operands = self.settled(stack[-1])
+                if sign == t.ATTRIBUTE and len(operands) == 1 and operands[0].path == path:
+                    stack[-1] = self._own_attribute(operands[0], name)
+                elif len(operands) == 1:
+                    stack[-1] = step(self, operands[0], name)
+                else:
+                    stack[-1] = distinct(found for value in operands for found in step(self, value, name))
+            elif sign in _COMBINERS:
+                second = stack.pop()
+                stack[-1] = self._combine(sign, stack[-1], second)
+            elif sign in _WRAPPERS:
+                count = int(name)
+                stack[-count:] = [(Value(sign, parts=tuple(stack[-count:])),)]
+            elif sign == t.SUPER:
+                classes = (value for value in stack[-1] if value.kind == v.CLASS)
+                stack[-1] = tuple(Value(v.SUPER, c.path, c.name, receiver or c) for c in classes)
+            else:
+                stack.append(self._start(path, sign, name, receiver))
+        return stack[-1]
+
+    def settled(self, values: Values) -> Values:
+        """With each property replaced by what it returns."""
+        for value in values:
+            if value.kind == v.PROPERTY:
+                results = (self._result(one) if one.kind == v.PROPERTY else (one,) for one in values)
+                return distinct(found for result in results for found in result)
+        return values
+
+    def _start(self, path: str, sign: str, name: str, receiver: Value | None) -> Values:
+        if sign == t.RECEIVER:
+            return (receiver or Value(v.CLASS, path, name),)
+        if sign == t.GLOBAL:
+            found = self._global(path, name)
+            return self._unbound(path, name) if found is None else found
+        if sign == t.UNBOUND:
+            found = self._starred(path, name)
+            return self._unbound(path, name) if found is None else found
+        if sign == t.IMPORT:
+            module = self.module(path, name)
+            return (module,) if module else ()
+        if sign in _DEFINED:
+            return (Value(_DEFINED[sign], path, name, None if sign == t.CLASS else receiver),)
+        return SOMETHING_FOREIGN if sign == t.FOREIGN else ()
+
+    def _combine(self, sign: str, first: Values, second: Values) -> Values:
+        if sign == t.EITHER:
+            both = distinct(first + second)
+            return both if first and second else tuple(value for value in both if value.kind != v.FOREIGN)
+        first = self.settled(first)
+        if sign == t.OTHERWISE:
+            return second if first in ((), SOMETHING_FOREIGN) else first
+        classes = {_class_of(value) for value in second if value.kind == v.INSTANCE}
+        passing = tuple(
+            value for value in first if value.kind == v.INSTANCE and classes & {*self._mro(_class_of(value))}
+        )
+        if sign == t.EXCLUDE:
+            return tuple(value for value in first if value not in passing)
+        containers = tuple(value for value in first if value.kind in _WRAPPERS)
+        return passing or (second if classes else containers or second)
+
+    # Modules
+
+    def module(self, path: str, dotted: str) -> Value | None:
+        return self._project.memo(
+            ("python import", path, dotted), lambda: self.modules.find(path, dotted), None
+        )
+
+    def _global(self, path: str, name: str) -> Values | None:
+        """None if the module has no such name."""
+
+        def compute() -> Values | None:
+            term = self._project.entry(path, name)
+            return self._starred(path, name) if term is None else self.evaluate(path, term)
+
+        return self._project.memo(("python global", path, name), compute, None)
+
+    def _star_modules(self, path: str) -> list[Value]:
+        return [
+            found for term in self._project.entry(path, t.STARS) or () for found in self.evaluate(path, term)
+        ]
+
+    def _starred(self, path: str, name: str) -> Values | None:
+        for module in reversed(self._star_modules(path)):
+            if module.kind != v.MODULE:
+                continue
+            listed = self._project.entry(module.path, t.EXPORTS)
+            if self._project.entry(module.path, t.EXPORTS + name) if listed else name[0] != "_":
+                found = self._global(module.path, name)
+                if found is not None:
+                    return found
+                if listed and (child := self.modules.child(module, name)):
+                    return (child,)
+        return None
+
+    def _unbound(self, path: str, name: str) -> Values:
+        if name in _BUILTINS:
+            return (Value(v.BUILTIN, name=name),)
+        stars = self._star_modules(path)
+        if len(stars) == 1 == len(self._project.entry(path, t.STARS)) and stars[0].kind == v.OUTSIDE:
+            return self._attribute(stars[0], name)
+        return ()
+
+    def _own_attribute(self, value: Value, name: str) -> Values:
+        """In `__init__.py`, `from . import x` means the submodule, not the name that it is binding."""
+        child = self.modules.child(value, name) if value.kind == v.MODULE else None
+        return (child,) if child else self._attribute(value, name)
+
+    # Classes
+
+    def _mro(self, class_: Value) -> Values:
+        return self._project.memo(("python mro", class_), lambda: self._linearise(class_), (class_,))
+
+    def _linearise(self, class_: Value) -> Values:
+        """C3. A base that is outside or unknown keeps its place, since it may hide what follows it."""
+        bases: list[Value] = []
+        for index, term in enumerate(self._project.entry(class_.path, t.bases_key(class_.name)) or ()):
+            found = self.evaluate(class_.path, term)
+            found = tuple(value for value in found if value.kind in (v.CLASS, v.OUTSIDE, v.BUILTIN))
+            for base in found or (Value(_UNKNOWN_BASE, class_.path, class_.name, index),):
+                if base != class_ and (base.path or base.name.rpartition(".")[2] not in _EMPTY_BASES):
+                    bases.append(base)
+        orders = [list(self._mro(base)) if base.kind == v.CLASS else [base] for base in bases]
+        if len(orders) == 1:
+            return (class_, *orders[0])
+        merged, orders = [class_], [*orders, bases]
+        while orders := [order for order in orders if order]:
+            later = {value for order in orders for value in order[1:]}
+            merged.append(next((order[0] for order in orders if order[0] not in later), orders[0][0]))
+            orders = [[value for value in order if value != merged[-1]] for order in orders]
+        return tuple(merged)
+
+    def _member(self, class_: Value, name: str, receiver: Value, skip: int = 0) -> Values:
+        key = ("python member", class_, name, skip and receiver)
+        return self._project.memo(key, lambda: self._find_member(class_, name, receiver, skip), ())
+
+    def _find_member(self, class_: Value, name: str, receiver: Value, skip: int) -> Values:
+        # A class's own names are seldom an outside base's too; special and cooperative methods often are.
+        contested = bool(skip) or name.startswith("__")
+        assigned, otherwise = False, Values()
+        for base in self._mro(class_)[skip:]:
+            if base.kind == v.CLASS:
+                term = self._project.entry(base.path, f"{base.name}.{name}")
+                if term == t.BLANK:  # set to something unknown, but a base may declare what it holds
+                    assigned = True
+                elif term is not None:
+                    found = self.evaluate(base.path, term, receiver)
+                    return tuple(value for value in found if not assigned or value.kind != v.FUNCTION)
+            elif base.kind != v.BUILTIN or hasattr(_BUILTINS[base.name], name):
+                otherwise = () if base.kind == _UNKNOWN_BASE else SOMETHING_FOREIGN
+                if contested or base.kind == v.BUILTIN:
+                    break
+        if assigned:
+            return ()
+        return otherwise or (SOMETHING_FOREIGN if hasattr(object, name) else ())
+
+    def _special(self, instance: Value, *names: str) -> Values:
+        """What the first of these methods that the instance has returns."""
+        for name in names:
+            if methods := self.methods(instance, name):
+                return distinct(found for method in methods for found in self._result(method))
+        return ()
+
+    def methods(self, instance: Value, name: str) -> Values:
+        return tuple(value for value in self._attribute(instance, name) if value.kind == v.FUNCTION)
+
+    def _result(self, function: Value) -> Values:
+        _, path, name, receiver = function
+        term = self._project.entry(path, t.result_key(name))
+        if not term:
+            return ()
+        if t.RECEIVER not in term and t.SUPER not in term:
+            receiver = None
+        key = ("python result", path, name, receiver)
+        return self._project.memo(key, lambda: self.settled(self.evaluate(path, term, receiver)), ())
+
+    # One method for each token that replaces the top value
+
+    def _attribute(self, value: Value, name: str) -> Values:
+        kind = value.kind
+        if kind in (v.INSTANCE, v.CLASS):
+            class_ = _class_of(value)
+            return (class_,) if name == "__class__" else self._member(class_, name, class_)
+        if kind == v.MODULE and (found := self._global(value.path, name)) is not None:
+            return found
+        if kind in (v.MODULE, v.NAMESPACE, v.OUTSIDE):
+            child = self.modules.child(value, name)
+            return (child,) if child else ()
+        if kind == v.SUPER:
+            return self._member(_class_of(value), name, value.parts, skip=1)
+        if kind in (t.SEQUENCE, t.MAPPING):
+            return _container_method(value, name)
+        return SOMETHING_FOREIGN if kind in (v.FOREIGN, v.BUILTIN, t.TUPLE) else ()
+
+    def _call(self, value: Value, _: str) -> Values:
+        kind = value.kind
+        if kind == v.FUNCTION:
+            return self._result(value)
+        if kind == v.INSTANCE:
+            return self._special(value, "__call__")
+        if kind in (t.CALLABLE, t.CLOSURE):
+            return tuple(value.parts[0])
+        if kind == v.OUTSIDE and not value.name.rpartition(".")[2][:1].isupper():
+            return ()  # a function may hand back one of the tree's own objects
+        if kind == v.BUILTIN and value.name == "open":
+            return SOMETHING_FOREIGN
+        return self._instance(value, "")
+
+    def _instance(self, value: Value, _: str) -> Values:
+        kind = value.kind
+        if kind == v.CLASS:
+            return (Value(v.INSTANCE, value.path, value.name),)
+        if kind == v.ALIAS:
+            return (value.parts,)
+        if kind == v.BUILTIN:
+            return SOMETHING_FOREIGN if isinstance(_BUILTINS[value.name], type) else ()
+        return SOMETHING_FOREIGN if kind == v.OUTSIDE and not value.name.startswith("typing") else ()
+
+    def _type(self, value: Value, _: str) -> Values:
+        return (_class_of(value) if value.kind == v.INSTANCE else Value(v.ALIAS, parts=value),)
+
+    def _item(self, value: Value, index: str) -> Values:
+        kind = value.kind
+        if kind == v.INSTANCE:
+            return self._special(value, "__getitem__")
+        if kind == t.TUPLE and index.isdecimal():
+            return tuple(value.parts[int(index)]) if int(index) < len(value.parts) else ()
+        if kind == t.MAPPING:
+            return tuple(value.parts[1])
+        if kind == v.OUTSIDE:  # `Generic[T]` is still the class, but `os.environ[key]` is not `os.environ`
+            last = value.name.rpartition(".")[2]
+            return (value,) if last[:1].isupper() and not (last.isupper() and len(last) > 3) else ()
+        return (value,) if kind in (v.CLASS, v.BUILTIN) else self._element(value, "")
+
+    def _element(self, value: Value, _: str) -> Values:
+        if value.kind == v.INSTANCE:
+            return distinct(
+                element
+                for iterator in self._special(value, "__iter__", "__aiter__")
+                for element in (
+                    self._special(iterator, "__next__", "__anext__")
+                    if iterator.kind == v.INSTANCE
+                    else self._element(iterator, "")
+                )
+            )
+        if value.kind == t.TUPLE:
+            return distinct(element for place in value.parts for element in place)
+        return tuple(value.parts[0]) if value.kind in (t.SEQUENCE, t.MAPPING) else ()
+
+    def _enter(self, value: Value, _: str) -> Values:
+        if value.kind == v.INSTANCE:
+            return self._special(value, "__enter__", "__aenter__")
+        if value.kind == t.CONTEXT:
+            return tuple(value.parts[0])
+        return SOMETHING_FOREIGN if value.kind == v.FOREIGN else ()
+
+    def _described(self, value: Value, _: str) -> Values:
+        if value.kind == v.INSTANCE and self.methods(value, "__get__"):
+            # `__get__` returns the descriptor itself only when it is read from the class.
+            return tuple(found for found in self._special(value, "__get__") if found != value)
+        return (value,)
+
+    _steps: ClassVar[dict[str, Callable[["Evaluator", Value, str], Values]]] = {
+        t.ATTRIBUTE: _attribute,
+        t.CALL: _call,
+        t.INSTANCE: _instance,
+        t.TYPE: _type,
+        t.ITEM: _item,
+        t.ELEMENT: _element,
+        t.ENTER: _enter,
+        t.DESCRIBED: _described,
+    }
+
+
+def _container_method(container: Value, name: str) -> Values:
+    keys, items = container.parts[0], container.parts[-1]
+    if name in ("get", "pop", "popleft", "setdefault"):
+        return _returning(items)
+    if name in ("keys", "values"):
+        return _returning(_sequence_of(keys if name == "keys" else items))
+    if name == "items":
+        return _returning(_sequence_of((Value(t.TUPLE, parts=(keys, items)),)))
+    return _returning((container,)) if name == "copy" else SOMETHING_FOREIGN

@@ -1,0 +1,198 @@
+"""Which file an import names. No code is run, so the import path is worked out from the tree."""
+
+from kg.scan.languages.python import packages
+from kg.scan.languages.python.terms import SCRIPT
+from kg.scan.languages.python.values import MODULE, NAMESPACE, OUTSIDE, Value
+from kg.scan.project import Project, folders_above
+
+# What a manifest puts in its outline: its project's name, and its import roots from its own folder.
+PROJECT_NAME = "python:name"
+PROJECT_ROOTS = "python:roots"
+
+_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw", ".pyx")
+
+
+def package_key(name: str) -> str:
+    return f"python:{name}"
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def _folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+class Modules:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def find(self, importer: str, dotted: str) -> Value | None:
+        """A module, a namespace or an outside name; None for local code that is not there."""
+        name = dotted.lstrip(".")
+        parts = name.split(".") if name else []
+        if name != dotted:
+            found = self._package_above(importer, len(dotted) - len(name))
+        elif parts:
+            found = self._top(importer, parts.pop(0))
+        else:
+            return None
+        for part in parts:
+            found = found and self.child(found, part)
+        return found
+
+    def child(self, parent: Value, name: str) -> Value | None:
+        if parent.kind == OUTSIDE:
+            return Value(OUTSIDE, name=f"{parent.name}.{name}")
+        return self._project.memo(("python child", parent, name), lambda: self._child(parent, name), None)
+
+    def _child(self, parent: Value, name: str) -> Value | None:
+        if parent.kind == MODULE:
+            folder, _, file = parent.path.rpartition("/")
+            return self._among([folder], name, "") if file.startswith("__init__.") else None
+        dotted = parent.name and f"{parent.name}.{name}"
+        found = self._among(parent.parts, name, dotted)
+        if found or not dotted:
+            return found
+        # A folder may only share its name with a package, as `docker/` and `redis/` often do.
+        if packages.is_known(dotted, self._project) or not any(map(self._has_code, parent.parts)):
+            return Value(OUTSIDE, name=dotted)
+        return None
+
+    def is_outside(self, namespace: Value) -> bool:
+        """Whether a plain `import` of a folder's name means a package of that name."""
+        name = namespace.name
+        return bool(name) and (packages.is_known(name, self._project) or not self._holds_code(namespace))
+
+    def _holds_code(self, namespace: Value) -> bool:
+        return any(map(self._has_code, namespace.parts))
+
+    def _has_code(self, folder: str) -> bool:
+        return any(path.endswith(".py") for path in self._project.files_in(folder))
+
+    def _module_in(self, folder: str, name: str) -> Value | None:
+        base = _join(folder, name)
+        return next(
+            (Value(MODULE, base + end) for end in _ENDINGS if self._project.has_file(base + end)), None
+        )
+
+    def _among(self, folders: list[str], name: str, dotted: str) -> Value | None:
+        """As Python searches a path: the first module, or else a namespace of every folder so named."""
+        for folder in folders:
+            if found := self._module_in(folder, name):
+                return found
+        portions = tuple(path for folder in folders if self._project.has_folder(path := _join(folder, name)))
+        return Value(NAMESPACE, name=dotted, parts=portions) if portions else None
+
+    def _package_above(self, importer: str, levels: int) -> Value | None:
+        folders = list(folders_above(importer))
+        if levels > len(folders):
+            return None
+        folder = folders[levels - 1]
+        return self._module_in(folder, "__init__") or Value(NAMESPACE, parts=(folder,))
+
+    def _is_package(self, folder: str) -> bool:
+        return bool(folder) and self._project.has_file(f"{folder}/__init__.py")
+
+    def _top(self, importer: str, name: str) -> Value:
+        folder = _folder_of(importer)
+        if self._project.entry(importer, SCRIPT) and (sibling := self._sibling(importer, name)):
+            return sibling
+        found = self._project.memo(("python top", folder, name), lambda: self._search(folder, name), None)
+        if found is None or (found.path == importer and not importer.endswith("/__init__.py")):
+            found = Value(OUTSIDE, name=name)
+        return found
+
+    def _sibling(self, script: str, name: str) -> Value | None:
+        """A script's own folder comes first on its path, even inside a package."""
+        folder = _folder_of(script)
+        if self._inside_package(folder) and packages.is_known(name, self._project):
+            return None
+        found = self._module_in(folder, name)
+        return found if found and found.path != script else None
+
+    def _inside_package(self, folder: str) -> bool:
+        return any(map(self._is_package, folders_above(f"{folder}/")))
+
+    def _search(self, folder: str, name: str) -> Value | None:
+        if packages.is_always_standard(name):
+            return None if folder else self._module_in("", name)
+        known = packages.is_known(name, self._project)
+        roots = self._project.memo(("python roots", folder), lambda: self._roots(folder), [])
+        if not known and not self._is_package(folder):
+            roots = [folder, *roots]
+        near = self._among(roots, name, name)
+        if near and near.kind == MODULE:
+            return near
+        far = self._in_other_projects(name, known)
+        modules = [value for value in far if value.kind == MODULE]
+        if modules and not (near and self._holds_code(near)):
+            return _nearest(modules, folder) or Value(NAMESPACE, parts=())
+        portions = [
+            part for value in (near, *far) if value and value.kind == NAMESPACE for part in value.parts
+        ]
+        return Value(NAMESPACE, name=name, parts=tuple(dict.fromkeys(portions))) if portions else None
+
+    def _roots(self, folder: str) -> list[str]:
+        """Where a file in this folder may import from, nearest first."""
+        roots = []
+        for above in folders_above(f"{folder}/"):
+            if self._is_project(above):
+                roots += self._project_roots(above)
+            elif not self._inside_package(above):
+                roots += [above, *self._source_folders(above, ["src"])]
+        return list(dict.fromkeys(roots))
+
+    def _is_project(self, folder: str) -> bool:
+        names = (
+            _MANIFESTS[:2] if self._is_package(folder) else _MANIFESTS
+        )  # a package may have a `setup` module
+        return any(self._project.has_file(_join(folder, name)) for name in names)
+
+    def _source_folders(self, folder: str, names: list[str]) -> list[str]:
+        paths = (_join(folder, name) for name in names)
+        return [path for path in paths if self._project.has_folder(path) and not self._is_package(path)]
+
+    def _project_roots(self, folder: str) -> list[str]:
+        stated = [root for roots in self._stated(folder, PROJECT_ROOTS) for root in roots]
+        return [*(_join(folder, root) for root in stated), *self._source_folders(folder, ["src"]), folder]
+
+    def _stated(self, folder: str, key: str) -> list[str]:
+        return [entry for name in _MANIFESTS[:2] if (entry := self._project.entry(_join(folder, name), key))]
+
+    def _in_other_projects(self, name: str, known: bool) -> list[Value]:
+        """Top-level code elsewhere in the tree. A known package's name must also be its project's name."""
+        return self._project.memo(("python far", name), lambda: self._search_projects(name, known), [])
+
+    def _search_projects(self, name: str, known: bool) -> list[Value]:
+        found = []
+        for folder, roots in self._project.memo(("python projects",), self._projects, []):
+            value = self._among(roots, name, name)
+            if value and (not known or value.kind == NAMESPACE or self._is_named_for(folder, name)):
+                found.append(value)
+        if not known and not any(value.kind == MODULE for value in found):
+            initialisers = self._project.declaring(package_key(name))
+            found += [
+                Value(MODULE, p) for p in initialisers if not self._inside_package(_folder_of(_folder_of(p)))
+            ]
+        return list(dict.fromkeys(found))
+
+    def _projects(self) -> list[tuple[str, list[str]]]:
+        folders = {_folder_of(path) for name in _MANIFESTS for path in self._project.files_named(name)}
+        return [
+            (folder, self._project_roots(folder)) for folder in sorted(folders) if self._is_project(folder)
+        ]
+
+    def _is_named_for(self, folder: str, name: str) -> bool:
+        names = self._stated(folder, PROJECT_NAME) or [folder.rpartition("/")[2]]
+        return packages.distribution(name, self._project) in map(packages.normalised, names)
+
+
+def _nearest(modules: list[Value], folder: str) -> Value | None:
+    """The one module that shares the most folders with the importer; None on a tie."""
+    for above in folders_above(f"{folder}/"):
+        if inside := [module for module in modules if not above or module.path.startswith(f"{above}/")]:
+            return inside[0] if len(inside) == 1 else None
+    return None

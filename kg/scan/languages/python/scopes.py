@@ -1,0 +1,84 @@
+"""Which term each name has at the point that the reader has reached."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kg.scan.languages.python import terms as t
+
+MODULE, CLASS, FUNCTION, COMPREHENSION = range(4)
+
+
+class Scope:
+    def __init__(self, kind: int, parent: Scope | None = None) -> None:
+        self.kind = kind
+        self.parent = parent
+        self.names: dict[str, str] = {}
+        self.declared: dict[str, str] = {}  # by annotations
+        self.shared: dict[str, str] = {}  # each name that is `global` or `nonlocal` here, and which
+        self.free: set[str] = set()  # looked up here, and found further out
+        self.results: list[str] = []
+        self.yields: list[str] = []
+        self._undo: list[dict[str, str | None]] = []
+
+    def lookup(self, name: str) -> str:
+        term = self.names.get(name)
+        if term is not None:
+            return term
+        scope, runs_later = self, False
+        while scope.parent is not None:
+            if scope.kind == FUNCTION:
+                runs_later = True
+                scope.free.add(name)
+                if scope.shared.get(name) == "global" and name not in scope.names:
+                    break
+            scope = scope.parent
+            if scope.kind >= FUNCTION and name in scope.names:
+                return scope.names[name]
+        return t.GLOBAL + name if runs_later else scope.names.get(name, t.UNBOUND + name)
+
+    def lookup_type(self, name: str) -> str:
+        """An annotation may name what is defined further down."""
+        scope = self
+        while scope.parent is not None:
+            term = scope.names.get(name)
+            if term is not None and (scope.kind != CLASS or (scope is self and _names_type(term))):
+                return term
+            scope = scope.parent
+        return t.GLOBAL + name
+
+    def bind(self, name: str, term: str) -> None:
+        if self._undo:
+            self._undo[-1].setdefault(name, self.names.get(name))
+        self.names[name] = term
+
+    def start_branch(self, assumed: Mapping[str, str]) -> None:
+        self._undo.append({})
+        for name, term in assumed.items():
+            self.bind(name, term)
+
+    def end_branch(self) -> dict[str, str]:
+        """Put the names back as they were, and return what the branch had bound."""
+        bound = {}
+        for name, before in self._undo.pop().items():
+            bound[name] = self.names[name]
+            if before is None:
+                del self.names[name]
+            else:
+                self.names[name] = before
+        return bound
+
+    def merge(self, branches: Sequence[Mapping[str, str]]) -> None:
+        """Go on from the end of any one of the branches."""
+        found: dict[str, list[str]] = {}
+        for branch in branches:
+            for name, term in branch.items():
+                found.setdefault(name, []).append(term)
+        for name, alternatives in found.items():
+            if len(alternatives) < len(branches) and name in self.names:
+                alternatives.insert(0, self.names[name])
+            self.bind(name, t.either(alternatives) or self.declared.get(name, t.UNKNOWN))
+
+
+def _names_type(term: str) -> bool:
+    return term.startswith(t.CLASS) or term.endswith(f" {t.TYPE}")

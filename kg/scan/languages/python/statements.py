@@ -1,0 +1,295 @@
+"""Reads statements in order, so that a name has the term of the assignments that can reach it."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from kg.scan.languages.python import scopes
+from kg.scan.languages.python import terms as t
+from kg.scan.languages.python.annotations import FORMS
+from kg.scan.languages.python.expressions import ExpressionReader, parts_of
+from kg.scan.syntax import line_of, text_of
+
+_EXITS = frozenset({"return_statement", "raise_statement"})
+_JUMPS = frozenset({"continue_statement", "break_statement"})
+_TYPE_CHECKING = re.compile(r"\(?(not )?(?:\w+\.)?TYPE_CHECKING(?: and .*)?\)?", re.DOTALL)
+_MAIN_GUARD = re.compile(r"""\(?\s*(__name__\s*==\s*["']__main__|["']__main__["']\s*==\s*__name__)""")
+_STRING_LIST = re.compile(r"""(?:[][(),\s]|"\w+"|'\w+'|#.*+)*+""")
+
+
+class Import(NamedTuple):
+    module: str  # with its leading dots
+    name: str  # "" for a plain `import`
+    line: int
+    type_only: bool
+
+
+class Branch(NamedTuple):
+    assumed: Mapping[str, str]
+    bound: dict[str, str]
+    ending: str  # the type of its last statement
+
+
+def _dotted(node: Node | None) -> str:
+    return "".join(text_of(node).replace("\\", "").split())
+
+
+class StatementReader(ExpressionReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self.imports: list[Import] = []
+        self.stars: list[str] = []
+        self.exports: list[str] | None = None  # `__all__`, while it is a plain list
+        self.type_only = False
+        self.is_script = False
+        self._jumped: list[dict[str, str]] = []  # what was bound at each `break` and `continue`
+
+    def _import(self, node: Node) -> None:
+        for imported in node.children_by_field_name("name"):
+            alias = text_of(imported.child_by_field_name("alias"))
+            module = _dotted(imported.child_by_field_name("name") if alias else imported)
+            self.imports.append(Import(module, "", line_of(node), self.type_only))
+            top = module.partition(".")[0]
+            self.bind(alias or top, t.IMPORT + (module if alias else top))
+
+    def _import_from(self, node: Node) -> None:
+        module = _dotted(node.child_by_field_name("module_name"))
+        listed = node.children_by_field_name("name")
+        if not listed:
+            self.imports.append(Import(module, "", line_of(node), self.type_only))
+            self.stars.append(t.IMPORT + module)
+        for imported in listed:
+            alias = text_of(imported.child_by_field_name("alias"))
+            name = _dotted(imported.child_by_field_name("name") if alias else imported)
+            self.imports.append(Import(module, name, line_of(node), self.type_only))
+            self.bind(alias or name, f"{t.IMPORT}{module} {t.ATTRIBUTE}{name}")
+
+    def _assignment(self, node: Node) -> str:
+        target, source = node.child_by_field_name("left"), node.child_by_field_name("right")
+        annotation = node.child_by_field_name("type")
+        term = self.value(source)
+        if target is None:
+            return term
+        if self.scope.kind != scopes.FUNCTION and source and target.type == "identifier":
+            term = self._static_value(text_of(target), source, annotation, term)
+        if annotation and (declared := self.annotated(annotation)) and not term.endswith(f" {t.TYPE}"):
+            if target.type == "identifier":
+                self.scope.declared[text_of(target)] = declared
+            elif member := self.own_member(target):
+                self.declared_members[member] = declared
+            term = declared
+        self.assign(target, term)
+        return term
+
+    def _static_value(self, name: str, source: Node, annotation: Node | None, term: str) -> str:
+        """In a module or class, an assignment may be `__all__`, a type alias, or decoration by hand."""
+        kind = source.type
+        if name == "__all__":
+            self.exports = []
+            self._export(source)
+        elif (
+            text_of(annotation).endswith("TypeAlias")
+            or (kind == "subscript" and _dotted(source.named_child(0)).rpartition(".")[2] in FORMS)
+            or (kind == "binary_operator" and text_of(source.child_by_field_name("operator")) == "|")
+        ):
+            return t.then(self._type_in(source), t.TYPE)
+        elif kind == "call" and (before := self.scope.names.get(name, ""))[:1] in (t.FUNCTION, t.CLASS):
+            wrapped = name in map(text_of, parts_of(source.child_by_field_name("arguments")))
+            if wrapped and not term.startswith(t.PROPERTY):
+                return before
+        return term
+
+    def _export(self, names: Node | None) -> None:
+        text = text_of(names)
+        if self.exports is not None and _STRING_LIST.fullmatch(text):
+            self.exports += re.findall(r"\w+", re.sub("#.*", "", text))
+        else:
+            self.exports = None
+
+    def _expression_statement(self, node: Node) -> None:
+        if self.exports is not None and self.scope is self.module and text_of(node).startswith("__all__."):
+            self.exports = None
+        for part in node.named_children:
+            self.value(part)
+
+    def _augmented(self, node: Node) -> None:
+        target, source = node.child_by_field_name("left"), node.child_by_field_name("right")
+        self.value(source)
+        if self.scope is self.module and text_of(target) == "__all__":
+            self._export(source)
+        self.value(target)
+
+    def _type_alias(self, node: Node) -> None:
+        name = text_of(node.child_by_field_name("left")).partition("[")[0].strip()
+        if name.isidentifier():
+            self.bind(name, t.then(self.annotated(node.child_by_field_name("right")), t.TYPE))
+        else:  # the grammar takes `type(x).y = z` for an alias
+            self.search(node)
+
+    def _shared(self, node: Node) -> None:
+        for name in node.named_children:
+            self.scope.shared[text_of(name)] = node.type.removesuffix("_statement")
+
+    def _return(self, node: Node) -> None:
+        self.scope.results += [self.value(part) for part in parts_of(node) if part.type != "none"]
+
+    def _narrowed(self, test: Node | None, holds: bool) -> dict[str, str]:
+        """What an `isinstance` test tells of local names."""
+        if test is None or self.scope.kind != scopes.FUNCTION or "isinstance" not in text_of(test):
+            return {}
+        narrowed: dict[str, str] = {}
+        pending = [(test, holds)]
+        while pending:
+            test, holds = pending.pop()
+            kind, parts = test.type, parts_of(test)
+            if kind in ("not_operator", "parenthesized_expression"):
+                pending += [(part, holds != (kind == "not_operator")) for part in parts]
+            elif kind == "boolean_operator":
+                if (text_of(test.child_by_field_name("operator")) == "and") == holds:
+                    pending += [(part, holds) for part in parts]
+            elif (
+                kind == "call" and text_of(parts[0]) == "isinstance" and len(pair := parts_of(parts[-1])) == 2
+            ):
+                name = text_of(pair[0])
+                before = narrowed.get(name, self.scope.names.get(name))
+                if before is not None and (before or holds) and not before.startswith(t.RECEIVER):
+                    narrowed[name] = t.combine(
+                        before, self._type_in(pair[1]), t.NARROW if holds else t.EXCLUDE
+                    )
+        return narrowed
+
+    def _branch(self, block: Node | None, assumed: Mapping[str, str]) -> Branch:
+        self.scope.start_branch(assumed)
+        ending = ""
+        if block and (count := block.named_child_count):
+            self.search(block)
+            ending = last.type if (last := block.named_child(count - 1)) else ""
+        return Branch(assumed, self.scope.end_branch(), ending)
+
+    def _join(self, branches: list[Branch]) -> None:
+        going_on = [
+            branch for branch in branches if branch.ending not in _EXITS and branch.ending not in _JUMPS
+        ]
+        for assumed, bound, ending in branches:
+            if len(going_on) > 1 or ending in _JUMPS:  # what a test told holds only in its own branch
+                for name, term in assumed.items():
+                    if bound[name] == term and term.endswith((f" {t.NARROW}", f" {t.EXCLUDE}")):
+                        del bound[name]
+            if ending in _JUMPS:
+                self._jumped.append(bound)
+        self.scope.merge([branch.bound for branch in going_on])
+        for branch in branches:
+            for name in branch.bound:
+                if name not in self.scope.names:
+                    self.scope.bind(name, t.UNKNOWN)
+
+    def _if(self, node: Node) -> None:
+        branches, refuted = [], dict[str, str]()
+        outer_type_only = rest_type_only = self.type_only
+        for clause in (node, *node.children_by_field_name("alternative")):
+            test = clause.child_by_field_name("condition")
+            self.value(test)
+            text = text_of(test)
+            checking = _TYPE_CHECKING.fullmatch(text) if "TYPE_CHECKING" in text else None
+            self.type_only = rest_type_only or bool(checking and not checking[1] and " or " not in text)
+            rest_type_only = rest_type_only or bool(checking and checking[1] and " and " not in text)
+            self.is_script = self.is_script or (self.scope is self.module and bool(_MAIN_GUARD.match(text)))
+            block = clause.child_by_field_name("consequence" if test else "body")
+            branches.append(self._branch(block, refuted | self._narrowed(test, True)))
+            refuted = refuted | self._narrowed(test, False)
+        if test:
+            branches.append(Branch(refuted, dict(refuted), ""))
+        self.type_only = outer_type_only
+        self._join(branches)
+
+    def _assert(self, node: Node) -> None:
+        self.search(node)
+        for name, term in self._narrowed(node.named_child(0), True).items():
+            self.scope.bind(name, term)
+
+    def _loop(self, node: Node) -> None:
+        self.value(node.child_by_field_name("condition"))
+        source = self.value(node.child_by_field_name("right"))
+        self.assign(node.child_by_field_name("left"), t.then(source, t.ELEMENT))
+        outer, self._jumped = self._jumped, []
+        body = self._branch(node.child_by_field_name("body"), {})
+        self.scope.merge([{}, body.bound, *self._jumped])
+        self._jumped = outer
+        if otherwise := node.child_by_field_name("alternative"):
+            self.scope.merge([{}, self._branch(otherwise, {}).bound])
+
+    def _try(self, node: Node) -> None:
+        body = self._branch(node.child_by_field_name("body"), {})
+        self.scope.merge([{}, body.bound])  # a handler may start from any point of the body
+        branches, closing = [body], None
+        for clause in node.named_children:
+            kind = clause.type
+            if kind == "else_clause":
+                branches[0] = self._branch(clause.child_by_field_name("body"), body.bound)
+            elif kind.startswith("except"):
+                *caught, block = parts_of(clause)
+                branches.append(self._branch(block, self._caught(caught)))
+            elif kind == "finally_clause":
+                closing = clause
+        self._join(branches)
+        if closing:
+            self.search(closing)
+
+    def _caught(self, caught: list[Node]) -> dict[str, str]:
+        for part in caught:
+            if part.type == "as_pattern":
+                classes = part.named_children[0]
+                self.value(classes)
+                return {text_of(part.child_by_field_name("alias")): self._type_in(classes)}
+            self.value(part)
+        return {}
+
+    def _as(self, node: Node) -> None:
+        """`x as y` in a `with`."""
+        self.assign(node.child_by_field_name("alias"), t.then(self.value(node.named_child(0)), t.ENTER))
+
+    def _match(self, node: Node) -> None:
+        for subject in node.children_by_field_name("subject"):
+            self.value(subject)
+        branches = [Branch({}, {}, "")]
+        for case in parts_of(node.child_by_field_name("body")):
+            patterns = [part for part in case.named_children if part.type == "case_pattern"]
+            for name in _captures(patterns):
+                self.bind(name, t.UNKNOWN)
+            self.value(case.child_by_field_name("guard"))
+            branches.append(self._branch(case.child_by_field_name("consequence"), {}))
+        self._join(branches)
+
+    handlers = ExpressionReader.handlers | {
+        "import_statement": _import,
+        "import_from_statement": _import_from,
+        "expression_statement": _expression_statement,
+        "assignment": _assignment,
+        "augmented_assignment": _augmented,
+        "type_alias_statement": _type_alias,
+        "global_statement": _shared,
+        "nonlocal_statement": _shared,
+        "return_statement": _return,
+        "if_statement": _if,
+        "assert_statement": _assert,
+        "for_statement": _loop,
+        "while_statement": _loop,
+        "try_statement": _try,
+        "as_pattern": _as,
+        "match_statement": _match,
+    }
+
+
+def _captures(patterns: list[Node]) -> list[str]:
+    """The names that `case` patterns bind."""
+    names = []
+    while patterns:
+        pattern = patterns.pop()
+        kind, parts = pattern.type, pattern.named_children
+        if kind == "identifier":
+            names.append(text_of(pattern))
+        elif kind != "dotted_name" or len(parts) == 1:
+            patterns += parts[1:] if kind in ("class_pattern", "keyword_pattern") else parts
+    return names
