@@ -18,6 +18,13 @@ class Entry(NamedTuple):
 # A whole name wins over a glob, and a glob over a suffix.
 READERS: tuple[Entry, ...] = (
     Entry("python", "languages.python", "*.py *.pyi *.pyw", "python"),
+    Entry("pyproject", "manifests.pyproject", "pyproject.toml"),
+    Entry("setup.cfg", "manifests.setup_cfg", "setup.cfg"),
+    Entry(
+        "requirements",
+        "manifests.requirements",
+        "requirements*.txt *[-_.]requirements.txt requirements/*.txt requirements*.in requirements/*.in",
+    ),
 )
 
 _BY_NAME = {entry.name: entry for entry in READERS}

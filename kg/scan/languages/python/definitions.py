@@ -167,6 +167,8 @@ class FileReader(StatementReader):
         """Returns the term of what the function's own statements return or yield."""
         scope = self.scope
         result = t.wrap(t.SEQUENCE, t.either(scope.yields)) if scope.yields else t.either(scope.results)
+        if result.endswith(f" {t.EITHER}"):  # which one comes back depends on the arguments
+            result = t.then(result, t.COMMON)
         # A loop or a closure may use a local above its first assignment, where it looked like a global.
         late = {t.GLOBAL + name for name in scope.free if name in scope.names and name not in scope.shared}
         if not late:

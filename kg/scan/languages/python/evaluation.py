@@ -56,6 +56,8 @@ class Evaluator:
             elif sign in _WRAPPERS:
                 count = int(name)
                 stack[-count:] = [(Value(sign, parts=tuple(stack[-count:])),)]
+            elif sign == t.COMMON:
+                stack[-1] = self._common(self.settled(stack[-1]))
             elif sign == t.SUPER:
                 classes = (value for value in stack[-1] if value.kind == v.CLASS)
                 stack[-1] = tuple(Value(v.SUPER, c.path, c.name, receiver or c) for c in classes)
@@ -173,6 +175,17 @@ class Evaluator:
             merged.append(next((order[0] for order in orders if order[0] not in later), orders[0][0]))
             orders = [[value for value in order if value != merged[-1]] for order in orders]
         return tuple(merged)
+
+    def _common(self, values: Values) -> Values:
+        named = [value for value in values if value.kind in (v.INSTANCE, v.CLASS, v.FUNCTION, v.MODULE)]
+        if len(named) < 2:
+            return values
+        kind = named[0].kind
+        if kind not in (v.INSTANCE, v.CLASS) or any(value.kind != kind for value in named):
+            return ()
+        first, *others = (self._mro(_class_of(value)) for value in named)
+        shared = (base for base in first if base.kind == v.CLASS and all(base in mro for mro in others))
+        return next(((base._replace(kind=kind),) for base in shared), ())
 
     def _member(self, class_: Value, name: str, receiver: Value, skip: int = 0) -> Values:
         key = ("python member", class_, name, skip and receiver)

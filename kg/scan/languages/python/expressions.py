@@ -167,6 +167,9 @@ class ExpressionReader:
         self.note_call(term, callee)
         if arguments.type != "argument_list":
             given = [self.value(arguments)]
+        elif callee.type == "attribute" and text_of(callee).endswith((".append", ".add")):
+            self._note_element(callee.named_children[0], self._inner(arguments))
+            return t.then(term, t.CALL)
         elif term[1:] in _LIBRARY_CALLS or term.rpartition(t.ATTRIBUTE)[2] in _LIBRARY_CALLS:
             given = [self.value(argument) for argument in parts_of(arguments)]
         else:
@@ -174,6 +177,11 @@ class ExpressionReader:
             return t.then(term, t.CALL)
         known = self._library_result(self.library_name(term), given, arguments)
         return t.then(term, t.CALL) if known is None else known
+
+    def _note_element(self, holder: Node, element: str) -> None:
+        """A local list or set that began empty holds what is first added to it."""
+        if holder.type == "identifier" and self.scope.names.get(name := text_of(holder)) == t.FOREIGN:
+            self.scope.bind(name, t.wrap(t.SEQUENCE, element))
 
     def _library_result(self, name: str, given: list[str], arguments: Node) -> str | None:
         """The result of a builtin or standard function, where it follows from the arguments."""

@@ -9,7 +9,7 @@ from kg.scan.project import Project, folders_above
 PROJECT_NAME = "python:name"
 PROJECT_ROOTS = "python:roots"
 
-_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw", ".pyx")
 
 
@@ -147,7 +147,7 @@ class Modules:
 
     def _is_project(self, folder: str) -> bool:
         names = (
-            _MANIFESTS[:2] if self._is_package(folder) else _MANIFESTS
+            MANIFESTS[:2] if self._is_package(folder) else MANIFESTS
         )  # a package may have a `setup` module
         return any(self._project.has_file(_join(folder, name)) for name in names)
 
@@ -160,7 +160,7 @@ class Modules:
         return [*(_join(folder, root) for root in stated), *self._source_folders(folder, ["src"]), folder]
 
     def _stated(self, folder: str, key: str) -> list[str]:
-        return [entry for name in _MANIFESTS[:2] if (entry := self._project.entry(_join(folder, name), key))]
+        return [entry for name in MANIFESTS[:2] if (entry := self._project.entry(_join(folder, name), key))]
 
     def _in_other_projects(self, name: str, known: bool) -> list[Value]:
         """Top-level code elsewhere in the tree. A known package's name must also be its project's name."""
@@ -180,7 +180,7 @@ class Modules:
         return list(dict.fromkeys(found))
 
     def _projects(self) -> list[tuple[str, list[str]]]:
-        folders = {_folder_of(path) for name in _MANIFESTS for path in self._project.files_named(name)}
+        folders = {_folder_of(path) for name in MANIFESTS for path in self._project.files_named(name)}
         return [
             (folder, self._project_roots(folder)) for folder in sorted(folders) if self._is_project(folder)
         ]

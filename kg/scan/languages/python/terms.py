@@ -37,6 +37,7 @@ ITEM = "["  # with the index, if it is a constant
 ELEMENT = "e"  # what a loop over it gives
 ENTER = "w"  # what `with` gives
 DESCRIBED = "d"  # a class attribute, after its `__get__`
+COMMON = "c"  # of instances of several classes, an instance of their nearest shared base
 
 # Tokens that combine the top two.
 EITHER = "|"

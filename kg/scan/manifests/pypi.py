@@ -1,0 +1,77 @@
+"""What Python's manifests share: requirement strings, and what the import resolver learns from them."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from kg.model import limits
+from kg.scan.languages.python import modules, packages
+from kg.scan.manifests import declared
+from kg.scan.manifests.declared import Dependency
+from kg.scan.project import Project
+from kg.scan.reader import Parsed, Sighting, Unresolved
+
+_REQUIREMENT = re.compile(
+    r"(?P<name>[A-Za-z0-9][\w.-]*+)\s*+(?:\[[^][]*\]\s*+)?"
+    r"(?:@\s*+(?P<url>\S.*?)(?:\s;.*)?|\(?(?P<range>[<>=!~][^;()]*+)?\)?\s*+(?:;.*)?)",
+    re.ASCII | re.DOTALL,
+)
+_SCOPES = {"tests": "test", "testing": "test", "development": "dev", "doc": "docs", "main": "runtime"}
+
+
+def requirement(text: str, scope: str, line: int) -> Dependency | None:
+    """A PEP 508 string, or None if it is not one."""
+    found = _REQUIREMENT.fullmatch(text.strip()) if len(text) <= limits.NAME_CHARS else None
+    if not found:
+        return None
+    return Dependency("pypi", found["name"], (found["range"] or found["url"] or "").strip(), scope, line)
+
+
+def scope_named(group: str) -> str:
+    return _SCOPES.get(group.lower(), group.lower())
+
+
+def local_project(folder: str, scope: str, line: int) -> Dependency:
+    return Dependency("pypi", "", "", scope, line, local=folder)
+
+
+def parsed(
+    found: Iterable[Dependency], name: object = "", roots: Iterable[str] = (), problem: str = ""
+) -> Parsed:
+    """`name` is the manifest's own project's, and `roots` are the folders that its code is imported from."""
+    dependencies = list(found)
+    declares = {packages.declaration_key(one.name) for one in dependencies if not one.local}
+    outline: dict[str, Any] = {}
+    if name and isinstance(name, str):
+        outline[modules.PROJECT_NAME] = name
+        declares.add(_project_key(name))
+    folders = (posixpath.normpath(root.replace("\\", "/")) for root in roots)
+    if inside := [folder for folder in folders if not folder.startswith((".", "/"))]:
+        outline[modules.PROJECT_ROOTS] = list(dict.fromkeys(inside))
+    return Parsed(outline=outline, references=dependencies, declares=sorted(declares), problem=problem)
+
+
+def _project_key(name: str) -> str:
+    return f"python project:{packages.normalised(name)}"
+
+
+def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+    rows = (Dependency(*row) for row in references or ())
+    return declared.link(path, [_located(path, row, project) for row in rows], project)
+
+
+def _located(path: str, dependency: Dependency, project: Project) -> Dependency:
+    """A dependency on a project of this repository points at that project's manifest."""
+    if not dependency.local:
+        manifests = project.declaring(_project_key(dependency.name))
+        if len({posixpath.dirname(manifest) for manifest in manifests}) != 1:
+            return dependency
+        return dependency._replace(local="../" * path.count("/") + manifests[0])
+    # pip reads a folder from where it is run, which is most often the file's own folder or the root.
+    for start in ("", "../" * path.count("/")):
+        for name in modules.MANIFESTS:
+            local = posixpath.join(start, dependency.local, name)
+            if (target := declared.beside(path, local)) and project.has_file(target):
+                return dependency._replace(local=local)
+    return dependency
