@@ -16,7 +16,7 @@ _TRANSPARENT = frozenset(
 _SEQUENCES = frozenset(
     """list List set Set frozenset FrozenSet deque Deque Sequence MutableSequence AbstractSet MutableSet
     Collection Iterable Iterator Reversible Generator AsyncIterable AsyncIterator AsyncGenerator
-    KeysView ValuesView""".split()  # noqa: SIM905
+    KeysView ValuesView ContextVar Queue SimpleQueue WeakSet""".split()  # noqa: SIM905
 )
 _MAPPINGS = frozenset(
     """dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict ChainMap

@@ -10,6 +10,7 @@ PROJECT_NAME = "python:name"
 PROJECT_ROOTS = "python:roots"
 
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+_SAMPLE_FOLDERS = frozenset({"test", "tests", "testing", "testdata", "fixtures", "docs", "examples"})
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw", ".pyx")
 
 
@@ -120,9 +121,7 @@ class Modules:
         if packages.is_always_standard(name):
             return None if folder else self._module_in("", name)
         known = packages.is_known(name, self._project)
-        roots = self._project.memo(("python roots", folder), lambda: self._roots(folder), [])
-        if not known and not self._is_package(folder):
-            roots = [folder, *roots]
+        roots = self._project.memo(("python roots", folder, known), lambda: self._roots(folder, known), [])
         near = self._among(roots, name, name)
         if near and near.kind == MODULE:
             return near
@@ -135,14 +134,19 @@ class Modules:
         ]
         return Value(NAMESPACE, name=name, parts=tuple(dict.fromkeys(portions))) if portions else None
 
-    def _roots(self, folder: str) -> list[str]:
-        """Where a file in this folder may import from, nearest first."""
-        roots = []
+    def _roots(self, folder: str, stated_only: bool) -> list[str]:
+        """Where a file in this folder may import from, nearest first.
+
+        A root that only the layout suggests cannot hide a package that is declared or well known.
+        """
+        roots, holds_top_level = [], True
         for above in folders_above(f"{folder}/"):
-            if self._is_project(above):
+            is_package = self._is_package(above)
+            if not above or self._is_project(above):
                 roots += self._project_roots(above)
-            elif not self._inside_package(above):
-                roots += [above, *self._source_folders(above, ["src"])]
+            elif not stated_only and not is_package and (holds_top_level or not self._inside_package(above)):
+                roots += [above, *self._source_folder(above)]
+            holds_top_level = is_package
         return list(dict.fromkeys(roots))
 
     def _is_project(self, folder: str) -> bool:
@@ -151,13 +155,13 @@ class Modules:
         )  # a package may have a `setup` module
         return any(self._project.has_file(_join(folder, name)) for name in names)
 
-    def _source_folders(self, folder: str, names: list[str]) -> list[str]:
-        paths = (_join(folder, name) for name in names)
-        return [path for path in paths if self._project.has_folder(path) and not self._is_package(path)]
+    def _source_folder(self, folder: str) -> list[str]:
+        path = _join(folder, "src")
+        return [path] if self._project.has_folder(path) and not self._is_package(path) else []
 
     def _project_roots(self, folder: str) -> list[str]:
         stated = [root for roots in self._stated(folder, PROJECT_ROOTS) for root in roots]
-        return [*(_join(folder, root) for root in stated), *self._source_folders(folder, ["src"]), folder]
+        return [*(_join(folder, root) for root in stated), *self._source_folder(folder), folder]
 
     def _stated(self, folder: str, key: str) -> list[str]:
         return [entry for name in MANIFESTS[:2] if (entry := self._project.entry(_join(folder, name), key))]
@@ -173,10 +177,10 @@ class Modules:
             if value and (not known or value.kind == NAMESPACE or self._is_named_for(folder, name)):
                 found.append(value)
         if not known and not any(value.kind == MODULE for value in found):
-            initialisers = self._project.declaring(package_key(name))
-            found += [
-                Value(MODULE, p) for p in initialisers if not self._inside_package(_folder_of(_folder_of(p)))
-            ]
+            for path in self._project.declaring(package_key(name)):
+                root = _folder_of(_folder_of(path))
+                if _SAMPLE_FOLDERS.isdisjoint(root.split("/")) and not self._inside_package(root):
+                    found.append(Value(MODULE, path))
         return list(dict.fromkeys(found))
 
     def _projects(self) -> list[tuple[str, list[str]]]:
