@@ -30,7 +30,7 @@ def _query(grammar: Grammar, source: str) -> Query:
 
 
 def text_of(node: Node | None) -> str:
-    return node.text.decode("utf-8", "replace") if node is not None and node.text else ""
+    return (node.text or b"").decode("utf-8", "replace") if node is not None else ""
 
 
 def line_of(node: Node) -> int:

@@ -42,6 +42,7 @@ def parsed(
     """`name` is the manifest's own project's, and `roots` are the folders that its code is imported from."""
     dependencies = list(found)
     declares = {packages.declaration_key(one.name) for one in dependencies if not one.local}
+    declares |= {packages.dotted_key(one.name) for one in dependencies if "." in one.name}
     outline: dict[str, Any] = {}
     if name and isinstance(name, str):
         outline[modules.PROJECT_NAME] = name

@@ -9,7 +9,7 @@ _TOKENS = re.compile(r"#.*|[^\W\d][\w.]*|\.\.\.|[][(),|]")
 _PLAIN = frozenset(
     {"str", "int", "bool", "float", "bytes", "complex", "bytearray", "Literal", "LiteralString"}
 )
-_UNINFORMATIVE = frozenset({"None", "Any", "object", "NoReturn", "Never", "type", "..."})
+_UNINFORMATIVE = frozenset({"None", "Any", "object", "NoReturn", "Never", "type", "Callable", "..."})
 _TRANSPARENT = frozenset(
     "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Awaitable".split()  # noqa: SIM905
 )
@@ -72,7 +72,7 @@ class Annotation:
             return _form(name, arguments)
         if name in _PLAIN:
             return t.FOREIGN
-        if name in _UNINFORMATIVE:
+        if name in _UNINFORMATIVE or name in _TRANSPARENT:
             return t.UNKNOWN
         if name == "Self":
             return t.self_of(self._own_class) if self._own_class else t.UNKNOWN

@@ -150,8 +150,11 @@ class FileReader(StatementReader):
             result = t.wrap(t.CONTEXT, t.then(result, t.ELEMENT))
         if not qualified:
             return t.wrap(t.CLOSURE, result)
+        key = t.result_key(qualified)
+        if "overload" in marks and key in self._outline:
+            result = t.then(t.either([self._outline[key], result]), t.COMMON)
         if result and not marks & _ACCESSORS:
-            self._outline[t.result_key(qualified)] = result
+            self._outline[key] = result
         is_property = first and any(mark.lower().endswith(_PROPERTY_ENDINGS) for mark in marks)
         return (t.PROPERTY if is_property else t.FUNCTION) + qualified
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 from kg.scan.languages.python import terms as t
 from kg.scan.languages.python import values as v
 from kg.scan.languages.python.modules import Modules
-from kg.scan.languages.python.values import SOMETHING_FOREIGN, Value, Values, distinct
+from kg.scan.languages.python.values import SOMETHING_FOREIGN, Value, Values, distinct, wrapped
 from kg.scan.project import Project
 
 _BUILTINS = {name: value for name, value in vars(builtins).items() if name != "_"}
@@ -15,6 +15,11 @@ _DEFINED = {t.CLASS: v.CLASS, t.FUNCTION: v.FUNCTION, t.PROPERTY: v.PROPERTY}
 _WRAPPERS = frozenset({t.SEQUENCE, t.TUPLE, t.MAPPING, t.CALLABLE, t.CLOSURE, t.CONTEXT})
 _COMBINERS = frozenset({t.EITHER, t.OTHERWISE, t.NARROW, t.EXCLUDE})
 _EMPTY_BASES = frozenset({"object", "Generic", "Protocol", "ABC"})
+# Standard modules whose functions hand back no object of the tree's own classes, as most others may.
+_PLAIN_RESULTS = frozenset(
+    """base64 csv datetime gettext hashlib hmac io logging os pathlib re socket sqlite3 struct subprocess
+    tempfile textwrap time urllib uuid""".split()  # noqa: SIM905
+)
 _UNKNOWN_BASE = "unknown base"
 
 
@@ -23,11 +28,11 @@ def _class_of(value: Value) -> Value:
 
 
 def _returning(values: Values) -> Values:
-    return (Value(t.CLOSURE, parts=(values,)),)
+    return wrapped(t.CLOSURE, values)
 
 
 def _sequence_of(values: Values) -> Values:
-    return (Value(t.SEQUENCE, parts=(values,)),)
+    return wrapped(t.SEQUENCE, values)
 
 
 class Evaluator:
@@ -55,7 +60,7 @@ class Evaluator:
                 stack[-1] = self._combine(sign, stack[-1], second)
             elif sign in _WRAPPERS:
                 count = int(name)
-                stack[-count:] = [(Value(sign, parts=tuple(stack[-count:])),)]
+                stack[-count:] = [wrapped(sign, *stack[-count:])]
             elif sign == t.COMMON:
                 stack[-1] = self._common(self.settled(stack[-1]))
             elif sign == t.SUPER:
@@ -200,6 +205,8 @@ class Evaluator:
                 term = self._project.entry(base.path, f"{base.name}.{name}")
                 if term == t.BLANK:  # set to something unknown, but a base may declare what it holds
                     assigned = True
+                elif term is not None and name.isupper() and self._is_enum(base):
+                    return self._instance(base, "")
                 elif term is not None:
                     found = self.evaluate(base.path, term, receiver)
                     return tuple(value for value in found if not assigned or value.kind != v.FUNCTION)
@@ -210,6 +217,9 @@ class Evaluator:
         if assigned:
             return ()
         return otherwise or (SOMETHING_FOREIGN if hasattr(object, name) else ())
+
+    def _is_enum(self, class_: Value) -> bool:
+        return any(base.kind == v.OUTSIDE and base.name.startswith("enum.") for base in self._mro(class_))
 
     def _special(self, instance: Value, *names: str) -> Values:
         """What the first of these methods that the instance has returns."""
@@ -222,7 +232,7 @@ class Evaluator:
         return tuple(value for value in self._attribute(instance, name) if value.kind == v.FUNCTION)
 
     def _result(self, function: Value) -> Values:
-        _, path, name, receiver = function
+        path, name, receiver = function.path, function.name, function.parts
         term = self._project.entry(path, t.result_key(name))
         if not term:
             return ()
@@ -258,7 +268,7 @@ class Evaluator:
         if kind in (t.CALLABLE, t.CLOSURE):
             return tuple(value.parts[0])
         if kind == v.OUTSIDE and not value.name.rpartition(".")[2][:1].isupper():
-            return ()  # a function may hand back one of the tree's own objects
+            return SOMETHING_FOREIGN if value.name.partition(".")[0] in _PLAIN_RESULTS else ()
         if kind == v.BUILTIN and value.name == "open":
             return SOMETHING_FOREIGN
         return self._instance(value, "")
@@ -268,13 +278,13 @@ class Evaluator:
         if kind == v.CLASS:
             return (Value(v.INSTANCE, value.path, value.name),)
         if kind == v.ALIAS:
-            return (value.parts,)
+            return tuple(value.parts[0])
         if kind == v.BUILTIN:
             return SOMETHING_FOREIGN if isinstance(_BUILTINS[value.name], type) else ()
         return SOMETHING_FOREIGN if kind == v.OUTSIDE and not value.name.startswith("typing") else ()
 
     def _type(self, value: Value, _: str) -> Values:
-        return (_class_of(value) if value.kind == v.INSTANCE else Value(v.ALIAS, parts=value),)
+        return (_class_of(value),) if value.kind == v.INSTANCE else wrapped(v.ALIAS, (value,))
 
     def _item(self, value: Value, index: str) -> Values:
         kind = value.kind
@@ -336,5 +346,5 @@ def _container_method(container: Value, name: str) -> Values:
     if name in ("keys", "values"):
         return _returning(_sequence_of(keys if name == "keys" else items))
     if name == "items":
-        return _returning(_sequence_of((Value(t.TUPLE, parts=(keys, items)),)))
+        return _returning(_sequence_of(wrapped(t.TUPLE, keys, items)))
     return _returning((container,)) if name == "copy" else SOMETHING_FOREIGN

@@ -80,7 +80,10 @@ class _Linker:
             for site, lines in sites.items():
                 label, _, term = site.partition(" ")
                 if term not in known:
-                    known[term] = self._called(term)
+                    try:
+                        known[term] = self._called(term)
+                    except RecursionError:  # a chain of hundreds of definitions must not cost the whole file
+                        known[term] = None
                 edges = known[term]
                 for line in lines:
                     if edges is None:

@@ -99,12 +99,19 @@ class Modules:
 
     def _top(self, importer: str, name: str) -> Value:
         folder = _folder_of(importer)
-        if self._project.entry(importer, SCRIPT) and (sibling := self._sibling(importer, name)):
+        if self._runs_in_place(importer, name) and (sibling := self._sibling(importer, name)):
             return sibling
         found = self._project.memo(("python top", folder, name), lambda: self._search(folder, name), None)
         if found is None or (found.path == importer and not importer.endswith("/__init__.py")):
             found = Value(OUTSIDE, name=name)
         return found
+
+    def _runs_in_place(self, importer: str, name: str) -> bool:
+        """Whether the importer's folder is on its path: it is a script, or a test outside any package."""
+        folder, _, file = importer.rpartition("/")
+        if file.startswith(("test_", "conftest.")) or file.endswith("_test.py"):
+            return not packages.is_always_standard(name) and not self._is_package(folder)
+        return bool(self._project.entry(importer, SCRIPT))
 
     def _sibling(self, script: str, name: str) -> Value | None:
         """A script's own folder comes first on its path, even inside a package."""
@@ -122,6 +129,8 @@ class Modules:
             return None if folder else self._module_in("", name)
         known = packages.is_known(name, self._project)
         roots = self._project.memo(("python roots", folder, known), lambda: self._roots(folder, known), [])
+        if known and (root := self._root_of_own_package(folder, name)):
+            roots = [root, *roots]
         near = self._among(roots, name, name)
         if near and near.kind == MODULE:
             return near
@@ -134,6 +143,12 @@ class Modules:
         ]
         return Value(NAMESPACE, name=name, parts=tuple(dict.fromkeys(portions))) if portions else None
 
+    def _root_of_own_package(self, folder: str, name: str) -> str:
+        """The folder above the importer's top-level package, if that has this name."""
+        tops = (above for above in reversed(list(folders_above(f"{folder}/"))) if self._is_package(above))
+        root, _, top = next(tops, "").rpartition("/")
+        return root if top == name else ""
+
     def _roots(self, folder: str, stated_only: bool) -> list[str]:
         """Where a file in this folder may import from, nearest first.
 
@@ -142,7 +157,7 @@ class Modules:
         roots, holds_top_level = [], True
         for above in folders_above(f"{folder}/"):
             is_package = self._is_package(above)
-            if not above or self._is_project(above):
+            if not above or self._is_project(above) or (not is_package and self._is_application(above)):
                 roots += self._project_roots(above)
             elif not stated_only and not is_package and (holds_top_level or not self._inside_package(above)):
                 roots += [above, *self._source_folder(above)]
@@ -154,6 +169,9 @@ class Modules:
             MANIFESTS[:2] if self._is_package(folder) else MANIFESTS
         )  # a package may have a `setup` module
         return any(self._project.has_file(_join(folder, name)) for name in names)
+
+    def _is_application(self, folder: str) -> bool:
+        return any(self._project.has_file(f"{folder}/{name}") for name in ("requirements.txt", "manage.py"))
 
     def _source_folder(self, folder: str) -> list[str]:
         path = _join(folder, "src")

@@ -41,15 +41,22 @@ _TABLE = """
     strawberry=strawberry-graphql  telegram=python-telegram-bot  umap=umap-learn  usb=pyusb
     vcr=vcrpy  websocket=websocket-client  win32api=pywin32  win32com=pywin32  win32con=pywin32
     win32file=pywin32  wx=wxpython  xdist=pytest-xdist  Xlib=python-xlib  yaml=pyyaml  zmq=pyzmq
+    axes=django-axes  anymail=django-anymail  constance=django-constance  guardian=django-guardian
+    import_export=django-import-export  model_utils=django-model-utils  mptt=django-mptt
+    oauth2_provider=django-oauth-toolkit  phonenumber_field=django-phonenumber-field
+    simple_history=django-simple-history  taggit=django-taggit  pythonjsonlogger=python-json-logger
+    enchant=pyenchant  elftools=pyelftools
 """
 _DISTRIBUTIONS = {row.partition("=")[0]: row.partition("=")[2].split(",") for row in _TABLE.split()}
 
 # Namespaces that many distributions share, and how many parts of an import name one of them.
 _SHARED = {
-    **dict.fromkeys(("azure", "backports", "google", "jaraco", "ruamel", "sphinxcontrib", "zope"), 2),
+    **dict.fromkeys(
+        ("azure", "backports", "google", "jaraco", "opentelemetry", "ruamel", "sphinxcontrib", "zope"), 2
+    ),
     **dict.fromkeys(("google.cloud", "azure.storage", "azure.mgmt", "azure.keyvault", "azure.ai"), 3),
 }
-_SPELLINGS = ("python-{}", "py{}", "py-{}", "{}-python", "{}-py", "{}py", "django-{}", "{}-binary")
+_SPELLINGS = ("python-{}", "py-{}", "{}-python", "{}-py", "{}-binary")
 
 
 def normalised(distribution: str) -> str:
@@ -59,6 +66,11 @@ def normalised(distribution: str) -> str:
 def declaration_key(distribution: str) -> str:
     """What a manifest puts in `Parsed.declares` for each of its dependencies."""
     return f"pypi:{normalised(distribution)}"
+
+
+def dotted_key(distribution: str) -> str:
+    """Likewise, for a dependency whose name has a dot, and so lives in a shared namespace."""
+    return f"pypi dotted:{normalised(distribution)}"
 
 
 def is_always_standard(top: str) -> bool:
@@ -91,6 +103,9 @@ def _distribution(parts: tuple[str, ...], project: Project) -> str:
         return normalised(top) if project.declaring(declaration_key(top)) else ""
     usual = _DISTRIBUTIONS.get(pair) or _DISTRIBUTIONS.get(top) or []
     shared = "-".join(parts[: _SHARED.get(pair) or _SHARED.get(top, 1)]).removesuffix("_v1")
-    candidates = [*usual, shared, "-".join(parts), pair, *(spelling.format(top) for spelling in _SPELLINGS)]
+    candidates = [*usual, shared, *(spelling.format(top) for spelling in _SPELLINGS)]
+    # `flask.session` is not Flask-Session, but `acme.core` is the distribution that is typed so.
+    if top in _SHARED or project.declaring(dotted_key(pair)):
+        candidates = ["-".join(parts), *(["-".join(parts[:2])] if len(parts) > 2 else []), *candidates]
     declared = (name for name in candidates if project.declaring(declaration_key(name)))
-    return normalised(next(declared, candidates[0]))
+    return normalised(next(declared, usual[0] if usual else shared))

@@ -15,7 +15,7 @@ SUPER = "super"  # likewise
 OUTSIDE = "outside"  # `name` is dotted
 BUILTIN = "builtin"
 FOREIGN = "foreign"
-ALIAS = "alias"  # a type that is not a class: `parts` holds its one value
+ALIAS = "alias"  # a type that is not a class: it wraps what its instances are
 # The other kinds are the wrapping signs of `terms`; their `parts` hold the alternatives for each place.
 
 
@@ -24,12 +24,21 @@ class Value(NamedTuple):
     path: str = ""
     name: str = ""
     parts: Any = None
+    size: int = 1  # with all that it wraps
 
 
 # The alternatives. None at all means unknown.
 Values = tuple[Value, ...]
 
+_MAX_SIZE = 100
+
 SOMETHING_FOREIGN: Values = (Value(FOREIGN),)
+
+
+def wrapped(kind: str, *places: Values) -> Values:
+    """Functions that each return two of the last one's result would double the size with every step."""
+    size = 1 + sum(value.size for place in places for value in place)
+    return (Value(kind, parts=places, size=size),) if size <= _MAX_SIZE else ()
 
 
 def distinct(values: Iterable[Value]) -> Values:
