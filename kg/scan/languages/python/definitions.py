@@ -1,6 +1,8 @@
 """Reads a whole file: its classes and functions, and from them its symbols, outline and references."""
 
 import builtins
+import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +21,15 @@ _SILENT_BUILTINS = frozenset(dir(builtins)) - {"eval", "exec", "_"}
 _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 _PROPERTY_ENDINGS = ("property", "reify", "_attribute", "_attr")
 _ACCESSORS = frozenset({"setter", "deleter"})
+_TOP_LEVEL = re.compile(
+    rb"^(?:(?:async )?def |class (?P<class>\w+).*\n++(?=(?P<indent>[ \t]*)))", re.MULTILINE
+)
+
+
+def _is_stray(definition: Node) -> bool:
+    """Whether recovery from a syntax error has left an indented definition at the top level."""
+    parent = definition.parent
+    return definition.start_point[1] > 0 and parent is not None and parent.type != "block"
 
 
 class FileReader(StatementReader):
@@ -29,6 +40,8 @@ class FileReader(StatementReader):
         self._outline: dict[str, Any] = {}
         self._bases: list[tuple[str, str, str, int]] = []
         self._in_function = False
+        self._is_broken = syntax.root.has_error
+        self._headers = list(_TOP_LEVEL.finditer(syntax.source)) if self._is_broken else []
         self.type_only = path.lower().endswith(".pyi")
         self.is_script = syntax.source.startswith(b"#!")
 
@@ -91,6 +104,9 @@ class FileReader(StatementReader):
             return
         outer = self.owner, self.own_class, self.scope, self._in_function
         qualified = ""
+        if is_stray := self._is_broken and self.scope is self.module and _is_stray(whole or node):
+            self.owner = self.own_class = self._class_around(whole or node)
+            self._in_function = not self.own_class
         if not self._in_function:
             self.owner = qualified = f"{self.owner}.{name}" if self.owner else name
             kind = "class" if is_class else "method" if self.own_class else "function"
@@ -98,9 +114,21 @@ class FileReader(StatementReader):
         marks = {self._decorator(decorator) for decorator in decorators}
         term = self._class(node, qualified) if is_class else self._function(node, name, qualified, marks)
         self.owner, self.own_class, self.scope, self._in_function = outer
-        if not marks & _ACCESSORS:
+        if is_stray:
+            if qualified:
+                self._outline.setdefault(qualified, term)
+        elif not marks & _ACCESSORS:
             self.scope.declared.pop(name, None)
             self.bind(name, term)
+
+    def _class_around(self, node: Node) -> str:
+        """The top-level class of which a stray definition is a member, going by indentation, or ""."""
+        index = bisect_left(self._headers, node.start_byte, key=re.Match.start)
+        header = self._headers[index - 1] if index else None
+        if not header or not header["class"] or len(header["indent"] or "") != node.start_point[1]:
+            return ""
+        name = header["class"].decode()
+        return name if self.module.names.get(name) == t.CLASS + name else ""
 
     def _decorator(self, node: Node) -> str:
         """Notes the call, which counts as the decorated symbol's, and returns the decorator's last name."""

@@ -142,7 +142,7 @@ class ExpressionReader:
             if parameter.type not in ("identifier", *_SPLATS):
                 self.value(parameter.child_by_field_name("value"))
                 declared = self.annotated(parameter.child_by_field_name("type"))
-                name = parameter.named_child(0) if parameter.named_child_count else parameter  # type: ignore[assignment]
+                name = parameter.named_child(0) if parameter.named_child_count else parameter
             if name.type == "identifier":
                 inner.names[text_of(name)] = first or declared
                 if declared:

@@ -49,7 +49,9 @@ class _Linker:
     def _imported(self, module: str, name: str) -> Edges | None:
         modules = self._evaluator.modules
         found = self._evaluator.module(self._path, module)
-        if found and name:
+        if found is None:
+            found = modules.holder(self._path, module)
+        elif name:
             child = modules.child(found, name)
             if found.kind != v.MODULE or (child and child.kind == v.MODULE):
                 found = child

@@ -44,6 +44,13 @@ class Modules:
             found = found and self.child(found, part)
         return found
 
+    def holder(self, importer: str, dotted: str) -> Value | None:
+        """The plain module that a longer name runs through, as `six.moves.urllib` does through `six.py`."""
+        while (dotted := dotted.rpartition(".")[0]).strip("."):
+            if found := self.find(importer, dotted):
+                return found if found.kind == MODULE and "/__init__." not in found.path else None
+        return None
+
     def child(self, parent: Value, name: str) -> Value | None:
         if parent.kind == OUTSIDE:
             return Value(OUTSIDE, name=f"{parent.name}.{name}")
@@ -128,7 +135,9 @@ class Modules:
         if packages.is_always_standard(name):
             return None if folder else self._module_in("", name)
         known = packages.is_known(name, self._project)
-        roots = self._project.memo(("python roots", folder, known), lambda: self._roots(folder, known), [])
+        roots = self._project.memo(
+            ("python roots", folder, known), lambda: self._roots(folder, known), list[str]()
+        )
         if known and (root := self._root_of_own_package(folder, name)):
             roots = [root, *roots]
         near = self._among(roots, name, name)
@@ -190,7 +199,8 @@ class Modules:
 
     def _search_projects(self, name: str, known: bool) -> list[Value]:
         found = []
-        for folder, roots in self._project.memo(("python projects",), self._projects, []):
+        projects: list[tuple[str, list[str]]] = self._project.memo(("python projects",), self._projects, [])
+        for folder, roots in projects:
             value = self._among(roots, name, name)
             if value and (not known or value.kind == NAMESPACE or self._is_named_for(folder, name)):
                 found.append(value)

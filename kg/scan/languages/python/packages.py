@@ -45,7 +45,7 @@ _TABLE = """
     import_export=django-import-export  model_utils=django-model-utils  mptt=django-mptt
     oauth2_provider=django-oauth-toolkit  phonenumber_field=django-phonenumber-field
     simple_history=django-simple-history  taggit=django-taggit  pythonjsonlogger=python-json-logger
-    enchant=pyenchant  elftools=pyelftools
+    pydispatch=pydispatcher  enchant=pyenchant  elftools=pyelftools
 """
 _DISTRIBUTIONS = {row.partition("=")[0]: row.partition("=")[2].split(",") for row in _TABLE.split()}
 
