@@ -74,6 +74,11 @@ def strings(value: object) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
+def squashed(name: str) -> str:
+    """What `ActiveSupport`, `active_support` and `active-support` have in common."""
+    return name.lower().replace("_", "").replace("-", "")
+
+
 def without_secrets(text: str) -> str:
     """The text with the credentials and the query string of any URL in it removed."""
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)

@@ -1,6 +1,7 @@
 """Shell scripts, and the shell inside other operations files: the local files that commands name."""
 
 import re
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -104,7 +105,7 @@ class _Script:
                 self._maybe_path(word.partition("=")[2] if word.startswith("-") else word, place)
 
     def _make(self, words: list[str], node: Node) -> None:
-        options = dict(zip(words, words[1:], strict=False))
+        options = dict(pairwise(words))
         folder = self._from_here(options.get("-C", "."))
         makefile = joined(folder, options.get("-f", "."))
         self._found.path(makefile, self._line(node), certain=False, inside=MAKEFILES)

@@ -1,0 +1,128 @@
+"""An Elixir file's edges: modules by their full name, functions by name and arity."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+from kg.model import names
+from kg.model.names import Ref
+from kg.scan.manifests.declared import squashed
+from kg.scan.project import Project, folders_above
+from kg.scan.reader import Sighting, Unresolved
+
+_Edges = Iterator[Sighting | Unresolved]
+
+_STANDARD_LIBRARY = frozenset(
+    """Access Agent Application Atom Base Behaviour Bitwise Calendar Code Collectable Config Date DateTime Dict
+    Duration DynamicSupervisor EEx Enum Enumerable ExUnit Exception File Float Function GenEvent GenServer
+    HashDict HashSet IEx IO Inspect Integer JSON Kernel Keyword List Logger Macro Map MapSet Mix Module
+    NaiveDateTime Node OptionParser PartitionSupervisor Path Port Process Protocol Range Record Regex Registry
+    Set Stream String StringIO Supervisor System Task Time Tuple URI Version Any BitString PID Reference""".split()
+)
+# Modules that a package keeps under another's name.
+_KNOWN = {
+    "Ecto.Migration": "ecto_sql",
+    "Ecto.Migrator": "ecto_sql",
+    "Ecto.Adapters": "ecto_sql",
+    "Phoenix.Component": "phoenix_live_view",
+    "Phoenix.LiveComponent": "phoenix_live_view",
+    "Phoenix.LiveViewTest": "phoenix_live_view",
+}
+
+
+def link(path: str, references: Any, project: Project) -> _Edges:
+    linker = _Linker(path, references["imports"], project)
+    for kind, symbol, line, *rest in references["rows"]:
+        yield from getattr(linker, f"on_{kind}")(names.symbol_or_file(path, symbol), line, *rest)
+
+
+class _Linker:
+    def __init__(self, path: str, imports: list[list[Any]], project: Project) -> None:
+        self._path = path
+        self._imports = imports
+        self._project = project
+
+    def _home(self, module: str) -> str | None:
+        """The file that defines a module. Of several, the one in the nearest Mix project."""
+        module = module.lstrip(":")
+        files = self._project.declaring(f"elixir:{module}")
+        if self._path in files:
+            return self._path
+        if self._path.endswith(".ex"):  # scripts and tests are not compiled with it
+            files = [file for file in files if file.endswith(".ex")]
+        for folder in folders_above(self._path) if len(files) > 1 else ():
+            if self._project.has_file(posixpath.join(folder, "mix.exs")):
+                files = [file for file in files if not folder or file.startswith(f"{folder}/")]
+                break
+        return files[0] if len(files) == 1 else None
+
+    def _packages(self) -> dict[str, str]:
+        packages: dict[str, str] = {}
+        for folder in folders_above(self._path):
+            for name in ("mix.exs", "mix.lock"):
+                listed = self._project.entry(posixpath.join(folder, name), "packages") or {}
+                packages |= {squashed(app): package for app, package in listed.items()}
+        return packages
+
+    def _package(self, module: str) -> Ref | None:
+        """The package that the longest start of a module's name spells: `Phoenix.LiveView.JS`."""
+        packages = self._project.memo(("hex", posixpath.dirname(self._path)), self._packages, {})
+        parts = module.lstrip(":").split(".")
+        if parts[0] in _STANDARD_LIBRARY or self._project.declaring(f"elixir:{module}"):
+            return None
+        starts = [_KNOWN.get(".".join(parts[:2]), ""), *("".join(parts[:n]) for n in (4, 3, 2, 1))]
+        found = next((packages[squashed(start)] for start in starts if squashed(start) in packages), None)
+        return names.package("hex", found) if found else None
+
+    def _is_outside(self, module: str) -> bool:
+        first = module.partition(".")[0]
+        is_error = first == module and module.endswith("Error")
+        return first in _STANDARD_LIBRARY or module.startswith(":") or is_error or bool(self._package(module))
+
+    def on_alias(self, subject: Ref, line: int, module: str, type_only: bool) -> _Edges:
+        """An alias may name a mere prefix of modules, so one that finds nothing is no loss."""
+        return (edge for edge in self.on_module(subject, line, module, type_only) if isinstance(edge, Sighting))
+
+    def on_module(self, subject: Ref, line: int, module: str, type_only: bool) -> _Edges:
+        detail = {"type_only": True} if type_only else None
+        if home := self._home(module):
+            if home != self._path:
+                yield Sighting(names.file(self._path), "imports", names.file(home), line, detail)
+        elif package := self._package(module):
+            yield Sighting(names.file(self._path), "depends_on", package, line, detail)
+        elif not self._is_outside(module):
+            yield Unresolved("imports", module or "a computed module", line)
+
+    def on_base(self, subject: Ref, line: int, module: str) -> _Edges:
+        if home := self._home(module):
+            yield Sighting(subject, "implements", names.symbol(home, module.lstrip(":")), line)
+        elif self._is_outside(module):
+            yield Sighting(subject, "implements", names.referent(module.lstrip(":")), line)
+        else:
+            yield Unresolved("implements", module or "a computed module", line)
+
+    def on_remote(self, subject: Ref, line: int, module: str, name: str, arity: int) -> _Edges:
+        home, function = self._home(module), f"{module.lstrip(':')}.{name}"
+        if home and self._project.entry(home, f"function {function}/{arity}"):
+            yield Sighting(subject, "calls", names.symbol(home, function), line)
+        elif not home and self._is_outside(module):
+            yield Sighting(subject, "uses", names.referent(function.removesuffix(".__using__")), line)
+            if package := self._package(module):
+                yield Sighting(subject, "uses", package, line)
+                yield Sighting(names.file(self._path), "depends_on", package, line)
+        else:
+            yield Unresolved("calls", function.lstrip("."), line)
+
+    def on_local(self, subject: Ref, line: int, owner: str, latest: int, name: str, arity: int) -> _Edges:
+        if self._project.entry(self._path, f"function {owner}.{name}/{arity}"):
+            return self.on_remote(subject, line, owner, name, arity)
+        seen = set()  # a later import of a module replaces the earlier one
+        while latest >= 0 and len(seen) < 100:
+            latest, module, only, but = self._imports[latest]
+            if module not in seen and f"{name}/{arity}" not in but:
+                home = self._home(module)
+                is_public = home and self._project.entry(home, f"function {module}.{name}/{arity}") == "public"
+                if is_public if only is None else f"{name}/{arity}" in only:
+                    return self.on_remote(subject, line, module, name, arity)
+            seen.add(module)
+        return iter([Unresolved("calls", name, line)])

@@ -1,0 +1,220 @@
+"""One Elixir file: its modules and functions, and each name that it uses, with aliases expanded."""
+
+from typing import Any
+
+from tree_sitter import Node
+
+from kg.scan.languages.elixir.literals import ELIXIR, arguments, keywords, pairs, target_of
+from kg.scan.reader import Parsed
+from kg.scan.syntax import Definition, Grammar, Syntax, line_of, symbols, text_of
+
+_FUNCTIONS = ("def", "defp", "defmacro", "defmacrop", "defguard", "defguardp", "defdelegate")
+_TYPESPECS = frozenset({"spec", "type", "typep", "opaque", "callback", "macrocallback"})
+# Written like calls, yet part of the language.
+_SYNTAX = frozenset(
+    "case cond if unless for with try receive fn quote unquote unquote_splicing defstruct defexception super".split()
+)
+_OWN_SCOPE = ("do_block", "stab_clause", "else_block", "rescue_block", "after_block", "catch_block")
+
+
+class _Scope:
+    """Directives hold from their line to the end of their block."""
+
+    def __init__(self, outer: "_Scope | None" = None) -> None:
+        self.module: str = outer.module if outer else ""
+        self.symbol: str = outer.symbol if outer else ""
+        self.mode: str = outer.mode if outer else "code"  # or "quote", or "type"
+        self.aliases: dict[str, str] = outer.aliases if outer else {}
+        self.imports: int = outer.imports if outer else -1  # the latest `import` in force
+        self._owns_aliases = False
+
+    def alias(self, short: str, module: str) -> None:
+        if not self._owns_aliases:
+            self.aliases, self._owns_aliases = dict(self.aliases), True
+        self.aliases[short] = module
+
+    def inner(self, **changes: str) -> "_Scope":
+        scope = _Scope(self)
+        vars(scope).update(changes)
+        return scope
+
+    def module_of(self, node: Node | None) -> str:
+        """The absolute name of a module expression; an Erlang module keeps its colon."""
+        if node is None or node.type not in ("alias", "atom", "dot", "identifier"):
+            return ""
+        first, dot, rest = "".join(text_of(node).split()).partition(".")
+        if node.type == "atom":
+            return first
+        if first == "__MODULE__":
+            return self.module + dot + rest if self.module and self.mode != "quote" else ""
+        if node.type != "alias":
+            return ""
+        return rest if first == "Elixir" else self.aliases.get(first, first) + dot + rest
+
+
+_Next = list[tuple[Node, _Scope]]
+
+
+def grammar(path: str) -> Grammar:
+    return ELIXIR
+
+
+def parse(path: str, text: str) -> Parsed:
+    syntax = Syntax(ELIXIR, text)
+    file = _File()
+    file.read(syntax.root)
+    declares = [f"elixir:{key[7:]}" for key in file.outline if key.startswith("module ")]
+    references = {"imports": file.imports, "rows": file.rows}
+    return Parsed(symbols(syntax, file.definitions), file.outline, references, declares, syntax.problem())
+
+
+def _operator(node: Node | None) -> str:
+    is_operation = node is not None and node.type.endswith("_operator")
+    return text_of(node.child_by_field_name("operator")) if node and is_operation else ""
+
+
+def _all(nodes: list[Node], scope: _Scope) -> _Next:
+    return [(node, scope) for node in nodes]
+
+
+def _blocks(call: Node) -> list[Node]:
+    return [child for child in call.named_children if child.type == "do_block"]
+
+
+class _File:
+    def __init__(self) -> None:
+        self.definitions: list[Definition] = []
+        self.outline: dict[str, Any] = {}
+        self.imports: list[list[Any]] = []  # the import before it, module, only, except
+        self.rows: list[list[Any]] = []  # kind, symbol, line, then what the kind needs
+        self._piped: set[int] = set()
+
+    def read(self, root: Node) -> None:
+        pending = [(root, _Scope())]
+        while pending:
+            node, scope = pending.pop()
+            pending += reversed(self._visit(node, scope.inner() if node.type in _OWN_SCOPE else scope))
+
+    def _note(self, kind: str, node: Node, scope: _Scope, *rest: Any) -> None:
+        self.rows.append([kind, scope.symbol, line_of(node), *rest])
+
+    def _visit(self, node: Node, scope: _Scope) -> _Next:
+        if node.type == "call":
+            directive = _DIRECTIVES.get(target_of(node)) if arguments(node) and scope.mode != "type" else None
+            return directive(self, node, scope) if directive else self._call(node, scope)
+        if node.type in ("alias", "dot") and (module := scope.module_of(node)):
+            self._note("module", node, scope, module, scope.mode == "type")
+            return []
+        if node.type == "identifier" and node.id in self._piped:
+            self._local(node, scope, text_of(node), 1)
+        elif (operator := _operator(node)) == "|>":
+            self._piped.add(node.named_children[-1].id)
+        elif operator == "@":
+            return self._attribute(node.named_children[-1], scope)
+        elif operator == "&" and _operator(captured := node.named_children[-1]) == "/":
+            function, arity = captured.named_children[0], text_of(captured.named_children[-1])
+            if arity.isdecimal() and len(arity) < 4 and function.type in ("identifier", "call"):
+                return self._call(function, scope, int(arity))
+        return _all(node.named_children, scope)
+
+    def _attribute(self, node: Node, scope: _Scope) -> _Next:
+        name = target_of(node)
+        if name == "behaviour" and scope.mode == "code":
+            self._note("base", node, scope, scope.module_of(next(iter(arguments(node)), None)))
+        inner = scope.inner(mode="type") if name in _TYPESPECS else scope
+        return _all(arguments(node), inner) if name else []
+
+    def _local(self, node: Node, scope: _Scope, name: str, arity: int) -> None:
+        if name not in _SYNTAX and scope.mode != "type":
+            # Quoted code runs in whichever module expands it.
+            owner, imports = (scope.module, scope.imports) if scope.mode == "code" else ("", -1)
+            self._note("local", node, scope, owner, imports, name, arity)
+
+    def _call(self, node: Node, scope: _Scope, arity: int | None = None) -> _Next:
+        given, blocks = arguments(node), _blocks(node)
+        if arity is None:
+            arity = len(given) + len(blocks) + (node.id in self._piped)
+        target = node.child_by_field_name("target") or node
+        if target.type == "identifier":
+            self._local(node, scope, name := text_of(target), arity)
+            if name == "quote" or (name.startswith("unquote") and scope.mode == "quote"):
+                scope = scope.inner(mode="quote" if name == "quote" else "code")
+            return _all(given + blocks, scope)
+        left, right = target.child_by_field_name("left"), target.child_by_field_name("right")
+        module = scope.module_of(left) if target.type == "dot" else ""
+        if module and scope.mode != "type":
+            self._note("remote", right or node, scope, module, text_of(right), arity)
+        elif scope.mode != "type" and any(child.type == "arguments" for child in node.named_children):
+            self._note("remote", node, scope, "", text_of(right)[:60], arity)
+        return _all([left if left is not None and target.type == "dot" else target, *given, *blocks], scope)
+
+    def module(self, node: Node, scope: _Scope) -> _Next:
+        first, *rest = arguments(node)
+        name, following = scope.module_of(first), []
+        if target_of(node) == "defimpl":
+            subject = keywords(rest[0]).get("for") if rest else None
+            subjects = subject.named_children[:1] if subject is not None and subject.type == "list" else [subject]
+            owner = scope.module_of(next(iter(subjects), None)) if subject is not None else scope.module
+            name, following = name and owner and f"{name}.{owner}", [first]
+        elif scope.module and first.type == "alias" and not text_of(first).startswith("Elixir."):
+            head = text_of(first).partition(".")[0]
+            name = f"{scope.module}.{text_of(first)}"
+            scope.alias(head, f"{scope.module}.{head}")
+        if not name or scope.mode == "quote":
+            return _all([*following, *rest, *_blocks(node)], scope.inner(module="", mode="quote"))
+        name = name.lstrip(":")
+        self.definitions.append(Definition(name, "type" if target_of(node) == "defprotocol" else "class", node, first))
+        self.outline[f"module {name}"] = True
+        inner = scope.inner(module=name, symbol=name)
+        if following:
+            self._note("base", first, inner, scope.module_of(first))
+        return _all([*following, *rest, *_blocks(node)], inner)
+
+    def function(self, node: Node, scope: _Scope) -> _Next:
+        head, *rest = arguments(node)
+        guards = []
+        if _operator(head) == "when":
+            head, *guards = head.named_children
+        name_node = head.child_by_field_name("target") or head
+        name, parameters, inner = text_of(name_node), arguments(head), scope.inner()
+        if name_node.type == "identifier" and name != "unquote" and scope.module and scope.mode == "code":
+            inner.symbol = f"{scope.module}.{name}"
+            body = next(iter([*(c for block in _blocks(node) for c in block.named_children), *rest]), None)
+            self.definitions.append(Definition(inner.symbol, "function", node, name_node, body))
+            optional = sum(_operator(parameter) == "\\\\" for parameter in parameters)
+            for arity in range(len(parameters) - optional, len(parameters) + 1):
+                self.outline[f"function {inner.symbol}/{arity}"] = "private" if target_of(node)[-1] == "p" else "public"
+        elif name_node.type != "identifier":
+            parameters = head.named_children if head.type != "call" else [name_node, *parameters]
+        if target_of(node) == "defdelegate" and rest and "to" in (given := keywords(rest[-1])):
+            real = text_of(given["as"]).lstrip(":") if "as" in given else name
+            self._note("remote", node, inner, scope.module_of(given["to"]), real, len(parameters))
+        return _all([*parameters, *guards, *rest, *_blocks(node)], inner)
+
+    def directive(self, node: Node, scope: _Scope) -> _Next:
+        """`alias`, `import`, `require` and `use`."""
+        first, *rest = arguments(node)
+        kind, given = target_of(node), keywords(rest[0]) if rest else {}
+        modules = [(scope.module_of(first), first)]
+        if first.type == "dot" and (group := first.named_children[-1]).type == "tuple":
+            base = scope.module_of(first.named_children[0])
+            modules = [(base and f"{base}.{text_of(part)}", part) for part in group.named_children if part.type == "alias"]
+        for module, place in modules:
+            self._note("alias" if kind == "alias" else "module", place, scope, module, False)
+            if kind == "alias" or (kind == "require" and "as" in given):
+                scope.alias(text_of(given.get("as")) or (module or text_of(place)).rpartition(".")[2], module or "?")
+            elif kind == "import":
+                only, but = ([f"{k}/{text_of(v)}" for k, v in pairs(given.get(key))] for key in ("only", "except"))
+                is_listed = "only" in given and given["only"].type == "list"
+                self.imports.append([scope.imports, module, only if is_listed else None, but])
+                scope.imports = len(self.imports) - 1
+            elif kind == "use":
+                self._note("remote", place, scope, module, "__using__", 1)
+        return _all(rest, scope) if kind == "use" else []
+
+
+_DIRECTIVES = {
+    **dict.fromkeys(("defmodule", "defprotocol", "defimpl"), _File.module),
+    **dict.fromkeys(_FUNCTIONS, _File.function),
+    **dict.fromkeys(("alias", "import", "require", "use"), _File.directive),
+}
