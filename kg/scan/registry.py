@@ -15,7 +15,7 @@ class Entry(NamedTuple):
     shebangs: str = ""
 
 
-# A whole name wins over a glob, and a glob over a suffix.
+# A whole name wins over a glob, and a glob over a suffix, unless the glob leaves the suffix open.
 READERS: tuple[Entry, ...] = (
     Entry("python", "languages.python", "*.py *.pyi *.pyw", "python"),
     Entry("pyproject", "manifests.pyproject", "pyproject.toml"),
@@ -25,6 +25,24 @@ READERS: tuple[Entry, ...] = (
         "manifests.requirements",
         "requirements*.txt *[-_.]requirements.txt requirements/*.txt requirements*.in requirements/*.in",
     ),
+    Entry("php", "languages.php", "*.php *.phtml", "php"),
+    Entry("composer", "manifests.composer", "composer.json composer.lock"),
+    Entry("ruby", "languages.ruby", "*.rb *.rake *.ru rakefile", "ruby jruby"),
+    Entry("gemfile", "manifests.gemfile", "gemfile gems.rb *.gemfile *.gemspec"),
+    Entry("dart", "languages.dart", "*.dart"),
+    Entry("pubspec", "manifests.pubspec", "pubspec.yaml pubspec_overrides.yaml"),
+    Entry("elixir", "languages.elixir", "*.ex *.exs", "elixir"),
+    Entry("mix", "manifests.mix", "mix.exs mix.lock"),
+    Entry("helm", "manifests.helm", "chart.yaml chart.yml"),
+    Entry("dockerfile", "operations.dockerfile", "dockerfile containerfile *.dockerfile dockerfile[-_.]*"),
+    Entry("compose", "operations.compose", "docker-compose*.y*ml compose.y*ml compose.*.y*ml"),
+    Entry("github-actions", "operations.github_actions", ".github/workflows/*.y*ml action.yml action.yaml"),
+    Entry("gitlab-ci", "operations.gitlab_ci", "*.gitlab-ci.y*ml .gitlab/ci/*.y*ml .gitlab-ci/*.y*ml"),
+    Entry("yaml", "operations.kubernetes", "*.yaml *.yml kustomization"),
+    Entry("terraform", "operations.terraform", "*.tf *.tofu"),
+    Entry("make", "operations.make", "makefile gnumakefile *.mk"),
+    Entry("shell", "operations.shell", "*.sh *.bash", "sh bash dash ash ksh zsh"),
+    Entry("codeowners", "operations.codeowners", "codeowners"),
 )
 
 _BY_NAME = {entry.name: entry for entry in READERS}
@@ -40,18 +58,23 @@ def reader_for(path: str, first_line: bytes = b"") -> str:
     name = lowered.rpartition("/")[2]
     if name in _BY_PATTERN:
         return _BY_PATTERN[name]
+    by_suffix = _BY_PATTERN.get(f"*.{name.rpartition('.')[2]}", "") if "." in name else ""
     for glob in _GLOBS:
+        if by_suffix and glob.endswith("*"):  # dockerfile.py is Python
+            continue
         if fnmatchcase(f"/{lowered}", f"*/{glob}") if "/" in glob else fnmatchcase(name, glob):
             return _BY_PATTERN[glob]
     if "." in name:
-        return _BY_PATTERN.get(f"*.{name.rpartition('.')[2]}", "")
+        return by_suffix
     return _by_shebang(first_line) if first_line.startswith(b"#!") else ""
 
 
 def _by_shebang(line: bytes) -> str:
     words = (word.rpartition("/")[2] for word in line[2:].decode("latin-1").split())
     program = next((word for word in words if word != "env" and word[:1] != "-" and "=" not in word), "")
-    return next((entry.name for entry in READERS if program.rstrip("0123456789.") in entry.shebangs.split()), "")
+    return next(
+        (entry.name for entry in READERS if program.rstrip("0123456789.") in entry.shebangs.split()), ""
+    )
 
 
 def load(name: str) -> Reader:

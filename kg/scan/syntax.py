@@ -102,15 +102,21 @@ def _symbol(source: bytes, overloads: list[Definition]) -> Symbol:
         whole.append(source[start:end])
         nameless.append(source[start : name.start_byte] + source[name.end_byte : end] if name else whole[-1])
     first, last = overloads[0], overloads[-1]
+    whole_hash, body_hash = symbol_hashes(whole, nameless)
     return Symbol(
         name=first.name,
         kind=first.kind,
         line=line_of(first.name_node or first.node),
         end_line=last.node.end_point[0] + 1,
         body_line=line_of(first.body or first.node),
-        text_hash=text_hash(b"\n".join(whole)),
-        body_hash=text_hash(b" ".join(b" ".join(nameless).split())),
+        text_hash=whole_hash,
+        body_hash=body_hash,
     )
+
+
+def symbol_hashes(whole: list[bytes], nameless: list[bytes]) -> tuple[str, str]:
+    """`Symbol.text_hash` and `Symbol.body_hash`, from each overload's text with and without its name."""
+    return text_hash(b"\n".join(whole)), text_hash(b" ".join(b" ".join(nameless).split()))
 
 
 class Enclosing:

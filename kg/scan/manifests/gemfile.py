@@ -13,7 +13,11 @@ from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting, Unresolved
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 
-_SPEC_SCOPES = {"add_dependency": "runtime", "add_runtime_dependency": "runtime", "add_development_dependency": "dev"}
+_SPEC_SCOPES = {
+    "add_dependency": "runtime",
+    "add_runtime_dependency": "runtime",
+    "add_development_dependency": "dev",
+}
 _GROUP_SCOPES = {"development": "dev", "default": "runtime", "production": "runtime"}
 
 
@@ -58,7 +62,9 @@ def _dependency(call: Node, scope: str | None, groups: list[str], folder: str) -
     scope = scope or next((known for known in ("runtime", "dev", "test") if known in scopes), scopes[0])
     folder = literal(given.get("path")) or folder
     version = ", ".join(text for argument in rest for text in literals(argument))
-    return Dependency("gem", name, version, scope, line_of(call), f"{folder}/{name}.gemspec" if folder else "")
+    return Dependency(
+        "gem", name, version, scope, line_of(call), f"{folder}/{name}.gemspec" if folder else ""
+    )
 
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:

@@ -13,5 +13,7 @@ def parse(path: str, text: str) -> Parsed:
         repository = text_at(chart, "repository")
         local = f"{repository.removeprefix('file://')}/Chart.yaml" if repository.startswith("file://") else ""
         for name in texts(chart.get("name")):
-            dependencies.append(Dependency("helm", name, text_at(chart, "version"), "runtime", name.line, local))
+            dependencies.append(
+                Dependency("helm", name, text_at(chart, "version"), "runtime", name.line, local)
+            )
     return Parsed(references=dependencies)

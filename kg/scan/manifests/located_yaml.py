@@ -29,7 +29,7 @@ def mapping(text: str) -> dict[str, Any]:
 
 
 def texts(value: object, key: str = "") -> list[Text]:
-    """A scalar or a list's scalars. With `key`, a mapping stands for what it has there: `image: {name: x}`."""
+    """A scalar or a list's scalars. With `key`, a mapping stands for what it has under that key."""
     found: list[Text] = []
     for item in items(value):
         if isinstance(item, dict) and key:

@@ -12,6 +12,7 @@ from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 __all__ = ["grammar", "link", "parse"]
 
 _SOURCES = frozenset({"git", "github", "path", "in_umbrella", "hex"})
+_COMPUTED = ("unary_operator", "call", "identifier")
 _REQUIREMENT = re.compile(r"(?:~>|[<>=!]=?)?\s*\d+\.\d+.*")
 
 
@@ -49,7 +50,7 @@ def _dependency(node: Node, about_deps: bool) -> tuple[str, Dependency] | None:
     given, version = keywords(parts[-1]), literal(parts[1]) if parts[1].type == "string" else ""
     is_listed = about_deps and node.parent is not None and node.parent.type == "list"
     has_operator = _REQUIREMENT.fullmatch(version) and (about_deps or not version[0].isdigit())
-    if not (has_operator or _SOURCES & given.keys() or (is_listed and parts[1].type == "unary_operator")):
+    if not (has_operator or _SOURCES & given.keys() or (is_listed and parts[1].type in _COMPUTED)):
         return None
     only = re.findall(r"\w+", text_of(given.get("only")))
     scope = "runtime" if not only or "prod" in only else "dev" if "dev" in only else only[-1]

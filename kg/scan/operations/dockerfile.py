@@ -10,11 +10,14 @@ from kg.scan.reader import Parsed
 
 __all__ = ["link", "parse"]
 
+_NOT_DOCKERFILES = (".md", ".mdx", ".rst", ".txt", ".html", ".json", ".dockerignore")
 _HEREDOC = re.compile(r"""(?<![^\s\d])<<-?["']?([A-Za-z_]\w*)["']?(?!\S)""")
 _WORD = re.compile(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""")
 
 
 def parse(path: str, text: str) -> Parsed:
+    if path.lower().endswith(_NOT_DOCKERFILES):
+        return Parsed()
     found = Mentions()
     stages: set[str] = set()
     before_from: dict[str, str] = {}  # only these reach a FROM line

@@ -1,4 +1,4 @@
-"""The calls in one Dart declaration. Its locals are taken to hold throughout it, which can only lose edges."""
+"""The calls in one Dart declaration. Its locals hold throughout it, which can only lose edges."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,8 +7,10 @@ from kg.scan.languages.dart.tokens import Tokens, is_name
 
 # A name after one of these is used, not declared; one of these before `(` is no call.
 _KEYWORDS = frozenset(
-    """as assert async await case catch const do else final for if in is late new on return rethrow switch sync
-    throw try var void when while yield Function""".split()
+    """
+    as assert async await case catch const do else final for if in is late new on return rethrow switch sync
+    throw try var void when while yield Function
+    """.split()  # noqa: SIM905
 )
 _DECLARING = frozenset({"final", "var", "const", "late", "void"})
 _TESTS = frozenset({"if", "while", "switch", "for"})

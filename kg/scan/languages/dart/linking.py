@@ -29,7 +29,9 @@ def link(path: str, references: Any, project: Project) -> _Edges:
     for keyword, uri, line in references["directives"]:
         target = libraries.file_of(path, uri)
         if target and project.has_file(target):
-            yield Sighting(names.file(path), "includes" if keyword == "part" else "imports", names.file(target), line)
+            yield Sighting(
+                names.file(path), "includes" if keyword == "part" else "imports", names.file(target), line
+            )
         elif not target and (package := _package(uri)):
             yield Sighting(names.file(path), "depends_on", package, line)
         elif not uri.startswith("dart:"):
@@ -147,7 +149,9 @@ class _Linker:
 
         return inherited(start, instance_member, self._bases)
 
-    def _to_member(self, subject: Ref, line: int, found: tuple[_Found, list[str]] | None, name: str) -> _Edges:
+    def _to_member(
+        self, subject: Ref, line: int, found: tuple[_Found, list[str]] | None, name: str
+    ) -> _Edges:
         if found and found[1][0] != "variable":
             yield Sighting(subject, "calls", names.symbol(found[0].path, f"{found[0].name}.{name}"), line)
         else:
@@ -162,9 +166,13 @@ class _Linker:
             if found.kind in ("class", "type"):
                 yield Sighting(subject, "implements", names.symbol(found.path, found.name), line)
         else:  # it compiles, so it is some outside library's
-            yield Sighting(subject, "implements", _outside(found) if found else names.referent(written[-1]), line)
+            yield Sighting(
+                subject, "implements", _outside(found) if found else names.referent(written[-1]), line
+            )
 
-    def on_method(self, subject: Ref, line: int, owner: str, written: list[str], name: str, path: str = "") -> _Edges:
+    def on_method(
+        self, subject: Ref, line: int, owner: str, written: list[str], name: str, path: str = ""
+    ) -> _Edges:
         found = self._libraries.find(path or self._path, written) if written else None
         return self._to_member(subject, line, self._member([found], name), name)
 

@@ -10,7 +10,9 @@ from kg.scan.syntax import symbol_hashes
 
 _MODIFIERS = frozenset({"abstract", "base", "final", "interface", "sealed", "augment"})
 _BASE_WORDS = ("extends", "with", "implements", "on", "=")
-_NOT_NAMES = frozenset({"Function", "static", "final", "const", "late", "external", "abstract", "typedef", "var"})
+_NOT_NAMES = frozenset(
+    {"Function", "static", "final", "const", "late", "external", "abstract", "typedef", "var"}
+)
 
 
 def parse(path: str, text: str) -> Parsed:
@@ -40,7 +42,14 @@ class _File:
                 nameless.append(rest.encode("utf-8", "replace"))
             kind, _, named, body, end = overloads[0]
             last_line = lines[overloads[-1][4] - 1]
-            yield Symbol(name, kind, lines[named], last_line, lines[min(body, end - 1)], *symbol_hashes(whole, nameless))
+            yield Symbol(
+                name,
+                kind,
+                lines[named],
+                last_line,
+                lines[min(body, end - 1)],
+                *symbol_hashes(whole, nameless),
+            )
 
     def declarations(self, index: int, stop: int) -> Iterator[tuple[int, int, int]]:
         """Each declaration's first token, its first after annotations, and its end."""
@@ -80,7 +89,9 @@ class _File:
         tokens, word = self.tokens, head
         while tokens[word] in _MODIFIERS or (tokens[word], tokens[word + 1]) == ("mixin", "class"):
             word += 1
-        if tokens[head] in ("import", "export", "part") and (is_string(tokens[head + 1]) or tokens[head + 1] == "of"):
+        if tokens[head] in ("import", "export", "part") and (
+            is_string(tokens[head + 1]) or tokens[head + 1] == "of"
+        ):
             self._directive(head, end)
         elif tokens[word] in ("class", "mixin", "enum", "extension") and tokens[word + 1] not in ("(", "="):
             self._class(start, word, end)
@@ -102,7 +113,7 @@ class _File:
             elif is_name(token):
                 clauses.setdefault(clause, []).append(token)
         self.directives += [[tokens[head], uri, line] for uri, line in uris]
-        # Which of a conditional import's libraries is used depends on the platform; the analyzer takes the first.
+        # Of a conditional import's libraries, the analyzer too takes the first.
         entry = [uris[0][0], "".join(clauses.get("as", [])), clauses.get("show"), clauses.get("hide", [])]
         self.outline.setdefault(tokens[head], []).append(entry)
 
@@ -133,7 +144,10 @@ class _File:
     def _body(self, brace: int, owner: str, is_enum: bool) -> None:
         first, stop = brace + 1, self.tokens.after(brace) - 1
         if is_enum:  # its values come before its members
-            values, first = first, next((i + 1 for i in self._level(first, stop) if self.tokens[i] == ";"), stop)
+            values, first = (
+                first,
+                next((i + 1 for i in self._level(first, stop) if self.tokens[i] == ";"), stop),
+            )
             for index in self._level(values, first):
                 if is_name(self.tokens[index]) and self.tokens[index - 1] not in (".", "@"):
                     self.outline[f"member {owner}.{self.tokens[index]}"] = ["variable", owner]
@@ -155,12 +169,16 @@ class _File:
         if named is None:
             self._variables(head, end, owner)
         else:
-            name = tokens[named] + "".join(tokens[i] for i in range(named + 1, rest) if tokens[named] == "operator")
+            name = tokens[named] + "".join(
+                tokens[i] for i in range(named + 1, rest) if tokens[named] == "operator"
+            )
             is_constructor = owner in (name, tokens[named - 2] if tokens[named - 1] == "." else None)
             if is_named and name != owner:  # the unnamed constructor is the class
                 symbol = f"{owner}.{name}" if owner else name
                 body = tokens.after(rest) if tokens[rest] == "(" else rest
-                self._definitions.setdefault(symbol, []).append(("method" if owner else "function", start, named, body, end))
+                self._definitions.setdefault(symbol, []).append(
+                    ("method" if owner else "function", start, named, body, end)
+                )
             kind = "constructor" if is_constructor else "function" if is_named else "variable"
             if name != owner:
                 self.outline[f"member {owner}.{name}" if owner else f"top {name}"] = [kind] if owner else kind
@@ -174,7 +192,9 @@ class _File:
             if token in ("=", "=>", "{", ";"):
                 break
             if token == "operator" and tokens[following] not in (";", "(") and tokens[following + 1] != ";":
-                return index, next((i for i in range(following, min(index + 5, end)) if tokens[i] == "("), following)
+                return index, next(
+                    (i for i in range(following, min(index + 5, end)) if tokens[i] == "("), following
+                )
             if token == "get" and is_name(tokens[following]):
                 return following, following + 1
             following = tokens.after(following) if tokens[following] == "<" else following
@@ -189,6 +209,9 @@ class _File:
             if expects_name and is_name(tokens[index]) and tokens[index + 1] in ("=", ",", ";"):
                 expects_name = False
                 if owner:
-                    self.outline[f"member {owner}.{tokens[index]}"] = ["variable", *type_before(tokens, index)]
+                    self.outline[f"member {owner}.{tokens[index]}"] = [
+                        "variable",
+                        *type_before(tokens, index),
+                    ]
                 else:
                     self.outline[f"top {tokens[index]}"] = "variable"

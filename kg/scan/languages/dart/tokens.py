@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-_TOKEN = re.compile(r"""//[^\n]*|/\*|r?(?:'''|\"\"\"|['"])|[A-Za-z_$][\w$]*|\d\w*|=>|\?\.\.?|\.{1,3}|[=!]=|\S""")
+_TOKEN = re.compile(
+    r"""//[^\n]*|/\*|r?(?:'''|\"\"\"|['"])|[A-Za-z_$][\w$]*|\d\w*|=>|\?\.\.?|\.{1,3}|[=!]=|\S"""
+)
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}"}
 # What may stand between the angle brackets of type arguments, besides names and parentheses.
@@ -11,7 +13,7 @@ _IN_TYPE = frozenset({",", ".", "?", "<", ">"})
 
 
 def is_name(token: str) -> bool:
-    return token[:1].isidentifier() and not is_string(token) or (token[:1] == "$" and token != "${")
+    return (token[:1].isidentifier() and not is_string(token)) or (token[:1] == "$" and token != "${")
 
 
 def is_string(token: str) -> bool:

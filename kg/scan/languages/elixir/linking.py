@@ -13,11 +13,14 @@ from kg.scan.reader import Sighting, Unresolved
 _Edges = Iterator[Sighting | Unresolved]
 
 _STANDARD_LIBRARY = frozenset(
-    """Access Agent Application Atom Base Behaviour Bitwise Calendar Code Collectable Config Date DateTime Dict
+    """
+    Access Agent Application Atom Base Behaviour Bitwise Calendar Code Collectable Config Date DateTime Dict
     Duration DynamicSupervisor EEx Enum Enumerable ExUnit Exception File Float Function GenEvent GenServer
     HashDict HashSet IEx IO Inspect Integer JSON Kernel Keyword List Logger Macro Map MapSet Mix Module
-    NaiveDateTime Node OptionParser PartitionSupervisor Path Port Process Protocol Range Record Regex Registry
-    Set Stream String StringIO Supervisor System Task Time Tuple URI Version Any BitString PID Reference""".split()
+    NaiveDateTime Node OptionParser PartitionSupervisor Path Port Process Protocol Range Record Regex
+    Registry Set Stream String StringIO Supervisor System Task Time Tuple URI Version Any BitString PID
+    Reference
+    """.split()  # noqa: SIM905
 )
 # Modules that a package keeps under another's name.
 _KNOWN = {
@@ -81,7 +84,9 @@ class _Linker:
 
     def on_alias(self, subject: Ref, line: int, module: str, type_only: bool) -> _Edges:
         """An alias may name a mere prefix of modules, so one that finds nothing is no loss."""
-        return (edge for edge in self.on_module(subject, line, module, type_only) if isinstance(edge, Sighting))
+        return (
+            edge for edge in self.on_module(subject, line, module, type_only) if isinstance(edge, Sighting)
+        )
 
     def on_module(self, subject: Ref, line: int, module: str, type_only: bool) -> _Edges:
         detail = {"type_only": True} if type_only else None
@@ -121,7 +126,9 @@ class _Linker:
             latest, module, only, but = self._imports[latest]
             if module not in seen and f"{name}/{arity}" not in but:
                 home = self._home(module)
-                is_public = home and self._project.entry(home, f"function {module}.{name}/{arity}") == "public"
+                is_public = (
+                    home and self._project.entry(home, f"function {module}.{name}/{arity}") == "public"
+                )
                 if is_public if only is None else f"{name}/{arity}" in only:
                     return self.on_remote(subject, line, module, name, arity)
             seen.add(module)

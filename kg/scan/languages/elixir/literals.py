@@ -38,4 +38,6 @@ def literal(node: Node | None) -> str:
     """The text of an atom or a plain string; else ""."""
     if node is None or any(part.type != "quoted_content" for part in node.named_children):
         return ""
-    return text_of(node).removeprefix(":").strip('"') if node.type in ("atom", "quoted_atom", "string") else ""
+    return (
+        text_of(node).removeprefix(":").strip('"') if node.type in ("atom", "quoted_atom", "string") else ""
+    )

@@ -12,7 +12,9 @@ _FUNCTIONS = ("def", "defp", "defmacro", "defmacrop", "defguard", "defguardp", "
 _TYPESPECS = frozenset({"spec", "type", "typep", "opaque", "callback", "macrocallback"})
 # Written like calls, yet part of the language.
 _SYNTAX = frozenset(
-    "case cond if unless for with try receive fn quote unquote unquote_splicing defstruct defexception super".split()
+    """
+    case cond if unless for with try receive fn quote unquote unquote_splicing defstruct defexception super
+    """.split()  # noqa: SIM905
 )
 _OWN_SCOPE = ("do_block", "stab_clause", "else_block", "rescue_block", "after_block", "catch_block")
 
@@ -153,7 +155,9 @@ class _File:
         name, following = scope.module_of(first), []
         if target_of(node) == "defimpl":
             subject = keywords(rest[0]).get("for") if rest else None
-            subjects = subject.named_children[:1] if subject is not None and subject.type == "list" else [subject]
+            subjects = (
+                subject.named_children[:1] if subject is not None and subject.type == "list" else [subject]
+            )
             owner = scope.module_of(next(iter(subjects), None)) if subject is not None else scope.module
             name, following = name and owner and f"{name}.{owner}", [first]
         elif scope.module and first.type == "alias" and not text_of(first).startswith("Elixir."):
@@ -163,7 +167,9 @@ class _File:
         if not name or scope.mode == "quote":
             return _all([*following, *rest, *_blocks(node)], scope.inner(module="", mode="quote"))
         name = name.lstrip(":")
-        self.definitions.append(Definition(name, "type" if target_of(node) == "defprotocol" else "class", node, first))
+        self.definitions.append(
+            Definition(name, "type" if target_of(node) == "defprotocol" else "class", node, first)
+        )
         self.outline[f"module {name}"] = True
         inner = scope.inner(module=name, symbol=name)
         if following:
@@ -183,7 +189,9 @@ class _File:
             self.definitions.append(Definition(inner.symbol, "function", node, name_node, body))
             optional = sum(_operator(parameter) == "\\\\" for parameter in parameters)
             for arity in range(len(parameters) - optional, len(parameters) + 1):
-                self.outline[f"function {inner.symbol}/{arity}"] = "private" if target_of(node)[-1] == "p" else "public"
+                self.outline[f"function {inner.symbol}/{arity}"] = (
+                    "private" if target_of(node)[-1] == "p" else "public"
+                )
         elif name_node.type != "identifier":
             parameters = head.named_children if head.type != "call" else [name_node, *parameters]
         if target_of(node) == "defdelegate" and rest and "to" in (given := keywords(rest[-1])):
@@ -198,13 +206,21 @@ class _File:
         modules = [(scope.module_of(first), first)]
         if first.type == "dot" and (group := first.named_children[-1]).type == "tuple":
             base = scope.module_of(first.named_children[0])
-            modules = [(base and f"{base}.{text_of(part)}", part) for part in group.named_children if part.type == "alias"]
+            modules = [
+                (base and f"{base}.{text_of(part)}", part)
+                for part in group.named_children
+                if part.type == "alias"
+            ]
         for module, place in modules:
             self._note("alias" if kind == "alias" else "module", place, scope, module, False)
             if kind == "alias" or (kind == "require" and "as" in given):
-                scope.alias(text_of(given.get("as")) or (module or text_of(place)).rpartition(".")[2], module or "?")
+                scope.alias(
+                    text_of(given.get("as")) or (module or text_of(place)).rpartition(".")[2], module or "?"
+                )
             elif kind == "import":
-                only, but = ([f"{k}/{text_of(v)}" for k, v in pairs(given.get(key))] for key in ("only", "except"))
+                only, but = (
+                    [f"{k}/{text_of(v)}" for k, v in pairs(given.get(key))] for key in ("only", "except")
+                )
                 is_listed = "only" in given and given["only"].type == "list"
                 self.imports.append([scope.imports, module, only if is_listed else None, but])
                 scope.imports = len(self.imports) - 1

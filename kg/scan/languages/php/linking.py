@@ -1,4 +1,4 @@
-"""A PHP file's edges: classes as Composer's autoloader would find them, members through traits and parents."""
+"""A PHP file's edges: classes as Composer would load them, members through traits and parents."""
 
 import posixpath
 from collections.abc import Iterator
@@ -57,9 +57,9 @@ class _Linker:
                 rest = name.removeprefix(prefix) if standard == "psr-4" else name.replace("_", "/")
                 if name.startswith(prefix) and (file := beside(manifest, f"./{root}/{rest}.php")) in files:
                     return [file]
-            if folder and self._project.has_file(manifest):
-                if inside := [file for file in files if file.startswith(f"{folder}/")]:
-                    return inside
+            inside = [file for file in files if file.startswith(f"{folder}/")]
+            if inside and self._project.has_file(manifest):
+                return inside
         return []
 
     def _symbol(self, kind: str, home: _Home) -> Ref:
@@ -182,4 +182,6 @@ class _Linker:
 
 
 def _is_stand_in(path: str) -> bool:
-    return not {"stub", "stubs", "polyfill", "polyfills"}.isdisjoint(path.lower().replace(".", "/").split("/"))
+    return not {"stub", "stubs", "polyfill", "polyfills"}.isdisjoint(
+        path.lower().replace(".", "/").split("/")
+    )

@@ -30,7 +30,9 @@ _KNOWN = {
     "psr\\simplecache": ["psr/simple-cache"],
     "psr\\http\\client": ["psr/http-client"],
 }
-_BUILT_IN_NAMESPACES = frozenset({"random", "ffi", "dom", "pdo", "bcmath", "ftp", "imap", "ldap", "pgsql", "uri"})
+_BUILT_IN_NAMESPACES = frozenset(
+    {"random", "ffi", "dom", "pdo", "bcmath", "ftp", "imap", "ldap", "pgsql", "uri"}
+)
 _FILLERS = frozenset({"component", "bundle", "bridge", "common"})
 
 

@@ -1,4 +1,4 @@
-"""One PHP file: its definitions, and each name that it uses, made absolute by its namespace and `use` lines."""
+"""One PHP file: its definitions, and each name that it uses, made absolute."""
 
 from typing import Any, NamedTuple
 
@@ -16,8 +16,15 @@ _CLASSES = {
 }
 _NAMES = ("name", "qualified_name", "relative_name")
 _INCLUDES = ("include_expression", "include_once_expression", "require_expression", "require_once_expression")
-_NOT_CLASSES = frozenset({"self", "static", "parent", "mixed", "never", "object", "iterable", "null", "false", "true"})
-_FIRST_CHILD_IS_CLASS = ("named_type", "attribute", "class_constant_access_expression", "scoped_property_access_expression")
+_NOT_CLASSES = frozenset(
+    {"self", "static", "parent", "mixed", "never", "object", "iterable", "null", "false", "true"}
+)
+_FIRST_CHILD_IS_CLASS = (
+    "named_type",
+    "attribute",
+    "class_constant_access_expression",
+    "scoped_property_access_expression",
+)
 
 # Starts an include's path when that is anchored at the file's own folder.
 OWN_FOLDER = "\0"
@@ -38,7 +45,9 @@ def parse(path: str, text: str) -> Parsed:
     file = _File()
     file.read(syntax.root)
     declares = [f"php:{key}" for key in file.outline if key.startswith(("class ", "function "))]
-    return Parsed(symbols(syntax, file.definitions), file.outline, file.references(), declares, syntax.problem())
+    return Parsed(
+        symbols(syntax, file.definitions), file.outline, file.references(), declares, syntax.problem()
+    )
 
 
 class _File:
@@ -89,7 +98,11 @@ class _File:
             return ""
         parts = [type_node] if type_node.type == "named_type" else type_node.named_children
         parts = [part for part in parts if text_of(part).lower() != "null"]
-        return self._absolute(parts[0].named_child(0), scope) if len(parts) == 1 and parts[0].named_children else ""
+        return (
+            self._absolute(parts[0].named_child(0), scope)
+            if len(parts) == 1 and parts[0].named_children
+            else ""
+        )
 
     def namespace(self, node: Node, scope: _Scope) -> None:
         self._namespace, self._imported = text_of(node.child_by_field_name("name")), {}
@@ -205,7 +218,11 @@ class _File:
 
     def static_call(self, node: Node, scope: _Scope) -> None:
         receiver = node.child_by_field_name("scope")
-        if receiver is not None and receiver.type == "relative_scope" and text_of(receiver).lower() == "parent":
+        if (
+            receiver is not None
+            and receiver.type == "relative_scope"
+            and text_of(receiver).lower() == "parent"
+        ):
             self._note("parent", node, scope, scope.owner, _method_name(node))
         else:
             self._note("static", node, scope, self._absolute(receiver, scope), _method_name(node))
@@ -271,9 +288,24 @@ _VISITORS: dict[str, Any] = {
     "scoped_call_expression": _File.static_call,
     **dict.fromkeys(_CLASSES, _File.named_class),
     **dict.fromkeys(("function_definition", "method_declaration"), _File.function),
-    **dict.fromkeys(("simple_parameter", "variadic_parameter", "property_promotion_parameter", "catch_clause"), _File.parameter),
-    **dict.fromkeys(("assignment_expression", "reference_assignment_expression", "augmented_assignment_expression"), _File.assignment),
+    **dict.fromkeys(
+        ("simple_parameter", "variadic_parameter", "property_promotion_parameter", "catch_clause"),
+        _File.parameter,
+    ),
+    **dict.fromkeys(
+        ("assignment_expression", "reference_assignment_expression", "augmented_assignment_expression"),
+        _File.assignment,
+    ),
     **dict.fromkeys(("member_call_expression", "nullsafe_member_call_expression"), _File.method_call),
-    **dict.fromkeys((*_FIRST_CHILD_IS_CLASS, "binary_expression", "base_clause", "class_interface_clause", "use_declaration"), _File.class_name),
+    **dict.fromkeys(
+        (
+            *_FIRST_CHILD_IS_CLASS,
+            "binary_expression",
+            "base_clause",
+            "class_interface_clause",
+            "use_declaration",
+        ),
+        _File.class_name,
+    ),
     **dict.fromkeys(_INCLUDES, _File.include),
 }

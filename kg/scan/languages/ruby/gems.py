@@ -7,22 +7,26 @@ from kg.scan.project import Project, folders_above
 
 # Projects reopen these, which does not make them the project's.
 CORE_CONSTANTS = frozenset(
-    """ARGF ARGV ArgumentError Array BasicObject Binding Class Comparable Complex ConditionVariable Data Date
-    DateTime Dir ENV EOFError Encoding Enumerable Enumerator Errno Exception FalseClass Fiber File Float GC Hash
-    IO IOError IndexError Integer Kernel KeyError LoadError Marshal MatchData Math Method Module Monitor Mutex
-    NameError NilClass NoMethodError NotImplementedError Numeric Object ObjectSpace Proc Process Queue Random
-    Range Rational Regexp RuntimeError Signal StandardError String Struct Symbol Thread Time TrueClass TypeError
-    UnboundMethod Warning""".split()
+    """
+    ARGF ARGV ArgumentError Array BasicObject Binding Class Comparable Complex ConditionVariable Data Date
+    DateTime Dir ENV EOFError Encoding Enumerable Enumerator Errno Exception FalseClass Fiber File Float GC
+    Hash IO IOError IndexError Integer Kernel KeyError LoadError Marshal MatchData Math Method Module
+    Monitor Mutex NameError NilClass NoMethodError NotImplementedError Numeric Object ObjectSpace Proc
+    Process Queue Random Range Rational Regexp RuntimeError Signal StandardError String Struct Symbol Thread
+    Time TrueClass TypeError UnboundMethod Warning
+    """.split()  # noqa: SIM905
 )
 _STANDARD_LIBRARY = frozenset(
-    """English abbrev base64 benchmark bigdecimal bundler cgi continuation coverage csv date delegate
+    """
+    English abbrev base64 benchmark bigdecimal bundler cgi continuation coverage csv date delegate
     did_you_mean digest drb enc enumerator erb error_highlight etc expect fcntl fiber fiddle fileutils find
-    forwardable getoptlong io/console io/nonblock io/wait ipaddr irb java jruby json kconv logger mkmf monitor
-    mutex_m net/ftp net/http net/https net/imap net/pop net/protocol net/smtp nkf objspace observer open-uri
-    open3 openssl optionparser optparse ostruct pathname pp prettyprint pstore psych pty racc random rbconfig
-    rdoc readline reline resolv resolv-replace rinda ripper rubygems securerandom set shellwords singleton
-    socket stringio strscan syslog tempfile thread time timeout tmpdir tsort un unicode_normalize uri weakref
-    win32 win32ole yaml zlib""".split()
+    forwardable getoptlong io/console io/nonblock io/wait ipaddr irb java jruby json kconv logger mkmf
+    monitor mutex_m net/ftp net/http net/https net/imap net/pop net/protocol net/smtp nkf objspace observer
+    open-uri open3 openssl optionparser optparse ostruct pathname pp prettyprint pstore psych pty racc
+    random rbconfig rdoc readline reline resolv resolv-replace rinda ripper rubygems securerandom set
+    shellwords singleton socket stringio strscan syslog tempfile thread time timeout tmpdir tsort un
+    unicode_normalize uri weakref win32 win32ole yaml zlib
+    """.split()  # noqa: SIM905
 )
 # Gems whose name cannot be told from what is required, by the squashed start of that.
 _KNOWN = {
@@ -58,7 +62,12 @@ def declared_gem(parts: list[str], path: str, project: Project) -> str | None:
     for length in range(min(len(parts), 4), 0, -1):
         start = squashed("".join(parts[:length]))
         known = _KNOWN.get(squashed("/".join(parts[:length])))
-        if gem := declared.get(start) or declared.get(f"{start}ruby") or declared.get(f"ruby{start}") or known:
+        if (
+            gem := declared.get(start)
+            or declared.get(f"{start}ruby")
+            or declared.get(f"ruby{start}")
+            or known
+        ):
             return gem
     return None
 

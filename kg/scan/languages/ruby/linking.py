@@ -1,4 +1,4 @@
-"""A Ruby file's edges: requires by load path, constants by lexical scope and ancestry, as an autoloader finds them."""
+"""A Ruby file's edges: requires by load path, constants by lexical scope and ancestry."""
 
 import posixpath
 import re
@@ -26,7 +26,9 @@ def link(path: str, references: Any, project: Project) -> _Edges:
     linker = _Linker(path, project)
     nestings = [tuple(nesting) for nesting in references["nestings"]]
     for kind, symbol, line, nesting, *rest in references["rows"]:
-        yield from getattr(linker, f"on_{kind}")(names.symbol_or_file(path, symbol), line, nestings[nesting], *rest)
+        yield from getattr(linker, f"on_{kind}")(
+            names.symbol_or_file(path, symbol), line, nestings[nesting], *rest
+        )
 
 
 class _Constants:
@@ -39,7 +41,11 @@ class _Constants:
     def _files(self, key: str) -> list[str]:
         def visible() -> list[str]:
             files = self._project.declaring(key)
-            return [f for f in files if self._in_tests or not _IN_TESTS.search(f.rpartition("lib/")[0] if "lib/" in f else f)]
+            return [
+                f
+                for f in files
+                if self._in_tests or not _IN_TESTS.search(f.rpartition("lib/")[0] if "lib/" in f else f)
+            ]
 
         return self._project.memo((key, self._in_tests), visible, [])
 
@@ -111,7 +117,9 @@ class _Constants:
                 return [(near, symbol)]
 
             def definers() -> list[tuple[str, str]]:
-                entries = [(file, self._project.entry(file, key)) for file in self._files(f"ruby-body:{side[0]}")]
+                entries = [
+                    (file, self._project.entry(file, key)) for file in self._files(f"ruby-body:{side[0]}")
+                ]
                 return [(file, symbol) for file, symbol in entries if symbol is not None]
 
             return self._project.memo((key, self._in_tests), definers, []) or None
@@ -146,7 +154,9 @@ class _Linker:
         if not (declared_gem(parts[:1], self._path, self._project) or is_standard(parts[0].lower())):
             return False
         home = self._constants.home(name) or ""
-        return not squashed(home).endswith(f"{squashed(parts[-1])}.rb") and len(parts) <= 2 or "initializers/" in home
+        return (
+            not squashed(home).endswith(f"{squashed(parts[-1])}.rb") and len(parts) <= 2
+        ) or "initializers/" in home
 
     def _symbol(self, name: str | None, home: str | None) -> Ref | None:
         if name and home and self._project.entry(home, f"constant {name}") != "value":
@@ -163,7 +173,10 @@ class _Linker:
         if not gem or parts[0] in CORE_CONSTANTS or self._project.declaring(f"gem:{gem}"):
             return None
         # `Mail::Sender` inside `Shop` is not the mail gem's if `Shop::Mail` exists.
-        is_shadowed = self._constants.resolve(parts[0], () if written[0] == ":" else nesting) not in (None, parts[0])
+        is_shadowed = self._constants.resolve(parts[0], () if written[0] == ":" else nesting) not in (
+            None,
+            parts[0],
+        )
         return None if is_shadowed else names.package("gem", gem)
 
     def on_constant(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> _Edges:
@@ -187,7 +200,9 @@ class _Linker:
         else:
             yield Unresolved("implements", written or "a computed class", line)
 
-    def on_send(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str, side: str, method: str) -> _Edges:
+    def on_send(
+        self, subject: Ref, line: int, nesting: tuple[str, ...], written: str, side: str, method: str
+    ) -> _Edges:
         name, home = self._locate(written, nesting)
         if not name and side == "." and self._is_outside(written, nesting):
             yield Sighting(subject, "uses", names.referent(f"{_dotted(written)}.{method}"), line)
@@ -235,7 +250,9 @@ class _Linker:
             places = [beside("", file), beside(self._path, file)]
         else:
             roots = ("lib", *(name for name in _TEST_FOLDERS if f"/{name}/" in f"/{self._path}"))
-            places = [posixpath.join(folder, root, file) for folder in folders_above(self._path) for root in roots]
+            places = [
+                posixpath.join(folder, root, file) for folder in folders_above(self._path) for root in roots
+            ]
             places += self._in_other_gems(file)
         return next((place for place in places if place and self._project.has_file(place)), None)
 
@@ -256,7 +273,9 @@ class _Linker:
             return None if self._project.declaring(f"gem:{gem}") else gem
         # An undeclared gem, unless this repository might hold it on a load path that is set at run time.
         ending = f"/{'/'.join(parts)}.rb"
-        namesakes = [file for file in self._project.files_named(f"{parts[-1]}.rb") if f"/{file}".endswith(ending)]
+        namesakes = [
+            file for file in self._project.files_named(f"{parts[-1]}.rb") if f"/{file}".endswith(ending)
+        ]
         own_folders = (posixpath.join(folder, "lib", parts[0]) for folder in folders_above(self._path))
         if any(map(self._project.has_folder, own_folders)) or is_standard(feature):
             return None

@@ -33,7 +33,9 @@ def literals(node: Node | None) -> list[str]:
 
 
 def options(call: Node) -> dict[str | None, Node | None]:
-    pairs = [pair for node in arguments(call) for pair in (node.named_children if node.type == "hash" else [node])]
+    pairs = [
+        pair for node in arguments(call) for pair in (node.named_children if node.type == "hash" else [node])
+    ]
     return {
         literal(pair.child_by_field_name("key")): pair.child_by_field_name("value")
         for pair in pairs

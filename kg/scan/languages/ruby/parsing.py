@@ -15,10 +15,24 @@ _CONSTANTS = ("constant", "scope_resolution")
 _ATTRIBUTES = ("attr", "attr_reader", "attr_accessor", "define_method", "alias_method", "delegate")
 _CLASS_MAKERS = {"Struct.new", "Class.new", "Module.new", "Data.define"}
 # Their blocks run with another `self`.
-_REBINDERS = frozenset({"instance_eval", "instance_exec", "class_eval", "class_exec", "module_eval", "included", "refine"})
+_REBINDERS = frozenset(
+    {"instance_eval", "instance_exec", "class_eval", "class_exec", "module_eval", "included", "refine"}
+)
 _BINDERS = frozenset(
-    {"method_parameters", "block_parameters", "lambda_parameters", "left_assignment_list", "exception_variable"}
-    | {"destructured_parameter", "destructured_left_assignment", "rest_assignment", "array_pattern", "as_pattern"}
+    {
+        "method_parameters",
+        "block_parameters",
+        "lambda_parameters",
+        "left_assignment_list",
+        "exception_variable",
+    }
+    | {
+        "destructured_parameter",
+        "destructured_left_assignment",
+        "rest_assignment",
+        "array_pattern",
+        "as_pattern",
+    }
 )
 _MOST_NESTED = 100
 
@@ -41,7 +55,9 @@ def parse(path: str, text: str) -> Parsed:
     file = _File()
     file.read(syntax.root)
     references = {"nestings": list(file.nestings), "rows": file.rows}
-    return Parsed(symbols(syntax, file.definitions), file.outline, references, sorted(file.declares), syntax.problem())
+    return Parsed(
+        symbols(syntax, file.definitions), file.outline, references, sorted(file.declares), syntax.problem()
+    )
 
 
 def _constant(node: Node | None) -> str:
@@ -51,7 +67,9 @@ def _constant(node: Node | None) -> str:
         parts.append(text_of(node.child_by_field_name("name")))
         if (node := node.child_by_field_name("scope")) is None:
             return "::".join(["", *reversed(parts)])
-    return "::".join([text_of(node), *reversed(parts)]) if node is not None and node.type == "constant" else ""
+    return (
+        "::".join([text_of(node), *reversed(parts)]) if node is not None and node.type == "constant" else ""
+    )
 
 
 def _callee(call: Node) -> str:
@@ -75,7 +93,9 @@ class _File:
         while pending:
             node, scope = pending.pop()
             visit = _VISITORS.get(node.type)
-            following = visit(self, node, scope) if visit else [(child, scope) for child in node.named_children]
+            following = (
+                visit(self, node, scope) if visit else [(child, scope) for child in node.named_children]
+            )
             pending += reversed(following)
 
     def _note(self, kind: str, node: Node, scope: _Scope, *rest: Any) -> None:
@@ -95,9 +115,13 @@ class _File:
         self.declares.update(f"ruby:{'::'.join(parts[: n + 1])}" for n in range(len(parts)))
         return name
 
-    def _open(self, node: Node, name_node: Node, parent: Node | None, body: Node | None, scope: _Scope) -> _Next:
+    def _open(
+        self, node: Node, name_node: Node, parent: Node | None, body: Node | None, scope: _Scope
+    ) -> _Next:
         members = [child for child in (body.named_children if body else []) if child.type != "comment"]
-        holds_others = members and parent is None and all(child.type in ("class", "module") for child in members)
+        holds_others = (
+            members and parent is None and all(child.type in ("class", "module") for child in members)
+        )
         name = self._declare(_constant(name_node), scope, "namespace" if holds_others else "class")
         symbol = name.replace("::", ".")
         self.definitions.append(Definition(symbol, "class", node, name_node))
@@ -116,11 +140,15 @@ class _File:
         name, parent = node.child_by_field_name("name"), node.child_by_field_name("superclass")
         if name is None or not _constant(name) or len(scope.nesting) >= _MOST_NESTED:
             return [(child, scope._replace(side="?", defines="?")) for child in node.named_children]
-        return self._open(node, name, parent and parent.named_child(0), node.child_by_field_name("body"), scope)
+        return self._open(
+            node, name, parent and parent.named_child(0), node.child_by_field_name("body"), scope
+        )
 
     def singleton_class(self, node: Node, scope: _Scope) -> _Next:
         side = "." if scope.side == "." and text_of(node.child_by_field_name("value")) == "self" else "?"
-        return [(child, scope._replace(side="?", defines=side, variables=set())) for child in node.named_children]
+        return [
+            (child, scope._replace(side="?", defines=side, variables=set())) for child in node.named_children
+        ]
 
     def method(self, node: Node, scope: _Scope) -> _Next:
         name_node, receiver = node.child_by_field_name("name"), node.child_by_field_name("object")
@@ -133,7 +161,9 @@ class _File:
         if side != "?":
             inner = inner._replace(symbol=f"{owner.replace('::', '.')}.{name}".removeprefix("."))
             kind = "method" if owner else "function"
-            self.definitions.append(Definition(inner.symbol, kind, node, name_node, node.child_by_field_name("body")))
+            self.definitions.append(
+                Definition(inner.symbol, kind, node, name_node, node.child_by_field_name("body"))
+            )
             for each in {side, "." if owner in self._module_functions else side}:
                 self.outline[f"method {owner}{each}{name}"] = inner.symbol
         return [(child, inner) for child in node.named_children if child != name_node]
@@ -200,7 +230,11 @@ class _File:
         given = arguments(node)
         if name == "super" and receiver is None:
             self.super_(node, scope)
-        elif not (given and (receiver is None or _constant(receiver) == "Kernel") and self._directive(name, given, scope)):
+        elif not (
+            given
+            and (receiver is None or _constant(receiver) == "Kernel")
+            and self._directive(name, given, scope)
+        ):
             return self._send(node, scope)
         return self._inside(node, scope)
 
@@ -213,7 +247,12 @@ class _File:
             return name != "load"
         if name == "require_relative":
             path = _path(given[0])
-            self._note("require", given[0], scope, path if not path or path[0] == OWN_FOLDER else f"{OWN_FOLDER}/{path}")
+            self._note(
+                "require",
+                given[0],
+                scope,
+                path if not path or path[0] == OWN_FOLDER else f"{OWN_FOLDER}/{path}",
+            )
         elif name in ("include", "prepend", "extend") and in_body:
             for mixin in reversed(given):
                 if mixin.type == "self":
@@ -223,7 +262,9 @@ class _File:
         elif name in (*_ATTRIBUTES, "module_function") and in_body:
             for method in filter(None, map(literal, given[:1] if name == "alias_method" else given)):
                 if name == "module_function":
-                    self.outline[f"method {owner}.{method}"] = self.outline.get(f"method {owner}#{method}", "")
+                    self.outline[f"method {owner}.{method}"] = self.outline.get(
+                        f"method {owner}#{method}", ""
+                    )
                 else:  # it has no symbol, yet it hides an inherited method
                     self.outline.setdefault(f"method {owner}{scope.defines}{method}", "")
         else:
