@@ -1,0 +1,41 @@
+"""C and C++."""
+
+import re
+from typing import Any
+
+from kg.scan.languages.c import includes
+from kg.scan.languages.c.code import CodeWalker, without_macros
+from kg.scan.languages.c.linkage import Linkage
+from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.project import Project
+from kg.scan.reader import Parsed
+from kg.scan.syntax import Grammar, Syntax
+
+_C, _CPP = Grammar("tree_sitter_c"), Grammar("tree_sitter_cpp")
+_LOOKS_LIKE_CPP = re.compile(
+    r"^[ \t]*(class \w|namespace[ \n]|template ?<|using \w|public:)|\bstd::", re.MULTILINE
+)
+
+
+def grammar(path: str) -> Grammar:
+    return _C if path.endswith(".c") else _CPP
+
+
+def parse(path: str, text: str) -> Parsed:
+    is_c_header = path.lower().endswith(".h") and not _LOOKS_LIKE_CPP.search(text)
+    directives, live = includes.read_directives(text)
+    syntax = Syntax(_C if is_c_header else grammar(path), without_macros(live))
+    syntax.source = text.encode(
+        "utf-8", "replace"
+    )  # a symbol's text is what was written; blanks moved nothing
+    code = CodeWalker(path, syntax).read()
+    outline = {**code.outline, "includes": [spelling for spelling, _ in directives]}
+    # Macros that no parser can see through are everyday C, and cost no include, so they are no problem to report.
+    problem = code.problem if live.count("{") != live.count("}") else ""
+    return code._replace(outline=outline, references=(directives, code.references), problem=problem)
+
+
+def link(path: str, references: Any, project: Project) -> Edges:
+    directives, chains = references
+    yield from includes.link(path, directives, project)
+    yield from link_chains(path, chains, project, Linkage())

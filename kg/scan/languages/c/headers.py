@@ -1,0 +1,70 @@
+"""Which headers come with the compiler or the system, and which library the others belong to."""
+
+import re
+
+from kg.scan.project import Project
+
+# A build writes these, so one elsewhere in the repository is no evidence.
+OFTEN_GENERATED = frozenset({"config.h", "version.h", "export.h", "build.h", "pch.h", "stdafx.h"})
+
+_SYSTEM_FOLDERS = frozenset(
+    "arpa asm asm-generic bits experimental ext linux mach mach-o machine net netinet netinet6 sanitizer sys tr1".split()
+)
+_C_AND_SYSTEM = frozenset(
+    """aio alloca assert byteswap complex conio cpuid crtdbg ctype direct dirent dlfcn elf endian err errno
+    execinfo fcntl features fenv float fnmatch ftw getopt glob grp iconv ifaddrs intrin inttypes io iso646 langinfo
+    libgen limits link locale malloc math memory mntent mqueue mswsock netdb objbase paths poll process psapi
+    pthread pty pwd regex resolv sched search semaphore setjmp shellapi shlobj signal spawn stdalign stdarg
+    stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib stdnoreturn string strings syscall sysexits
+    syslog tchar termios tgmath threads time uchar ucontext unistd utime utmp utmpx wchar wctype wincrypt windows
+    winerror winsock winsock2 wordexp ws2tcpip arm_neon arm_acle""".split()
+)
+_LIBRARIES = {
+    "Python.h": "python",
+    "bzlib.h": "bzip2",
+    "curses.h": "ncurses",
+    "ev.h": "libev",
+    "event.h": "libevent",
+    "event2": "libevent",
+    "expat.h": "expat",
+    "ffi.h": "libffi",
+    "glib.h": "glib",
+    "gmock": "googletest",
+    "gtest": "googletest",
+    "jpeglib.h": "libjpeg",
+    "lua.h": "lua",
+    "lz4.h": "lz4",
+    "lzma.h": "xz",
+    "ncurses.h": "ncurses",
+    "png.h": "libpng",
+    "sqlite3.h": "sqlite",
+    "uv.h": "libuv",
+    "yaml.h": "libyaml",
+    "zlib.h": "zlib",
+    "zstd.h": "zstd",
+}
+_FOLDERS_OF_MANY = ("google", "apache")
+
+
+def is_standard(name: str) -> bool:
+    """C++'s own headers are the ones in lower case with no suffix."""
+    folder, slash, _ = name.partition("/")
+    if slash:
+        return folder in _SYSTEM_FOLDERS
+    stem = name.lower().removesuffix(".h")
+    return stem in _C_AND_SYSTEM or stem.endswith("intrin") or bool(re.fullmatch(r"[a-z_]+", name))
+
+
+def library(project: Project, spelling: str) -> str:
+    """The library of a header that the repository lacks: a well-known one, or the first folder of `<a/b.h>`."""
+    first, *others = spelling[1:-1].split("/")
+    if first in _LIBRARIES or not others:
+        return _LIBRARIES.get(first, "")
+    if (
+        spelling[0] != "<"
+        or not first[:1].isalpha()
+        or project.has_folder(first)
+        or project.has_folder(f"include/{first}")
+    ):
+        return ""
+    return others[0] if first in _FOLDERS_OF_MANY and len(others) > 1 else first.lower()

@@ -1,0 +1,159 @@
+"""`#include`: finding the directives, and the files that they name."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from kg.model import names
+from kg.scan.languages.c import headers
+from kg.scan.languages.scoped.realm import nearest
+from kg.scan.project import Project, folders_above
+from kg.scan.reader import Sighting, Unresolved
+
+_TOKEN = re.compile(
+    r"^[ \t]*(?:/\*[^\n]{0,200}?\*/[ \t]*)?#[ \t]*(?P<directive>\w+)(?:[ \t]|\\\n|/\*[^\n]{0,200}?\*/)*"
+    r"(?P<operand><[^>\n]*>|\"[^\"\n]*\"|\w+(?=[ \t]*(?:$|/[/*]|\()))?"
+    r"|//(?:\\\n|[^\n])*|/\*(?s:.*?)(?:\*/|\Z)"
+    r"|\b(?:u8|[uUL])?R\"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=fence)\"|\Z)"
+    r"|\"(?:\\(?s:.)|[^\"\\\n])*\"?|'(?:\\.|[^'\\\n]){1,4}'",
+    re.MULTILINE,
+)
+_INCLUDE_FOLDERS = ("include", "inc", "includes", "src", "source", "lib")
+_SAMPLED_SOURCES = 200
+
+
+def blank(text: str) -> str:
+    """Spaces that take up as many bytes and lines."""
+    return "\n".join(" " * len(line.encode("utf-8", "replace")) for line in text.split("\n"))
+
+
+def read_directives(text: str) -> tuple[list[tuple[str, int]], str]:
+    """Each include as it is spelled, with its line, and the text with all that `#if 0` hides blanked."""
+    found, pieces = [], []
+    line, counted, copied = 1, 0, 0
+    hidden_depth, hidden_from = 0, 0
+    for token in _TOKEN.finditer(text):
+        directive = token["directive"] or ""
+        if hidden_depth:
+            ends = directive == "endif" or (hidden_depth == 1 and directive.startswith("el"))
+            hidden_depth += directive.startswith("if") - ends
+            if not hidden_depth:
+                pieces += [text[copied:hidden_from], blank(text[hidden_from : token.start()])]
+                copied = token.start()
+        elif directive == "if" and token["operand"] == "0":
+            hidden_depth, hidden_from = 1, token.end()
+        elif directive in ("include", "include_next", "import") and token["operand"]:
+            line += text.count("\n", counted, token.start())
+            counted = token.start()
+            found.append((token["operand"].replace("\\", "/"), line))
+    return found, "".join([*pieces, text[copied:]])
+
+
+class _Database(NamedTuple):
+    """Include folders with their ranks, as paths in the repository."""
+
+    by_source: dict[str, list[tuple[int, str]]]
+    everywhere: list[tuple[int, str]]
+
+
+def _root(project: Project, sources: Iterable[str]) -> str | None:
+    """Where the repository lay when a database was made: the prefix that most of its sources have to lose."""
+    votes: Counter[str] = Counter()
+    for source in sorted(sources)[:_SAMPLED_SOURCES]:
+        starts = (slash.end() for slash in re.finditer("/", source))
+        votes.update(source[:start] for start in starts if project.has_file(source[start:]))
+    return min(votes, key=lambda root: (-votes[root], len(root))) if votes else None
+
+
+def _database(project: Project) -> _Database:
+    by_source: dict[str, list[tuple[int, str]]] = {}
+    everywhere: dict[tuple[int, str], None] = {}
+    for path in project.declaring("compile-commands"):
+        sources = project.entry(path, "sources")
+        if (root := _root(project, sources)) is None:
+            continue
+        searches = [
+            [(rank, folder[len(root) :]) for rank, folder in search if f"{folder}/".startswith(root)]
+            for search in project.entry(path, "searches")
+        ]
+        everywhere.update(dict.fromkeys(folder for search in searches for folder in search))
+        for source, index in sources.items():
+            by_source.setdefault(source.removeprefix(root), searches[index])
+    return _Database(by_source, list(everywhere))
+
+
+def _existing(project: Project, folders: Iterable[str], name: str) -> list[str]:
+    paths = (posixpath.normpath(posixpath.join(folder, name)) for folder in folders)
+    return list(dict.fromkeys(filter(project.has_file, paths)))
+
+
+def _only(paths: Sequence[str]) -> str:
+    return paths[0] if len(paths) == 1 else ""
+
+
+def _by_layout(project: Project, path: str, name: str, quoted: bool) -> str:
+    """With no database: the folders above the file, their usual include folders, then the one file so named."""
+    own_folder = posixpath.dirname(path)
+    for folder in folders_above(path):
+        folders = [folder, *(posixpath.join(folder, each) for each in _INCLUDE_FOLDERS)]
+        # `adapters/glib.h` includes the library's <glib.h>, and so do the files beside it.
+        if folder and folder == own_folder and "/" not in name and not _is_include_folder(folder):
+            del folders[0]
+        if found := [other for other in _existing(project, folders, name) if other != path]:
+            return found[0]
+    named = [p for p in project.files_named(posixpath.basename(name)) if p.endswith(f"/{name}") and p != path]
+    public = [other for other in named if _is_include_folder(other.removesuffix(f"/{name}"), 3)]
+    if "/" in name:
+        return _only(nearest(path, public or named))
+    if name in headers.OFTEN_GENERATED:
+        return ""
+    return _only(nearest(path, named if quoted else public))
+
+
+def _is_include_folder(folder: str, kinds: int = len(_INCLUDE_FOLDERS)) -> bool:
+    return posixpath.basename(folder).lower() in _INCLUDE_FOLDERS[:kinds]
+
+
+def resolve(project: Project, path: str, spelling: str) -> str:
+    """The repository's file that an include names, or ""."""
+    name, quoted = spelling[1:-1], spelling[0] == '"'
+    if spelling[0] not in '"<' or name.startswith("/"):
+        return ""
+    if quoted and (found := _existing(project, [posixpath.dirname(path)], name)):
+        return found[0]
+    database = project.memo("compile commands", lambda: _database(project), _Database({}, []))
+    search = database.by_source.get(path, database.everywhere)
+    found = [p for p in _existing(project, (f for rank, f in search if rank or quoted), name) if p != path]
+    if path in database.by_source:
+        return next(iter(found), "")
+    if headers.is_standard(name) and not quoted:
+        return ""
+    if found:  # a header has no command of its own, and is compiled with any of them
+        return _only(nearest(path, found))
+    found_by_layout = _by_layout(project, path, name, quoted)
+    is_above = posixpath.dirname(found_by_layout) in folders_above(path)
+    return found_by_layout if is_above or not headers.is_standard(name) else ""
+
+
+def included(project: Project, path: str) -> Sequence[str]:
+    """What each of a file's includes resolves to, in order."""
+
+    def compute() -> list[str]:
+        return [resolve(project, path, spelling) for spelling in project.entry(path, "includes") or ()]
+
+    return project.memo(("includes", path), compute, [])
+
+
+def link(path: str, directives: Sequence[Any], project: Project) -> Iterator[Sighting | Unresolved]:
+    for spelling, line in directives:
+        name = spelling[1:-1]
+        if target := resolve(project, path, spelling):
+            yield Sighting(names.file(path), "includes", names.file(target), line)
+        elif spelling[0] in '"<' and headers.is_standard(name):
+            continue
+        elif library := headers.library(project, spelling):
+            yield Sighting(names.file(path), "depends_on", names.package("generic", library), line)
+        else:
+            yield Unresolved("includes", spelling, line)

@@ -1,0 +1,68 @@
+"""C and C++, where a file sees what it includes, and the linker finds the body of what that declares."""
+
+import posixpath
+
+from kg.model import names
+from kg.model.names import Ref
+from kg.scan.languages.c import headers
+from kg.scan.languages.c.includes import included
+from kg.scan.languages.scoped.realm import Realm, nearest
+from kg.scan.project import Project
+
+
+def _in_sight(project: Project, path: str) -> set[str]:
+    def compute() -> set[str]:
+        seen, pending = {path}, [path]
+        while pending:
+            fresh = {*included(project, pending.pop())} - seen - {""}
+            seen |= fresh
+            pending += fresh
+        return seen
+
+    return project.memo(("translation unit", path), compute, set())
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
+class Linkage(Realm):
+    name = "c"
+    types_import = False
+
+    def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:
+        return other in _in_sight(project, path)
+
+    def body(self, project: Project, path: str, declared_in: str, full_name: str) -> Ref | None:
+        files = (
+            [path] if project.entry(path, f"body:{full_name}") else project.declaring(f"c-body:{full_name}")
+        )
+        if len(files) > 1:
+            files = nearest(
+                declared_in, [other for other in files if _stem(other) == _stem(declared_in)] or files
+            )
+        return (
+            names.symbol(files[0], project.entry(files[0], f"body:{full_name}")) if len(files) == 1 else None
+        )
+
+    def unimported(self, project: Project, path: str, dotted: str, is_type: bool) -> str:
+        """A name that the repository declares nowhere comes from a header that it lacks."""
+        head, dot, _ = dotted.partition(".")
+        if project.declaring(f"c-namespace:{head}") or project.declaring(f"c:{head}"):
+            return ""
+        if dot:
+            return dotted
+        lacking = (
+            spelling
+            for other in sorted(_in_sight(project, path))
+            for spelling, target in zip(
+                project.entry(other, "includes") or (), included(project, other), strict=True
+            )
+            if not target
+        )
+        has_outside = project.memo(
+            ("outside headers", path),
+            lambda: any(s[0] == "<" or headers.is_standard(s[1:-1]) for s in lacking),
+            False,
+        )
+        return dotted if has_outside and not dotted.startswith("__") else ""

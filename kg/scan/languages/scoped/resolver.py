@@ -1,0 +1,412 @@
+"""Looks names up as a compiler would: members, then imports, then the namespace, from the inside out."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.realm import Realm, nearest
+from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Scope, Step, TypeRecord, join
+from kg.scan.project import Project
+
+_MOST_ANCESTORS = 100
+_ROOTS = ("_root_", "global::")
+
+
+class Type(NamedTuple):
+    name: str
+    path: str  # "" for an outside type that the repository extends
+
+
+class Member(NamedTuple):
+    """A function or a value."""
+
+    name: str
+    path: str
+    record: Overload
+    is_function: bool
+    top_level: bool
+
+
+class Name(NamedTuple):
+    """A namespace or an outside name. The last of its readings is the name as it was written or imported."""
+
+    readings: tuple[str, ...]
+    imported: bool = False
+    is_value: bool = False  # a value of that type
+
+
+class Unsettled(NamedTuple):
+    """Something is there, but what cannot be known. Unlike None, it ends a search."""
+
+    ambiguous: bool = False
+
+
+Found = Type | Member | Name | Unsettled
+
+
+class Query(NamedTuple):
+    """What a file asks for. With `receivers`, only an extension of one of them will do."""
+
+    path: str
+    step: Step
+    receivers: tuple[Found, ...] | None = None
+
+
+class Resolver:
+    def __init__(self, project: Project, realm: Realm) -> None:
+        self.project, self.realm = project, realm
+
+    def rules(self, path: str) -> Rules:
+        return Rules(*self.project.entry(path, "rules") or ())
+
+    def record(self, type_: Type) -> TypeRecord | None:
+        stored = self.project.entry(type_.path, f"type:{type_.name}") if type_.path else None
+        return TypeRecord(*stored) if stored else None
+
+    def _scopes(self, path: str, key: str | None) -> Iterator[tuple[str, Scope]]:
+        while key is not None and (stored := self.project.entry(path, f"scope:{key}")):
+            scope = Scope(*stored)
+            yield key, scope
+            key = scope.parent
+
+    # Chains
+
+    def start(self, path: str, scope: str, step: Step) -> list[Found]:
+        """What the first step of a chain names: one answer for each part of a dotted name."""
+        if step.mode == records.OPAQUE:
+            return [Unsettled()]
+        if step.mode == records.SELF:
+            return [self._self(path, scope, step)]
+        if step.mode in (records.NAME, records.CALL):
+            return [self._lookup(Query(path, step), scope)]
+        if step.mode in (records.IMPORT, records.WILDCARD):
+            return self._import(path, scope, step.arguments, step.name, Step("", records.IMPORT))
+        first, *others = (Step(part, records.TYPE) for part in step.name.split("."))
+        trail = self._follow(path, self._lookup(Query(path, first), scope), others)
+        if isinstance(trail[-1], Name):
+            trail[-1] = trail[-1]._replace(is_value=True)
+        return trail
+
+    def advance(self, path: str, scope: str, before: Found, step: Step) -> Found:
+        """What `step` names on the result of the step before it."""
+        if step.mode == records.OPAQUE:
+            return Unsettled()
+        owner = self._result(before) if isinstance(before, Member) else before
+        found = self._inside(Query(path, step), owner)
+        if not isinstance(found, Type | Member) and step.mode == records.CALL and self.rules(path).extensions:
+            extension = self._lookup(Query(path, step, (owner,)), scope)
+            if isinstance(extension, Member) or (
+                found is None and isinstance(extension, Name) and extension.imported
+            ):
+                return extension
+        return found or Unsettled()
+
+    def after(self, found: Found, step: Step) -> Found:
+        """Calling an outside name gives a value that nothing here describes."""
+        return Unsettled() if step.mode == records.CALL and isinstance(found, Name) else found
+
+    def _follow(self, path: str, first: Found, steps: Sequence[Step]) -> list[Found]:
+        trail = [first]
+        for step in steps:
+            owner = self._result(trail[-1]) if isinstance(trail[-1], Member) else trail[-1]
+            trail.append(self._inside(Query(path, step), owner) or Unsettled())
+        return trail
+
+    def _evaluate(self, path: str, scope: str, steps: Chain) -> Found:
+        found = self.after(self.start(path, scope, steps[0])[-1], steps[0])
+        for step in steps[1:]:
+            found = self.after(self.advance(path, scope, found, step), step)
+        return self._result(found) if isinstance(found, Member) else found
+
+    def _value(self, path: str, scope: str, stored: Chain) -> Found:
+        steps = tuple(records.chain(stored))
+        key = ("scoped value", path, scope, steps)
+        return self.project.memo(key, lambda: self._evaluate(path, scope, steps), Unsettled())
+
+    def _result(self, member: Member) -> Found:
+        found = self._value(member.path, member.record.scope, member.record.result)
+        return Unsettled() if isinstance(found, Name) and not found.is_value else found
+
+    def _this(self, path: str, scope: Scope) -> Found | None:
+        if scope.type:
+            return self._whole(Type(scope.type, path))
+        return self._value(path, scope.parent or "", scope.receiver) if scope.receiver else None
+
+    def _self(self, path: str, key: str, step: Step) -> Found:
+        this = next(filter(None, (self._this(path, scope) for _, scope in self._scopes(path, key))), None)
+        if step.name != "super":
+            return this or Unsettled()
+        return Type(f"^{this.name}", this.path) if isinstance(this, Type) else Unsettled()
+
+    # Scopes
+
+    def _lookup(self, query: Query, key: str, first_imports: int | None = None) -> Found:
+        """`first_imports` is how many of the innermost scope's imports count."""
+        path, name = query.path, query.step.name
+        if name in _ROOTS:
+            return Name(("",))
+        relative = self.rules(path).relative_names
+        readings: list[str] = []
+        in_doubt = False
+        for scope_key, scope in self._scopes(path, key):
+            this = self._this(path, scope)
+            if this and (found := self._in_this(query, this, key)):
+                return Unsettled() if in_doubt and isinstance(found, Member) else found
+            # In `x.apply { close() }`, an `x` of unknown type may have a `close` of its own.
+            in_doubt |= scope_key.startswith("lambda") and not isinstance(this, Type)
+            imports = [Import(*each) for each in scope.imports]
+            if scope.parent is None and (first_imports is None or scope_key != key):
+                imports += self.realm.shared_imports(self.project, path)
+            if scope_key == key:
+                imports = imports[:first_imports]
+            if found := self._in_scope(query, key, scope_key, scope, imports, readings):
+                return found
+        return Name((*dict.fromkeys(readings), name) if relative else (name,))
+
+    def _in_this(self, query: Query, this: Found, key: str) -> Found | None:
+        if isinstance(this, Name):
+            this = self._extended(this) or this
+        if isinstance(this, Type):
+            return self._member(query, this, key)
+        found = self._inside(query, this._replace(is_value=False)) if isinstance(this, Name) else None
+        return found if isinstance(found, Type | Member) else None  # C++'s `void shop::pay() {}`
+
+    def _in_scope(
+        self, query: Query, start: str, key: str, scope: Scope, imports: list[Import], readings: list[str]
+    ) -> Found | None:
+        path, name = query.path, query.step.name
+        if found := self._in_named_imports(query, key, imports):
+            return found
+        if scope.namespace is not None:
+            if found := self._in_namespace(query, join(scope.namespace, name), start):
+                return found
+            readings += [join(scope.namespace, name)] if scope.namespace else []
+        hits: dict[tuple[str, str], Type | Member] = {}
+        for index, wildcard in enumerate(imports):
+            if wildcard.alias or name in wildcard.hidden:
+                continue
+            found = self._inside(query, self._opened(path, key, index, wildcard.target), start)
+            if isinstance(found, Type | Member):
+                hits[found.name, found.path] = found
+            elif isinstance(found, Name) and self.rules(path).chained_imports:
+                readings += found.readings
+        return Unsettled(ambiguous=True) if len(hits) > 1 else next(iter(hits.values()), None)
+
+    def _in_named_imports(self, query: Query, key: str, imports: list[Import]) -> Found | None:
+        outside: list[Found] = []
+        for index, each in enumerate(imports):
+            if each.alias == query.step.name:
+                found = self._import(query.path, key, index, each.target, query.step)[-1]
+                if isinstance(found, Type | Member):
+                    if query.receivers is None or (isinstance(found, Member) and found.record.receiver):
+                        return found
+                elif not (isinstance(found, Name) and self._defined(found)):  # else other overloads may fit
+                    outside.append(found._replace(imported=True) if isinstance(found, Name) else found)
+        return Unsettled(ambiguous=True) if len(outside) > 1 else next(iter(outside), None)
+
+    def _defined(self, name: Name) -> bool:
+        return any(self.project.declaring(f"{self.realm.name}:{reading}") for reading in name.readings)
+
+    def _import(self, path: str, key: str, index: int, target: str, use: Step) -> list[Found]:
+        """The trail of an import's target. Its last part is looked up the way that `use` uses it."""
+        *parents, last = target.split(".")
+        first, *others = [*(Step(part, records.IMPORT) for part in parents), use._replace(name=last)]
+        rules = self.rules(path)
+        if not rules.relative_names:
+            return self._follow(path, Name(("",)), [first, *others])[1:]
+        found = self._lookup(Query(path, first), key, index if rules.chained_imports else 0)
+        return self._follow(path, found, others)
+
+    def _opened(self, path: str, key: str, index: int, target: str) -> Found:
+        def compute() -> Found:
+            found = self._import(path, key, index, target, Step("", records.IMPORT))[-1]
+            return self._result(found) if isinstance(found, Member) else found
+
+        return self.project.memo(("scoped wildcard", path, key, index), compute, Unsettled())
+
+    # Namespaces
+
+    def _inside(self, query: Query, owner: Found, scope: str | None = None) -> Found | None:
+        if isinstance(owner, Type):
+            return self._member(query, owner, scope)
+        if not isinstance(owner, Name):
+            return None
+        if (extended := self._extended(owner)) and (found := self._member(query, extended, scope)):
+            return found
+        readings = tuple(join(reading, query.step.name) for reading in owner.readings)
+        if owner.is_value:
+            named = (
+                owner.imported and query.step.mode == records.CALL and not self.rules(query.path).extensions
+            )
+            return Name(readings, imported=True) if named else None
+        for reading in readings:
+            if found := self._in_namespace(query, reading, scope):
+                return found
+        return Name(readings, owner.imported)
+
+    def visible(self, path: str, full_name: str) -> list[str]:
+        """The other files that define a top-level name, and that `path` can see."""
+        files = self.project.declaring(f"{self.realm.name}:{full_name}")
+        return [
+            other
+            for other in files
+            if other != path and self.realm.sees(self.project, path, other, full_name)
+        ]
+
+    def _in_namespace(self, query: Query, full_name: str, scope: str | None) -> Found | None:
+        if found := self._in_file(query, query.path, full_name, scope, top_level=True):
+            return found
+        hits = {
+            other: found
+            for other in self.visible(query.path, full_name)
+            if (found := self._in_file(query, other, full_name, scope, top_level=True))
+        }
+        if len(hits) > 1:
+            unit = self.realm.unit(self.project, query.path)
+            files = [other for other in hits if self.realm.unit(self.project, other) == unit] or list(hits)
+            close = {hits[other].path: hits[other] for other in nearest(query.path, files)}
+            expected = {other: hit for other, hit in hits.items() if "expected" in self._flags(hit)}
+            hits = expected if len(close) > 1 and expected else close
+        if len(hits) > 1 and not all(
+            isinstance(h, Member) and "declared" in h.record.flags for h in hits.values()
+        ):
+            return Unsettled(ambiguous=True)
+        return next(iter(hits.values()), None)
+
+    def _flags(self, found: Type | Member) -> Sequence[str]:
+        record = self.record(found) if isinstance(found, Type) else found.record
+        return record.flags if record else ()
+
+    def _in_file(
+        self, query: Query, path: str, full_name: str, scope: str | None, top_level: bool
+    ) -> Type | Member | None:
+        mode, rules = query.step.mode, self.rules(query.path)
+        if mode != records.TYPE:
+            if mode != records.CALL and (stored := self.project.entry(path, f"value:{full_name}")):
+                return Member(full_name, path, Overload(*stored), False, top_level)
+            may_call = mode != records.NAME or rules.names_call
+            if may_call and (overload := self._overload(query, path, full_name, scope)):
+                return Member(full_name, path, overload, True, top_level)
+        if query.receivers is not None or (mode == records.CALL and not rules.calls_construct):
+            return None
+        record = self.record(Type(full_name, path))
+        if record and "extension" not in record.flags:
+            return self._whole(Type(full_name, path))
+        if mode == records.CALL and (stored := self.project.entry(path, f"value:{full_name}")):
+            return Member(
+                full_name, path, Overload(*stored)._replace(result=records.UNKNOWN), False, top_level
+            )
+        return None
+
+    def _overload(self, query: Query, path: str, full_name: str, scope: str | None) -> Overload | None:
+        overloads = (Overload(*stored) for stored in self.project.entry(path, f"function:{full_name}") or ())
+        fitting = [
+            each for each in overloads if each.accepts(query.step) and self._extends(query, path, each, scope)
+        ]
+        if not fitting:
+            return None
+        best = next((each for each in fitting if each.symbol), fitting[0])
+        return (
+            best
+            if all(each.result == best.result for each in fitting)
+            else best._replace(result=records.UNKNOWN)
+        )
+
+    def _extends(self, query: Query, path: str, overload: Overload, scope: str | None) -> bool:
+        """Whether the receiver, written or implied, suits an extension function, or is absent for any other."""
+        if not overload.receiver:
+            return query.receivers is None
+        receivers = query.receivers
+        if receivers is None:
+            if scope is None:  # named in full, by an import or by Java
+                return True
+            receivers = tuple(
+                filter(None, (self._this(query.path, s) for _, s in self._scopes(query.path, scope)))
+            )
+        if overload.receiver == records.ANY_RECEIVER:
+            return any(not isinstance(receiver, Unsettled) for receiver in receivers)
+        wanted = self._value(path, overload.scope, records.typed(overload.receiver))
+        if isinstance(wanted, Name):
+            return any(isinstance(r, Name) and r.readings[-1] == wanted.readings[-1] for r in receivers)
+        return any(isinstance(r, Type) and wanted in self._lineage(r) for r in receivers)
+
+    # Types
+
+    def parts(self, type_: Type) -> list[str]:
+        """The files that a type is defined in: several for a partial type."""
+        record = self.record(type_)
+        if not record or "partial" not in record.flags:
+            return [type_.path] if record else []
+        unit = self.realm.unit(self.project, type_.path)
+        return [
+            other
+            for other in sorted({type_.path, *self.project.declaring(f"{self.realm.name}:{type_.name}")})
+            if self.realm.unit(self.project, other) == unit
+            and "partial" in self._flags(Type(type_.name, other))
+        ]
+
+    def _whole(self, type_: Type) -> Type:
+        return Type(type_.name, next(iter(self.parts(type_)), type_.path))
+
+    def _extended(self, name: Name) -> Type | None:
+        written = name.readings[-1]
+        if self.realm.name == "swift" and self.project.declaring(f"swift-extension:{written}"):
+            return Type(written, "")
+        return None
+
+    def _pieces(self, type_: Type) -> list[Type]:
+        """A type's parts and its extensions, each under its own file."""
+        files = self.parts(type_)
+        for other in self.project.declaring(f"{self.realm.name}-extension:{type_.name}"):
+            extended = self._value(other, "", records.typed(type_.name))
+            if other not in files and (extended == type_ if type_.path else isinstance(extended, Name)):
+                files.append(other)
+        return [Type(type_.name, path) for path in files]
+
+    def _lineage(self, type_: Type) -> Sequence[Type]:
+        """The pieces of a type and of its ancestors. One that is reached twice comes after all its heirs."""
+
+        def compute() -> list[Type]:
+            own = self._pieces(type_)
+            line = list(own)
+            for piece in own:
+                record = self.record(piece) or TypeRecord("", "")
+                for base in record.bases:
+                    found = self._value(piece.path, record.scope, records.typed(base))
+                    ancestor = self._extended(found) if isinstance(found, Name) else found
+                    if isinstance(ancestor, Type):
+                        line += [each for each in self._lineage(ancestor) if each not in own]
+            return list(reversed(dict.fromkeys(reversed(line))))[:_MOST_ANCESTORS]
+
+        return self.project.memo(("scoped lineage", type_), compute, ())
+
+    def _member(self, query: Query, owner: Type, scope: str | None) -> Found | None:
+        above = owner.name.startswith("^")  # `super`
+        owner = Type(owner.name.removeprefix("^"), owner.path)
+        if not above and owner.path and (found := self._in_piece(query, owner, scope)):
+            return found  # before the bases are resolved, which may need this very member
+        for piece in self._lineage(owner):
+            if piece == owner or (above and piece.name == owner.name):
+                continue
+            found = self._in_piece(query, piece, scope)
+            if not found or (
+                piece.path != query.path and piece.name != owner.name and "private" in self._flags(found)
+            ):
+                continue
+            if "extension" not in self._flags(piece) or self.realm.sees(
+                self.project, query.path, piece.path, ""
+            ):
+                return found
+        return None
+
+    def _in_piece(self, query: Query, piece: Type, scope: str | None) -> Type | Member | None:
+        record = self.record(piece)
+        if record is None:
+            return None
+        home = piece.name.rpartition(".")[0] if "facade" in record.flags else piece.name
+        found = self._in_file(query, piece.path, join(home, query.step.name), scope, "facade" in record.flags)
+        if found or not record.companion:
+            return found
+        return self._in_file(
+            query, piece.path, join(record.companion, query.step.name), scope, top_level=False
+        )

@@ -1,0 +1,232 @@
+"""Swift."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tree_sitter import Node
+
+from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.records import Chain, Rules, Step, TypeRecord
+from kg.scan.languages.scoped.swift_modules import SwiftModules
+from kg.scan.languages.scoped.walker import Block, Part, Walker, child, children, field, has_token, name_of
+from kg.scan.project import Project
+from kg.scan.reader import Parsed
+from kg.scan.syntax import Grammar, Syntax, line_of, text_of
+
+
+def grammar(path: str) -> Grammar:
+    return Grammar("tree_sitter_swift")
+
+
+def parse(path: str, text: str) -> Parsed:
+    return _Swift(path, Syntax(grammar(path), text)).read()
+
+
+def link(path: str, references: Any, project: Project) -> Edges:
+    return link_chains(path, references, project, SwiftModules())
+
+
+def _type_parameters(node: Node) -> list[str]:
+    return [name_of(child(each, "type_identifier")) for each in children(child(node, "type_parameters"))]
+
+
+def _flags(node: Node) -> list[str]:
+    words = map(text_of, children(child(node, "modifiers"), "visibility_modifier"))
+    return ["private"] if {"private", "fileprivate"} & {*words} else []
+
+
+def _written_type(node: Node | None) -> Node | None:
+    return next((e for e in reversed(children(node)) if e.type.endswith("_type")), None)
+
+
+class _Swift(Walker):
+    realm = SwiftModules.name
+    rules = Rules(calls_construct=True)
+    names = frozenset({"simple_identifier"})
+    chains = frozenset({"call_expression", "navigation_expression", "constructor_expression"})
+    types = frozenset({"user_type"})
+    blocks = frozenset(
+        {"statements", "lambda_literal", "switch_entry", "for_statement", "catch_block", "computed_property"}
+    )
+    skipped = frozenset({"value_argument_label", "directive", "statement_label"})
+    hoisted = frozenset({"function_declaration"})
+
+    def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
+        while node.type in ("optional_type", "existential_type", "opaque_type") and (inner := child(node)):
+            node = inner
+        if node.type != "user_type":
+            return "", [node]
+        return ".".join(map(name_of, children(node, "type_identifier"))), children(node, "type_arguments")
+
+    def bare(self, node: Node) -> Step:
+        return Step("this", records.SELF) if text_of(node) == "Self" else super().bare(node)
+
+    def called(self, callee: Step, call: Step) -> Chain:
+        return [callee] if callee.mode == records.CALL else super().called(callee, call)  # a trailing closure
+
+    def part(self, node: Node) -> Part | None:
+        inner = children(node)
+        if node.type in ("self_expression", "super_expression"):
+            return Part(None, Step("super" if node.type == "super_expression" else "this", records.SELF))
+        if node.type in ("try_expression", "await_expression", "postfix_expression") and inner:
+            return Part(field(node, "expr") or field(node, "target"), None)
+        if (
+            node.type == "prefix_expression" and node.children[0].type == "bang"
+        ):  # `!ready()` is read as `(!ready)()`
+            return Part(field(node, "target"), None)
+        if node.type == "navigation_expression" and (name := field(field(node, "suffix"), "suffix")):
+            return Part(inner[0], self.bare(name) if name.type == "simple_identifier" else records.UNKNOWN[0])
+        if node.type == "user_type":
+            dotted, inside = self.type_name(node)
+            return Part(None, Step(dotted, records.TYPE, line=line_of(node)), inside)
+        if node.type == "constructor_expression" and inner[0].type == "user_type":
+            dotted, inside = self.type_name(inner[0])
+            return Part(None, Step(dotted, records.NEW, line=line_of(node)), [*inside, *inner[1:]])
+        if node.type == "call_expression" and len(inner) == 2:
+            return self._call(*inner)
+        return None
+
+    def _call(self, callee: Node, suffix: Node) -> Part:
+        brackets = child(suffix, "value_arguments")
+        closures = children(suffix, "lambda_literal")
+        if has_token(brackets, "[") or (callee.type == "simple_identifier" and text_of(callee) == "defer"):
+            return Part(callee, records.UNKNOWN[0], [brackets, *closures])
+        arguments = children(brackets, "value_argument")
+        labels = " ".join(name_of(field(each, "name")) or "_" for each in arguments)
+        return Part(
+            callee, Step("", records.CALL, len(arguments) + len(closures), labels), [brackets, *closures]
+        )
+
+    def on_prefix_expression(self, node: Node, block: Block) -> None:
+        if not has_token(node, "."):  # `.member` belongs to a type that only inference knows
+            self.descend(node, block)
+
+    def on_import_declaration(self, node: Node, block: Block) -> None:
+        if module := name_of(child(child(node, "identifier"))):
+            self.refer([Step(module, records.MODULE, line=line_of(node))], block)
+            self.outline.setdefault("modules", []).append(module)
+            if "@_exported" in text_of(child(node, "modifiers")):
+                self.outline.setdefault("exported", []).append(module)
+                self.declares.add("swift-exports")
+
+    def on_class_declaration(self, node: Node, block: Block) -> None:
+        name, specifiers = field(node, "name"), children(node, "inheritance_specifier")
+        bases = [field(each, "inherits_from") for each in specifiers]
+        if name is not None and name.type != "type_identifier":
+            inner = self._extension(name, bases, block)
+        else:
+            parameters = _type_parameters(node)
+            inner = self.define_type(
+                node, block, name_of(name), bases, parameters=parameters, flags=_flags(node)
+            )
+        self.descend(node, inner, name, *specifiers)
+
+    on_protocol_declaration = on_class_declaration
+
+    def _extension(self, name: Node, bases: list[Node | None], block: Block) -> Block:
+        extended = self.name_type(name, block) or "Array"
+        inner = Block(block)
+        inner.home = inner.symbol = extended
+        inner.in_type = True
+        earlier = self.outline.get(f"type:{extended}", TypeRecord("", block.scope, flags=["extension"]))
+        inner.owner = earlier.symbol  # with none, the file itself implements the protocols
+        named = [dotted for base in bases if (dotted := self.name_type(base, Block(inner), records.BASE))]
+        self.outline[f"type:{extended}"] = earlier._replace(bases=[*earlier.bases, *named])
+        self.declares.add(f"swift-extension:{extended}")
+        self.open_scope(inner, f"{extended}+", receiver=records.typed(extended))
+        return inner
+
+    def add_symbol(self, name: str, kind: str, node: Node, block: Block, body: Node | None = None) -> str:
+        symbol = super().add_symbol(name, kind, node, block, body)
+        key = f"type:{records.join(block.home or '', name)}"
+        if kind == "class" and (extension := self.outline.get(key)):  # extended before it is defined
+            self.outline[key] = extension._replace(symbol=symbol, flags=_flags(node))
+        return symbol
+
+    def on_typealias_declaration(self, node: Node, block: Block) -> None:
+        name, parameters = name_of(field(node, "name")), _type_parameters(node)
+        self.define_type(
+            node, block, name, [_written_type(node)], parameters=parameters, flags=_flags(node), kind="type"
+        )
+
+    on_associatedtype_declaration = on_typealias_declaration
+
+    def on_function_declaration(self, node: Node, block: Block) -> None:
+        formals, name = children(node, "parameter"), field(node, "name")
+        spread = any(has_token(each, "...") for each in formals)
+        inner = self.define_function(
+            node,
+            block,
+            name_of(name) if "function" in node.type else node.type.partition("_")[0],
+            _written_type(node),
+            parameters=_type_parameters(node),
+            fewest=len(formals) - len(node.children_by_field_name("default_value")) - spread,
+            most=records.MANY if spread else len(formals),
+            labels=" ".join(name_of(child(each, "simple_identifier")) for each in formals) + " _" * spread,
+            flags=_flags(node),
+        )
+        self.descend(node, inner)
+
+    on_protocol_function_declaration = on_init_declaration = on_function_declaration
+    on_deinit_declaration = on_subscript_declaration = on_function_declaration
+
+    def on_parameter(self, node: Node, block: Block) -> None:
+        names = children(node, "simple_identifier")
+        self.define_value(
+            names[-1] if names else None, block, self.value_of(_written_type(node), None, block)
+        )
+        self.descend(node, block, *names)
+
+    on_lambda_parameter = on_parameter
+
+    def on_property_declaration(self, node: Node, block: Block) -> None:
+        patterns = children(node, "pattern")
+        simple = [pattern for pattern in patterns if field(pattern, "bound_identifier")]
+        value = records.UNKNOWN
+        if len(patterns) == 1:
+            value = self.value_of(_written_type(child(node, "type_annotation")), field(node, "value"), block)
+        for pattern in simple:
+            self.define_value(field(pattern, "bound_identifier"), block, value, node.end_byte, _flags(node))
+        self.descend(node, block, *simple)
+
+    on_protocol_property_declaration = on_property_declaration
+
+    def on_enum_entry(self, node: Node, block: Block) -> None:
+        names = children(node, "simple_identifier")
+        for name in names:
+            self.define_value(name, block)
+        self.descend(node, block, *names)
+
+    def on_pattern(self, node: Node, block: Block) -> None:
+        """Its bare names are variables or enum cases, and either way hide what else has that name."""
+        names = children(node, "simple_identifier")
+        for name in names:
+            self.define_value(name, block)
+        self.descend(node, block, *names)
+
+    def on_enum_type_parameters(self, node: Node, block: Block) -> None:
+        self.descend(node, block, *children(node, "simple_identifier"))
+
+    on_tuple_type_item = on_enum_type_parameters
+
+    def on_tuple_expression(self, node: Node, block: Block) -> None:
+        self.descend(node, block, *node.children_by_field_name("name"))
+
+    def on_if_statement(self, node: Node, block: Block) -> None:
+        inner = block if node.type == "guard_statement" else Block(block)
+        names = node.children_by_field_name("bound_identifier")
+        for name in names:
+            sign = name.next_sibling
+            if sign is not None and sign.type == "=" and (initial := sign.next_sibling):
+                self.bind(name_of(name), inner, self.value_of(None, initial, inner), initial.end_byte)
+            elif sign is not None and sign.type in ("type_annotation", ")"):
+                self.bind(name_of(name), inner, self.value_of(_written_type(sign), None, inner))
+        cases = [
+            each
+            for each in children(node, "simple_identifier")
+            if (dot := each.prev_sibling) and dot.type == "."
+        ]
+        self.descend(node, inner, *names, *cases)
+
+    on_guard_statement = on_while_statement = on_if_statement

@@ -1,0 +1,210 @@
+"""Gradle build scripts, in Groovy or Kotlin. A script is never run, so only what is written out is read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from kg.model import names
+from kg.scan.manifests import declared
+from kg.scan.manifests.declared import Dependency, without_secrets
+from kg.scan.project import Project, folders_above
+from kg.scan.reader import Parsed, Sighting, Unresolved
+
+_TOKEN = re.compile(
+    r"(?P<comment>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))"
+    r"|(?P<string>\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"
+    r"|\"(?:\$\{[^}\n]{0,200}\}|[^\"\\\n]|\\.)*\"?|'(?:[^'\\\n]|\\.)*'?)"
+    r"|(?P<word>[\w.]+)|(?P<mark>\S|\n)"
+)
+_COORDINATES = re.compile(r"([\w.-]+):([\w.-]+)(?::([^:@]*))?(?:[:@].*)?")
+_CONTROL = frozenset({"if", "else", "for", "when", "try", "catch", "def", "val", "var", "ext", "println"})
+_RUNTIME = ("api", "implementation", "compile", "runtime", "runtimeonly")
+# What a row's ecosystem is until `link` has settled it.
+_CATALOG, _PROJECT, _COMPUTED = "catalog", "project", "computed"
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str  # a string's has no quotes
+    line: int
+
+
+def tokens(text: str) -> Iterator[Token]:
+    """The words, strings and marks of Groovy, Kotlin or Scala, without comments."""
+    line = 1
+    for match in _TOKEN.finditer(text):
+        kind = match.lastgroup or ""
+        if kind != "comment":
+            yield Token(kind, match[0].strip("\"'") if kind == "string" else match[0], line)
+        line += match[0].count("\n")
+
+
+def _statements(text: str, problems: list[str]) -> Iterator[tuple[str, list[Token]]]:
+    """Each statement with the name of the block that it is in. An `if` is no block of its own."""
+    blocks: list[tuple[str, int, int]] = [("", 0, 0)]
+    statement: list[Token] = []
+    brackets = 0
+    for token in tokens(text):
+        mark = token.text if token.kind == "mark" else ""
+        brackets = max(0, brackets + (mark in ("(", "[")) - (mark in (")", "]")))
+        goes_on = brackets or (statement and statement[-1][:2] == ("mark", ","))
+        if mark not in ("{", "}", ";") and (mark != "\n" or goes_on):
+            statement += [token] if mark != "\n" else []
+            continue
+        if statement:
+            yield blocks[-1][0], statement
+        if mark == "{":
+            head = statement[0].text if statement else ""
+            last = statement[-1].text.rpartition(".")[2] if statement else ""
+            name = (
+                blocks[-1][0] if head in ("if", "else", "for") else last if last == "dependencies" else head
+            )
+            blocks.append((name, brackets, token.line))
+            brackets = 0
+        elif mark == "}" and len(blocks) > 1:
+            brackets = blocks.pop()[1]
+        elif mark == "}":
+            problems.append(f"unexpected }} at line {token.line}")
+        statement = []
+    if statement:
+        yield blocks[-1][0], statement
+    if len(blocks) > 1:
+        problems.append(f"the block opened at line {blocks[-1][2]} is never closed")
+
+
+def scope_of(configuration: str) -> str:
+    lowered = configuration.lower()
+    if re.search(r"^test|Test|^integration", configuration):
+        return "test"
+    if lowered in ("classpath", "kapt", "ksp", "annotationprocessor"):
+        return "build"
+    return "runtime" if lowered.endswith(_RUNTIME) else configuration
+
+
+def _dependencies(statement: list[Token], variables: dict[str, str]) -> Iterator[Dependency]:
+    head, *rest = (
+        (token for token in statement if token.kind != "mark") if statement[0].kind != "mark" else [None]
+    )
+    if (
+        head is None
+        or head.text in _CONTROL
+        or "." in head.text
+        or statement[1:2] == [("mark", "=", head.line)]
+    ):
+        return
+    if head.text == "add" and rest:
+        head, *rest = rest
+    scope, texts = scope_of(head.text), [_value(token, variables) for token in rest]
+    after = dict(zip((token.text if token.kind == "word" else "" for token in rest), texts[1:], strict=False))
+    if "group" in after and "name" in after:
+        version = after.get("version", "")
+        yield Dependency("maven", f"{after['group']}/{after['name']}", version, scope, rest[0].line)
+    elif "project" in after:
+        yield Dependency(_PROJECT, after.get("path") or after["project"], "", scope, rest[0].line)
+    elif "kotlin" in after:
+        yield Dependency("maven", f"org.jetbrains.kotlin/kotlin-{after['kotlin']}", "", scope, rest[0].line)
+    elif not {"files", "fileTree", "gradleApi", "gradleTestKit", "localGroovy"} & {
+        token.text for token in rest
+    }:
+        yield from _arguments(rest, texts, scope)
+
+
+def _arguments(arguments: list[Token], texts: list[str], scope: str) -> Iterator[Dependency]:
+    for token, text in zip(arguments, texts, strict=True):
+        if match := _COORDINATES.fullmatch(text):
+            yield Dependency(
+                "maven", f"{match[1]}/{match[2]}", without_secrets(match[3] or ""), scope, token.line
+            )
+        elif token.kind == "word" and text.startswith("projects."):
+            path = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", text.removeprefix("projects")).lower()
+            yield Dependency(_PROJECT, path.replace(".", ":"), "", scope, token.line)
+        elif token.kind == "word" and "." in text.strip("."):
+            yield Dependency(_CATALOG, text.removesuffix(".get"), "", scope, token.line)
+        elif "$" in text or (token.kind == "word" and len(arguments) == 1):
+            yield Dependency(_COMPUTED, without_secrets(token.text), "", scope, token.line)
+
+
+def _value(token: Token, variables: dict[str, str]) -> str:
+    if token.kind == "word":
+        return variables.get(token.text, token.text)
+    return re.sub(
+        r"\$\{([\w.]+)\}|\$(\w+)", lambda match: variables.get(match[1] or match[2], match[0]), token.text
+    )
+
+
+def _plugin(statement: list[Token]) -> Iterator[Dependency]:
+    """A plugin with no version is Gradle's own, or is declared elsewhere."""
+    match [token.text for token in statement if token.kind != "mark"]:
+        case ["id" | "kotlin" as form, name, "version", version, *_]:
+            name = name if form == "id" else f"org.jetbrains.kotlin.{name}"
+            yield Dependency("maven", f"{name}/{name}.gradle.plugin", version, "build", statement[0].line)
+        case ["alias", name, *_]:
+            yield Dependency(_CATALOG, name, "", "build", statement[0].line)
+
+
+def parse(path: str, text: str) -> Parsed:
+    found: list[Dependency] = []
+    variables: dict[str, str] = {}
+    problems: list[str] = []
+    for block, statement in _statements(text, problems):
+        if [token.kind for token in statement[-3:]] == ["word", "mark", "string"] and statement[
+            -2
+        ].text == "=":
+            variables[statement[-3].text.rpartition("ext.")[2]] = statement[-1].text
+        elif block == "dependencies":
+            found += _dependencies(statement, variables)
+        elif block == "plugins":
+            found += _plugin(statement)
+    return parsed(found, "".join(problems[:1]))
+
+
+def parsed(found: Sequence[Dependency], problem: str = "") -> Parsed:
+    listed = sorted(
+        {each[:2] for each in found if each.scope != "build" and each.ecosystem in ("maven", _CATALOG)}
+    )
+    return Parsed(outline={"packages": listed}, references=found, declares=["jvm-build"], problem=problem)
+
+
+def _from_catalog(project: Project, path: str, accessor: str) -> Sequence[Sequence[str]]:
+    """The names and versions behind `libs.some.alias`."""
+    catalog, _, alias = accessor.partition(".")
+    for folder in folders_above(path):
+        if found := project.entry(f"{folder}/gradle/{catalog}.versions.toml".lstrip("/"), alias.lower()):
+            return list(found)
+    return ()
+
+
+def packages(project: Project, path: str) -> list[str]:
+    """The outside artifacts on a project's class paths, as `group/artifact`."""
+    found = []
+    for ecosystem, name in project.entry(path, "packages") or ():
+        found += [name] if ecosystem == "maven" else [row[0] for row in _from_catalog(project, path, name)]
+    return found
+
+
+def _project_script(project: Project, path: str, name: str) -> str:
+    inside = name.strip(":").replace(":", "/")
+    for folder in folders_above(path):
+        if (
+            any(project.has_file(f"{folder}/settings.gradle{end}".lstrip("/")) for end in ("", ".kts"))
+            or not folder
+        ):
+            scripts = ("/".join(filter(None, (folder, inside, f"build.gradle{end}"))) for end in ("", ".kts"))
+            return next(filter(project.has_file, scripts), "")
+    return ""
+
+
+def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+    for each in (Dependency(*row) for row in references):
+        if each.ecosystem == _PROJECT:
+            if not (script := _project_script(project, path, each.name)):
+                yield Unresolved("references", each.name, each.line)
+            elif script != path:
+                yield Sighting(names.file(path), "references", names.file(script), each.line)
+        elif each.ecosystem == _CATALOG and (rows := _from_catalog(project, path, each.name)):
+            settled = [Dependency("maven", name, version, each.scope, each.line) for name, version in rows]
+            yield from declared.link(path, settled, project)
+        elif each.ecosystem == "maven" and "$" not in each.name:
+            yield from declared.link(path, [each], project)
+        else:
+            yield Unresolved("depends_on", each.name, each.line)
