@@ -42,7 +42,7 @@ READERS: tuple[Entry, ...] = (
     Entry("php", "languages.php", "*.php *.phtml", "php"),
     Entry("composer", "manifests.composer", "composer.json composer.lock"),
     Entry("ruby", "languages.ruby", "*.rb *.rake *.ru rakefile", "ruby jruby"),
-    Entry("gemfile", "manifests.gemfile", "gemfile gems.rb *.gemfile *.gemspec"),
+    Entry("gemfile", "manifests.gemfile", "gemfile gemfile.lock gems.rb *.gemfile *.gemspec"),
     Entry("dart", "languages.dart", "*.dart"),
     Entry("pubspec", "manifests.pubspec", "pubspec.yaml pubspec_overrides.yaml"),
     Entry("elixir", "languages.elixir", "*.ex *.exs", "elixir"),

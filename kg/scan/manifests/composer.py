@@ -33,7 +33,8 @@ def parse(path: str, text: str) -> Parsed:
         for folder in strings(folders)
     ]
     packages = sorted({dependency.name.lower() for dependency in dependencies})
-    return Parsed(outline={"packages": packages, "autoload": roots}, references=dependencies)
+    outline = {"name": "".join(strings(manifest.get("name"))), "packages": packages, "autoload": roots}
+    return Parsed(outline=outline, references=dependencies)
 
 
 def _locked_namespaces(lock: dict[str, Any]) -> dict[str, list[str]]:

@@ -26,6 +26,9 @@ def grammar(path: str) -> Grammar:
 
 
 def parse(path: str, text: str) -> Parsed:
+    if path.lower().endswith(".lock"):  # it names the gems that come with the declared ones
+        locked = re.findall(r"(?m)^    ([\w.-]+) \(", text)
+        return Parsed(outline={"gems": sorted(set(locked))}, references=[[], []])
     syntax = Syntax(RUBY, text)
     dependencies, computed = [], []
     pending: list[tuple[Node, list[str], str]] = [(syntax.root, [], "")]

@@ -93,9 +93,11 @@ class _Linker:
         if not name or not all(map(_is_stand_in, self._project.declaring(f"php:{kind} {name.lower()}"))):
             return False
         for folder in folders_above(self._path):
-            roots = self._project.entry(posixpath.join(folder, "composer.json"), "autoload") or ()
+            manifest = posixpath.join(folder, "composer.json")
+            roots = self._project.entry(manifest, "autoload") or ()
             if any(prefix and name.startswith(prefix) for _, prefix, _ in roots):
-                return package_of(name, self._path, self._project) is not None and "\\" in name
+                own = self._project.entry(manifest, "name")
+                return package_of(name, self._path, self._project) not in (None, own)
         return True
 
     def _package(self, kind: str, name: str) -> Ref | None:

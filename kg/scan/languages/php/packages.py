@@ -28,6 +28,7 @@ _KNOWN = {
     "psr\\container": ["psr/container"],
     "psr\\eventdispatcher": ["psr/event-dispatcher"],
     "psr\\simplecache": ["psr/simple-cache"],
+    "psr\\http\\message": ["psr/http-message"],
     "psr\\http\\client": ["psr/http-client"],
 }
 _BUILT_IN_NAMESPACES = frozenset(
@@ -51,6 +52,8 @@ def package_of(name: str, path: str, project: Project) -> str | None:
     for prefix in prefixes:
         if owners := locked.get(prefix):
             return owners[0] if len(set(owners)) == 1 else by_name if by_name in owners else None
+    if name.startswith("Psr\\Http\\Message\\") and name.endswith("FactoryInterface"):
+        return "psr/http-factory"
     known = next((_KNOWN[prefix] for prefix in prefixes if prefix in _KNOWN), [])
     if known and (not by_name or squashed(by_name).endswith(parts[0])):
         return next((package for package in known if squashed(package) in declared), known[0])

@@ -49,7 +49,7 @@ def _declared(path: str, project: Project) -> dict[str, str]:
         gems: dict[str, str] = {}
         for folder in folders_above(path):
             for file in project.files_in(folder):
-                if file.endswith((".gemspec", "Gemfile", "gems.rb")):
+                if file.endswith((".gemspec", "Gemfile", "gems.rb", "Gemfile.lock")):
                     gems |= {squashed(gem): gem for gem in project.entry(file, "gems") or ()}
         return gems
 
@@ -69,9 +69,9 @@ def declared_gem(parts: list[str], path: str, project: Project) -> str | None:
             or known
         ):
             return gem
-    return None
+    return declared.get(f"{squashed(parts[0])}rails")
 
 
 def is_standard(feature: str) -> bool:
     parts = feature.split("/")
-    return parts[0] in _STANDARD_LIBRARY or "/".join(parts[:2]) in _STANDARD_LIBRARY
+    return feature == "net" or parts[0] in _STANDARD_LIBRARY or "/".join(parts[:2]) in _STANDARD_LIBRARY

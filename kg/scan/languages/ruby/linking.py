@@ -142,8 +142,7 @@ class _Linker:
             name = self._constants.resolve(written, nesting)
             home = self._constants.home(name) if name else None
             if name and self._project.entry(self._path, f"constant {name}") in ("class", "value"):
-                is_named_so = home and squashed(home).endswith(f"{squashed(name.rpartition('::')[2])}.rb")
-                home = home if is_named_so else self._path
+                home = home if home and _is_named_after(home, name) else self._path
             if name and self._is_reopened(name):
                 name = home = None
             self._homes[written, nesting] = name, home
@@ -151,12 +150,15 @@ class _Linker:
 
     def _is_reopened(self, name: str) -> bool:
         parts = name.split("::")
-        if not (declared_gem(parts[:1], self._path, self._project) or is_standard(parts[0].lower())):
+        gem = declared_gem(parts, self._path, self._project)
+        if self._project.declaring(f"gem:{gem}") or not (gem or is_standard("/".join(parts).lower())):
             return False
-        home = self._constants.home(name) or ""
-        return (
-            not squashed(home).endswith(f"{squashed(parts[-1])}.rb") and len(parts) <= 2
-        ) or "initializers/" in home
+        # Code of ours in a gem's namespace, such as `Rack::Guard`, has a file named after it.
+        for length in range(min(2, len(parts)), len(parts) + 1):
+            home = self._constants.home("::".join(parts[:length]))
+            if home and _is_named_after(home, parts[length - 1]) and "initializers/" not in home:
+                return False
+        return True
 
     def _symbol(self, name: str | None, home: str | None) -> Ref | None:
         if name and home and self._project.entry(home, f"constant {name}") != "value":
@@ -280,6 +282,10 @@ class _Linker:
         if any(map(self._project.has_folder, own_folders)) or is_standard(feature):
             return None
         return None if any("lib/" not in file for file in namesakes) else parts[0]
+
+
+def _is_named_after(path: str, constant: str) -> bool:
+    return squashed(posixpath.basename(path)) == f"{squashed(constant.rpartition('::')[2])}.rb"
 
 
 def _dotted(written: str) -> str:
