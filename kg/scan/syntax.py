@@ -1,9 +1,11 @@
 """What every reader on tree-sitter shares: grammars, queries, definitions and comments."""
 
-import importlib
+import importlib.util
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib.machinery import PathFinder
+from types import ModuleType
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -21,7 +23,19 @@ class Grammar(NamedTuple):
 
 @cache
 def _language(grammar: Grammar) -> Language:
-    return Language(getattr(importlib.import_module(grammar.module), grammar.function)())
+    return Language(getattr(_binding(grammar.module), grammar.function)())
+
+
+def _binding(package: str) -> ModuleType:
+    """A wheel's compiled module alone: the package around it takes longer to import than a hook to parse."""
+    wheel = importlib.util.find_spec(package)
+    folders = wheel and wheel.submodule_search_locations
+    spec = PathFinder.find_spec(f"{package}._binding", folders) if folders else None
+    if spec is None or spec.loader is None:
+        return importlib.import_module(package)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 @cache

@@ -11,7 +11,7 @@ PROJECT_ROOTS = "python:roots"
 
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _SAMPLE_FOLDERS = frozenset({"test", "tests", "testing", "testdata", "fixtures", "docs", "examples"})
-_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw", ".pyx")
+_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw")
 
 
 def package_key(name: str) -> str:

@@ -197,7 +197,11 @@ class StatementReader(ExpressionReader):
             rest_type_only = rest_type_only or bool(checking and checking[1] and " and " not in text)
             self.is_script = self.is_script or (self.scope is self.module and bool(_MAIN_GUARD.match(text)))
             block = clause.child_by_field_name("consequence" if test else "body")
-            branches.append(self._branch(block, refuted | self._narrowed(test, True)))
+            branch = self._branch(block, refuted | self._narrowed(test, True))
+            if checking and checking[1] and " and " in text:  # marked as a stand-in for what is bound already
+                for name in [name for name in branch.bound.keys() - refuted if self.scope.names.get(name)]:
+                    branch.bound[name] = self.scope.names[name]
+            branches.append(branch)
             refuted = refuted | self._narrowed(test, False)
         if test:
             branches.append(Branch(refuted, dict(refuted), ""))
