@@ -16,3 +16,37 @@ VERB_TABLE = {
     "uses": ("symbol file module", "symbol module referent file"),
     "writes": ("symbol file referent", "file referent"),
 }
+
+# Terms of the ontology that an added verb could be mistaken for.
+RESERVED_TERMS = """
+    about
+    contradicted
+    contradicts
+    declared
+    dependency
+    detail
+    evidence
+    form
+    gone
+    id
+    line
+    live
+    mark
+    name
+    owns
+    pin
+    polarity
+    ref
+    relation
+    scope
+    stale
+    status
+    stub
+    text
+    unverified
+    validated
+    version
+    weight
+    withdrawn
+    witnessed
+"""

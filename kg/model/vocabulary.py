@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kg.model.errors import Refused
 from kg.model.names import KINDS, Ref
-from kg.model.verb_table import VERB_TABLE
+from kg.model.verb_table import RESERVED_TERMS, VERB_TABLE
 
 
 class Verb(NamedTuple):
@@ -48,6 +48,8 @@ def check_new_verb(verb: Verb) -> None:
     name = verb.name
     if not (name.isascii() and name.isidentifier() and name.islower() and name[0] != "_" and len(name) <= 64):
         raise Refused("ontology_violation", f"{name!r} cannot be a verb: write it as `sends_to` is written.")
+    if name in RESERVED_TERMS.split():
+        raise Refused("ontology_violation", f"`wm:{name}` already means something else. Choose another verb.")
     for side, kinds in (("domain", verb.domain), ("range", verb.range)):
         if not kinds or not set(kinds) <= set(KINDS):
             raise Refused("ontology_violation", f"The {side} of `{name}` must be among: {', '.join(KINDS)}.")

@@ -1,0 +1,88 @@
+"""`--bind`: a user's text as a term. Where the variable stands in the query says what the text names."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from kg.graph import query_text, terms
+from kg.graph.repository import iris_of
+from kg.graph.terms import PREFIXES, WM
+from kg.model import names
+from kg.model.confidence import STATUSES
+from kg.model.errors import Refused
+from kg.model.vocabulary import verb_named
+from kg.store.workspace import Workspace
+
+_AFTER = {
+    "wm:name": "name",
+    "rdf:subject": "entity",
+    "rdf:object": "entity",
+    "wm:about": "entity",
+    "wm:changedFile": "entity",
+    "rdf:predicate": "verb",
+    "wm:status": "status",
+    "wm:line": "integer",
+}
+_BEFORE = {"wm:name": "entity", "rdf:subject": "fact", "rdf:predicate": "fact", "rdf:object": "fact"}
+
+
+def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], *, resolve: bool = True) -> str:
+    """The query with its variables bound. Without `resolve`, for an outside store, names stay as typed."""
+    found = query_text.tokens(query)
+    words = [f"?{token.variable}" if token.variable else _prefixed(token.text) for token in found]
+    words = [word for word in words if word not in ("+", "*")]
+    verbs = {f"wm:{name}" for name in workspace.store.verbs()} if resolve else set()
+    values = {}
+    for key, text in bindings.items():
+        variable = key.lstrip("?$")
+        if f"?{variable}" not in words:
+            known = ", ".join(sorted({token.variable for token in found} - {""})) or "none"
+            raise Refused("bad_binding", f"The query has no variable {key!r}. It has: {known}.")
+        if not names.is_storable(text):
+            raise Refused("bad_binding", f"The value of {variable} holds a NUL or bytes that are not UTF-8.")
+        values[variable] = _term(workspace, _role(words, f"?{variable}", verbs), text, resolve)
+    return query_text.with_values(query, values)
+
+
+def _prefixed(word: str) -> str:
+    for prefix in ("wm", "rdf"):
+        if word.startswith(f"<{PREFIXES[prefix]}"):
+            return f"{prefix}:{word[len(PREFIXES[prefix]) + 1 : -1]}"
+    return word
+
+
+def _role(words: list[str], variable: str, verbs: Collection[str]) -> str:
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word != variable:
+            continue
+        if role := _AFTER.get(before) or _BEFORE.get(after):
+            return role
+        if before in verbs or after in verbs:
+            return "entity"
+    return "text"
+
+
+def _term(workspace: Workspace, role: str, text: str, resolve: bool) -> str:
+    if role == "verb":
+        verb = text.removeprefix("wm:")
+        return f"<{WM}{verb_named(workspace.store.verbs(), verb).name if resolve else terms.escaped(verb)}>"
+    if role == "status":
+        if text.removeprefix("wm:") not in STATUSES:
+            raise Refused("bad_binding", f"{text!r} is not one of: {', '.join(STATUSES)}.")
+        return f"<{WM}{text.removeprefix('wm:')}>"
+    if role == "integer" and re.fullmatch(r"[0-9]{1,18}", text):
+        return terms.integer(int(text))
+    if role == "fact":
+        fact = workspace.store.fact(text)
+        if fact is None:
+            raise Refused("unknown_fact", f"No fact has the id {text!r}. `kg show S P O` gives a fact's id.")
+        return iris_of(workspace).fact(fact.id)
+    if role in ("name", "entity") and resolve:
+        text = _full_name(workspace, text)
+    return iris_of(workspace).entity(text) if role == "entity" else terms.text(text)
+
+
+def _full_name(workspace: Workspace, typed: str) -> str:
+    entity = workspace.store.entity(typed)
+    if entity is None:
+        raise Refused("unknown_name", f"Nothing is named {typed!r}.")
+    return entity.name

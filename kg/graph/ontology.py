@@ -1,0 +1,54 @@
+"""The ontology as it ships, and the verbs that a team adds to it."""
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+
+from kg.graph import terms
+from kg.graph.terms import CLASSES, OWL, RDFS, SKOS, TYPE, WM
+from kg.model.vocabulary import BUILT_IN, Verb
+
+CLOSURE = os.path.join(os.path.dirname(__file__), "closure.ttl")
+
+
+def shipped(folder: str, extension: str) -> list[str]:
+    """The paths of the files in `ontology`, `shapes` or `queries`."""
+    path = import_module(f"kg.{folder}").__path__[0]
+    return [os.path.join(path, name) for name in sorted(os.listdir(path)) if name.endswith(extension)]
+
+
+def read(path: str) -> str:
+    with open(path, encoding="utf-8") as stream:
+        return stream.read()
+
+
+def turtle() -> str:
+    """Every vocabulary, and what owlrl infers from them."""
+    return "\n".join(map(read, [*shipped("ontology", ".ttl"), CLOSURE]))
+
+
+def triples() -> str:
+    from pyoxigraph import RdfFormat, parse
+
+    return "".join(sorted({f"{quad.triple} .\n" for quad in parse(turtle(), RdfFormat.TURTLE)}))
+
+
+def added(verbs: Iterable[Verb]) -> list[Verb]:
+    return sorted(verb for verb in verbs if verb.name not in BUILT_IN)
+
+
+def verb_triples(verb: Verb) -> str:
+    pairs = [
+        (TYPE, f"<{OWL}ObjectProperty>"),
+        (TYPE, f"<{WM}Verb>"),
+        (f"<{RDFS}label>", terms.text(verb.name.replace("_", " "))),
+        (f"<{SKOS}definition>", terms.text(verb.definition or default_definition(verb.name))),
+        (f"<{RDFS}subPropertyOf>", f"<{WM}relation>"),
+        *((f"<{WM}domainKind>", f"<{CLASSES[kind]}>") for kind in verb.domain),
+        *((f"<{WM}rangeKind>", f"<{CLASSES[kind]}>") for kind in verb.range),
+    ]
+    return "".join(f"<{WM}{verb.name}> {property_} {value} .\n" for property_, value in pairs)
+
+
+def default_definition(name: str) -> str:
+    return f"The subject {name.replace('_', ' ')} the object."

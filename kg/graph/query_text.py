@@ -1,0 +1,95 @@
+"""Reading SPARQL text just far enough to name its form and to bind its variables.
+
+Nothing here guards the store: `kg.graph.worker` leaves that to the parser that runs the query.
+"""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from kg.graph.terms import PREFIXES
+
+UPDATES = frozenset(("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"))
+_FORMS = UPDATES | {"SELECT", "ASK", "CONSTRUCT", "DESCRIBE"}
+_TOKEN = re.compile(
+    r"""
+      \#[^\r\n]*
+    | \"\"\"(?:[^"\\]|\\.|"(?!""))*+(?:\"\"\")? | '''(?:[^'\\]|\\.|'(?!''))*+(?:''')?
+    | "(?:[^"\\\r\n]|\\.)*+"? | '(?:[^'\\\r\n]|\\.)*+'?
+    | <[^<>"{}|^`\x00-\x20]*+>
+    | [?$]\w+
+    | (?:[\w:%-]|\\.|\.(?=\w))++
+    | \S
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Token(NamedTuple):
+    text: str
+    end: int
+
+    @property
+    def variable(self) -> str:
+        return self.text[1:] if self.text[0] in "?$" else ""
+
+
+def tokens(query: str) -> list[Token]:
+    return [Token(match[0], match.end()) for match in _TOKEN.finditer(query) if match[0][0] != "#"]
+
+
+def form_of(query: str) -> str:
+    """SELECT, ASK, CONSTRUCT, DESCRIBE, the first word of an update, or ""."""
+    return next((token.text.upper() for token in tokens(query) if token.text.upper() in _FORMS), "")
+
+
+def with_prefixes(query: str) -> str:
+    """The query for a store that predeclares nothing. Line numbers stay as they are."""
+    words = [token.text for token in tokens(query)]
+    declared = {name for keyword, name in pairwise(words) if keyword.upper() == "PREFIX"}
+    missing = [f"PREFIX {name}: <{iri}> " for name, iri in PREFIXES.items() if f"{name}:" not in declared]
+    return "".join(missing) + query
+
+
+def with_values(query: str, values: Mapping[str, str]) -> str:
+    """Bind variables to terms, by a VALUES clause in the outermost group and in each that names them."""
+    found = tokens(query)
+    words = [token.text.upper() for token in found]
+    groups: dict[int, dict[str, None]] = {}  # by the index of the opening brace
+    open_groups: list[int | None] = []  # None for a template or a sub-query, which can hold no VALUES
+    waiting = dict.fromkeys(values)  # named outside any group: the next group binds them
+    for index, token in enumerate(found):
+        if token.text == "{":
+            if not _opens_group(words, index):
+                open_groups.append(None)
+            else:
+                open_groups.append(index)
+                groups[index], waiting = waiting, {}
+        elif token.text == "}" and open_groups:
+            open_groups.pop()
+        elif token.variable in values:
+            group = open_groups[-1] if open_groups else None
+            (waiting if group is None else groups[group])[token.variable] = None
+    if not groups:
+        return f"{query}\n{_values(values)}" if values else query
+    parts, start = [], 0
+    for index, names in groups.items():
+        if names:
+            parts += [query[start : found[index].end], _values({name: values[name] for name in names})]
+            start = found[index].end
+    return "".join(parts) + query[start:]
+
+
+def _opens_group(words: list[str], brace: int) -> bool:
+    """Not so for a CONSTRUCT template, a sub-query, or the rows of a VALUES clause."""
+    if "CONSTRUCT" in words[max(brace - 2, 0) : brace] or words[brace + 1 : brace + 2] == ["SELECT"]:
+        return False
+    index = brace - 1
+    while index > 0 and words[index][0] in "?$()":
+        index -= 1
+    return words[index] != "VALUES"
+
+
+def _values(values: Mapping[str, str]) -> str:
+    return f" VALUES ({' '.join(f'?{name}' for name in values)}) {{ ({' '.join(values.values())}) }} "

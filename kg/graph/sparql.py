@@ -1,0 +1,99 @@
+"""Users' SPARQL: read-only, local, and limited in time."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from kg.graph import query_text, view
+from kg.graph.bindings import bound
+from kg.model import limits, names
+from kg.model.errors import Refused, StoreError
+from kg.store.workspace import Workspace
+
+FORMATS = {
+    "json": "application/sparql-results+json",
+    "xml": "application/sparql-results+xml",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "turtle": "text/turtle",
+    "ntriples": "application/n-triples",
+    "jsonld": "application/ld+json",
+    "rdfxml": "application/rdf+xml",
+}
+ANY_FORMAT = ("json", "turtle")
+
+
+class Result(NamedTuple):
+    media_type: str
+    content: bytes
+
+    def rows(self) -> list[dict[str, str]]:
+        """A SELECT's JSON result as plain text by variable. Unbound variables are left out."""
+        solutions = json.loads(self.content).get("results", {}).get("bindings", [])
+        return [{name: term["value"] for name, term in row.items()} for row in solutions]
+
+
+def run(
+    workspace: Workspace,
+    query: str,
+    bindings: Mapping[str, str] | None = None,
+    formats: Sequence[str] = ANY_FORMAT,
+    timeout: float = limits.QUERY_SECONDS,
+) -> Result:
+    """The result in the first of `formats` that can hold it."""
+    _refuse_at_sight(query, timeout)
+    view.update(workspace)
+    if bindings:
+        query = bound(workspace, query, bindings)
+    try:
+        return _ask_worker(workspace.folder, query, formats, timeout)
+    except StoreError as error:
+        if error.code != "store_damaged":
+            raise
+    view.rebuild(workspace)
+    return _ask_worker(workspace.folder, query, formats, timeout)
+
+
+def check(query: str, timeout: float = limits.QUERY_SECONDS) -> None:
+    """Refuse what `run` would refuse, with no graph: bad syntax, an update, or SERVICE."""
+    _refuse_at_sight(query, timeout)
+    _ask_worker("", query, ANY_FORMAT, timeout)
+
+
+def _refuse_at_sight(query: str, timeout: float) -> None:
+    if not 0 < timeout <= limits.LONGEST_QUERY_SECONDS:
+        raise Refused(
+            "bad_timeout", f"A time limit is above 0 and at most {limits.LONGEST_QUERY_SECONDS:,} s."
+        )
+    if len(query) > limits.QUERY_CHARS:
+        raise Refused("too_large", f"A query may have {limits.QUERY_CHARS:,} characters.")
+    if not names.is_storable(query):
+        raise Refused("bad_query", "The query holds a NUL or bytes that are not UTF-8.")
+    # For the message only: the worker runs nothing but queries.
+    if (form := query_text.form_of(query)) in query_text.UPDATES:
+        advice = "Change the model with `kg observe`, `kg retract` or `kg import`."
+        raise Refused("forbidden_query", f"{form} is an update, and SPARQL is read-only here. {advice}")
+
+
+def _ask_worker(folder: str, query: str, formats: Sequence[str], timeout: float) -> Result:
+    request: dict[str, Any] = {"folder": folder, "query": query, "seconds": max(timeout, 0.001)}
+    request |= {"formats": [FORMATS[name] for name in formats], "wait": view.LOCK_SECONDS}
+    # -P: a repository must not be able to supply a module by being the current folder.
+    command = [sys.executable, "-P", "-m", "kg.graph.worker"]
+    done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
+    if done.returncode == 0:
+        media_type, _, content = done.stdout.partition(b"\n")
+        return Result(media_type.decode(), content)
+    said = done.stderr.decode("utf-8", "replace").strip()
+    if said.startswith("Timeout ("):
+        raise Refused(
+            "query_timeout", f"The query was stopped after {timeout:g} s. Narrow it, or raise --timeout."
+        )
+    try:
+        exit_code, code, detail = json.loads(said.rpartition("\n")[2])
+    except (ValueError, TypeError):
+        advice = "It may be nested too deeply, or need too much memory."
+        raise Refused("bad_query", f"The query engine stopped. {advice} {said[-200:]}".strip()) from None
+    raise (StoreError if exit_code == StoreError.exit_code else Refused)(code, detail)

@@ -1,0 +1,130 @@
+"""The RDF view of the journal: caught up on each use, and rebuilt whenever it cannot be trusted."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kg.graph import ontology, position, projection
+from kg.graph.position import Position
+from kg.graph.projection import Projection, snapshot
+from kg.graph.repository import iris_of
+from kg.graph.terms import Iris
+from kg.model import limits
+from kg.model.errors import StoreError
+from kg.model.record_types import RECORD_TYPES
+from kg.store import journal
+from kg.store.locks import locked
+from kg.store.state import State
+from kg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kg.graph.database import GraphDatabase
+
+LOCK_SECONDS = 4 * limits.QUERY_SECONDS
+_ALWAYS_CATCH_UP = 500  # rows
+_REBUILD_SHARE = 0.15  # changing a row costs about six times as much as loading it
+
+
+def update(workspace: Workspace) -> None:
+    """Bring the graph up to the journal's head. When it is there already, nothing is opened."""
+    wanted = _head(workspace, workspace.store)
+    if position.read_copy(workspace.folder) != wanted:
+        with opened(workspace):
+            pass
+
+
+@contextmanager
+def opened(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
+    """The caught-up graph, under its lock. Read results whole, and keep nothing of it past the block."""
+    with _locked(workspace, wait) as graph:
+        from kg.graph.database import DAMAGE
+
+        wanted = _head(workspace, workspace.store)
+        try:
+            current = _catch_up(workspace.store, graph, wanted)
+        except DAMAGE:
+            current = False
+        if not current:
+            _rebuild(workspace.store, graph, wanted)
+        yield graph
+
+
+def rebuild(workspace: Workspace) -> None:
+    with _locked(workspace) as graph:
+        _rebuild(workspace.store, graph, _head(workspace, workspace.store))
+
+
+def check(workspace: Workspace) -> str:
+    """What is wrong with the graph, or "". Being behind, or not yet made, is not wrong."""
+    from kg.graph.comparison import difference
+    from kg.graph.database import DAMAGE
+
+    with _locked(workspace) as graph:
+        if not os.path.lexists(graph.path):
+            return ""
+        try:
+            if graph.position() is None:
+                return "The graph does not say where in the journal it stands."
+            with snapshot(workspace.store) as state:
+                wanted = _head(workspace, state)
+                if not _catch_up(state, graph, wanted):
+                    _rebuild(state, graph, wanted)
+                return difference(graph, Projection(state, Iris(wanted.repository)).text())
+        except DAMAGE as error:
+            return f"The graph cannot be read: {error}"
+
+
+@contextmanager
+def _locked(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
+    from kg.graph.database import DAMAGE, GraphDatabase
+
+    with locked(workspace.store.folder, "graph", wait):
+        graph = GraphDatabase(workspace.folder)
+        try:
+            yield graph
+        except DAMAGE as error:
+            position.remove_copy(workspace.folder)
+            advice = "Check the disk's free space and permissions, then run `kg doctor`."
+            raise StoreError(
+                "store_damaged", f"The graph in {graph.path} failed: {error}. {advice}"
+            ) from None
+        finally:
+            graph.close()
+
+
+def _head(workspace: Workspace, state: State) -> Position:
+    types = [(type_.kind, type_.rdf_class, type_.fields, type_.is_claim) for type_ in RECORD_TYPES.values()]
+    version = f"{projection.VERSION}.{zlib.crc32(f'{types}{ontology.turtle()}'.encode()):08x}"
+    head = journal.head(state)
+    return Position(head.seq, head.hash, iris_of(workspace).repository, version)
+
+
+def _catch_up(state: State, graph: GraphDatabase, wanted: Position) -> bool:
+    """False if the graph has to be rebuilt, or that would be quicker."""
+    if not os.path.isdir(graph.path):
+        return False
+    reached = graph.position()
+    if reached != wanted:
+        if not reached or not reached.seq or reached[2:] != wanted[2:]:
+            return False
+        if not journal.holds(state, reached.seq, reached.hash):
+            return False
+        changed = state.value("SELECT count(*) FROM claim WHERE seq > ?", reached.seq)
+        if changed > max(_ALWAYS_CATCH_UP, _REBUILD_SHARE * sum(state.tally().values())):
+            return False
+        position.remove_copy(graph.folder)
+        graph.replace(Projection(state, Iris(wanted.repository), reached.seq).pages(), state.verbs(), wanted)
+    if position.read_copy(graph.folder) != wanted:
+        position.write_copy(graph.folder, wanted)
+    return True
+
+
+def _rebuild(state: State, graph: GraphDatabase, wanted: Position) -> None:
+    """Rows that change meanwhile lie after the position, so the next use describes them again."""
+    position.remove_copy(graph.folder)
+    graph.replace_all(Projection(state, Iris(wanted.repository)).text(), wanted)
+    position.write_copy(graph.folder, wanted)

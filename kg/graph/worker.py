@@ -1,0 +1,126 @@
+"""Runs one untrusted query, in a process of its own: Oxigraph cannot be interrupted in any other way.
+
+A request comes as JSON on stdin, and the result goes to stdout. A failure is a last line of JSON on
+stderr. This process takes the graph lock itself, so the lock lasts exactly as long as the query.
+"""
+
+import faulthandler
+import io
+import json
+import re
+import sys
+from contextlib import closing, suppress
+from typing import Any
+
+from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store
+
+from kg.graph import position
+from kg.graph.database import GraphDatabase
+from kg.graph.terms import PREFIXES
+from kg.model import limits
+from kg.model.errors import KgError, Refused, StoreError
+from kg.store.locks import locked
+
+
+def _letter(letter: str) -> str:
+    return rf"(?:{letter}|\\u(?:0000)?00(?:{ord(letter):x}|{ord(letter.upper()):x}))"
+
+
+_SERVICE = re.compile(
+    f"({''.join(map(_letter, 'ser'))}){_letter('v')}({''.join(map(_letter, 'ice'))})", re.IGNORECASE
+)
+
+
+def _parses(query: str) -> SyntaxError | None:
+    try:
+        Store().query(query, prefixes=PREFIXES)
+    except SyntaxError as error:
+        return error
+    return None
+
+
+def refuse_service(query: str) -> None:
+    """Ask the real parser, with the word misspelt: in a string, comment, IRI or name, that does no harm."""
+    if not _SERVICE.search(query) or not (error := _parses(_SERVICE.sub(r"\1x\2", query))):
+        return
+    # Only the message is in doubt now. GRAPH has the grammar of SERVICE, and calls nobody.
+    if _parses(re.sub(r"(?i)GRAPH\s*SILENT", "GRAPH", _SERVICE.sub("GRAPH", query))):
+        raise error
+    raise Refused("forbidden_query", "SERVICE is not allowed: a query reads this graph and nothing else.")
+
+
+class _Output(io.BytesIO):
+    def write(self, content: Any) -> int:
+        if self.tell() + len(content) > limits.RESULT_BYTES:
+            raise Refused("too_large", f"The result is over {limits.RESULT_BYTES:,} bytes. Add a LIMIT.")
+        return super().write(content)
+
+
+def _serialised(result: Any, media_types: list[str]) -> tuple[str, bytes]:
+    """In the first of the formats that suits the result."""
+    is_graph = isinstance(result, QueryTriples)
+    formats: Any = RdfFormat if is_graph else QueryResultsFormat
+    for media_type in media_types:
+        if media_type.startswith(("application/sparql-results", "text/csv", "text/tab")) != is_graph:
+            output = _Output()
+            result.serialize(output, formats.from_media_type(media_type))
+            return media_type, output.getvalue()
+    suits = "CONSTRUCT and DESCRIBE give turtle" if is_graph else "SELECT and ASK give csv, tsv or json"
+    raise Refused("bad_format", f"That format cannot hold this result: {suits}, or a table.")
+
+
+def _answer(request: dict[str, Any]) -> tuple[str, bytes]:
+    query, folder = request["query"], request["folder"]
+    # This watchdog needs no GIL, and works even if the process that asked has died.
+    faulthandler.dump_traceback_later(request["seconds"], exit=True)
+    refuse_service(query)
+    if not folder:
+        return _serialised(Store().query(query, prefixes=PREFIXES), request["formats"])
+    faulthandler.cancel_dump_traceback_later()
+    with locked(folder, "graph", request["wait"]), closing(GraphDatabase(folder)) as graph:
+        try:
+            reached = graph.position()
+        except (OSError, RuntimeError):
+            reached = None
+        if reached is None or reached != position.read_copy(folder):
+            raise StoreError("store_damaged", "The graph is not where it should be. Run `kg doctor`.")
+        faulthandler.dump_traceback_later(request["seconds"], exit=True)
+        answer = _serialised(graph.query(query), request["formats"])
+        faulthandler.cancel_dump_traceback_later()
+        return answer
+
+
+def _limit_memory() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):  # a lower limit is set already, or the system has none
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.QUERY_MEMORY_BYTES,) * 2)
+
+
+def _explained(error: Exception) -> KgError:
+    if isinstance(error, KgError):
+        return error
+    said = " ".join(str(error).split())[:400]
+    if isinstance(error, SyntaxError):
+        return Refused("bad_query", f"This is not valid SPARQL: {said}")
+    if isinstance(error, OSError) or "corrupt" in said.lower():
+        return StoreError("store_damaged", f"The graph cannot be read: {said}. Run `kg doctor`.")
+    return Refused("bad_query", f"The query cannot be run: {said}")
+
+
+def main() -> None:
+    _limit_memory()
+    try:
+        media_type, content = _answer(json.loads(sys.stdin.buffer.read()))
+    except (KgError, SyntaxError, OSError, RuntimeError, ValueError) as error:
+        failure = _explained(error)
+        sys.exit("\n" + json.dumps([failure.exit_code, failure.code, failure.detail]))
+    faulthandler.cancel_dump_traceback_later()
+    sys.stdout.buffer.write(media_type.encode() + b"\n")
+    sys.stdout.buffer.write(content)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The OWL vocabularies, installed as `kg.ontology`."""

@@ -1,0 +1,1 @@
+"""The named SPARQL queries, installed as `kg.queries`."""

@@ -1,0 +1,1 @@
+"""The SHACL shapes, installed as `kg.shapes`."""
