@@ -65,7 +65,7 @@ def _locals(tokens: Tokens, start: int, end: int) -> dict[str, list[str]]:
             binding_until = max(binding_until, tokens.after(index))
         elif is_name(token) and token not in _KEYWORDS and tokens[index - 1] not in _DOTS:
             is_bound = index < binding_until and tokens[index + 1] in (",", ")", "]", "}")
-            if is_bound or _is_declared(tokens, index):
+            if (is_bound and not token[0].isupper()) or _is_declared(tokens, index):
                 declared = [] if tokens[index + 1] == "(" else type_before(tokens, index)
                 if found.setdefault(token, declared) != declared:
                     found[token] = []
