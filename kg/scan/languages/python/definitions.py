@@ -52,13 +52,16 @@ class FileReader(StatementReader):
             "bases": self._bases,
             "calls": self._grouped_calls(),
         }
+        too_deep = (
+            f"an expression at line {self.too_deep_at} is nested too deeply" if self.too_deep_at else ""
+        )
         folder, _, name = self._path.rpartition("/")
         return Parsed(
             symbols=symbols(self._syntax, self._definitions),
             outline=self._finished_outline(),
             references=references,
             declares=[package_key(folder.rpartition("/")[2])] if name == "__init__.py" else [],
-            problem=self._syntax.problem(),
+            problem=self._syntax.problem() or too_deep,
         )
 
     def _grouped_calls(self) -> dict[str, dict[str, list[int]]]:

@@ -20,6 +20,7 @@ _PLAIN_RESULTS = frozenset(
     """base64 csv datetime gettext hashlib hmac io logging os pathlib re socket sqlite3 struct subprocess
     tempfile textwrap time urllib uuid""".split()  # noqa: SIM905
 )
+_MAX_ANCESTORS = 100
 _UNKNOWN_BASE = "unknown base"
 
 
@@ -126,15 +127,15 @@ class Evaluator:
 
         return self._project.memo(("python global", path, name), compute, None)
 
-    def _star_modules(self, path: str) -> list[Value]:
-        return [
-            found for term in self._project.entry(path, t.STARS) or () for found in self.evaluate(path, term)
-        ]
+    def _star_modules(self, path: str) -> Values:
+        def compute() -> Values:
+            found = (self.module(path, term[1:]) for term in self._project.entry(path, t.STARS) or ())
+            return tuple(module for module in found if module and module.kind == v.MODULE)
+
+        return self._project.memo(("python stars", path), compute, ())
 
     def _starred(self, path: str, name: str) -> Values | None:
         for module in reversed(self._star_modules(path)):
-            if module.kind != v.MODULE:
-                continue
             listed = self._project.entry(module.path, t.EXPORTS)
             if self._project.entry(module.path, t.EXPORTS + name) if listed else name[0] != "_":
                 found = self._global(module.path, name)
@@ -147,10 +148,9 @@ class Evaluator:
     def _unbound(self, path: str, name: str) -> Values:
         if name in _BUILTINS:
             return (Value(v.BUILTIN, name=name),)
-        stars = self._star_modules(path)
-        if len(stars) == 1 == len(self._project.entry(path, t.STARS)) and stars[0].kind == v.OUTSIDE:
-            return self._attribute(stars[0], name)
-        return ()
+        stars = self._project.entry(path, t.STARS) or ()
+        only = self.module(path, stars[0][1:]) if len(stars) == 1 else None
+        return self._attribute(only, name) if only and only.kind == v.OUTSIDE else ()
 
     def _own_attribute(self, value: Value, name: str) -> Values:
         """In `__init__.py`, `from . import x` means the submodule, not the name that it is binding."""
@@ -173,9 +173,9 @@ class Evaluator:
                     bases.append(base)
         orders = [list(self._mro(base)) if base.kind == v.CLASS else [base] for base in bases]
         if len(orders) == 1:
-            return (class_, *orders[0])
+            return (class_, *orders[0][:_MAX_ANCESTORS])
         merged, orders = [class_], [*orders, bases]
-        while orders := [order for order in orders if order]:
+        while len(merged) <= _MAX_ANCESTORS and (orders := [order for order in orders if order]):
             later = {value for order in orders for value in order[1:]}
             merged.append(next((order[0] for order in orders if order[0] not in later), orders[0][0]))
             orders = [[value for value in order if value != merged[-1]] for order in orders]

@@ -44,6 +44,7 @@ class StatementReader(ExpressionReader):
         self.exports: list[str] | None = None  # `__all__`, while it is a plain list
         self.type_only = False
         self.is_script = False
+        self.too_deep_at = 0
         self._jumped: list[dict[str, str]] = []  # what was bound at each `break` and `continue`
 
     def _import(self, node: Node) -> None:
@@ -111,8 +112,17 @@ class StatementReader(ExpressionReader):
     def _expression_statement(self, node: Node) -> None:
         if self.exports is not None and self.scope is self.module and text_of(node).startswith("__all__."):
             self.exports = None
-        for part in node.named_children:
-            self.value(part)
+        self._values(node.named_children)
+
+    def _values(self, expressions: list[Node]) -> list[str]:
+        """A chain of hundreds of calls must not cost the rest of the file."""
+        scope = self.scope
+        try:
+            return [self.value(expression) for expression in expressions]
+        except RecursionError:
+            self.scope = scope
+            self.too_deep_at = self.too_deep_at or line_of(expressions[0])
+            return [t.UNKNOWN]
 
     def _augmented(self, node: Node) -> None:
         target, source = node.child_by_field_name("left"), node.child_by_field_name("right")
@@ -133,7 +143,7 @@ class StatementReader(ExpressionReader):
             self.scope.shared[text_of(name)] = node.type.removesuffix("_statement")
 
     def _return(self, node: Node) -> None:
-        self.scope.results += [self.value(part) for part in parts_of(node) if part.type != "none"]
+        self.scope.results += self._values([part for part in parts_of(node) if part.type != "none"])
 
     def _narrowed(self, test: Node | None, holds: bool) -> dict[str, str]:
         """What an `isinstance` test tells of local names."""
