@@ -17,6 +17,16 @@ class KgError(Exception):
     def to_json(self) -> dict[str, str]:
         return {"error": self.code, "detail": self.detail}
 
+    @staticmethod
+    def unexpected(error: Exception) -> "KgError":
+        """What a door says of a failure that the library did not foresee."""
+        if isinstance(error, UnicodeEncodeError):
+            return Refused("bad_text", "The input holds bytes that are not UTF-8.")
+        if isinstance(error, OSError):
+            return StoreError("system_error", f"{error.filename or 'The system'}: {error.strerror or error}.")
+        advice = "Please report it; KG_DEBUG=1 shows where it happened."
+        return StoreError("internal_error", f"kg failed with {type(error).__name__}: {error}. {advice}")
+
 
 class Refused(KgError):
     """The request is wrong, and nothing was changed."""

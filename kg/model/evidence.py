@@ -43,6 +43,11 @@ class Evidence(NamedTuple):
     detail: Mapping[str, Any] = {}  # `lines` and a reader's detail for a sighting; `commit`, `origin`
     task: str = ""
 
+    @property
+    def is_sighting(self) -> bool:
+        """Whether this store's own scanner gave it. Imported `static` evidence is not witnessed."""
+        return self.kind == "static" and self.witnessed
+
     def to_json(self) -> dict[str, Any]:
         fields = ("kind", "ref", "polarity", "weight", "actor", "at", "live", "witnessed", "withdrawn")
         return {name: getattr(self, name) for name in fields} | (

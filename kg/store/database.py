@@ -18,8 +18,8 @@ def listed(values: Iterable[object]) -> str:
     return json.dumps(list(values))
 
 
-def read_script(name: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as script:
+def read_script(name: str, beside: str = __file__) -> str:
+    with open(os.path.join(os.path.dirname(beside), name), encoding="utf-8") as script:
         return script.read()
 
 

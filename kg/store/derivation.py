@@ -1,6 +1,5 @@
 """Deriving confidence and status again for each claim that an event touched."""
 
-import json
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
@@ -11,7 +10,7 @@ from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS
 from kg.model.names import Ref
 from kg.model.words import indexed_words
 from kg.store.database import LIST, listed
-from kg.store.state import State
+from kg.store.state import State, loaded
 
 # Most claims of one scan have the very same evidence.
 _believe = lru_cache(maxsize=256)(confidence.believe)
@@ -102,7 +101,7 @@ class Derivation:
         )
         if not standing:
             return votes
-        pins = {row[7]: json.loads(row[7]) if row[7] else {} for row in standing}
+        pins = {pin: loaded(pin) for pin in {row[7] for row in standing}}
         texts = state.text_hashes({name for pin in pins.values() for name in pin}).items()
         flipped = []
         for claim, id_, kind, ref, polarity, weight, was_live, pin in standing:

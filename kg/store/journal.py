@@ -67,8 +67,12 @@ def replay(database: Database, until: int | None = None) -> State:
     """The state that the journal alone gives, in a temporary database. The caller closes it."""
     state = State("")
     state.run_script(read_script("journal.sql") + read_script("state.sql"))
-    with state.transaction():
-        for event in events(database, until=until):
-            append(state, event._replace(payload=""))
-            effects.apply(state, event, json.loads(event.payload))
+    catch_up(state, database, until)
     return state
+
+
+def catch_up(replayed: State, database: Database, until: int | None = None) -> None:
+    with replayed.transaction():
+        for event in events(database, head(replayed).seq, until):
+            append(replayed, event._replace(payload=""))
+            effects.apply(replayed, event, json.loads(event.payload))

@@ -20,7 +20,8 @@ _FACT = (
 )
 _RECORD = (
     "SELECT kind, id, data, actor, at, changed_at, task, "
-    "ifnull(status, ''), ifnull(observed, 0.0), ifnull(normative, 0.0) FROM record LEFT JOIN claim USING (id) WHERE"
+    "ifnull(status, ''), ifnull(observed, 0.0), ifnull(normative, 0.0) "
+    "FROM record LEFT JOIN claim USING (id) WHERE"
 )
 
 
@@ -53,6 +54,10 @@ class State(Database):
     def symbols_in(self, path: str) -> list[Entity]:
         condition, parameters = within("name", path)
         return self.entities(f"{condition} AND kind = 'symbol' AND NOT gone AND NOT stub", *parameters)
+
+    def marked_files(self) -> set[str]:
+        """Vendored and generated files, which answers rank last."""
+        return set(self.column("SELECT name FROM entity WHERE kind = 'file' AND NOT gone AND mark != ''"))
 
     def text_hashes(self, entity_names: Iterable[str]) -> dict[str, str]:
         """What a pin would hold now. A name with no known text is left out."""
@@ -119,7 +124,8 @@ class State(Database):
                 )
             )
         for claim, *row in self.rows(
-            f"SELECT claim, {', '.join(Evidence._fields)} FROM evidence WHERE claim IN {LIST} ORDER BY at, seq, id",
+            f"SELECT claim, {', '.join(Evidence._fields)} FROM evidence "
+            f"WHERE claim IN {LIST} ORDER BY at, seq, id",
             wanted,
         ):
             fields = [*row[:7], *map(bool, row[7:10]), loaded(row[10]), loaded(row[11]), row[12]]

@@ -90,6 +90,10 @@ class Workspace:
                 return relative_to(self.root, path)
         return None
 
+    def name_for(self, typed: str) -> str | None:
+        """The name that a path typed from here, or in full, would have, whether or not it exists."""
+        return relative_to(self.root, os.path.join(self.cwd, typed))
+
     def close(self) -> None:
         if self._store is not None:
             self._store.close()
