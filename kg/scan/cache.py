@@ -1,0 +1,138 @@
+"""The scan cache: each file's stamp, parse and look-ups. It answers a project's questions."""
+
+import os
+import sqlite3
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from kg.model.errors import StoreError
+from kg.scan import project
+from kg.scan.parsing import Examined, Packed, unpack, unpack_part
+from kg.scan.reader import Parsed, Unresolved
+from kg.store.database import LIST, Database, listed, read_script
+
+_FILE = "scan.db"
+
+
+class CacheDamaged(StoreError):
+    """Nothing is lost: a scan answers this by starting a new cache."""
+
+
+def has_cache(store_folder: str) -> bool:
+    return os.path.exists(os.path.join(store_folder, _FILE))
+
+
+def discard_cache(store_folder: str) -> None:
+    for name in (_FILE, f"{_FILE}-journal"):
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(store_folder, name))
+
+
+class ScanCache(Database):
+    """Only the holder of the scan lock writes to it."""
+
+    def __init__(self, store_folder: str) -> None:
+        super().__init__(os.path.join(store_folder, _FILE))
+        self._outlines: dict[str, Mapping[str, Any]] = {}
+
+    def explain(self, error: sqlite3.Error) -> StoreError:
+        explained = super().explain(error)
+        if explained.code != "store_damaged":
+            return explained
+        return CacheDamaged("store_damaged", f"{self.path}: {error}. `kg build` makes it again.")
+
+    def prepare(self, signature: str) -> None:
+        """Raises `CacheDamaged` too for a cache made by other readers or under other settings."""
+        if not self.value("SELECT count(*) FROM sqlite_master"):
+            with self.transaction():
+                self.run_script(read_script("cache.sql", beside=__file__))
+                self.set_meta("signature", signature)
+            os.chmod(self.path, 0o600)
+        if self.meta("signature") != signature:
+            raise CacheDamaged("store_damaged", f"{self.path} is out of date. `kg build` makes it again.")
+
+    def meta(self, key: str) -> str:
+        return self.value("SELECT value FROM meta WHERE key = ?", key) or ""
+
+    def set_meta(self, key: str, value: str) -> None:
+        self.run("REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def has_file(self, path: str) -> bool:
+        return bool(self.row("SELECT 1 FROM file WHERE path = ?", path))
+
+    def has_folder(self, folder: str) -> bool:
+        query = "SELECT 1 FROM file WHERE path > ? AND path < ? LIMIT 1"
+        return not folder or bool(self.row(query, f"{folder}/", f"{folder}0"))
+
+    def files_in(self, folder: str) -> Sequence[str]:
+        return self.column("SELECT path FROM file WHERE folder = ? ORDER BY path", folder)
+
+    def files_named(self, name: str) -> Sequence[str]:
+        return self.column("SELECT path FROM file WHERE name = ? ORDER BY path", name)
+
+    def all_files(self) -> Sequence[str]:
+        return self.column("SELECT path FROM file ORDER BY path")
+
+    def declaring(self, key: str) -> Sequence[str]:
+        return self.column("SELECT path FROM declared WHERE key = ? ORDER BY path", key)
+
+    def outline(self, path: str) -> Mapping[str, Any]:
+        if path not in self._outlines:
+            packed = self.value("SELECT outline FROM parse WHERE path = ?", path)
+            self._outlines[path] = unpack_part(packed) if packed else {}
+        return self._outlines[path]
+
+    def parsed(self, path: str) -> tuple[str, Parsed]:
+        """A file's reader and parse; "" and an empty parse if it has none."""
+        row = self.row("SELECT reader, outline, rest FROM file JOIN parse USING (path) WHERE path = ?", path)
+        return (row[0], unpack(Packed(*row[1:]))) if row else ("", Parsed())
+
+    def unresolved_in(self, paths: Iterable[str]) -> dict[str, list[Unresolved]]:
+        rows = self.rows(f"SELECT path, unresolved FROM link WHERE path IN {LIST}", listed(paths))
+        return {path: [Unresolved._make(item) for item in unpack_part(packed)] for path, packed in rows}
+
+    def update(self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]) -> None:
+        """Store new parses, and mark as dirty each file whose link could now come out differently."""
+        paths = [*(file.path for file in changed), *removed]
+        anyone_linked = bool(self.row("SELECT 1 FROM link LIMIT 1"))
+        questions = self._questions(changed, removed, added) if anyone_linked else set()
+        folders = {folder for path in (*added, *removed) for folder in project.folders_above(path)}
+        folders_before = set(filter(self.has_folder, folders))
+        for table in ("file", "parse", "link", "declared"):
+            self.run(f"DELETE FROM {table} WHERE path IN {LIST}", listed(paths))
+        self.run_many(
+            "INSERT INTO file (path, stamp, hash, reader, mark, problem, folder, name, dirty) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*file[:6], *file.path.rpartition("/")[::2], bool(file.reader)) for file in changed],
+        )
+        self.run_many(
+            "INSERT INTO parse VALUES (?, ?, ?)", [(f.path, *f.packed) for f in changed if f.packed]
+        )
+        self.run_many(
+            "INSERT INTO declared VALUES (?, ?)", [(key, f.path) for f in changed for key in f.declares]
+        )
+        questions.update(
+            map(project.question_on_folder, folders_before ^ set(filter(self.has_folder, folders)))
+        )
+        self._outlines.clear()
+        if questions:
+            links = self.rows("SELECT path, questions FROM link")
+            self.mark_dirty(path for path, asked in links if not questions.isdisjoint(array("I", asked)))
+
+    def _questions(
+        self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]
+    ) -> set[int]:
+        questions: set[int] = set()
+        for path, packed in (
+            *((file.path, file.packed) for file in changed),
+            *((path, None) for path in removed),
+        ):
+            questions |= project.questions_on_content(path, self.parsed(path)[1], unpack(packed))
+        for path in (*added, *removed):
+            questions |= project.questions_on_presence(path)
+        return questions
+
+    def mark_dirty(self, paths: Iterable[str]) -> None:
+        self.run(f"UPDATE file SET dirty = 1 WHERE path IN {LIST}", listed(paths))

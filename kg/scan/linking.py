@@ -1,0 +1,90 @@
+"""The second half of a scan: one parsed file, linked against the rest into merged sightings."""
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from kg.model import limits, names
+from kg.model.names import Ref
+from kg.scan import registry
+from kg.scan.cache import ScanCache
+from kg.scan.parsing import TOO_DEEP, reader_fault
+from kg.scan.project import Project
+from kg.scan.reader import Parsed, Sighting, Symbol, Unresolved
+
+
+class Seen(NamedTuple):
+    """A fact as one file shows it. Its first line is the one to report."""
+
+    subject: Ref
+    predicate: str
+    object: Ref
+    lines: list[int]
+    detail: Mapping[str, Any]
+
+
+class Linked(NamedTuple):
+    path: str
+    symbols: Sequence[Symbol]
+    seen: dict[str, Seen]  # by fact id
+    unresolved: list[Unresolved]
+    questions: bytes = b""  # the look-ups that this result depends on
+    problem: str = ""
+
+
+def link_file(path: str, reader: str, parsed: Parsed, project: Project) -> Linked:
+    asked = project.start_file()
+    symbols = [symbol for symbol in parsed.symbols if _is_name(names.symbol(path, symbol.name).name)]
+    found: list[Sighting | Unresolved] = [
+        Sighting(names.file(path), "provides", names.symbol(path, symbol.name), symbol.line)
+        for symbol in symbols
+    ]
+    problem = ""
+    try:
+        found += list(registry.load(reader).link(path, parsed.references, project)) if reader else []
+    except RecursionError:
+        problem = TOO_DEEP
+    except Exception as error:
+        problem = reader_fault(reader, error)
+    seen = _merge(item for item in found if isinstance(item, Sighting))
+    unresolved = [item for item in found if isinstance(item, Unresolved)]
+    return Linked(path, symbols, seen, unresolved, array("I", asked).tobytes(), problem)
+
+
+def _is_name(name: str) -> bool:
+    return 0 < len(name) <= limits.NAME_CHARS and names.is_storable(name)
+
+
+def _merge(sightings: Iterable[Sighting]) -> dict[str, Seen]:
+    merged: dict[tuple[Ref, str, Ref], Seen] = {}
+    # Type-only lines come last, so the first sighting decides the detail and is the one reported.
+    for subject, predicate, object_, line, detail in sorted(
+        sightings, key=lambda item: (bool(item.detail and item.detail.get("type_only")), item.line)
+    ):
+        seen = merged.get((subject, predicate, object_))
+        if seen is None:
+            kept = {key: value for key, value in detail.items() if value} if detail else {}
+            merged[subject, predicate, object_] = Seen(subject, predicate, object_, [line], kept)
+        elif line != seen.lines[-1]:
+            seen.lines.append(line)
+    return {
+        names.fact_id(subject.name, predicate, object_.name): seen
+        for (subject, predicate, object_), seen in merged.items()
+        if _is_name(object_.name) and _is_name(subject.name) and (subject != object_ or predicate == "calls")
+    }
+
+
+def link_cached(cache: ScanCache, project: Project, paths: Iterable[str]) -> list[Linked]:
+    return [link_file(path, *cache.parsed(path), project) for path in paths]
+
+
+@cache
+def _worker_state(store_folder: str) -> tuple[ScanCache, Project]:
+    scan_cache = ScanCache(store_folder)
+    return scan_cache, Project(scan_cache)
+
+
+def link_in_worker(store_folder: str, paths: Sequence[str]) -> list[Linked]:
+    """A worker lives for one scan, so it keeps one project and its memos."""
+    return link_cached(*_worker_state(store_folder), paths)

@@ -1,0 +1,114 @@
+"""The first half of a scan: one file, hashed and parsed on its own."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from kg.checkout import text
+from kg.model import limits, names
+from kg.model.errors import KgError
+from kg.scan import registry
+from kg.scan.listing import LINK
+from kg.scan.marks import mark_for
+from kg.scan.reader import Parsed, Symbol
+
+TOO_DEEP = "nested too deeply to read"
+
+
+class Packed(NamedTuple):
+    """A parse as the cache holds it. The outline stands alone, since other files' links load only that."""
+
+    outline: bytes
+    rest: bytes
+
+
+class Examined(NamedTuple):
+    path: str
+    stamp: str
+    hash: str
+    reader: str = ""  # "" unless the file was parsed
+    mark: str = ""
+    problem: str = ""  # why it was skipped or, with a reader, read only in part
+    packed: Packed | None = None
+    declares: Sequence[str] = ()
+
+
+def pack_part(value: object) -> bytes:
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+
+
+def unpack_part(part: bytes) -> Any:
+    return json.loads(zlib.decompress(part))
+
+
+def unpack(packed: Packed | None) -> Parsed:
+    if packed is None:
+        return Parsed()
+    symbols, references, declares = unpack_part(packed.rest)
+    return Parsed([Symbol._make(row) for row in symbols], unpack_part(packed.outline), references, declares)
+
+
+def file_hash(root: str, path: str) -> str:
+    """The hash that a scan would give a file now, or "" if it is not there."""
+    return _read(root, path)[1] if os.path.isfile(os.path.join(root, path)) else ""
+
+
+def _read(root: str, path: str) -> tuple[bytes | text.Unreadable, str]:
+    full = os.path.normpath(os.path.join(root, path))
+    try:
+        if os.path.realpath(full) != full:
+            raise text.Unreadable("reached through a link, which a scan does not follow")
+        content = text.read_bytes(full, limits.SOURCE_BYTES)
+    except text.Unreadable as error:
+        try:
+            status = os.lstat(full)
+        except OSError:
+            return error, names.digest(error.reason)
+        return error, names.digest(error.reason, str(status.st_size), str(status.st_mtime_ns))
+    return content, names.text_hash(content)
+
+
+def examine(root: str, settings: Mapping[str, Any], files: Sequence[tuple[str, str, str]]) -> list[Examined]:
+    """Each file is (path, stamp, known hash). One that still has its known hash is not parsed again."""
+    examined = []
+    for path, stamp, known_hash in files:
+        content, hash_ = _read(root, path)
+        file = Examined(path, stamp, hash_)
+        if hash_ == known_hash:
+            examined.append(file)
+        elif isinstance(content, bytes):
+            examined.append(parse_content(file, content, settings))
+        else:
+            is_source = registry.reader_for(path) or (
+                stamp == LINK and os.path.isdir(os.path.join(root, path))
+            )
+            examined.append(file._replace(problem=content.reason if is_source else ""))
+    return examined
+
+
+def parse_content(file: Examined, content: bytes, settings: Mapping[str, Any]) -> Examined:
+    reader = registry.reader_for(file.path, content[:200].partition(b"\n")[0])
+    if not reader:
+        return file
+    try:
+        source = text.decode(content)
+        mark = mark_for(file.path, source, settings)
+        parsed = registry.load(reader).parse(file.path, source)
+        declares = sorted(set(parsed.declares))
+        packed = Packed(pack_part(parsed.outline), pack_part([parsed.symbols, parsed.references, declares]))
+    except text.Unreadable as error:
+        return file._replace(problem=error.reason)
+    except RecursionError:
+        return file._replace(problem=TOO_DEEP)
+    except Exception as error:
+        return file._replace(problem=reader_fault(reader, error))
+    return file._replace(reader=reader, mark=mark, problem=parsed.problem, packed=packed, declares=declares)
+
+
+def reader_fault(reader: str, error: Exception) -> str:
+    """A reader's bug costs one file, not the build. `KG_DEBUG` lets it through."""
+    if os.environ.get("KG_DEBUG") or isinstance(error, KgError):
+        raise error
+    return f"kg's {reader} reader failed on it ({type(error).__name__}); please report this"

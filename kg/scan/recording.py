@@ -1,0 +1,96 @@
+"""Writing linked files to the store: one event for each file, holding only what differs."""
+
+from collections.abc import Iterable, Sequence
+
+from kg.model import changes, names
+from kg.model.actors import SCANNER
+from kg.model.claims import Entity
+from kg.model.events import Change, Payload, canonical
+from kg.scan.linking import Linked
+from kg.scan.renames import Renames
+from kg.store import lookup
+from kg.store.store import Store
+
+
+class Recorder:
+    """Counts what one scan adds and withdraws."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._renames = Renames() if store.row("SELECT 1 FROM sighting LIMIT 1") else None
+        self.changed: list[str] = []
+        self.entities_added = 0
+        self.sighted = 0
+        self.withdrawn = 0
+
+    def record(self, files: Iterable[tuple[Linked, Sequence[str]]]) -> None:
+        """One transaction. Each file comes with its hash, reader and mark."""
+        with self._store.write(SCANNER) as writer:
+            before = self._entity_count()
+            for linked, (hash_, reader, mark) in files:
+                payload = {"file": linked.path, "hash": hash_, "reader": reader, "mark": mark}
+                differences = self._symbols(linked, hash_) | self._sightings(linked)
+                payload |= {key: value for key, value in differences.items() if value}
+                if writer.append(Change("file.scanned", payload)):
+                    self.changed.append(linked.path)
+            self.entities_added += self._entity_count() - before
+
+    def _entity_count(self) -> int:
+        return self._store.value("SELECT max(number) FROM entity") or 0
+
+    def _scanned_symbols(self, path: str) -> list[Entity]:
+        return [symbol for symbol in self._store.symbols_in(path) if symbol.hash]
+
+    def _symbols(self, linked: Linked, hash_: str) -> Payload:
+        old = {entity.name.partition("::")[2]: entity for entity in self._scanned_symbols(linked.path)}
+        changed = []
+        for symbol in linked.symbols:
+            was = old.pop(symbol.name, None)
+            if was is None and self._renames:
+                self._renames.appeared(names.symbol(linked.path, symbol.name).name, symbol.body_hash)
+            if was is None or symbol[1:] != (
+                was.form,
+                was.line,
+                was.end_line,
+                was.body_line,
+                was.hash,
+                was.body_hash,
+            ):
+                changed.append(symbol)
+        if self._renames:
+            for entity in old.values():
+                self._renames.vanished(entity.name, entity.body_hash)
+            if hash_ and not self._store.text_hashes([linked.path]):
+                self._renames.appeared(linked.path, hash_)
+        return {"symbols": changed, "gone": sorted(old)}
+
+    def _sightings(self, linked: Linked) -> Payload:
+        query = "SELECT claim, lines, detail FROM sighting WHERE file = ? AND live"
+        old = {claim: rest for claim, *rest in self._store.rows(query, linked.path)}
+        sighted, moved = [], {}
+        for claim, seen in linked.seen.items():
+            lines, was = ",".join(map(str, seen.lines)), old.pop(claim, None)
+            if was is None or was[1] != (canonical(seen.detail) if seen.detail else ""):
+                sighted.append([*seen.subject, seen.predicate, *seen.object, lines, seen.detail])
+                self.sighted += was is None
+            elif was[0] != lines:
+                moved[claim] = lines
+        self.withdrawn += len(old)
+        return {"sighted": sighted, "moved": moved, "withdrawn": sorted(old)}
+
+    def note_missing(self, paths: Iterable[str]) -> None:
+        """Deleted files may have been renamed, whether or not this scan prunes them."""
+        if self._renames:
+            for path, hash_ in self._store.text_hashes(paths).items():
+                self._renames.vanished(path, hash_)
+                for symbol in self._scanned_symbols(path):
+                    self._renames.vanished(symbol.name, symbol.body_hash)
+
+    def pass_on_what_was_learned(self) -> None:
+        """Follow renames, and join each stub that now has a real entity."""
+        if not self.changed:
+            return
+        if self._renames and (renamed := self._renames.pairs()):
+            self._store.submit(SCANNER, changes.rename_entities(renamed))
+        if joins := lookup.stubs_now_found(self._store):
+            self._store.submit(SCANNER, changes.join_stubs(joins))

@@ -1,0 +1,36 @@
+"""The whole tree's hash, to which a run with no per-test results is pinned."""
+
+from collections.abc import Iterable
+
+from kg.model import names
+from kg.scan.cache import ScanCache, has_cache
+from kg.scan.listing import list_files
+from kg.scan.parsing import file_hash
+from kg.store.workspace import Workspace
+
+# What a test run leaves behind must not undo its own proof.
+_RUN_PRODUCTS = (".coverage", "coverage.xml", "junit.xml", "lcov.info")
+
+
+def hash_of(files: Iterable[tuple[str, str]]) -> str:
+    counted = (pair for pair in files if not pair[0].rpartition("/")[2].startswith(_RUN_PRODUCTS))
+    return names.digest(*(part for pair in sorted(counted) for part in pair))
+
+
+def current_tree_hash(workspace: Workspace) -> str:
+    """Without a scan or a lock: only files touched since the last scan are read."""
+    known = {}
+    if has_cache(workspace.folder):
+        cache = ScanCache(workspace.folder)
+        try:
+            known = {
+                (path, stamp): hash_
+                for path, stamp, hash_ in cache.rows("SELECT path, stamp, hash FROM file")
+            }
+        finally:
+            cache.close()
+    stamps = list_files(workspace.root, workspace.folder).stamps
+    return hash_of(
+        (path, (stamp and known.get((path, stamp))) or file_hash(workspace.root, path))
+        for path, stamp in stamps.items()
+    )

@@ -1,0 +1,97 @@
+"""Running a scan's batches on every core.
+
+Workers are fresh interpreters on pipes. Unlike `multiprocessing`'s, they inherit no lock or thread, never
+import the caller's main module, and end by themselves when a killed parent's pipe closes.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
+
+from kg.model.errors import StoreError
+
+T = TypeVar("T")
+_MOST_WORKERS = 16
+
+
+def core_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_WORKERS)
+
+
+class Workers:
+    def __init__(self, count: int) -> None:
+        # -P keeps the scanned repository, which may be the current folder, off the import path.
+        home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+        program = f"import sys; sys.path.append({home!r}); from kg.scan.workers import serve; serve()"
+        self._processes = [
+            subprocess.Popen(
+                [sys.executable, "-P", "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            )
+            for _ in range(count)
+        ]
+        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        for process in self._processes:
+            self._idle.put(process)
+        self._threads = ThreadPoolExecutor(count)
+
+    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Results in order. Only a few wait at a time, so that memory does not grow with the tree."""
+        waiting: deque[Future[T]] = deque()
+        for arguments in calls:
+            waiting.append(self._threads.submit(self._call, function, arguments))
+            if len(waiting) > 4 * len(self._processes):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+    def _call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        process = self._idle.get()
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(pickle.dumps((function, arguments)))
+            process.stdin.flush()
+            result: T | Exception = pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise StoreError(
+                "scan_failed", "A scan worker died, perhaps for lack of memory. Build again."
+            ) from None
+        finally:
+            self._idle.put(process)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for process in self._processes:
+            process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._processes:
+            with suppress(OSError):
+                process.__exit__(None, None, None)
+
+
+def serve() -> None:
+    import gc
+
+    gc.set_threshold(100_000)  # a parse makes many objects and few cycles
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt, pickle.UnpicklingError):
+        while True:
+            function, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                result = function(*arguments)
+            except Exception as error:
+                result = error
+            sys.stdout.buffer.write(pickle.dumps(result))
+            sys.stdout.buffer.flush()
+    os._exit(0)  # flushing to a dead parent would only complain
