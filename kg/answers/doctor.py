@@ -1,0 +1,84 @@
+"""Checking a store from its journal upwards, and rebuilding whatever is derived."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from kg.model.errors import StoreError
+from kg.model.words import counted
+from kg.scan.cache import discard_cache
+from kg.store import journal, layout, repair
+from kg.store.locks import locked
+from kg.store.workspace import Workspace
+
+
+class Finding(NamedTuple):
+    part: str
+    ok: bool
+    detail: str
+    repaired: bool = False
+
+
+class Diagnosis(NamedTuple):
+    findings: Sequence[Finding]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.ok for finding in self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok, "checks": [finding._asdict() for finding in self.findings]}
+
+    def lines(self) -> Iterator[str]:
+        return (f"{'✓' if finding.ok else '✗'} {finding.part}: {finding.detail}" for finding in self.findings)
+
+
+def doctor(workspace: Workspace) -> Diagnosis:
+    """Damage counts even when it was repaired, so that a script learns of it."""
+    findings: list[Finding] = []
+    try:
+        findings.append(_journal(workspace))
+        if findings[0].ok:  # nothing is rebuilt from a journal that cannot be trusted
+            findings += [_state(workspace), _graph(workspace), *_spool(workspace)]
+    except StoreError as error:
+        if error.code != "store_damaged":
+            raise
+        cause = error.detail.partition(". ")[0]
+        findings.append(Finding("database", False, f"{cause}. {layout.what_is_lost(workspace.folder)}"))
+    return Diagnosis(findings)
+
+
+def _journal(workspace: Workspace) -> Finding:
+    store = workspace.store
+    if broken := journal.first_break(store):
+        advice = "Events before it are intact. Restore a backup with `kg restore FILE`."
+        return Finding("journal", False, f"broken at event {broken.seq}: {broken.reason}. {advice}")
+    return Finding("journal", True, f"the chain holds over {counted(journal.head(store).seq, 'event')}")
+
+
+def _state(workspace: Workspace) -> Finding:
+    store = workspace.store
+    if (verdict := store.value("PRAGMA integrity_check(1)")) != "ok":
+        raise StoreError("store_damaged", f"{store.path}: {' '.join(verdict.split())}")
+    if wrong := repair.mend_state(store):
+        with locked(workspace.folder, "scan", 600):
+            discard_cache(workspace.folder)  # scans compared the tree with a wrong state
+        return Finding("state", False, f"differed from the journal in {', '.join(wrong)}; rebuilt", True)
+    return Finding("state", True, "equals a replay of the journal")
+
+
+def _graph(workspace: Workspace) -> Finding:
+    from kg.graph import view
+
+    if problem := view.check(workspace):
+        view.rebuild(workspace)
+        return Finding("graph", False, f"{problem}; rebuilt", True)
+    return Finding("graph", True, "equals the state")
+
+
+def _spool(workspace: Workspace) -> Iterator[Finding]:
+    spool = workspace.store.spool
+    if refused := spool.waiting(".refused"):
+        advice = f"Read and delete them in {spool.folder}."
+        yield Finding(
+            "spool", False, f"{counted(len(refused), 'hook write')} could not be taken in. {advice}"
+        )

@@ -1,0 +1,190 @@
+"""Ranked full-text search over facts, notes and other records, now or at any earlier point."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from kg.model import describe
+from kg.model.claims import Fact
+from kg.model.confidence import CONTRADICTED, STALE, STATUSES, UNVERIFIED, VALIDATED
+from kg.model.errors import Refused
+from kg.model.events import timestamp
+from kg.model.records import Record
+from kg.model.words import words
+from kg.store import journal, lookup
+from kg.store.database import LIST, listed
+from kg.store.state import State, within
+from kg.store.workspace import Workspace
+
+_FILLER = frozenset(
+    words(
+        "a about an and any are as at be by can do does for from has have how i in is it me of on or our "
+        "that the there this to was we what when where which who why with"
+    )
+)
+_ENDINGS = ("", "e", "s", "es", "ed", "ing", "er", "ers")
+_MOST_WORDS = 32
+_URGENCY = {CONTRADICTED: 0, VALIDATED: 1, UNVERIFIED: 2, STALE: 3}
+
+
+class Found(NamedTuple):
+    facts: Sequence[Fact]
+    notes: Sequence[Record]
+    records: Sequence[Record]  # rules, dead ends, decisions, tasks
+    omitted: int
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {
+            name: [item.to_json() for item in getattr(self, name)] for name in ("facts", "notes", "records")
+        }
+        return {**lists, "omitted": self.omitted}
+
+    def lines(self) -> Iterator[str]:
+        yield from map(describe.record_line, (*self.notes, *self.records))
+        yield from map(describe.fact_line, self.facts)
+        yield from describe.omitted(self.omitted, "narrow the search, or raise --limit")
+        if not (self.facts or self.notes or self.records or self.omitted):
+            yield "Nothing matches."
+
+
+class _Hit(NamedTuple):
+    """Which of the query's words something holds, and how well."""
+
+    words: frozenset[str] = frozenset()
+    score: float = 0.0
+
+
+def query(
+    workspace: Workspace,
+    text: str = "",
+    *,
+    touching: str | None = None,
+    status: str | None = None,
+    as_of: str | None = None,
+    limit: int | None = None,
+) -> Found:
+    """Facts that hold every word of `text`; if there are none, those that hold the most."""
+    if status not in (None, *STATUSES):
+        raise Refused("bad_usage", f"A status is one of: {', '.join(STATUSES)}.")
+    scope = None if touching is None else lookup.resolve_scope(workspace, touching)
+    if as_of is None:
+        return _search(workspace.store, text, scope, status, limit)
+    with closing(journal.replay(workspace.store, until=_position(workspace.store, as_of))) as past:
+        return _search(past, text, scope, status, limit)
+
+
+def _position(state: State, as_of: str) -> int:
+    from datetime import datetime, timedelta
+
+    if as_of.isascii() and as_of.isdigit() and len(as_of) < 19:
+        return int(as_of)
+    try:
+        moment = datetime.fromisoformat(as_of)
+        if len(as_of) <= len("2026-01-31"):
+            moment += timedelta(days=1, milliseconds=-1)
+        at = timestamp(moment.timestamp() + 0.0005)
+    except (ValueError, OverflowError, OSError):
+        raise Refused(
+            "bad_time", f"{as_of!r} is neither an event's number nor an ISO time such as 2026-01-31T14:00Z."
+        ) from None
+    return state.value("SELECT seq FROM event WHERE at <= ? ORDER BY seq DESC LIMIT 1", at) or 0
+
+
+def _search(state: State, text: str, scope: str | None, status: str | None, limit: int | None) -> Found:
+    asked = list(dict.fromkeys(words(text)))
+    asked = ([word for word in asked if word not in _FILLER] or asked)[:_MOST_WORDS]
+    if text.strip() and not asked:
+        return Found([], [], [], 0)
+    hits = _hits(state, asked)
+    facts = _facts(state, asked, hits, scope, status)
+    records = _records(state, asked, hits, scope, status)
+    notes = [record for record in records if record.kind == "note"]
+    others = [record for record in records if record.kind != "note"]
+    left_out = sum(len(items) - len(items[:limit]) for items in (facts, notes, others))
+    return Found(state.with_evidence(facts[:limit]), notes[:limit], others[:limit], left_out)
+
+
+def _hits(state: State, asked: Sequence[str]) -> dict[int, _Hit]:
+    """By search row. A word in an entity's own name counts for more than one in its path."""
+    hits: dict[int, _Hit] = {}
+    for word in asked:
+        ranked = "SELECT rowid, -bm25(search, 8.0, 1.0) FROM search WHERE search MATCH ?"
+        for number, score in state.rows(ranked, f'"{word}"') or state.rows(ranked, f'"{word}"*'):
+            known = hits.get(number, _Hit())
+            hits[number] = _Hit(known.words | {word}, known.score + score)
+    return hits
+
+
+def _has_status(actual: str, wanted: str | None) -> bool:
+    return actual == wanted if wanted else actual != STALE
+
+
+def _facts(
+    state: State, asked: Sequence[str], hits: dict[int, _Hit], scope: str | None, status: str | None
+) -> list[Fact]:
+    rows = state.rows(f"SELECT number, name, short FROM entity WHERE number IN {LIST}", listed(hits))
+    # A name that is exactly what was asked outranks a longer one that holds it.
+    by_name = {
+        name: hits[number]._replace(score=hits[number].score * (3 if set(words(short)) <= set(asked) else 1))
+        for number, name, short in rows
+    }
+    verb_words = {verb: _words_naming(verb, asked) for verb in state.verbs()}
+    if scope is not None:
+        facts = state.facts_touching(scope, stale=True)
+    elif not asked:
+        facts = state.facts("status = ?", status) if status else state.facts("1")
+    else:
+        named, verbs = listed(by_name), [verb for verb, held in verb_words.items() if len(held) == len(asked)]
+        facts = state.facts(f"subject IN {LIST} OR object IN {LIST}", named, named)
+        facts = list({*facts, *state.facts(f"predicate IN {LIST}", listed(verbs))}) if verbs else facts
+    marked = state.marked_files()
+    ranked = []
+    for fact in facts:
+        if _has_status(fact.status, status):
+            subject, object_ = by_name.get(fact.subject, _Hit()), by_name.get(fact.object, _Hit())
+            held = len(subject.words | object_.words | verb_words[fact.predicate])
+            score = max(subject.score, object_.score) + min(subject.score, object_.score) / 4
+            rank = (
+                fact.subject.partition("::")[0] in marked,
+                -score,
+                _URGENCY[fact.status],
+                fact.predicate == "provides",
+            )
+            ranked.append((held, rank, fact[1:4], fact))
+    most = max((held for held, *_ in ranked), default=0)
+    return [fact for held, _, _, fact in sorted(ranked) if held == most and (held or not asked)]
+
+
+def _words_naming(verb: str, asked: Sequence[str]) -> frozenset[str]:
+    stem = verb.partition("_")[0].removesuffix("s").removesuffix("ed").removesuffix("e")
+    return frozenset(word for word in asked if word.startswith(stem) and word[len(stem) :] in _ENDINGS)
+
+
+def _records(
+    state: State, asked: Sequence[str], hits: dict[int, _Hit], scope: str | None, status: str | None
+) -> list[Record]:
+    where, parameters = "-number IN (SELECT rowid FROM search WHERE rowid < 0)", tuple[str, ...]()
+    if asked:
+        where, parameters = f"number IN {LIST}", (listed(-number for number in hits if number < 0),)
+    elif scope is None:
+        where = "kind = 'note'"
+    if scope is not None:
+        condition, about = within("target", scope)
+        where, parameters = (
+            f"{where} AND id IN (SELECT record FROM link WHERE {condition})",
+            (*parameters, *about),
+        )
+    records = [
+        record
+        for record in reversed(state.records_where(where, *parameters))
+        if _has_status(record.status, status)
+    ]
+    if not asked:
+        return records
+    numbers = dict(
+        state.rows(f"SELECT id, number FROM record WHERE id IN {LIST}", listed(r.id for r in records))
+    )
+    by_id = {id_: hits[-number] for id_, number in numbers.items()}
+    most = max((len(hit.words) for hit in by_id.values()), default=0)
+    close = [record for record in records if 2 * len(by_id[record.id].words) > most]
+    return sorted(close, key=lambda record: (-len(by_id[record.id].words), -by_id[record.id].score))

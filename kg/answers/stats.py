@@ -1,0 +1,60 @@
+"""The model in numbers."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from kg.model.confidence import STALE
+from kg.model.words import counted
+from kg.scan.cache import ScanCache, has_cache
+from kg.store import journal
+from kg.store.workspace import Workspace
+
+
+def stats(workspace: Workspace) -> dict[str, Any]:
+    store = workspace.store
+    by_status = store.tally()
+    present = "FROM entity WHERE NOT gone AND merged_into IS NULL"
+    live = "FROM claim WHERE predicate IS NOT NULL AND status != 'stale'"
+    records = "FROM record LEFT JOIN claim USING (id) WHERE status IS NOT 'stale'"
+    return {
+        "entities": dict(store.rows(f"SELECT kind, count(*) {present} GROUP BY 1 ORDER BY 2 DESC")),
+        "facts": sum(by_status.values()) - by_status[STALE],
+        "status": by_status,
+        "verbs": dict(store.rows(f"SELECT predicate, count(*) {live} GROUP BY 1 ORDER BY 2 DESC")),
+        "records": dict(store.rows(f"SELECT kind, count(*) {records} GROUP BY 1")),
+        "languages": _languages(workspace),
+        "events": journal.head(store).seq,
+        "bytes": store.size_in_bytes(),
+    }
+
+
+def _languages(workspace: Workspace) -> dict[str, dict[str, int]]:
+    if not has_cache(workspace.folder):
+        return {}
+    with closing(ScanCache(workspace.folder)) as cache:
+        rows = cache.rows(
+            "SELECT reader, count(*), sum(resolved), sum(unresolved) FROM file "
+            "WHERE reader != '' AND NOT dirty GROUP BY 1 ORDER BY 2 DESC"
+        )
+    return {
+        reader: dict(zip(("files", "resolved", "unresolved"), counts, strict=True))
+        for reader, *counts in rows
+    }
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none"
+
+
+def lines(numbers: dict[str, Any]) -> Iterator[str]:
+    yield f"Entities  {_listed(numbers['entities'])}"
+    yield f"Facts     {_listed(numbers['status'])}"
+    yield f"Verbs     {_listed(numbers['verbs'])}"
+    if numbers["records"]:
+        yield f"Records   {_listed(numbers['records'])}"
+    yield f"Store     {counted(numbers['events'], 'event')}, {numbers['bytes'] / 1e6:.1f} MB"
+    if numbers["languages"]:
+        yield from ("", f"{'Reader':<18}{'files':>8}{'edges':>10}{'unresolved':>12}")
+        for reader, row in numbers["languages"].items():
+            yield f"{reader:<18}{row['files']:>8,}{row['resolved']:>10,}{row['unresolved']:>12,}"

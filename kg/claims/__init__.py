@@ -1,0 +1,1 @@
+"""Stating what is seen and what is right: observe, validate, refute, retract and note."""

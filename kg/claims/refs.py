@@ -1,0 +1,48 @@
+"""Evidence refs as typed: checked, and stripped of what must not be stored."""
+
+import os
+import re
+
+from kg.model.errors import Refused
+from kg.model.evidence import ORACLE_KINDS
+from kg.store.workspace import Workspace
+
+_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*://)(?:[^/?#]*@)?([^?#]*)(?:\?[^#]*)?(#[\w./-]*$)?")
+_AFTER_PATH = re.compile(r"(::.*|#.*|:\d+(?:-\d+)?(?::\d+)?)?$", re.DOTALL)
+
+
+def is_url(text: str) -> bool:
+    return _URL.match(text) is not None
+
+
+def without_secrets(text: str) -> str:
+    """A URL without its credentials and its query string. Other text is returned as it is."""
+    url = _URL.match(text)
+    return "".join(url.groups("")) if url else text
+
+
+def file_ref(workspace: Workspace, ref: str, what: str) -> str:
+    """`ref` with its path given from the root. The file must exist."""
+    suffix = _AFTER_PATH.search(ref)
+    for cut in (len(ref), suffix.start() if suffix else len(ref)):
+        name = workspace.name_of(ref[:cut]) if "\0" not in ref else None
+        if name and os.path.isfile(workspace.path_of(name)):
+            return name + ref[cut:]
+    raise Refused("bad_evidence", f"{what} must name a file in the repository, or a URL; {ref!r} does not.")
+
+
+def parse_oracle(workspace: Workspace, by: str) -> tuple[str, str]:
+    """The kind and the ref of `test:tests/test_pay.py::test_refund`."""
+    kind, _, ref = (part.strip() for part in by.partition(":"))
+    kind = kind.lower()
+    if kind not in ORACLE_KINDS:
+        raise Refused(
+            "bad_evidence",
+            f"{kind!r} cannot say what is right: seeing something never makes it correct. "
+            "Give test:FILE::NAME, ci:RUN or doc:FILE.",
+        )
+    if not ref and kind != "human":
+        raise Refused("bad_evidence", f"Say which {kind}: `{kind}:REF`.")
+    if kind in ("test", "doc") and not is_url(ref):
+        return kind, file_ref(workspace, ref, f"A `{kind}` ref")
+    return kind, without_secrets(ref)
