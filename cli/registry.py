@@ -1,0 +1,39 @@
+"""Every command, grouped by task, with the module that holds it. Only the module in use is imported."""
+
+import importlib
+
+from .common import Command, Group
+
+# Each entry is `command:module`. The module has an attribute of that name, with `_` for `-`.
+SECTIONS = {
+    "Build and ask": (
+        "build:building",
+        "query:asking",
+        "show:asking",
+        "callers:asking",
+        "stats:upkeep",
+    ),
+    "Say what is so": (
+        "observe:claims",
+        "validate:claims",
+        "refute:claims",
+        "retract:claims",
+        "map:claims",
+        "note:claims",
+    ),
+    "Rules": (),
+    "Tests": (),
+    "Agents": (),
+    "Ledgers": (),
+    "RDF and sharing": (),
+    "Upkeep": ("doctor:upkeep",),
+}
+MODULES = dict(entry.split(":") for entries in SECTIONS.values() for entry in entries)
+
+
+def load(name: str) -> Command | Group:
+    """A name that Python reserves, such as `import` or `map`, may end in `_`."""
+    module = importlib.import_module(f".{MODULES[name]}", __package__)
+    attribute = name.replace("-", "_")
+    found: Command | Group = getattr(module, f"{attribute}_", None) or getattr(module, attribute)
+    return found
