@@ -17,6 +17,7 @@ from kg.model.actors import SCANNER
 from kg.scan import registry
 from kg.scan.cache import CacheDamaged, ScanCache, discard_cache
 from kg.scan.listing import Listing, list_files
+from kg.scan.marks import check_settings
 from kg.scan.parsing import Examined, examine, file_hash, pack_part
 from kg.scan.project import Project
 from kg.scan.report import BuildReport, Skipped
@@ -60,6 +61,7 @@ def refresh(workspace: Workspace, wait: float = SCAN_WAIT) -> BuildReport:
 
 def scan(workspace: Workspace, options: Options) -> BuildReport:
     settings = workspace.config.get("scan", {})
+    check_settings(settings)
     signature = json.dumps([__version__, registry.READERS, settings], default=str)
     workspace.create_store()
     with locked(workspace.folder, "scan", options.wait):
