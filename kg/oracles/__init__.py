@@ -1,0 +1,1 @@
+"""Test runs and reports, and what they prove."""

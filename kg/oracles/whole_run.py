@@ -1,0 +1,114 @@
+"""A run with no per-test results: it speaks only of `runner executes file`, for the tree as it stands."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from kg.checkout.git import head_commit, relative_to
+from kg.model import changes, names
+from kg.model.claims import Triple
+from kg.model.events import Change
+from kg.model.evidence import REFUTES, SUPPORTS
+from kg.oracles.runners import Recognised, recognise
+from kg.store.workspace import Workspace
+
+MOST_FOUND_FILES = 100  # each run of a changed tree adds evidence for each file
+_NEVER_STARTED = (126, 127)
+# Statuses that say nothing of the tests: an internal error, bad usage, no test found.
+_NO_VERDICT = {"pytest": (3, 4, 5), "unittest": (5,)}
+
+
+def changes_for(
+    workspace: Workspace, argv: Sequence[str], exit_code: int | None, *, cwd: str = ""
+) -> list[Change]:
+    """Nothing unless the command is a runner or a linter. `exit_code` is None when it is not known."""
+    runner = recognise(argv)
+    return changes_of(workspace, runner, exit_code, cwd=cwd) if runner else []
+
+
+def verdict_of(runner: Recognised, exit_code: int | None) -> bool | None:
+    """Whether the tests passed; None if the status does not tell, as after a signal or a time-out."""
+    if not runner.runs_tests or exit_code is None or exit_code in _NO_VERDICT.get(runner.name, ()):
+        return None
+    return exit_code == 0 if 0 <= exit_code < 124 else None
+
+
+def changes_of(
+    workspace: Workspace, runner: Recognised, exit_code: int | None, *, cwd: str = "", tree: str = ""
+) -> list[Change]:
+    """`tree` is the hash of the tree that ran, if the caller has it."""
+    if exit_code in _NEVER_STARTED:
+        return []
+    passed = verdict_of(runner, exit_code)
+    files = [names.file(path) for path in _files(workspace, runner, cwd or workspace.cwd, passed is not None)]
+    if not files:
+        return []
+    subject = names.referent(runner.name)
+    triples = [Triple(subject, "executes", file) for file in files if file.name != subject.name]
+    proposed = [changes.see_entities([subject, *files])]
+    items = [changes.evidence(triple, "runtime", runner.name, witnessed=True) for triple in triples]
+    if passed is not None:
+        from kg.scan.tree import current_tree_hash
+
+        pin = {names.WHOLE_TREE: tree or current_tree_hash(workspace)}
+        commit = head_commit(workspace.root)
+        proposed.append(changes.change_setting(changes.TREE_HASH, pin[names.WHOLE_TREE]))
+        items += [
+            changes.evidence(
+                triple,
+                "test",
+                runner.name,
+                polarity=SUPPORTS if passed else REFUTES,
+                pin=pin,
+                witnessed=True,
+                detail={"commit": commit} if commit else None,
+            )
+            for triple in triples
+        ]
+    return [*proposed, changes.add_evidence(items)]
+
+
+def _files(workspace: Workspace, runner: Recognised, cwd: str, look_in_folders: bool) -> list[str]:
+    """The files that the command names, and those that the runner finds in the folders that it names."""
+    files, folders = [], []
+    for operand in runner.operands:
+        path = os.path.join(cwd, re.sub(r"::.*|:\d+$|/?\.\.\.$", "", operand))
+        name = relative_to(workspace.root, path) if names.is_storable(path) else None
+        if name is not None and os.path.isfile(path):
+            files.append(name)
+        elif name is not None and os.path.isdir(path):
+            folders.append(name)
+    if not runner.operands and (here := relative_to(workspace.root, cwd)) is not None:
+        folders = [here] if here or runner.name != "pytest" else _pytest_folders(workspace.root)
+    if folders and look_in_folders and runner.test_files:
+        files += _found_in(workspace, folders, runner)
+    return list(dict.fromkeys(files))
+
+
+def _found_in(workspace: Workspace, folders: Sequence[str], runner: Recognised) -> list[str]:
+    from kg.scan.listing import list_files
+
+    # Go looks below a folder only when told to, with `...`.
+    is_flat = runner.name == "go test" and not any(word.endswith("...") for word in runner.operands)
+    starts = "|".join(re.escape(f"{folder}/") if folder else "" for folder in folders)
+    inside = re.compile(f"({starts}){'[^/]*$' * is_flat}")
+    is_test = re.compile(f"(^|/)({runner.test_files})$")
+    paths = list_files(workspace.root, workspace.folder).stamps
+    found = [path for path in paths if inside.match(path) and is_test.search(path)]
+    return sorted(found, key=lambda path: (path.count("/"), path))[:MOST_FOUND_FILES]
+
+
+def _pytest_folders(root: str) -> list[str]:
+    """`testpaths`, which reads alike in pytest's INI and TOML files; without it, the root."""
+    from kg.checkout.text import Unreadable, read_text
+    from kg.model.limits import SOURCE_BYTES
+
+    for name in ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
+        try:
+            text = read_text(os.path.join(root, name), SOURCE_BYTES)
+        except Unreadable:
+            continue
+        if setting := re.search(r"^testpaths\s*=[ \t]*(\[[^\]]*|.*(\n[ \t]+\S.*)*)", text, re.MULTILINE):
+            paths = (os.path.normpath(word) for word in re.findall(r"[^\s\[,\"']+", setting[1]))
+            return ["" if path == "." else path.replace(os.sep, "/") for path in paths]
+    return [""]
