@@ -26,7 +26,11 @@ SECTIONS = {
     "Agents": (),
     "Ledgers": (),
     "RDF and sharing": (),
-    "Upkeep": ("doctor:upkeep",),
+    "Upkeep": (
+        "doctor:upkeep",
+        "backup:upkeep",
+        "restore:upkeep",
+    ),
 }
 MODULES = dict(entry.split(":") for entries in SECTIONS.values() for entry in entries)
 

@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
+from kg.model.words import counted
 from kg.store.workspace import Workspace
 
-from .common import Reply, command
+from .common import Reply, argument, command
 
 
 @command()
@@ -23,3 +24,25 @@ def doctor(workspace: Workspace, options: Namespace) -> Reply:
 
     diagnosis = doctor(workspace)
     return Reply(diagnosis.to_json(), diagnosis.lines(), 0 if diagnosis.ok else 1)
+
+
+@command(argument("file", metavar="FILE", help="a new file to write"))
+def backup(workspace: Workspace, options: Namespace) -> Reply:
+    """Copy the store to one file. Hooks may go on writing meanwhile."""
+    from kg.store.backup import back_up
+
+    head = back_up(workspace.store, options.file)
+    return Reply(
+        {"seq": head.seq, "hash": head.hash}, [f"Wrote {counted(head.seq, 'event')} to {options.file}."]
+    )
+
+
+@command(argument("file", metavar="FILE", help="a file that `kg backup` wrote"))
+def restore(workspace: Workspace, options: Namespace) -> Reply:
+    """Put a backup in the store's place. What it replaces is kept."""
+    from kg.store.backup import restore
+
+    head, kept = restore(workspace.folder, options.file)
+    lines = [f"Restored {counted(head.seq, 'event')}. `kg build` brings the scan up to date."]
+    lines += [f"The store that it replaced is kept as {kept}."] if kept else []
+    return Reply({"seq": head.seq, "hash": head.hash, "replaced": kept or None}, lines)
