@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-
 from kg.cli.main import main
+
 from kg.model.actors import Actor
 from kg.store.workspace import Workspace
 
@@ -69,6 +69,11 @@ class Repo:
             is_text = isinstance(content, str)
             path.write_bytes(textwrap.dedent(content).removeprefix("\n").encode() if is_text else content)
         return self
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text(encoding="utf-8")
+        assert old in text
+        return self.write({name: text.replace(old, new).encode()})
 
     def kg(self, *arguments, stdin="", cwd="."):
         """Run a command in this process."""
