@@ -1,0 +1,7 @@
+"""JavaScript and TypeScript, and the scripts of Vue and Svelte components."""
+
+from kg.scan.languages.javascript.link import link
+from kg.scan.languages.javascript.parse import parse
+from kg.scan.languages.javascript.source import grammar
+
+__all__ = ["grammar", "link", "parse"]

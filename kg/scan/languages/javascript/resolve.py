@@ -1,0 +1,226 @@
+"""Where a specifier leads, by TypeScript's `bundler` resolution and Node's rules for packages."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+from kg.scan.languages.javascript.platform import builtin
+from kg.scan.manifests import npm, tsconfig
+from kg.scan.manifests.declared import beside
+from kg.scan.manifests.workspaces import in_folder, nearest
+from kg.scan.project import Project
+
+T = TypeVar("T")
+
+_CODE = (".ts", ".tsx", ".js", ".jsx")
+_IMPLIED = (*_CODE, ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".svelte")
+# What a suffix in a specifier may stand for: the source that compiles to it.
+_SOURCES = {
+    "js": _CODE,
+    "jsx": (".tsx", ".ts", ".jsx", ".js"),
+    "mjs": (".mts", ".mjs"),
+    "cjs": (".cts", ".cjs"),
+}
+_DECLARATIONS = {"mjs": ".d.mts", "cjs": ".d.cts"}
+_DECLARATION_SUFFIX = r"\.d\.([cm]?)ts$"
+_BUILD_FOLDERS = ("dist", "lib", "build", "out")
+
+
+class Module(NamedTuple):
+    """A local file, or an outside module by its specifier, with its package unless the host provides it."""
+
+    path: str = ""
+    outside: str = ""
+    package: str = ""
+
+
+def is_code(path: str) -> bool:
+    return path.lower().endswith(_IMPLIED) or "." not in path.rpartition("/")[2]
+
+
+def resolve(project: Project, importer: str, specifier: str) -> Module | None:
+    return project.memo(
+        ("js module", importer, specifier), lambda: _Resolver(project, importer).resolve(specifier), None
+    )
+
+
+def _best_match(patterns: Mapping[str, T], name: str) -> tuple[str, str] | None:
+    """The key that takes a name, and what its `*` stands for. An exact key wins, then the longest prefix."""
+    if name in patterns:
+        return name, ""
+    fitting = [
+        (len(before), len(key), key, name[len(before) : len(name) - len(after)])
+        for key in patterns
+        for before, star, after in [key.partition("*")]
+        if star and len(name) >= len(key) - 1 and name.startswith(before) and name.endswith(after)
+    ]
+    return max(fitting)[2:] if fitting else None
+
+
+def _spellings(path: str, declarations: bool) -> Iterator[str]:
+    stem, _, suffix = path.rpartition(".")
+    if declarations:
+        yield stem + _DECLARATIONS.get(suffix, ".d.ts") if suffix in _SOURCES else f"{path}.d.ts"
+        return
+    yield from (stem + source for source in _SOURCES.get(suffix, ()))
+    if "." in path.rpartition("/")[2]:
+        yield path
+    yield from (path + implied for implied in _IMPLIED)
+
+
+def _moved(path: str, old: str, new: str) -> str | None:
+    """A path under the folder `old`, at the same place under `new`."""
+    if old and path != old and not path.startswith(f"{old}/"):
+        return None
+    return in_folder(new, path[len(old) :].lstrip("/"))
+
+
+class _Resolver:
+    def __init__(self, project: Project, importer: str) -> None:
+        self.project = project
+        self.importer = importer
+
+    @property
+    def config(self) -> tsconfig.Config:
+        project, importer = self.project, self.importer
+        return project.memo(
+            ("js config", importer), lambda: tsconfig.governing(project, importer), tsconfig.Config("", {})
+        )
+
+    def resolve(self, specifier: str) -> Module | None:
+        specifier = specifier.partition("?")[0]  # a bundler's `?raw` or `?worker`
+        if specifier in (".", "..") or specifier.startswith(("./", "../")):
+            return self._relative(specifier)
+        if name := builtin(specifier):
+            return self._aliased(specifier) or Module(outside=name)
+        if found := self._aliased(specifier) or self._first(
+            in_folder(b, specifier) for b in self.config.places("baseUrl")
+        ):
+            return found
+        if specifier.startswith("#"):
+            return self._private(specifier)
+        if specifier.partition("/")[0] == "$lib" and (
+            kit := nearest(self.project, self.importer, "svelte.config.js")
+        ):
+            return self._first([beside(kit, f"src/{specifier[1:]}")])
+        if specifier.startswith("npm:"):  # Deno's `npm:name@range/subpath`
+            specifier = re.sub(r"(?<=[^/:])@[^/]*", "", specifier, count=1)[4:]
+        return self._package(specifier)
+
+    def _first(self, places: Iterable[str | None], folder_only: bool = False) -> Module | None:
+        """The first place with a module. Code wins over its declarations, unless declarations are asking."""
+        order = (True, False) if re.search(_DECLARATION_SUFFIX, self.importer) else (False, True)
+        for place in places:
+            for declarations in order if place is not None else ():
+                if found := self._at(place or "", declarations, folder_only):
+                    return Module(found)
+        return None
+
+    def _file(self, path: str, declarations: bool) -> str | None:
+        return next(filter(self.project.has_file, _spellings(path, declarations)), None) if path else None
+
+    def _at(self, path: str, declarations: bool, folder_only: bool) -> str | None:
+        if not folder_only and (found := self._file(path, declarations)):
+            return found
+        if path and not self.project.has_folder(path):
+            return path if self.project.has_file(path) else None
+        manifest = in_folder(path, npm.MANIFEST)
+        for entry in self.project.entry(manifest, "entries") or ():
+            if (place := beside(manifest, entry)) is None or (entry.endswith(".d.ts") and not declarations):
+                continue
+            place = place.removesuffix(".d.ts")
+            if found := self._file(place, declarations) or self._file(
+                in_folder(place, "index"), declarations
+            ):
+                return found
+        return self._file(in_folder(path, "index"), declarations)
+
+    def _relative(self, specifier: str) -> Module | None:
+        if (place := beside(self.importer, specifier)) is None:
+            return None
+        if found := self._first([place], folder_only=specifier.rpartition("/")[2] in ("", ".", "..")):
+            return found
+        roots = self.config.places("rootDirs")
+        return self._first(_moved(place, old, new) for old in roots for new in roots)
+
+    def _aliased(self, specifier: str) -> Module | None:
+        config = self.config
+        aliases = self.project.memo(("js aliases", config.path), config.aliases, {})
+        if match := _best_match(aliases, specifier):
+            return self._first(target.replace("*", match[1]) for target in aliases[match[0]])
+        return None
+
+    def _targets(self, subpaths: Mapping[str, list[list[str]]], name: str) -> list[str]:
+        """An `exports` or `imports` entry's targets, those that this importer's conditions select first."""
+        if not (match := _best_match(subpaths, name)):
+            return []
+        active = {"default", "require" if self.project.entry(self.importer, "commonjs") else "import"}
+        ranked = sorted(
+            subpaths[match[0]], key=lambda target: ("types" in target, not active.issuperset(target[1:]))
+        )
+        return [target[0].replace("*", match[1]) for target in ranked]
+
+    def _private(self, specifier: str) -> Module | None:
+        if not (manifest := nearest(self.project, self.importer, npm.MANIFEST)):
+            return None
+        targets = self._targets(self.project.entry(manifest, "imports") or {}, specifier)
+        if targets and not targets[0].startswith("./"):
+            return Module(outside=name) if (name := builtin(targets[0])) else self._package(targets[0])
+        return self._in_package(manifest, targets)
+
+    def _package(self, specifier: str) -> Module | None:
+        project, importer = self.project, self.importer
+        if not (name := npm.package_of(specifier)) or "!" in specifier:
+            return None
+        is_declared = npm.declaration(project, importer, name) is not None
+        manifest = nearest(project, importer, npm.MANIFEST)
+        is_own = (
+            manifest
+            and project.entry(manifest, "name") == name
+            and (not is_declared or project.entry(manifest, "exports"))
+        )
+        if local := manifest if is_own else npm.local_package(project, importer, name):
+            subpath = "." + specifier[len(name) :]
+            if exports := project.entry(local, "exports"):
+                return self._in_package(local, self._targets(exports, subpath))
+            entries = project.entry(local, "entries") or [] if subpath == "." else []
+            return self._in_package(local, [*entries, subpath])
+        if not is_declared:
+            types = "@types/" + name.lstrip("@").replace("/", "__")
+            if npm.declaration(project, importer, types):
+                return Module(outside=specifier, package=types)
+            if self._may_be_local(specifier, manifest or ""):
+                return None
+        real = npm.outside_name(project, importer, name)
+        return Module(outside=real + specifier[len(name) :], package=real) if real else None
+
+    def _may_be_local(self, specifier: str, manifest: str) -> bool:
+        """Whether an undeclared name is likely a bundler's alias. Such config is code, and is not read."""
+        match = _best_match(self.config.aliases(), specifier)
+        if match is not None and match[0] != "*":
+            return True
+        places = (beside(manifest, f"{folder}/{specifier.lstrip('@')}") for folder in (".", "src"))
+        found = self._first(places) if "/" in specifier else None
+        return found is not None and found.path != self.importer
+
+    def _in_package(self, manifest: str, targets: list[str]) -> Module | None:
+        places = [place for target in targets if (place := beside(manifest, target)) is not None]
+        return self._first(found for place in places for found in (place, *self._sources(manifest, place)))
+
+    def _sources(self, manifest: str, built: str) -> Iterator[str | None]:
+        """What a package's entry point is compiled from, for when the build output is not checked in."""
+        folder = manifest.rpartition("/")[0]
+        built = re.sub(r"\.(?:d\.[cm]?ts|[cm]js)$", ".js", built)
+        source = in_folder(folder, "src")
+        configs = [
+            *tsconfig.family(self.project, folder),
+            tsconfig.load(self.project, in_folder(folder, "tsconfig.build.json")),
+        ]
+        for config in configs:
+            for output in config.places("outDir") + config.places("declarationDir"):
+                yield from (
+                    _moved(built, output, root) for root in config.places("rootDir") or (source, folder)
+                )
+        for name in _BUILD_FOLDERS:
+            for flavour in ("", "esm", "cjs", "es"):
+                yield _moved(built, in_folder(in_folder(folder, name), flavour), source)
