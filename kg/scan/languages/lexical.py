@@ -18,6 +18,7 @@ from kg.scan.syntax import Definition, Enclosing, Syntax, line_of, symbols
 
 Target = list[str]
 Meaning = Target | Callable[[], Target | None] | None
+Handlers = Mapping[str, Callable[[Any, Node, "Scope"], None]]
 
 # Steps other than a member's name.
 INSTANCE = "<instance>"
@@ -32,6 +33,11 @@ def step(target: Target | None, *steps: str) -> Target | None:
     if not steps:
         return target
     return [*target, *steps] if target and len(target) < MAX_STEPS else None
+
+
+def parts(node: Node | None) -> list[Node]:
+    """A node's named children, without comments."""
+    return [] if node is None else [child for child in node.named_children if not child.is_extra]
 
 
 def shown(syntax: Syntax, node: Node) -> str:
@@ -87,10 +93,15 @@ class Scope:
         return None
 
 
+def handling(*rows: tuple[str, Callable[[Any, Node, Scope], None]]) -> Handlers:
+    """A walk's table, from rows of node types and the method that takes them."""
+    return {node_type: handler for node_types, handler in rows for node_type in node_types.split()}
+
+
 class Walk:
     """Visits a file without recursion. A handler queues whichever children should still be visited."""
 
-    handlers: ClassVar[Mapping[str, Callable[[Any, Node, Scope], None]]] = {}
+    handlers: ClassVar[Handlers] = {}
 
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax

@@ -12,10 +12,9 @@ from kg.scan.languages.javascript.expressions import (
     evaluate,
     instance_of,
     key_of,
-    parts,
     unwrapped,
 )
-from kg.scan.languages.lexical import INSTANCE, Binding, Meaning, Scope, Target, Walk, step
+from kg.scan.languages.lexical import INSTANCE, Binding, Meaning, Scope, Target, Walk, parts, step
 from kg.scan.syntax import Definition, Syntax, text_of
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, Scope, Target, step
+from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, Scope, Target, parts, step
 from kg.scan.syntax import text_of
 
 # Where a target starts: at a definition of this file, a module's specifier, or a name bound nowhere.
@@ -19,10 +19,6 @@ _LITERALS = {"string", "template_string", "array", "regex", "number", "array_typ
 _BUILT_IN: Target = [GLOBAL, "Object"]
 # What compilers wrap around `require` for a default or namespace import.
 _INTEROP = {"__importDefault", "__importStar", "__toESM", "_interopRequireDefault", "_interopRequireWildcard"}
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [] if node is None else [child for child in node.named_children if not child.is_extra]
 
 
 def string_of(node: Node | None) -> str | None:

@@ -6,7 +6,7 @@ the targets whose every name is exported. An empty target means that the name ex
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -22,11 +22,21 @@ from kg.scan.languages.javascript.expressions import (
     first_argument,
     is_import,
     key_of,
-    parts,
     string_of,
     unwrapped,
 )
-from kg.scan.languages.lexical import INSTANCE, Binding, Meaning, Scope, Target, Walk, shown
+from kg.scan.languages.lexical import (
+    INSTANCE,
+    Binding,
+    Handlers,
+    Meaning,
+    Scope,
+    Target,
+    Walk,
+    handling,
+    parts,
+    shown,
+)
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Syntax, line_of, text_of
 
@@ -254,36 +264,32 @@ class _File(Definitions):
         if is_directive and (found := re.match(_REFERENCE_DIRECTIVE, text_of(node))):
             self.directives.append((found[1], line_of(node)))
 
-    handlers: ClassVar[Mapping[str, Callable[[Any, Node, Scope], None]]] = {
-        node_type: handler
-        for node_types, handler in (
-            ("import_statement", import_statement),
-            ("import_alias", import_alias),
-            ("export_statement", export_statement),
-            ("assignment_expression augmented_assignment_expression", assignment),
-            ("call_expression new_expression", call),
-            ("jsx_opening_element jsx_self_closing_element", element),
-            ("decorator", decorator),
-            ("comment", comment),
-            ("lexical_declaration variable_declaration", Definitions.variables),
-            (
-                "function_declaration generator_function_declaration function_signature",
-                Definitions.function_declaration,
-            ),
-            ("function_expression generator_function arrow_function method_definition", Definitions.function),
-            (
-                "class_declaration abstract_class_declaration interface_declaration",
-                Definitions.class_declaration,
-            ),
-            ("class", Definitions.class_body),
-            ("type_alias_declaration enum_declaration", Definitions.type_declaration),
-            ("internal_module module", Definitions.namespace),
-            ("for_in_statement catch_clause", Definitions.loop_or_catch),
-            ("statement_block for_statement switch_body", Walk.block),
-            ("string", Walk.skip),
-        )
-        for node_type in node_types.split()
-    }
+    handlers: ClassVar[Handlers] = handling(
+        ("import_statement", import_statement),
+        ("import_alias", import_alias),
+        ("export_statement", export_statement),
+        ("assignment_expression augmented_assignment_expression", assignment),
+        ("call_expression new_expression", call),
+        ("jsx_opening_element jsx_self_closing_element", element),
+        ("decorator", decorator),
+        ("comment", comment),
+        ("lexical_declaration variable_declaration", Definitions.variables),
+        (
+            "function_declaration generator_function_declaration function_signature",
+            Definitions.function_declaration,
+        ),
+        ("function_expression generator_function arrow_function method_definition", Definitions.function),
+        (
+            "class_declaration abstract_class_declaration interface_declaration",
+            Definitions.class_declaration,
+        ),
+        ("class", Definitions.class_body),
+        ("type_alias_declaration enum_declaration", Definitions.type_declaration),
+        ("internal_module module", Definitions.namespace),
+        ("for_in_statement catch_clause", Definitions.loop_or_catch),
+        ("statement_block for_statement switch_body", Walk.block),
+        ("string", Walk.skip),
+    )
 
 
 def _declared_names(declaration: Node) -> list[str]:

@@ -1,0 +1,118 @@
+"""The tree of modules: which file a `mod` loads, and which module and crate a file belongs to."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from kg.scan.manifests import cargo
+from kg.scan.manifests.declared import beside
+from kg.scan.manifests.workspaces import nearest
+from kg.scan.project import Project
+
+
+class Module(NamedTuple):
+    """A file's own module, or one written inline, as in `Module("src/lib.rs", "tests.")`."""
+
+    path: str
+    prefix: str = ""
+
+
+class Parent(NamedTuple):
+    module: Module
+    by_attribute: bool
+
+
+def key(path: str) -> str:
+    """Declared by each file whose `mod` might load `path`."""
+    return f"rust-module:{path}"
+
+
+def method_key(name: str) -> str:
+    """Declared by each file that defines `Type.method` or `macro!`."""
+    return f"rust-method:{name}"
+
+
+def _places(path: str, name: str, entry: Callable[[str], Any], owns_folder: bool) -> list[tuple[str, bool]]:
+    """The files that `mod name;` may load, each with whether a `#[path]` names it."""
+    *inline, own = name.split(".")
+    folder = "." if owns_folder else posixpath.basename(path).removesuffix(".rs")
+    for depth, part in enumerate(inline):
+        given = (entry(f"mod:{'.'.join(inline[: depth + 1])}") or [""])[0]
+        folder = given if given and not depth else f"{folder}/{given or part}"
+    found = []
+    for given in entry(f"mod:{name}") or ():
+        if given:
+            found.append((beside(path, f"{folder}/{given}" if inline else given), True))
+        else:
+            found += [(beside(path, f"{folder}/{own}{ending}"), False) for ending in (".rs", "/mod.rs")]
+    return [(place, by_attribute) for place, by_attribute in found if place and place != path]
+
+
+def candidates(path: str, name: str, entry: Callable[[str], Any]) -> list[str]:
+    """Where a module's file may be, before it is known whether the declaring file is a crate's root."""
+    return [place for owns_folder in (True, False) for place, _ in _places(path, name, entry, owns_folder)]
+
+
+def files_of(project: Project, path: str, name: str) -> dict[str, bool]:
+    """The files that a `mod` loads (one for each `cfg`), and whether a `#[path]` names each."""
+    above = parent(project, Module(path))
+    if path.endswith("/mod.rs") or (above.by_attribute if above else _is_target(project, path)):
+        ways = [True]
+    else:
+        ways = [False] if above else [False, True]
+    for owns_folder in ways:
+        places = _places(path, name, partial(project.entry, path), owns_folder)
+        if found := {place: by_attribute for place, by_attribute in places if project.has_file(place)}:
+            return found
+    return {}
+
+
+def parent(project: Project, module: Module) -> Parent | None:
+    if module.prefix:
+        outer = module.prefix[:-1].rpartition(".")[0]
+        return Parent(Module(module.path, outer and f"{outer}."), False)
+
+    def find() -> Parent | None:
+        for path in project.declaring(key(module.path)):
+            for name in project.entry(path, "modules") or ():
+                if module.path in (loaded := _loaded(project, path, name)):
+                    inline = name.rpartition(".")[0]
+                    return Parent(Module(path, inline and f"{inline}."), loaded[module.path])
+        return None
+
+    return project.memo(("rust parent", module.path), find, None)
+
+
+def _loaded(project: Project, path: str, name: str) -> dict[str, bool]:
+    return project.memo(("rust files", path, name), lambda: files_of(project, path, name), {})
+
+
+def ancestors(project: Project, module: Module) -> list[Module]:
+    """A module, and those above it."""
+    chain = [module]
+    while (above := parent(project, chain[-1])) and above.module not in chain:
+        chain.append(above.module)
+    return chain
+
+
+def _is_target(project: Project, path: str) -> bool:
+    manifest = nearest(project, path, cargo.MANIFEST) or cargo.MANIFEST
+    relative = path[len(manifest) - len(cargo.MANIFEST) :]
+    usual = r"(?:.*/)?(?:lib|main)\.rs|build\.rs|(?:src/bin|tests|examples|benches)/[^/]+"
+    return bool(re.fullmatch(usual, relative)) or any(
+        beside(manifest, target) == path for target in project.entry(manifest, "targets") or ()
+    )
+
+
+def crate_root(project: Project, path: str) -> Module:
+    """A file that is no target, and that no visible `mod` loads, counts as part of the library above it."""
+
+    def find() -> Module:
+        top = ancestors(project, Module(path))[-1]
+        manifest = nearest(project, top.path, cargo.MANIFEST)
+        library = manifest and not _is_target(project, top.path) and cargo.library_root(project, manifest)
+        return Module(library) if library and top.path.startswith(posixpath.dirname(library)) else top
+
+    return project.memo(("rust root", path), find, Module(path))

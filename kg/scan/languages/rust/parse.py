@@ -1,0 +1,396 @@
+"""One Rust file's modules, uses, items and calls.
+
+Outline keys end in a name qualified by its inline modules. `type:` and `value:` are Rust's namespaces, and
+hold an item's kind and whether it is public. `mod:` holds a module's `#[path]`s. `use:` holds a target and
+whether it is public for each `use` of a name, or of `*`. `result:`, `field:` and `alias:` hold targets.
+`self:Type.method` lists each such method's full name, its type, and whether it is inherent.
+"""
+
+import re
+from functools import partial
+from typing import Any, ClassVar
+
+from tree_sitter import Node
+
+from kg.scan.languages.lexical import (
+    INSTANCE,
+    Binding,
+    Handlers,
+    Meaning,
+    Scope,
+    Target,
+    Walk,
+    handling,
+    parts,
+    shown,
+    step,
+)
+from kg.scan.languages.rust import macros, modules
+from kg.scan.languages.rust.expressions import (
+    FIELD,
+    bound_names,
+    evaluate,
+    instance_of,
+    module_of,
+    name_of,
+    path_target,
+    segments,
+    use_tree,
+    variable,
+)
+from kg.scan.reader import Parsed
+from kg.scan.syntax import Definition, Enclosing, Syntax, line_of, text_of
+
+# Their arguments are not code of the file that they are in.
+_QUOTING_MACROS = ("quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "stringify", "cfg")
+_INCLUDING_MACROS = ("include", "include_str", "include_bytes")
+_KINDS = {
+    "struct_item": "class",
+    "union_item": "class",
+    "enum_item": "class",
+    "trait_item": "type",
+    "type_item": "type",
+}
+
+
+def parse(path: str, text: str) -> Parsed:
+    syntax = macros.read(text)
+    walk = _File(syntax)
+    walk.run(Scope(None, ""))
+    outline = walk.outline | {key: binding.target() or [] for key, binding in walk.entries.items()}
+    outline["modules"] = sorted({name for name, _ in walk.modules})
+    enclosing = Enclosing(walk.definitions)
+    paths = [(path_target(names, scope), line) for names, scope, line in walk.paths]
+    references = {
+        "modules": walk.modules,
+        "uses": [
+            (path_target(names, scope) if nested else [module_of(scope), "::".join(names)], line)
+            for names, scope, nested, line in walk.uses
+        ],
+        "paths": [(target, line) for target, line in paths if target],
+        "includes": walk.includes,
+        "calls": walk.calls(evaluate)
+        + [
+            [enclosing.name_at(node), target, shown(syntax, node), line_of(node)]
+            for node, find in walk.found_calls
+            if (target := find()) != []
+        ],
+        "bases": [
+            [subject, evaluate(node, scope), shown(syntax, node), line_of(node)]
+            for subject, node, scope in walk.bases
+        ]
+        + walk.derived,
+    }
+    declares = walk.declares | {
+        modules.key(file) for name, _ in walk.modules for file in modules.candidates(path, name, outline.get)
+    }
+    return Parsed(
+        walk.symbols(), dict(sorted(outline.items())), references, sorted(declares), syntax.problem()
+    )
+
+
+def _attributes(item: Node) -> list[Node]:
+    found, node = [], item.prev_named_sibling
+    while node is not None and (node.type == "attribute_item" or node.is_extra):
+        found += [] if node.is_extra else parts(node)
+        node = node.prev_named_sibling
+    return found
+
+
+def _is_public(item: Node) -> bool:
+    return item.children[0].type == "visibility_modifier"
+
+
+def _string(node: Node | None) -> str:
+    return (
+        "".join(text_of(part) for part in parts(node))
+        if node and node.type.endswith("string_literal")
+        else ""
+    )
+
+
+def _paths_of(module: Node) -> list[str]:
+    """Its `#[path]`s. "" stands for the usual place, which a `cfg_attr` leaves possible."""
+    found = [""]
+    for attribute in _attributes(module):
+        name = text_of(attribute.children[0])
+        if name == "path":
+            return [_string(attribute.child_by_field_name("value"))]
+        if name == "cfg_attr":
+            found += re.findall(r'\bpath\s*=\s*"([^"]+)"', text_of(attribute))
+    return found
+
+
+def _member_call(path: list[str], members: list[str], scope: Scope, at: int) -> Target | None:
+    return step(path_target(path, scope, at), *members)
+
+
+class _File(Walk):
+    def __init__(self, syntax: Syntax) -> None:
+        super().__init__(syntax)
+        self.outline: dict[str, Any] = {}
+        self.entries: dict[str, Binding] = {}
+        self.declares: set[str] = set()
+        self.modules: list[tuple[str, int]] = []
+        self.uses: list[tuple[list[str], Scope, bool, int]] = []
+        self.paths: list[tuple[list[str], Scope, int]] = []
+        self.includes: list[tuple[str, str, int]] = []
+        self.found_calls: list[tuple[Node, partial[Target | None]]] = []
+        self.bases: list[tuple[Target | None, Node, Scope]] = []
+        self.derived: list[list[Any]] = []
+
+    def _item(self, node: Node, scope: Scope, kind: str, *namespaces: str) -> str | None:
+        """Record an item, and return its qualified name. One inside a function only hides other names."""
+        name = name_of(node.child_by_field_name("name"))
+        if scope.prefix is None:
+            scope.bind(name, [])
+            return None
+        for namespace in namespaces:
+            self.outline[f"{namespace}:{scope.prefix}{name}"] = [kind, _is_public(node)]
+        return scope.prefix + name
+
+    def _define(self, name: str, kind: str, node: Node) -> None:
+        self.definitions.append(
+            Definition(name, kind, node, node.child_by_field_name("name"), node.child_by_field_name("body"))
+        )
+
+    def module(self, node: Node, scope: Scope) -> None:
+        body = node.child_by_field_name("body")
+        if (name := self._item(node, scope, "inline" if body else "module", "type")) is None:
+            self.block(node, scope)
+            return
+        known = self.outline.setdefault(f"mod:{name}", [])
+        known += [place for place in _paths_of(node) if place not in known]
+        if body is None:
+            self.modules.append((name, line_of(node)))
+        else:
+            self.enter(body, Scope(None, f"{name}."))
+
+    def _use(self, name: str, path: list[str], node: Node, scope: Scope, public: bool) -> None:
+        target = [module_of(scope), "::".join(path)]
+        is_nested = scope.prefix is None and name != path[0]
+        self.uses.append((path, scope, is_nested, line_of(node)))
+        if scope.prefix is not None:
+            self.outline.setdefault(f"use:{scope.prefix}{name}", []).append([target, public])
+        elif is_nested:
+            scope.bind(name, partial(path_target, path, scope))
+
+    def use(self, node: Node, scope: Scope) -> None:
+        for name, path, leaf in use_tree(node.child_by_field_name("argument")):
+            if path:
+                self._use(name, path, leaf, scope, _is_public(node))
+
+    def extern_crate(self, node: Node, scope: Scope) -> None:
+        name = name_of(node.child_by_field_name("name"))
+        alias = name_of(node.child_by_field_name("alias")) or name
+        path = ["crate"] if name == "self" else ["", name]
+        self._use(alias, path, node, scope, _is_public(node))
+        if scope.prefix == "" and alias != name:
+            self.outline[f"extern:{alias}"] = name
+
+    def _generic(self, node: Node, scope: Scope) -> Scope:
+        inner = Scope(scope)
+        for parameter in parts(node.child_by_field_name("type_parameters")):
+            inner.bind(name_of(parameter.child_by_field_name("name")), None)
+        return inner
+
+    def type_item(self, node: Node, scope: Scope) -> None:
+        namespaces = ("type", "value") if node.type == "struct_item" else ("type",)
+        name = self._item(node, scope, _KINDS[node.type], *namespaces)
+        inner, body = self._generic(node, scope), node.child_by_field_name("body")
+        own = [module_of(scope), name.rpartition(".")[2]] if name else None
+        inner.bind("Self", own)
+        if name is not None:
+            self._define(name, _KINDS[node.type], node)
+            self._derives(node, own, scope)
+            self.bases += [
+                (own, bound, inner) for bound in parts(node.child_by_field_name("bounds")) if segments(bound)
+            ]
+            if node.type == "type_item":
+                self.entries[f"alias:{name}"] = Binding(
+                    partial(evaluate, node.child_by_field_name("type"), inner)
+                )
+            for member in parts(body):
+                member_name = f"{name}.{name_of(member.child_by_field_name('name'))}"
+                if member.type == "field_declaration":
+                    self.entries[f"field:{member_name}"] = Binding(
+                        partial(instance_of, member.child_by_field_name("type"), inner)
+                    )
+                elif member.type == "enum_variant":
+                    self.outline[f"variant:{member_name}"] = True
+        self._members(node, name, inner)
+
+    def _derives(self, node: Node, own: Target | None, scope: Scope) -> None:
+        for attribute in _attributes(node):
+            if text_of(attribute.children[0]) == "derive":
+                for path, _, _ in macros.paths_in(attribute.children[-1]):
+                    names = [name_of(segment) for segment in path]
+                    self.derived.append(
+                        [own, [module_of(scope), "::".join(names)], names[-1], line_of(path[0])]
+                    )
+
+    def implementation(self, node: Node, scope: Scope) -> None:
+        inner, type_node = self._generic(node, scope), node.child_by_field_name("type")
+        while type_node is not None and type_node.type in ("reference_type", "dynamic_type"):
+            type_node = parts(type_node)[-1]
+        own = evaluate(type_node, inner)
+        inner.bind("Self", own)
+        trait = node.child_by_field_name("trait")
+        if trait is not None and not any(child.type == "!" for child in node.children):
+            self.bases.append((own, trait, inner))
+        # The methods of a type with no name of its own, such as a slice, go under the trait's.
+        written = segments(type_node) or (
+            [text_of(type_node)] if text_of(type_node).isalnum() else segments(trait)
+        )
+        self._members(
+            node, scope.prefix + written[-1] if scope.prefix is not None and written else None, inner
+        )
+
+    def _members(self, node: Node, owner: str | None, scope: Scope) -> None:
+        body = node.child_by_field_name("body")
+        self.visit((child for child in parts(node) if child != body), scope)
+        own = path_target(["Self"], scope)
+        for member in parts(body):
+            if member.type not in ("function_item", "function_signature_item"):
+                self.enter(member, scope)
+                continue
+            name = owner and f"{owner}.{name_of(member.child_by_field_name('name'))}"
+            if name:
+                self._define(name, "method", member)
+                short, is_inherent = ".".join(name.split(".")[-2:]), node.child_by_field_name("trait") is None
+                self.outline.setdefault(f"self:{short}", []).append([name, own, is_inherent])
+                self.declares.add(modules.method_key(short))
+            self._body(member, name, scope, step(own, INSTANCE))
+
+    def function(self, node: Node, scope: Scope) -> None:
+        if name := self._item(node, scope, "function", "value"):
+            self._define(name, "function", node)
+        self._body(node, name, scope, None)
+
+    def _body(self, node: Node, name: str | None, scope: Scope, receiver: Target | None) -> None:
+        inner = self._generic(node, scope)
+        inner.bind(variable("self"), receiver)
+        if name and (returned := node.child_by_field_name("return_type")):
+            self.entries[f"result:{name}"] = Binding(partial(instance_of, returned, inner))
+        self.closure(node, inner)
+
+    def closure(self, node: Node, scope: Scope) -> None:
+        inner = Scope(scope)
+        for parameter in parts(node.child_by_field_name("parameters")):
+            self._bind(
+                parameter.child_by_field_name("pattern") or parameter, parameter, inner, node.start_byte
+            )
+        self.enter(node, inner)
+
+    def _bind(self, pattern: Node | None, holder: Node, scope: Scope, since: int) -> None:
+        meaning: Meaning = None
+        if (
+            pattern is not None
+            and pattern.type == "identifier"
+            and holder.type in ("parameter", "let_declaration")
+        ):
+            declared, value = holder.child_by_field_name("type"), holder.child_by_field_name("value")
+            meaning = partial(instance_of, declared, scope) if declared else partial(evaluate, value, scope)
+        for name in bound_names(pattern):
+            scope.bind(variable(name), meaning, since)
+
+    def let(self, node: Node, scope: Scope) -> None:
+        self._bind(node.child_by_field_name("pattern"), node, scope, node.end_byte)
+        self.enter(node, scope)
+
+    def arm_or_loop(self, node: Node, scope: Scope) -> None:
+        inner = Scope(scope)
+        self._bind(
+            node.child_by_field_name("pattern"),
+            node,
+            inner,
+            (node.child_by_field_name("body") or node).start_byte,
+        )
+        self.enter(node, inner)
+
+    def constant(self, node: Node, scope: Scope) -> None:
+        self._item(node, scope, "constant", "value")
+        self.enter(node, scope)
+
+    def call(self, node: Node, scope: Scope) -> None:
+        self.called(node.child_by_field_name("function"), scope)
+        self.enter(node, scope)
+
+    def path(self, node: Node, scope: Scope) -> None:
+        if names := segments(node):
+            self.paths.append((names, scope, line_of(node)))
+        start = node.child_by_field_name("path")
+        if start is not None and (not names or start.type.startswith("generic")):
+            self.visit([start], scope)
+
+    def macro_definition(self, node: Node, scope: Scope) -> None:
+        if scope.prefix is not None:
+            name = f"{name_of(node.child_by_field_name('name'))}!"
+            self._define(scope.prefix + name, "function", node)
+            self.outline[f"macro:{name}"] = scope.prefix + name
+            self.declares.add(modules.method_key(name))
+
+    def macro_call(self, node: Node, scope: Scope) -> None:
+        if (macro := node.child_by_field_name("macro")) and self._macro(
+            segments(macro), macro, node.children[-1], scope
+        ):
+            self.visit([macro, node.children[-1]], scope)
+
+    def _macro(self, path: list[str], node: Node, arguments: Node | None, scope: Scope) -> bool:
+        """Record a macro's call. True if its arguments are code."""
+        if not path:
+            return False
+        self.found_calls.append((node, partial(_member_call, path, ["!"], scope, -1)))
+        if path[-1] in _INCLUDING_MACROS:
+            self.includes.append((path[-1], _string(next(iter(parts(arguments)), None)), line_of(node)))
+        return path[-1] not in _QUOTING_MACROS
+
+    def tokens(self, node: Node, scope: Scope) -> None:
+        quoted = set()
+        for path, members, following in macros.paths_in(node):
+            names, last = [name_of(segment) for segment in path], (members or path)[-1]
+            if len(names) > 1:
+                self.paths.append((names, scope, line_of(last)))
+            if following == "(":
+                steps = [("" if member == last else FIELD) + name_of(member) for member in members]
+                self.found_calls.append((last, partial(_member_call, names, steps, scope, last.start_byte)))
+            elif (
+                following == "!" and (arguments := last.next_named_sibling) and arguments.type == "token_tree"
+            ):
+                quoted |= set() if self._macro(names, last, arguments, scope) else {arguments}
+        self.visit(
+            (child for child in parts(node) if child.type == "token_tree" and child not in quoted), scope
+        )
+
+    def attribute(self, node: Node, scope: Scope) -> None:
+        pending = parts(node)
+        while pending:
+            part = pending.pop()
+            if part.type == "token_tree":
+                pending += parts(part)
+                for path, _, _ in macros.paths_in(part):
+                    if len(path) > 1:
+                        self.paths.append(([name_of(segment) for segment in path], scope, line_of(part)))
+            elif part.type in ("scoped_identifier", "macro_invocation"):
+                self.visit([part], scope)
+
+    handlers: ClassVar[Handlers] = handling(
+        ("mod_item", module),
+        ("use_declaration", use),
+        ("extern_crate_declaration", extern_crate),
+        (" ".join(_KINDS), type_item),
+        ("impl_item", implementation),
+        ("function_item function_signature_item", function),
+        ("closure_expression", closure),
+        ("let_declaration let_condition", let),
+        ("match_arm for_expression", arm_or_loop),
+        ("const_item static_item", constant),
+        ("call_expression", call),
+        ("scoped_identifier scoped_type_identifier", path),
+        ("macro_definition", macro_definition),
+        ("macro_invocation", macro_call),
+        ("token_tree", tokens),
+        ("attribute", attribute),
+        ("block if_expression while_expression", Walk.block),
+        ("visibility_modifier", Walk.skip),
+    )

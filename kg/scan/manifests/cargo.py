@@ -1,0 +1,133 @@
+"""Cargo.toml: dependencies, targets, and what a crate's name means in a package's code."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kg.checkout.formats import load_toml
+from kg.model import names
+from kg.scan.manifests import declared
+from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
+from kg.scan.manifests.workspaces import in_folder, nearest
+from kg.scan.project import Project, folders_above
+from kg.scan.reader import Parsed, Sighting, Unresolved
+
+MANIFEST = "Cargo.toml"
+_SCOPES = {
+    "dependencies": "runtime",
+    "build-dependencies": "build",
+    "build_dependencies": "build",
+    "dev-dependencies": "dev",
+    "dev_dependencies": "dev",
+}
+
+
+class Crate(NamedTuple):
+    """A local crate by its manifest, or else an outside one by its package. Neither: a path out of reach."""
+
+    manifest: str = ""
+    package: str = ""
+    version: str = ""
+
+
+def _requirement(value: object) -> dict[str, Any]:
+    given = {"version": value} if isinstance(value, str) else table(value)
+    kept: dict[str, Any] = {
+        key: given[key] for key in ("package", "path", "version") if isinstance(given.get(key), str)
+    }
+    return kept | {key: True for key in ("workspace", "optional") if given.get(key) is True}
+
+
+def parse(path: str, text: str) -> Parsed:
+    data, lines = load_toml(text), KeyLines(text)
+    package, library = table(data, "package"), table(data, "lib")
+    outline: dict[str, Any] = {"is_workspace": "workspace" in data, "dependencies": {}}
+    if name := "".join(strings(library.get("name", package.get("name")))):
+        outline["library"] = [name.replace("-", "_"), "".join(strings(library.get("path"))) or "src/lib.rs"]
+        outline["is_2015"] = package.get("edition", "2015") == "2015"
+    rows = []
+    for section, scope in _SCOPES.items():
+        for keys in ((section,), *(("target", platform, section) for platform in table(data, "target"))):
+            for key, value in table(data, *keys).items():
+                requirement = _requirement(value)
+                outline["dependencies"].setdefault(key, requirement)
+                rows.append(
+                    [
+                        key,
+                        requirement,
+                        "optional" if "optional" in requirement else scope,
+                        lines.line(*keys, key),
+                    ]
+                )
+    for key, value in table(data, "workspace", "dependencies").items():
+        outline[f"shared:{key}"] = _requirement(value)
+    for key, value in table(data, "patch", "crates-io").items():
+        outline[f"patch:{key}"] = _requirement(value)
+    targets = [
+        (target_path, lines.line(kind, "path", target_path))
+        for kind in ("lib", "bin", "test", "example", "bench")
+        for target in (data[kind] if isinstance(data.get(kind), list) else [data.get(kind)])
+        for target_path in strings(table(target).get("path"))
+    ]
+    outline["targets"] = [target_path for target_path, _ in targets]
+    return Parsed(outline=outline, references={"dependencies": rows, "targets": targets})
+
+
+def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+    for key, requirement, scope, line in references["dependencies"]:
+        crate = _crate(project, path, key, requirement)
+        if crate.package:
+            yield from declared.link(
+                path, [Dependency("cargo", crate.package, crate.version, scope, line)], project
+            )
+        elif not crate.manifest:
+            yield Unresolved("references", key, line)
+        elif crate.manifest != path:
+            yield Sighting(names.file(path), "references", names.file(crate.manifest), line)
+    yield from declared.link(
+        path, [Dependency("cargo", "", "", "", line, file) for file, line in references["targets"]], project
+    )
+
+
+def _crate(project: Project, manifest: str, key: str, requirement: dict[str, Any]) -> Crate:
+    above = (in_folder(folder, MANIFEST) for folder in folders_above(manifest))
+    root = next((found for found in above if project.entry(found, "is_workspace")), manifest)
+    if "workspace" in requirement:
+        manifest, requirement = root, project.entry(root, f"shared:{key}") or {}
+    package = requirement.get("package", key)
+    if "path" not in requirement and "path" in (patch := project.entry(root, f"patch:{package}") or {}):
+        manifest, requirement = root, patch
+    if "path" in requirement:
+        local = beside(manifest, f"{requirement['path']}/{MANIFEST}")
+        if local and project.has_file(local):
+            return Crate(local)
+        if "version" not in requirement:
+            return Crate()
+    return Crate("", package, requirement.get("version", ""))
+
+
+def library_root(project: Project, manifest: str) -> str | None:
+    library = project.entry(manifest, "library")
+    root = beside(manifest, library[1]) if library else None
+    return root if root and project.has_file(root) else None
+
+
+def crates(project: Project, path: str) -> dict[str, Crate]:
+    """The crates that a source file may name, by the names that its code uses."""
+    if not (manifest := nearest(project, path, MANIFEST)):
+        return {}
+    return project.memo(("cargo crates", manifest), lambda: _crates(project, manifest), {})
+
+
+def _crates(project: Project, manifest: str) -> dict[str, Crate]:
+    exact, likely = {}, {}
+    if library_root(project, manifest):
+        exact[project.entry(manifest, "library")[0]] = Crate(manifest)
+    for key, requirement in sorted((project.entry(manifest, "dependencies") or {}).items()):
+        crate = _crate(project, manifest, key, requirement)._replace(version="")
+        exact[key.replace("-", "_")] = crate
+        if crate.manifest and (library := project.entry(crate.manifest, "library")):
+            likely[library[0]] = crate
+        elif crate.package:
+            # An outside package may name its library otherwise: `md-5` is `md5`, and `rust-ini` is `ini`.
+            likely[key.removeprefix("rust-").removesuffix("-rs").replace("-", "").lower()] = crate
+    return likely | exact
