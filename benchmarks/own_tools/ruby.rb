@@ -19,7 +19,7 @@ def look_up(node, nesting)
 
   value = owner.const_get(name)
   home, line = owner.const_source_location(name)
-  is_autoload = !home || (home.start_with?(ROOT) && File.readlines(home)[line - 1].include?("autoload"))
+  is_autoload = home == false || (home&.start_with?(ROOT) && File.readlines(home)[line - 1].include?("autoload"))
   [value, is_autoload ? FIRST_OPENED[value] : home]
 rescue NameError, LoadError
   nil

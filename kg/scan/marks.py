@@ -25,7 +25,8 @@ _HEADER = re.compile(
     re.DOTALL,
 )
 _SAYS_GENERATED = re.compile(
-    r"^\W*(?:@generated\b|<auto-?generated|this (?:file|code) (?:is|was|has been) (?:automatically |auto-?)generated)",
+    r"^\W*(?:@generated\b|<auto-?generated"
+    r"|this (?:file|code) (?:is|was|has been) (?:automatically |auto-?)generated)",
     re.IGNORECASE | re.MULTILINE,
 )
 _SAYS_HANDS_OFF = re.compile(r"(?:do not|don't|never) (?:manually |hand-)?(?:edit|modify)", re.IGNORECASE)

@@ -16,7 +16,8 @@ def inherited(
     bases_of: Callable[[Class], Iterable[Class | None]],
 ) -> Member | None:
     """The first member found, depth first. A base of None is unknown: it may hide those after it."""
-    pending, seen = list(start)[::-1], set()
+    pending = list(start)[::-1]
+    seen: set[Class] = set()
     while pending and len(seen) < _MOST_ANCESTORS:
         current = pending.pop()
         if current is None:

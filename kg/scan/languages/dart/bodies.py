@@ -13,6 +13,7 @@ _KEYWORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _DECLARING = frozenset({"final", "var", "const", "late", "void"})
+_AFTER_A_DECLARED_NAME = frozenset({"=", ";", ",", "(", ")", "]", "}", ":", "=>", "&", "in", "when"})
 _TESTS = frozenset({"if", "while", "switch", "for"})
 _DOTS = (".", "?.", "..", "?..")
 _LONGEST_CHAIN = 3  # prefix.Class.member
@@ -36,6 +37,9 @@ def type_before(tokens: Tokens, name: int) -> list[str]:
 
 def _is_declared(tokens: Tokens, index: int) -> bool:
     """Whether the name here follows a type, and so declares something."""
+    following = tokens.after(index + 1) if tokens[index + 1] == "<" else index + 1
+    if tokens[following] not in _AFTER_A_DECLARED_NAME:
+        return False
     before = index - 1
     if tokens[before] == "?" and tokens.spans[before][0] == tokens.spans[before - 1][1]:
         before -= 1

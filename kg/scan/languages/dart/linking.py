@@ -15,6 +15,9 @@ from kg.scan.reader import Sighting, Unresolved
 
 _Edges = Iterator[Sighting | Unresolved]
 
+# Far above real use. Names are not sought through directives past it, which keeps the work linear.
+_MOST_DIRECTIVES = 2_000
+
 
 class _Found(NamedTuple):
     """A top-level declaration. An outside one has the kind "outside", and a URI for its path."""
@@ -62,7 +65,7 @@ class _Libraries:
 
     def _directives(self, library: str, keyword: str) -> list[Any]:
         def located() -> list[Any]:
-            entries = self._project.entry(library, keyword) or ()
+            entries = (self._project.entry(library, keyword) or ())[:_MOST_DIRECTIVES]
             return [(self.file_of(library, uri), uri, *rest) for uri, *rest in entries]
 
         return self._project.memo(("dart", keyword, library), located, [])
@@ -105,15 +108,23 @@ class _Libraries:
         return self._project.memo(("dart export", library, name), find, None)
 
     def is_prefix(self, path: str, name: str) -> bool:
-        return any(prefix == name for _, _, prefix, _, _ in self._directives(self.library_of(path), "import"))
+        library = self.library_of(path)
+        imports = self._directives(library, "import")
+        return self._project.memo(
+            ("dart prefix", library, name), lambda: any(i[2] == name for i in imports), False
+        )
 
     def find(self, path: str, written: Sequence[str]) -> _Found | None:
         """`Name` or `prefix.Name`, as a file sees it."""
-        library, name = self.library_of(path), written[-1]
-        prefix = written[0] if len(written) > 1 else ""
+        key = (self.library_of(path), written[0] if len(written) > 1 else "", written[-1])
+        return self._project.memo(("dart name", *key), lambda: self._find(*key), None)
+
+    def _find(self, library: str, prefix: str, name: str) -> _Found | None:
         if not prefix and (own := self._declared(library, name)):
             return own
-        local, shown, possible = set(), [], []
+        local: set[_Found] = set()
+        shown: list[str] = []
+        possible: list[str] = []
         for file, uri, given, show, hide in self._directives(library, "import") if name[0] != "_" else ():
             if given == prefix and name not in hide and (not show or name in show):
                 if not file:
@@ -182,9 +193,9 @@ class _Linker:
         if chain[0] in ("this", "super"):
             start = start if chain[0] == "this" else self._bases(this)
             chain = chain[1:]
-            if len(chain) == 1 and start[-1:] != [None] and not self._member(start, chain[0]):
-                redirected = next(filter(None, (self._own(base, chain[0]) for base in start if base)), None)
-                return self._to_member(subject, line, redirected, chain[0])
+            for named_constructor in (self._own(base, chain[0]) for base in start if base):
+                if named_constructor and named_constructor[1] == ["constructor"]:
+                    return self._to_member(subject, line, named_constructor, chain[0])
         elif (self._own(this, chain[0]) or (this, ["constructor"]))[1] == ["constructor"]:
             named = 2 if len(chain) > 1 and self._libraries.is_prefix(self._path, chain[0]) else 1
             if found := self._libraries.find(self._path, chain[:named]):

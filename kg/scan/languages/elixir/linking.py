@@ -22,6 +22,8 @@ _STANDARD_LIBRARY = frozenset(
     Reference
     """.split()  # noqa: SIM905
 )
+# Far above real use. It keeps the work linear in a file's size.
+_MOST_IMPORTS = 100
 # Modules that a package keeps under another's name.
 _KNOWN = {
     "Ecto.Migration": "ecto_sql",
@@ -69,7 +71,8 @@ class _Linker:
 
     def _package(self, module: str) -> Ref | None:
         """The package that the longest start of a module's name spells: `Phoenix.LiveView.JS`."""
-        packages = self._project.memo(("hex", posixpath.dirname(self._path)), self._packages, {})
+        key = ("hex", posixpath.dirname(self._path))
+        packages: dict[str, str] = self._project.memo(key, self._packages, {})
         parts = module.lstrip(":").split(".")
         if parts[0] in _STANDARD_LIBRARY or self._project.declaring(f"elixir:{module}"):
             return None
@@ -121,8 +124,10 @@ class _Linker:
     def on_local(self, subject: Ref, line: int, owner: str, latest: int, name: str, arity: int) -> _Edges:
         if self._project.entry(self._path, f"function {owner}.{name}/{arity}"):
             return self.on_remote(subject, line, owner, name, arity)
-        seen = set()  # a later import of a module replaces the earlier one
-        while latest >= 0 and len(seen) < 100:
+        seen: set[str] = set()  # a later import of a module replaces the earlier one
+        for _ in range(_MOST_IMPORTS):
+            if latest < 0:
+                break
             latest, module, only, but = self._imports[latest]
             if module not in seen and f"{name}/{arity}" not in but:
                 home = self._home(module)

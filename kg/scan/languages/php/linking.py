@@ -1,7 +1,7 @@
 """A PHP file's edges: classes as Composer would load them, members through traits and parents."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import names
@@ -49,13 +49,14 @@ class _Linker:
             return None
         return _Home(files[0], key) if len(files) == 1 else None
 
-    def _autoloaded(self, name: str, files: Any, seen_from: str) -> list[str]:
+    def _autoloaded(self, name: str, files: Sequence[str], seen_from: str) -> list[str]:
         """Of several files that declare a name, the one that the nearest composer.json would load."""
         for folder in folders_above(seen_from):
             manifest = posixpath.join(folder, "composer.json")
             for standard, prefix, root in self._project.entry(manifest, "autoload") or ():
                 rest = name.removeprefix(prefix) if standard == "psr-4" else name.replace("_", "/")
-                if name.startswith(prefix) and (file := beside(manifest, f"./{root}/{rest}.php")) in files:
+                file = beside(manifest, f"./{root}/{rest}.php")
+                if file and name.startswith(prefix) and file in files:
                     return [file]
             inside = [file for file in files if file.startswith(f"{folder}/")]
             if inside and self._project.has_file(manifest):

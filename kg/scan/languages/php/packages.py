@@ -6,6 +6,9 @@ import re
 from kg.scan.manifests.declared import squashed
 from kg.scan.project import Project, folders_above
 
+# Declared packages by squashed name, and locked ones by namespace.
+_Installed = tuple[dict[str, str], dict[str, list[str]]]
+
 # Packages whose namespace cannot be told from their name.
 _KNOWN = {
     "illuminate": ["laravel/framework"],
@@ -45,7 +48,8 @@ def is_built_in(name: str) -> bool:
 def package_of(name: str, path: str, project: Project) -> str | None:
     """By composer.lock if there is one, else by how the packages in composer.json are named."""
     folder = posixpath.dirname(path)
-    declared, locked = project.memo(("composer", folder), lambda: _installed(path, project), ({}, {}))
+    installed: _Installed = project.memo(("composer", folder), lambda: _installed(path, project), ({}, {}))
+    declared, locked = installed
     parts = name.lower().split("\\")[:8]
     prefixes = ["\\".join(parts[:length]) for length in range(len(parts), 0, -1)]
     by_name = _by_name(parts, declared)
@@ -60,7 +64,7 @@ def package_of(name: str, path: str, project: Project) -> str | None:
     return by_name or _symfony(name)
 
 
-def _installed(path: str, project: Project) -> tuple[dict[str, str], dict[str, list[str]]]:
+def _installed(path: str, project: Project) -> _Installed:
     declared: dict[str, str] = {}
     locked: dict[str, list[str]] = {}
     for folder in folders_above(path):

@@ -122,7 +122,8 @@ class _Constants:
                 ]
                 return [(file, symbol) for file, symbol in entries if symbol is not None]
 
-            return self._project.memo((key, self._in_tests), definers, []) or None
+            found: list[tuple[str, str]] = self._project.memo((key, self._in_tests), definers, [])
+            return found or None
 
         found = inherited(start, own, self.bases) or []
         return names.symbol(*found[0]) if len(found) == 1 and found[0][1] else None

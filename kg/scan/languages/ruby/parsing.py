@@ -39,7 +39,7 @@ _MOST_NESTED = 100
 
 class _Scope(NamedTuple):
     nesting: tuple[str, ...]  # the enclosing classes and modules by absolute name, innermost first
-    variables: set[str]
+    variables: dict[str, str]  # the class that each is made from; "" if it has none, or several
     symbol: str = ""
     side: str = "#"  # what `self` is: "#" an instance, "." the class, "?" not known
     defines: str = "#"  # the side on which a `def` here lands
@@ -76,6 +76,12 @@ def _callee(call: Node) -> str:
     return f"{_constant(call.child_by_field_name('receiver'))}.{text_of(call.child_by_field_name('method'))}"
 
 
+def _made(node: Node) -> str:
+    """The class in `Till.new`."""
+    constant, _, method = _callee(node).partition(".") if node.type == "call" else ("", "", "")
+    return constant if method == "new" else ""
+
+
 _Next = list[tuple[Node, _Scope]]
 
 
@@ -87,9 +93,10 @@ class _File:
         self.nestings: dict[tuple[str, ...], int] = {}
         self.rows: list[list[Any]] = []  # kind, symbol, line, nesting, then what the kind needs
         self._module_functions: set[str] = set()
+        self._on_variables: list[tuple[Node, _Scope, str, str]] = []
 
     def read(self, root: Node) -> None:
-        pending = [(root, _Scope((), set()))]
+        pending = [(root, _Scope((), {}))]
         while pending:
             node, scope = pending.pop()
             visit = _VISITORS.get(node.type)
@@ -97,6 +104,11 @@ class _File:
                 visit(self, node, scope) if visit else [(child, scope) for child in node.named_children]
             )
             pending += reversed(following)
+        for place, scope, variable, name in self._on_variables:  # last, when all assignments are known
+            if made := scope.variables[variable]:
+                self._note("send", place, scope, made, "#", name)
+            else:
+                self._note("own", place, scope, "?", name)
 
     def _note(self, kind: str, node: Node, scope: _Scope, *rest: Any) -> None:
         nesting = self.nestings.setdefault(scope.nesting, len(self.nestings))
@@ -125,7 +137,7 @@ class _File:
         name = self._declare(_constant(name_node), scope, "namespace" if holds_others else "class")
         symbol = name.replace("::", ".")
         self.definitions.append(Definition(symbol, "class", node, name_node))
-        inner = _Scope((name, *scope.nesting), set(), symbol, side=".")
+        inner = _Scope((name, *scope.nesting), {}, symbol, side=".")
         following = [(body, inner)] if body else []
         if parent is not None:
             self._base(parent, "superclass", scope._replace(symbol=symbol), name)
@@ -147,7 +159,7 @@ class _File:
     def singleton_class(self, node: Node, scope: _Scope) -> _Next:
         side = "." if scope.side == "." and text_of(node.child_by_field_name("value")) == "self" else "?"
         return [
-            (child, scope._replace(side="?", defines=side, variables=set())) for child in node.named_children
+            (child, scope._replace(side="?", defines=side, variables={})) for child in node.named_children
         ]
 
     def method(self, node: Node, scope: _Scope) -> _Next:
@@ -157,7 +169,7 @@ class _File:
         if receiver is not None:
             is_own = text_of(receiver) in ("self", owner, owner.rpartition("::")[2])
             side = "." if is_own and owner and scope.side == "." else "?"
-        inner = scope._replace(variables=set(), side=side, defines="?", method=name)
+        inner = scope._replace(variables={}, side=side, defines="?", method=name)
         if side != "?":
             inner = inner._replace(symbol=f"{owner.replace('::', '.')}.{name}".removeprefix("."))
             kind = "method" if owner else "function"
@@ -173,7 +185,8 @@ class _File:
         if left is None or right is None:
             return []
         if left.type == "identifier":
-            scope.variables.add(text_of(left))
+            if scope.variables.setdefault(text_of(left), _made(right)) != _made(right):
+                scope.variables[text_of(left)] = ""
         elif left.type in _CONSTANTS and _constant(left):
             if right.type == "call" and _callee(right).lstrip(":") in _CLASS_MAKERS:
                 parent = next(iter(arguments(right)), None) if _callee(right).endswith("Class.new") else None
@@ -192,7 +205,7 @@ class _File:
         for child in node.named_children:
             name = child if child.type == "identifier" else child.child_by_field_name("name")
             if name is not None and name.type == "identifier":
-                scope.variables.add(text_of(name))
+                scope.variables[text_of(name)] = ""
             following.append((child, scope))
         return following
 
@@ -201,7 +214,7 @@ class _File:
         bound = node.child_by_field_name("pattern") or node.child_by_field_name("value")
         bound = bound or node.child_by_field_name("key")
         if bound is not None and bound.type in ("identifier", "hash_key_symbol"):
-            scope.variables.add(text_of(bound))
+            scope.variables[text_of(bound)] = ""
         return [(child, scope) for child in node.named_children]
 
     def identifier(self, node: Node, scope: _Scope) -> _Next:
@@ -278,8 +291,10 @@ class _File:
             self._note("own", place, scope, scope.side, name)
         elif constant := _constant(receiver):
             self._note("send", place, scope, constant, ".", name)
-        elif receiver.type == "call" and (made := _callee(receiver)).endswith(".new") and made != ".new":
-            self._note("send", place, scope, made.removesuffix(".new"), "#", name)
+        elif receiver.type == "identifier" and scope.variables.get(text_of(receiver)):
+            self._on_variables.append((place, scope, text_of(receiver), name))
+        elif made := _made(receiver):
+            self._note("send", place, scope, made, "#", name)
         else:
             self._note("own", place, scope, "?", name)
         return [*([(receiver, scope)] if receiver else []), *self._inside(node, scope)]

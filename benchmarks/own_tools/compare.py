@@ -1,0 +1,54 @@
+"""Scores kg's graph of a project against the language's own tool.
+
+Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart PROJECT
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TOOLS = {
+    "php": ("php", "php.php"),
+    "ruby": ("ruby", "ruby.rb"),
+    "elixir": ("elixir", "elixir.exs"),
+    "dart": (sys.executable, "dart.py"),
+}
+
+
+def output(project: str, *command: str) -> str:
+    return subprocess.run(command, cwd=project, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def edges_of_kg(language: str, project: str) -> set[tuple[str, str, str]]:
+    with tempfile.TemporaryDirectory() as store:
+        kg = [sys.executable, "-P", "-m", "kg"]
+        output(project, *kg, "build", "--db", store, "--json")
+        facts = json.loads(output(project, *kg, "query", "--db", store, "--json"))["facts"]
+    edges = set()
+    for verb, subject, target in ((fact["predicate"], fact["subject"], fact["object"]) for fact in facts):
+        if language == "dart" and verb == "calls":  # the analyzer gives the caller's file and the last name
+            home, _, name = target.partition("::")
+            subject, target = subject.partition("::")[0], f"{home}::{name.rpartition('.')[2]}"
+        edges.add(("imports" if (language, verb) == ("dart", "includes") else verb, subject, target))
+    return edges
+
+
+def main(language: str, project: str) -> None:
+    program, script = TOOLS[language]
+    lines = output(project, program, str(Path(__file__).resolve().with_name(script))).splitlines()
+    rows = {tuple(line.split("\t")) for line in lines}
+    files = {row[1] for row in rows if row[0] == "file"}
+    ours = {edge for edge in edges_of_kg(language, project) if edge[1].partition("::")[0] in files}
+    for verb in ("imports", "calls"):
+        expected = {row for row in rows if row[0] == verb and (verb == "calls" or row[1] != row[2])}
+        found = {edge for edge in ours if edge[0] == verb}
+        if expected:
+            right = len(found & expected)
+            scores = f"precision {right / max(len(found), 1):.3f}, recall {right / len(expected):.3f}"
+            print(f"{verb}: {len(files)} files, {len(expected)} edges, {scores}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
