@@ -154,6 +154,8 @@ class _Swift(Walker):
 
     def on_function_declaration(self, node: Node, block: Block) -> None:
         formals, name = children(node, "parameter"), field(node, "name")
+        if block.in_type and name_of(name)[:1].isupper():
+            self.declares.add(f"swift-method:{name_of(name)}")
         spread = any(has_token(each, "...") for each in formals)
         inner = self.define_function(
             node,

@@ -39,9 +39,24 @@ def tokens(text: str) -> Iterator[Token]:
         line += match[0].count("\n")
 
 
-def _statements(text: str, problems: list[str]) -> Iterator[tuple[str, list[Token]]]:
-    """Each statement with the name of the block that it is in. An `if` is no block of its own."""
-    blocks: list[tuple[str, int, int]] = [("", 0, 0)]
+class _Block(NamedTuple):
+    name: str = ""
+    for_tests: bool = False  # it lies in a test source set, such as `commonTest { }`
+    brackets: int = 0  # those that are open around it
+    line: int = 0
+
+
+def _open(outer: _Block, header: list[Token], brackets: int, line: int) -> _Block:
+    """An `if` is no block of its own."""
+    words = [token.text for token in header] or [""]
+    name = "dependencies" if words[-1].endswith(".dependencies") else words[0]
+    for_tests = outer.for_tests or any(re.search(r"^test$|Test\b", word) for word in words)
+    return _Block(outer.name if name in ("if", "else", "for") else name, for_tests, brackets, line)
+
+
+def _statements(text: str, problems: list[str]) -> Iterator[tuple[_Block, list[Token]]]:
+    """Each statement with the block that it is in."""
+    blocks = [_Block()]
     statement: list[Token] = []
     brackets = 0
     for token in tokens(text):
@@ -52,24 +67,19 @@ def _statements(text: str, problems: list[str]) -> Iterator[tuple[str, list[Toke
             statement += [token] if mark != "\n" else []
             continue
         if statement:
-            yield blocks[-1][0], statement
+            yield blocks[-1], statement
         if mark == "{":
-            head = statement[0].text if statement else ""
-            last = statement[-1].text.rpartition(".")[2] if statement else ""
-            name = (
-                blocks[-1][0] if head in ("if", "else", "for") else last if last == "dependencies" else head
-            )
-            blocks.append((name, brackets, token.line))
+            blocks.append(_open(blocks[-1], statement, brackets, token.line))
             brackets = 0
         elif mark == "}" and len(blocks) > 1:
-            brackets = blocks.pop()[1]
+            brackets = blocks.pop().brackets
         elif mark == "}":
             problems.append(f"unexpected }} at line {token.line}")
         statement = []
     if statement:
-        yield blocks[-1][0], statement
+        yield blocks[-1], statement
     if len(blocks) > 1:
-        problems.append(f"the block opened at line {blocks[-1][2]} is never closed")
+        problems.append(f"the block opened at line {blocks[-1].line} is never closed")
 
 
 def scope_of(configuration: str) -> str:
@@ -82,15 +92,9 @@ def scope_of(configuration: str) -> str:
 
 
 def _dependencies(statement: list[Token], variables: dict[str, str]) -> Iterator[Dependency]:
-    head, *rest = (
-        (token for token in statement if token.kind != "mark") if statement[0].kind != "mark" else [None]
-    )
-    if (
-        head is None
-        or head.text in _CONTROL
-        or "." in head.text
-        or statement[1:2] == [("mark", "=", head.line)]
-    ):
+    head, rest = statement[0], [token for token in statement[1:] if token.kind != "mark"]
+    assigns = statement[1:2] == [("mark", "=", head.line)]
+    if head.kind == "mark" or head.text in _CONTROL or "." in head.text or assigns:
         return
     if head.text == "add" and rest:
         head, *rest = rest
@@ -151,9 +155,10 @@ def parse(path: str, text: str) -> Parsed:
             -2
         ].text == "=":
             variables[statement[-3].text.rpartition("ext.")[2]] = statement[-1].text
-        elif block == "dependencies":
-            found += _dependencies(statement, variables)
-        elif block == "plugins":
+        elif block.name == "dependencies":
+            listed = _dependencies(statement, variables)
+            found += (each._replace(scope="test") if block.for_tests else each for each in listed)
+        elif block.name == "plugins":
             found += _plugin(statement)
     return parsed(found, "".join(problems[:1]))
 

@@ -65,7 +65,7 @@ def parse(path: str, text: str) -> Parsed:
 
     parent = root.find("parent")
     found = [dependency(parent, "parent")] if parent is not None else []
-    managed = []
+    managed: list[Dependency] = []
     for section in (*root.iterfind("profiles/profile"), root):
         found += [dependency(each, _scope(each)) for each in section.iterfind("dependencies/dependency")]
         found += [

@@ -1,4 +1,4 @@
-"""MSBuild's `*.csproj`, the `Directory.*` files that every project below them imports, and `packages.config`."""
+"""MSBuild's `*.csproj`, the `Directory.*` files above it, and `packages.config`."""
 
 from __future__ import annotations
 

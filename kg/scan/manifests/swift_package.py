@@ -51,7 +51,7 @@ def _dependency(arguments: dict[str, Node], node: Node) -> Dependency:
         if label not in ("url", "id", "name", "traits")
     ]
     version = " ".join(" ".join(requirement).replace('"', "").split())
-    # With no written address, the row stands for a local package that is never found: it counts as unresolved.
+    # With no written address, it stands as a local package that is never found, and so is unresolved.
     return Dependency(
         "swift", name, version, "runtime", line_of(source or node), "" if name else "(computed)"
     )

@@ -6,10 +6,12 @@ from typing import Any
 from kg.scan.languages.c import includes
 from kg.scan.languages.c.code import CodeWalker, without_macros
 from kg.scan.languages.c.linkage import Linkage
+from kg.scan.languages.c.preprocessor import read_directives
 from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.walker import parse_as
 from kg.scan.project import Project
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Grammar, Syntax
+from kg.scan.syntax import Grammar
 
 _C, _CPP = Grammar("tree_sitter_c"), Grammar("tree_sitter_cpp")
 _LOOKS_LIKE_CPP = re.compile(
@@ -23,16 +25,13 @@ def grammar(path: str) -> Grammar:
 
 def parse(path: str, text: str) -> Parsed:
     is_c_header = path.lower().endswith(".h") and not _LOOKS_LIKE_CPP.search(text)
-    directives, live = includes.read_directives(text)
-    syntax = Syntax(_C if is_c_header else grammar(path), without_macros(live))
-    syntax.source = text.encode(
-        "utf-8", "replace"
-    )  # a symbol's text is what was written; blanks moved nothing
+    directives = read_directives(text)
+    syntax = parse_as(_C if is_c_header else grammar(path), text, without_macros(directives.code))
     code = CodeWalker(path, syntax).read()
-    outline = {**code.outline, "includes": [spelling for spelling, _ in directives]}
-    # Macros that no parser can see through are everyday C, and cost no include, so they are no problem to report.
-    problem = code.problem if live.count("{") != live.count("}") else ""
-    return code._replace(outline=outline, references=(directives, code.references), problem=problem)
+    outline = {**code.outline, "includes": [spelling for spelling, _ in directives.includes]}
+    # Macros that no parser sees through are everyday C, and cost no include. Only a broken file is named.
+    problem = "" if directives.balanced else code.problem
+    return code._replace(outline=outline, references=(directives.includes, code.references), problem=problem)
 
 
 def link(path: str, references: Any, project: Project) -> Edges:

@@ -1,19 +1,29 @@
-"""The definitions and calls of C and C++. Macros are not expanded: one with parameters counts as a function."""
+"""The definitions and calls of C and C++. A macro is not expanded: one with parameters is a function."""
 
 import re
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from kg.scan.languages.c.includes import blank
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.records import Overload, Rules, Step, join
-from kg.scan.languages.scoped.walker import Block, Part, Walker, child, children, field, has_token, name_of
+from kg.scan.languages.scoped.walker import (
+    Block,
+    Part,
+    Walker,
+    blank,
+    child,
+    children,
+    field,
+    has_token,
+    name_of,
+)
 from kg.scan.syntax import line_of, text_of
 
 # `class EXPORT Till {` and `int count GUARDED_BY(lock);`, which would cost the parser the whole class.
 _DECORATION = re.compile(
-    r"(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?:\([^()\n]*\))?(?= +(?!final\b)\w+(?: final)?\s*(?:\{|:(?!:)))"
+    r"(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?:\([^()\n]*\))?"
+    r"(?= +(?!final\b)\w+(?: final)?\s*(?:\{|:(?!:)))"
     r"|\b[A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED|LOCK_FUNCTION)\([^()\n]*\)(?=\s*[;={])"
     r"|^[ \t]*(?:[A-Z][A-Z0-9]*_){1,4}(?:API|EXPORT|EXTERN|INLINE|PUBLIC)(?= +\w+[ *&:<]+\w)"
     r"|^[ \t]*(?:Q_OBJECT|\w{0,40}_(?:BEGIN|END)_(?:DECLS|NAMESPACE)|\w{1,40}_NAMESPACE_(?:BEGIN|END))$",
@@ -109,6 +119,10 @@ class CodeWalker(Walker):
             *super().called(callee._replace(name=name), call),
         ]
 
+    def publish(self, full_name: str, block: Block, flags: Sequence[str] = ()) -> None:
+        super().publish(full_name, block, flags)
+        self.declares.add(f"c-name:{full_name.rpartition('.')[2]}")
+
     def name_node(self, definition: Node) -> Node | None:
         return field(definition, "name") or _declared(field(definition, "declarator"))[0]
 
@@ -175,11 +189,6 @@ class CodeWalker(Walker):
 
     on_preproc_def = on_preproc_function_def
 
-    def on_preproc_if(self, node: Node, block: Block) -> None:
-        self.descend(node, block, field(node, "condition"))
-
-    on_preproc_elif = on_preproc_if
-
     def on_declaration(self, node: Node, block: Block) -> None:
         written = field(node, "type")
         self.visit([written], block)
@@ -235,6 +244,8 @@ class CodeWalker(Walker):
                 self._prototype(node, name, parameters, block)
             return
         if not field(node, "type") and not owner and not block.in_type:  # `TEST(Till, Opens) { }`
+            if short in ("TEST_F", "TEST_P"):  # a method of the fixture
+                self.open_scope(inner, receiver=records.typed(name_of(child(parameters))))
             self.visit([field(node, "body")], inner)
             return
         kind = "method" if owner or block.in_type else "function"

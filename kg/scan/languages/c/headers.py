@@ -2,23 +2,25 @@
 
 import re
 
+from kg.scan.languages.scoped.realm import words_in
 from kg.scan.project import Project
 
 # A build writes these, so one elsewhere in the repository is no evidence.
 OFTEN_GENERATED = frozenset({"config.h", "version.h", "export.h", "build.h", "pch.h", "stdafx.h"})
 
-_SYSTEM_FOLDERS = frozenset(
-    "arpa asm asm-generic bits experimental ext linux mach mach-o machine net netinet netinet6 sanitizer sys tr1".split()
-)
-_C_AND_SYSTEM = frozenset(
-    """aio alloca assert byteswap complex conio cpuid crtdbg ctype direct dirent dlfcn elf endian err errno
-    execinfo fcntl features fenv float fnmatch ftw getopt glob grp iconv ifaddrs intrin inttypes io iso646 langinfo
-    libgen limits link locale malloc math memory mntent mqueue mswsock netdb objbase paths poll process psapi
-    pthread pty pwd regex resolv sched search semaphore setjmp shellapi shlobj signal spawn stdalign stdarg
-    stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib stdnoreturn string strings syscall sysexits
-    syslog tchar termios tgmath threads time uchar ucontext unistd utime utmp utmpx wchar wctype wincrypt windows
-    winerror winsock winsock2 wordexp ws2tcpip arm_neon arm_acle""".split()
-)
+_SYSTEM_FOLDERS = words_in("""
+    arpa asm asm-generic bits experimental ext linux mach mach-o machine net netinet netinet6 sanitizer sys
+    tr1
+""")
+_C_AND_SYSTEM = words_in("""
+    aio alloca assert byteswap complex conio cpuid crtdbg ctype direct dirent dlfcn elf endian err errno
+    execinfo fcntl features fenv float fnmatch ftw getopt glob grp iconv ifaddrs intrin inttypes io iso646
+    langinfo libgen limits link locale malloc math memory mntent mqueue mswsock netdb objbase paths poll
+    process psapi pthread pty pwd regex resolv sched search semaphore setjmp shellapi shlobj signal spawn
+    stdalign stdarg stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib stdnoreturn string strings
+    syscall sysexits syslog tchar termios tgmath threads time uchar ucontext unistd utime utmp utmpx wchar
+    wctype wincrypt windows winerror winsock winsock2 wordexp ws2tcpip arm_neon arm_acle
+""")
 _LIBRARIES = {
     "Python.h": "python",
     "bzlib.h": "bzip2",
@@ -56,7 +58,7 @@ def is_standard(name: str) -> bool:
 
 
 def library(project: Project, spelling: str) -> str:
-    """The library of a header that the repository lacks: a well-known one, or the first folder of `<a/b.h>`."""
+    """The library of an outside header: a well-known one, or the first folder of `<a/b.h>`."""
     first, *others = spelling[1:-1].split("/")
     if first in _LIBRARIES or not others:
         return _LIBRARIES.get(first, "")

@@ -1,4 +1,4 @@
-"""`#include`: finding the directives, and the files that they name."""
+"""Which file an `#include` names."""
 
 import posixpath
 import re
@@ -12,43 +12,8 @@ from kg.scan.languages.scoped.realm import nearest
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Sighting, Unresolved
 
-_TOKEN = re.compile(
-    r"^[ \t]*(?:/\*[^\n]{0,200}?\*/[ \t]*)?#[ \t]*(?P<directive>\w+)(?:[ \t]|\\\n|/\*[^\n]{0,200}?\*/)*"
-    r"(?P<operand><[^>\n]*>|\"[^\"\n]*\"|\w+(?=[ \t]*(?:$|/[/*]|\()))?"
-    r"|//(?:\\\n|[^\n])*|/\*(?s:.*?)(?:\*/|\Z)"
-    r"|\b(?:u8|[uUL])?R\"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=fence)\"|\Z)"
-    r"|\"(?:\\(?s:.)|[^\"\\\n])*\"?|'(?:\\.|[^'\\\n]){1,4}'",
-    re.MULTILINE,
-)
 _INCLUDE_FOLDERS = ("include", "inc", "includes", "src", "source", "lib")
 _SAMPLED_SOURCES = 200
-
-
-def blank(text: str) -> str:
-    """Spaces that take up as many bytes and lines."""
-    return "\n".join(" " * len(line.encode("utf-8", "replace")) for line in text.split("\n"))
-
-
-def read_directives(text: str) -> tuple[list[tuple[str, int]], str]:
-    """Each include as it is spelled, with its line, and the text with all that `#if 0` hides blanked."""
-    found, pieces = [], []
-    line, counted, copied = 1, 0, 0
-    hidden_depth, hidden_from = 0, 0
-    for token in _TOKEN.finditer(text):
-        directive = token["directive"] or ""
-        if hidden_depth:
-            ends = directive == "endif" or (hidden_depth == 1 and directive.startswith("el"))
-            hidden_depth += directive.startswith("if") - ends
-            if not hidden_depth:
-                pieces += [text[copied:hidden_from], blank(text[hidden_from : token.start()])]
-                copied = token.start()
-        elif directive == "if" and token["operand"] == "0":
-            hidden_depth, hidden_from = 1, token.end()
-        elif directive in ("include", "include_next", "import") and token["operand"]:
-            line += text.count("\n", counted, token.start())
-            counted = token.start()
-            found.append((token["operand"].replace("\\", "/"), line))
-    return found, "".join([*pieces, text[copied:]])
 
 
 class _Database(NamedTuple):
@@ -94,7 +59,7 @@ def _only(paths: Sequence[str]) -> str:
 
 
 def _by_layout(project: Project, path: str, name: str, quoted: bool) -> str:
-    """With no database: the folders above the file, their usual include folders, then the one file so named."""
+    """With no database: the folders above the file, their include folders, then the one file so named."""
     own_folder = posixpath.dirname(path)
     for folder in folders_above(path):
         folders = [folder, *(posixpath.join(folder, each) for each in _INCLUDE_FOLDERS)]

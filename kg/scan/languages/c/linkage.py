@@ -22,6 +22,10 @@ def _in_sight(project: Project, path: str) -> set[str]:
     return project.memo(("translation unit", path), compute, set())
 
 
+def _is_header(path: str) -> bool:
+    return not path.rpartition(".")[2].lower().startswith("c")
+
+
 def _stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
@@ -31,7 +35,13 @@ class Linkage(Realm):
     types_import = False
 
     def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:
-        return other in _in_sight(project, path)
+        if other in _in_sight(project, path):
+            return True
+        # A header may count on its includer to have defined a type. That is settled if one header does.
+        is_only_type = len(project.declaring(f"c:{full_name}")) == 1 and project.entry(
+            other, f"type:{full_name}"
+        )
+        return bool(is_only_type) and _is_header(path) and _is_header(other)
 
     def body(self, project: Project, path: str, declared_in: str, full_name: str) -> Ref | None:
         files = (
@@ -48,7 +58,7 @@ class Linkage(Realm):
     def unimported(self, project: Project, path: str, dotted: str, is_type: bool) -> str:
         """A name that the repository declares nowhere comes from a header that it lacks."""
         head, dot, _ = dotted.partition(".")
-        if project.declaring(f"c-namespace:{head}") or project.declaring(f"c:{head}"):
+        if head != "std" and any(project.declaring(f"c-{kind}:{head}") for kind in ("namespace", "name")):
             return ""
         if dot:
             return dotted

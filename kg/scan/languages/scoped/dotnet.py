@@ -76,3 +76,7 @@ class DotNet(Realm):
         if f"{dotted}.".startswith(_STANDARD + _FRAMEWORK):
             return Origin.STANDARD
         return Origin.LOCAL if local else Origin.UNKNOWN
+
+    def unimported(self, project: Project, path: str, dotted: str, is_type: bool) -> str:
+        """Methods are capitalised too, so a bare call says nothing of where it goes."""
+        return dotted if dotted[:1].isupper() and (is_type or "." in dotted) else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from kg.model import names
 from kg.model.names import Ref
-from kg.scan.languages.scoped.realm import Origin, Realm
+from kg.scan.languages.scoped.realm import Origin, Realm, words_in
 from kg.scan.manifests import gradle, maven
 from kg.scan.project import Project, folders_above
 
@@ -16,16 +16,18 @@ _STANDARD = re.compile(
     r"|javax\.(accessibility|annotation\.processing|crypto|imageio|lang|management|naming|net|print|rmi|script"
     r"|security|smartcardio|sound|sql|swing|tools|transaction\.xa|xml(?!\.(bind|soap|ws)\b)))(\.|$)"
 )
-_JAVA_LANG = frozenset(
-    """ArithmeticException AssertionError AutoCloseable Boolean Byte CharSequence Character Class
-    ClassCastException ClassLoader ClassNotFoundException Cloneable Comparable Double Enum Error Exception Float
-    IllegalAccessException IllegalArgumentException IllegalStateException IndexOutOfBoundsException Integer
-    InterruptedException Iterable Long Math NoSuchMethodException NullPointerException Number
-    NumberFormatException Object Process ProcessBuilder Runnable Runtime RuntimeException SecurityException Short
-    StackWalker StrictMath String StringBuffer StringBuilder System Thread ThreadLocal Throwable
-    UnsupportedOperationException""".split()
-)
-# Artifacts whose coordinates do not spell their package. The longest prefix wins; "" leaves it to the manifests.
+# Scala imports `scala._`, so its standard packages and classes need no prefix.
+_IN_SCALA = re.compile(r"[A-Z]|(annotation|collection|compat|concurrent|language|math|reflect|sys|util)\b")
+_JAVA_LANG = words_in("""
+    Appendable ArithmeticException ArrayIndexOutOfBoundsException AssertionError CloneNotSupportedException
+    AutoCloseable Boolean Byte CharSequence Character Class ClassCastException ClassLoader
+    ClassNotFoundException Cloneable Comparable Double Enum Error Exception Float IllegalAccessException
+    IllegalArgumentException IllegalStateException IndexOutOfBoundsException Integer InterruptedException
+    Iterable Long Math NoSuchMethodException NullPointerException Number NumberFormatException Object
+    Process ProcessBuilder Runnable Runtime RuntimeException SecurityException Short StackWalker StrictMath
+    String StringBuffer StringBuilder System Thread ThreadLocal Throwable UnsupportedOperationException
+""")
+# Artifacts whose names do not spell their package. The longest prefix wins; "" leaves it to the manifests.
 _WELL_KNOWN = {
     "com.google.common": "com.google.guava/guava",
     "com.google.common.flogger": "com.google.flogger/flogger",
@@ -72,18 +74,22 @@ def _fit(package: Sequence[str], coordinates: str) -> tuple[int, int] | None:
     group_id, _, artifact = coordinates.partition("/")
     group = group_id.lower().replace("-", "").replace("_", "").split(".")
     words = [word for word in _words(artifact) if word not in _FILLER]
-    telling = [word for word in words if not any(part.startswith(word) for part in group)]
-    shared = next((i for i, part in enumerate(group) if package[i : i + 1] != [part]), len(group))
-    if shared == len(group) and all(word in package for word in telling):
+    shared = next((i for i, part in enumerate(group) if i >= len(package) or package[i] != part), len(group))
+
+    def spelled(word: str, parts: Sequence[str]) -> bool:  # `errorprone` spells `error_prone`
+        runs = {
+            "".join(words[a:b]) for a in range(len(words)) for b in range(a + 1, a + 5) if word in words[a:b]
+        }
+        return any(part in runs or part.rstrip("0123456789") in runs for part in parts)
+
+    if shared == len(group):
+        telling = [w for w in words if not (spelled(w, group) or any(part.startswith(w) for part in group))]
         # `spring-core` is one of many in its group, and holds only what its name says.
-        if telling or _words(artifact)[-1:] != ["core"] or group[-1] in words or "core" in package:
-            return shared, len(telling)
-    elif words and (shared >= 2 or package[0] in group[1:]) and package[0] not in ("com", "org"):
-        if all(any(part.rstrip("0123456789") == word or part == word for part in package) for word in words):
-            return shared, len(words)
-    elif words and shared >= 2 and all(word in package for word in words):
-        return shared, len(words)
-    return None
+        is_one_of_many = artifact.endswith("-core") and not telling and group[-1] not in words
+        fits = all(spelled(word, package) for word in telling) and (not is_one_of_many or "core" in package)
+        return (shared, len(telling)) if fits else None
+    is_related = shared >= 2 or package[0] in group[1:]  # as `okhttp3` is to `com.squareup.okhttp3`
+    return (shared, len(words)) if is_related and words and all(spelled(w, package) for w in words) else None
 
 
 def _best(package: Sequence[str], declared: Iterable[str]) -> str:
@@ -138,7 +144,7 @@ class Jvm(Realm):
     def origin(self, project: Project, path: str, dotted: str, local: bool) -> Ref | Origin:
         if local:
             return Origin.LOCAL
-        if _STANDARD.match(dotted):
+        if _STANDARD.match(dotted) or (path.endswith((".scala", ".sc")) and _IN_SCALA.match(dotted)):
             return Origin.STANDARD
         package = re.split(r"\.(?=[A-Z])", dotted)[0]
         above = (f"{folder}/{name}".lstrip("/") for folder in folders_above(path) for name in _BUILD_FILES)

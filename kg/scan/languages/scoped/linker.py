@@ -69,6 +69,8 @@ class _Linker:
             yield Unresolved("imports", records.plain(step.name), step.line)
 
     def _files(self, found: Found) -> list[str]:
+        if isinstance(found, Type | Member) and "expected" in self.resolver.flags(found):
+            return [found.path, *self.resolver.visible(self.path, found.name)]  # and each platform's `actual`
         if isinstance(found, Type):
             parts = self.resolver.parts(found)
             return [] if self.path in parts else parts

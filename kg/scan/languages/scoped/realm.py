@@ -16,6 +16,10 @@ class Origin(Enum):
     UNKNOWN = "unknown"
 
 
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def nearest(path: str, others: Sequence[str]) -> list[str]:
     """The files that share the most leading folders with `path`."""
     folders = path.split("/")[:-1]

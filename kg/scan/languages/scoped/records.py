@@ -91,7 +91,7 @@ class TypeRecord(NamedTuple):
 
 
 class Overload(NamedTuple):
-    """A function's outline entry is a list of these. A value's is one, of which `result` and `scope` count."""
+    """A function's outline entry is a list of these. A value's is one, with a `scope` and a `result`."""
 
     symbol: str  # "" where the body is elsewhere
     scope: str

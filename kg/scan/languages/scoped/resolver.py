@@ -1,7 +1,7 @@
 """Looks names up as a compiler would: members, then imports, then the namespace, from the inside out."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple, cast
 
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.realm import Realm, nearest
@@ -121,7 +121,10 @@ class Resolver:
     def _value(self, path: str, scope: str, stored: Chain) -> Found:
         steps = tuple(records.chain(stored))
         key = ("scoped value", path, scope, steps)
-        return self.project.memo(key, lambda: self._evaluate(path, scope, steps), Unsettled())
+        return self._remembered(key, lambda: self._evaluate(path, scope, steps))
+
+    def _remembered(self, key: Hashable, compute: Callable[[], Found]) -> Found:
+        return self.project.memo(key, compute, cast(Found, Unsettled()))
 
     def _result(self, member: Member) -> Found:
         found = self._value(member.path, member.record.scope, member.record.result)
@@ -222,7 +225,7 @@ class Resolver:
             found = self._import(path, key, index, target, Step("", records.IMPORT))[-1]
             return self._result(found) if isinstance(found, Member) else found
 
-        return self.project.memo(("scoped wildcard", path, key, index), compute, Unsettled())
+        return self._remembered(("scoped wildcard", path, key, index), compute)
 
     # Namespaces
 
@@ -265,7 +268,7 @@ class Resolver:
             unit = self.realm.unit(self.project, query.path)
             files = [other for other in hits if self.realm.unit(self.project, other) == unit] or list(hits)
             close = {hits[other].path: hits[other] for other in nearest(query.path, files)}
-            expected = {other: hit for other, hit in hits.items() if "expected" in self._flags(hit)}
+            expected = {other: hit for other, hit in hits.items() if "expected" in self.flags(hit)}
             hits = expected if len(close) > 1 and expected else close
         if len(hits) > 1 and not all(
             isinstance(h, Member) and "declared" in h.record.flags for h in hits.values()
@@ -273,7 +276,7 @@ class Resolver:
             return Unsettled(ambiguous=True)
         return next(iter(hits.values()), None)
 
-    def _flags(self, found: Type | Member) -> Sequence[str]:
+    def flags(self, found: Type | Member) -> Sequence[str]:
         record = self.record(found) if isinstance(found, Type) else found.record
         return record.flags if record else ()
 
@@ -313,7 +316,7 @@ class Resolver:
         )
 
     def _extends(self, query: Query, path: str, overload: Overload, scope: str | None) -> bool:
-        """Whether the receiver, written or implied, suits an extension function, or is absent for any other."""
+        """Whether the receiver, written or implied, suits an extension, or is absent for any other."""
         if not overload.receiver:
             return query.receivers is None
         receivers = query.receivers
@@ -342,15 +345,16 @@ class Resolver:
             other
             for other in sorted({type_.path, *self.project.declaring(f"{self.realm.name}:{type_.name}")})
             if self.realm.unit(self.project, other) == unit
-            and "partial" in self._flags(Type(type_.name, other))
+            and "partial" in self.flags(Type(type_.name, other))
         ]
 
     def _whole(self, type_: Type) -> Type:
-        return Type(type_.name, next(iter(self.parts(type_)), type_.path))
+        """A partial type goes by one of its files: `Till.cs` rather than `Till.Designer.cs`."""
+        return Type(type_.name, min(self.parts(type_), key=len, default=type_.path))
 
     def _extended(self, name: Name) -> Type | None:
         written = name.readings[-1]
-        if self.realm.name == "swift" and self.project.declaring(f"swift-extension:{written}"):
+        if self.project.declaring(f"{self.realm.name}-extension:{written}"):
             return Type(written, "")
         return None
 
@@ -364,7 +368,7 @@ class Resolver:
         return [Type(type_.name, path) for path in files]
 
     def _lineage(self, type_: Type) -> Sequence[Type]:
-        """The pieces of a type and of its ancestors. One that is reached twice comes after all its heirs."""
+        """The pieces of a type and of its ancestors. One reached twice comes after all its heirs."""
 
         def compute() -> list[Type]:
             own = self._pieces(type_)
@@ -390,10 +394,10 @@ class Resolver:
                 continue
             found = self._in_piece(query, piece, scope)
             if not found or (
-                piece.path != query.path and piece.name != owner.name and "private" in self._flags(found)
+                piece.path != query.path and piece.name != owner.name and "private" in self.flags(found)
             ):
                 continue
-            if "extension" not in self._flags(piece) or self.realm.sees(
+            if "extension" not in self.flags(piece) or self.realm.sees(
                 self.project, query.path, piece.path, ""
             ):
                 return found

@@ -2,21 +2,21 @@
 
 from kg.model import names
 from kg.model.names import Ref
-from kg.scan.languages.scoped.realm import Origin, Realm
+from kg.scan.languages.scoped.realm import Origin, Realm, words_in
 from kg.scan.project import Project, folders_above
 
-_STANDARD = frozenset(
-    """Accelerate Android AppIntents AppKit ARKit AudioToolbox AuthenticationServices AVFoundation AVKit
-    BackgroundTasks Bionic CFNetwork Charts CloudKit Cocoa Combine CommonCrypto CompilerPluginSupport Contacts
-    CoreAudio CoreBluetooth CoreData CoreFoundation CoreGraphics CoreImage CoreLocation CoreMedia CoreML CoreMotion
-    CoreServices CoreTelephony CoreText CoreVideo CRT CryptoKit Darwin Dispatch EventKit Foundation
-    FoundationEssentials FoundationNetworking FoundationXML Glibc HealthKit ImageIO Intents IOKit JavaScriptCore
-    LocalAuthentication MapKit MediaPlayer MessageUI Metal MetalKit MobileCoreServices Musl Network
-    NetworkExtension ObjectiveC Observation OSLog PackageDescription PackagePlugin PassKit PDFKit Photos PhotosUI
-    QuartzCore RegexBuilder SafariServices SceneKit Security SpriteKit StoreKit Swift SwiftData SwiftUI
-    Synchronization System SystemConfiguration Testing UIKit UniformTypeIdentifiers UserNotifications Vision
-    WASILibc WatchKit WebKit WidgetKit WinSDK XCTest os simd ucrt zlib""".split()
-)
+_STANDARD = words_in("""
+    Accelerate Android AppIntents AppKit ARKit AudioToolbox AuthenticationServices AVFoundation AVKit
+    BackgroundTasks Bionic CFNetwork Charts CloudKit Cocoa Combine CommonCrypto CompilerPluginSupport
+    Contacts CoreAudio CoreBluetooth CoreData CoreFoundation CoreGraphics CoreImage CoreLocation CoreMedia
+    CoreML CoreMotion CoreServices CoreTelephony CoreText CoreVideo CRT CryptoKit Darwin Dispatch EventKit
+    Foundation FoundationEssentials FoundationNetworking FoundationXML Glibc HealthKit ImageIO Intents IOKit
+    JavaScriptCore LocalAuthentication MapKit MediaPlayer MessageUI Metal MetalKit MobileCoreServices Musl
+    Network NetworkExtension ObjectiveC Observation OSLog PackageDescription PackagePlugin PassKit PDFKit
+    Photos PhotosUI QuartzCore RegexBuilder SafariServices SceneKit Security SpriteKit StoreKit Swift
+    SwiftData SwiftUI Synchronization System SystemConfiguration Testing UIKit UniformTypeIdentifiers
+    UserNotifications Vision WASILibc WatchKit WebKit WidgetKit WinSDK XCTest os simd ucrt zlib
+""")
 
 
 def _manifests(project: Project, path: str) -> list[str]:
@@ -25,7 +25,7 @@ def _manifests(project: Project, path: str) -> list[str]:
 
 
 def _target(project: Project, path: str) -> tuple[str, str]:
-    """The manifest and the name of the target that holds a file. Files in none, as Xcode's, share ("", "")."""
+    """The manifest and the name of the target that holds a file. Xcode's files share ("", "")."""
 
     def compute() -> tuple[str, str]:
         for manifest in _manifests(project, path):
@@ -57,7 +57,8 @@ class SwiftModules(Realm):
         theirs = _target(project, other)
         if theirs == _target(project, path):
             return True
-        return theirs[1] in project.memo(("swift imports", path), lambda: _imported(project, path), set())
+        imported = project.memo(("swift imports", path), lambda: _imported(project, path), set[str]())
+        return theirs[1] in imported
 
     def unit(self, project: Project, path: str) -> str:
         return ":".join(_target(project, path))
@@ -70,3 +71,11 @@ class SwiftModules(Realm):
             if package := project.entry(manifest, f"product:{module}"):
                 return names.package("swift", package)
         return Origin.STANDARD if module in _STANDARD else Origin.UNKNOWN
+
+    def unimported(self, project: Project, path: str, dotted: str, is_type: bool) -> str:
+        """A capitalised call may be of a method that an extension gave to an outside base class."""
+        return (
+            ""
+            if project.declaring(f"swift-method:{dotted}")
+            else super().unimported(project, path, dotted, is_type)
+        )

@@ -23,9 +23,21 @@ from kg.scan.languages.scoped.records import (
     join,
 )
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Definition, Syntax, line_of, symbols, text_of
+from kg.scan.syntax import Definition, Grammar, Syntax, line_of, symbols, text_of
 
 _LONGEST_STAND_IN = 12
+
+
+def blank(text: str) -> str:
+    """Spaces that take up as many bytes and lines."""
+    return "\n".join(" " * len(line.encode("utf-8", "replace")) for line in text.split("\n"))
+
+
+def parse_as(grammar: Grammar, text: str, respelled: str) -> Syntax:
+    """Parse a spelling that suits the grammar and moves no byte. Symbols keep the text that was written."""
+    syntax = Syntax(grammar, respelled)
+    syntax.source = text.encode("utf-8", "replace")
+    return syntax
 
 
 def name_of(node: Node | None) -> str:
@@ -132,7 +144,7 @@ class Walker:
         raise NotImplementedError
 
     def read(self) -> Parsed:
-        handlers: dict[str, Callable[[Node, Block], None]] = {}
+        handlers: dict[str, Callable[[Node, Block], object]] = {}
         pending = [(self.syntax.root, Block(None))]
         while pending:
             node, block = pending.pop()
@@ -146,7 +158,7 @@ class Walker:
         found = symbols(self.syntax, self._definitions)
         return Parsed(found, self.outline, self._references, sorted(self.declares), self.syntax.problem())
 
-    def _handler(self, kind: str) -> Callable[[Node, Block], None]:
+    def _handler(self, kind: str) -> Callable[[Node, Block], object]:
         if own := getattr(self, f"on_{kind}", None):
             return own  # type: ignore[no-any-return]
         if kind in self.skipped:
@@ -228,10 +240,10 @@ class Walker:
 
     def _without_locals(self, steps: list[Step], node: Node, block: Block) -> tuple[list[Step], str]:
         head = steps[0]
-        if head.mode == records.NAME or (head.mode == records.CALL and self.variables_hide_calls):
-            if local := block.local(head.name, node.start_byte):
-                value = local.value if local.value and head.mode == records.NAME else UNKNOWN
-                return [*value, *steps[1:]], local.scope
+        may_be_local = head.mode == records.NAME or (head.mode == records.CALL and self.variables_hide_calls)
+        if may_be_local and (local := block.local(head.name, node.start_byte)):
+            value = local.value if local.value and head.mode == records.NAME else UNKNOWN
+            return [*value, *steps[1:]], local.scope
         if head.mode != records.SELF and block.hides_type(head.name):
             return [*UNKNOWN, *steps[1:]], block.scope
         return steps, block.scope
@@ -261,7 +273,7 @@ class Walker:
     # Definitions
 
     def open_scope(self, block: Block, key: str = "", **scope: Any) -> None:
-        """Keys are names where they can be, so that an edit elsewhere in the file leaves them as they were."""
+        """Keys are names where they can be, so that an edit elsewhere in the file changes none."""
         if not key or key in self.scopes:
             key = f"{key}#{len(self.scopes)}"
         self.scopes[key] = Scope(block.scope, **scope)

@@ -1,37 +1,21 @@
-"""Kotlin."""
+"""The definitions and references of Kotlin."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import Edges, link_chains
 from kg.scan.languages.scoped.records import Chain, Rules, Step, TypeRecord, join
 from kg.scan.languages.scoped.walker import Block, Part, Walker, child, children, field, has_token, name_of
-from kg.scan.project import Project
-from kg.scan.reader import Parsed
-from kg.scan.syntax import Grammar, Syntax, line_of, text_of
+from kg.scan.syntax import line_of, text_of
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
 _BODIES = ("class_body", "enum_class_body")
 _FLAGS = {"private": "private", "expect": "expected"}
 # The standard functions whose lambda has another `this`.
 _RECEIVER_BLOCKS = ("apply", "run", "with", "buildString", "buildList", "buildMap", "buildSet")
-
-
-def grammar(path: str) -> Grammar:
-    return Grammar("tree_sitter_kotlin")
-
-
-def parse(path: str, text: str) -> Parsed:
-    return _Kotlin(path, Syntax(grammar(path), text if text.endswith("\n") else f"{text}\n")).read()
-
-
-def link(path: str, references: Any, project: Project) -> Edges:
-    return link_chains(path, references, project, Jvm())
 
 
 def _type_parameters(node: Node) -> list[str]:
@@ -48,7 +32,7 @@ def _after(node: Node, token: str) -> Node | None:
     return next((each for each in children(node) if each.start_byte >= start), None)
 
 
-class _Kotlin(Walker):
+class CodeWalker(Walker):
     realm = Jvm.name
     rules = Rules(calls_construct=True, extensions=True)
     names = frozenset({"identifier"})
@@ -63,6 +47,10 @@ class _Kotlin(Walker):
         if node.type not in ("user_type", "qualified_identifier"):
             return "", [node]
         return ".".join(map(name_of, children(node, "identifier"))), children(node, "type_arguments")
+
+    def bare(self, node: Node) -> Step:
+        written = self.syntax.source[node.start_byte : node.end_byte]  # and not as it was respelled
+        return Step(written.decode("utf-8", "replace").strip("`"), line=line_of(node))
 
     def part(self, node: Node) -> Part | None:
         inner = children(node)
@@ -165,7 +153,6 @@ class _Kotlin(Walker):
         count = len(children(formals, "parameter"))
         spread = any("vararg" in text_of(each) for each in children(formals, "parameter_modifiers"))
         defaults = sum(each.type == "=" for each in formals.children) if formals else 0
-        overrides = "override" in map(text_of, children(child(node, "modifiers")))  # which inherits defaults
         inner = self.define_function(
             node,
             block,
@@ -173,7 +160,7 @@ class _Kotlin(Walker):
             next((each for each in children(node, *_TYPES) if each.start_byte > start), None),
             parameters=_type_parameters(node),
             body=child(node, "function_body", "block"),
-            fewest=0 if overrides else count - defaults - spread,
+            fewest=count - defaults - spread,
             most=records.MANY if spread else count,
             receiver=(self.type_name(receiver)[0] or records.ANY_RECEIVER) if receiver else "",
             flags=_flags(node),

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+TWO_HEADERS = {"arm/board.h": "", "x86/board.h": "", "app/main.c": '#include "board.h"\n'}
+
+
+def includes(repo, files):
+    assert repo.write(files).build()["skipped"] == []
+    return repo.edges("includes")
+
+
+def test_two_headers_of_one_name_are_no_edge(repo):
+    assert includes(repo, TWO_HEADERS) == set()
+    assert repo.build()["unresolved"] == 1
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {
+            "directory": "/ci/w/build",
+            "file": "../app/main.c",
+            "command": "cc -I../x86 -I../arm -c ../app/main.c",
+        },
+        {
+            "directory": "/a b",
+            "file": "/a b/app/main.c",
+            "command": 'cc -isystem arm -I "/a b/x86" -c app/main.c',
+        },
+        {"directory": "/w", "file": "app/main.c", "arguments": ["cc", "-I/usr/arm", "-iquote", "x86"]},
+        {
+            "directory": "C:\\w\\build",
+            "file": "C:\\w\\app\\main.c",
+            "command": "cl.exe /IC:\\w\\x86 /c main.c",
+        },
+    ],
+)
+def test_an_ignored_database_from_any_machine_settles_it(repo, entry):
+    repo.write({**TWO_HEADERS, ".gitignore": "build/\n"}).build()
+    assert includes(repo, {"build/compile_commands.json": json.dumps([entry])}) == {
+        ("app/main.c", "x86/board.h")
+    }
+
+
+def test_a_database_says_when_a_standard_header_is_replaced(repo):
+    files = {"libc/include/string.h": "", "main.c": "#include <string.h>\n"}
+    assert includes(repo, files) == set()
+    entry = {"directory": "/w", "file": "main.c", "command": "cc -Ilibc/include -c main.c"}
+    assert includes(repo, {"compile_commands.json": json.dumps([entry])}) == {
+        ("main.c", "libc/include/string.h")
+    }
+
+
+def test_a_wrapper_named_after_a_library_is_not_that_library(repo):
+    files = {"adapters/glib.h": "#include <glib.h>\n", "adapters/loop.h": "#include <glib.h>\n"}
+    assert includes(repo, files) == set()
+    assert {to for _, to in repo.edges("depends_on")} == {"pkg:generic/glib"}
+
+
+def test_a_function_with_a_body_for_each_platform_is_no_edge(repo):
+    body = '#include "../clock.h"\nint now(void) { return 0; }\n'
+    main = '#include "clock.h"\nint main(void) { return now(); }\n'
+    includes(repo, {"clock.h": "int now(void);\n", "unix/time.c": body, "main.c": main})
+    assert repo.edges("calls") == {("main.c::main", "unix/time.c::now")}
+    repo.write({"win/time.c": body}).build("--prune")
+    assert repo.edges("calls") == set()
+
+
+def test_a_broken_file_is_named_and_keeps_its_includes(repo):
+    skipped = repo.write({"a.h": "", "a.c": '#include "a.h"\nint f(void) { if (1) {\n'}).build()["skipped"]
+    assert [each["path"] for each in skipped] == ["a.c"]
+    assert repo.edges("includes") == {("a.c", "a.h")}
