@@ -15,6 +15,8 @@ from kg.scan.syntax import text_of
 WRAP, UNWRAP = "<wrap>", "<unwrap>"
 # Starts a step to a field, since a field and a method may share a name.
 FIELD = "."
+# The one step of a macro's call.
+MACRO = "!"
 
 _SEGMENTS = {"identifier", "type_identifier", "self", "super", "crate"}
 _PATHS = _SEGMENTS | {

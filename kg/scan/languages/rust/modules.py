@@ -22,6 +22,7 @@ class Module(NamedTuple):
 class Parent(NamedTuple):
     module: Module
     by_attribute: bool
+    name: str  # of the `mod`, qualified in its file
 
 
 def key(path: str) -> str:
@@ -72,14 +73,14 @@ def files_of(project: Project, path: str, name: str) -> dict[str, bool]:
 def parent(project: Project, module: Module) -> Parent | None:
     if module.prefix:
         outer = module.prefix[:-1].rpartition(".")[0]
-        return Parent(Module(module.path, outer and f"{outer}."), False)
+        return Parent(Module(module.path, outer and f"{outer}."), False, module.prefix[:-1])
 
     def find() -> Parent | None:
         for path in project.declaring(key(module.path)):
             for name in project.entry(path, "modules") or ():
                 if module.path in (loaded := _loaded(project, path, name)):
                     inline = name.rpartition(".")[0]
-                    return Parent(Module(path, inline and f"{inline}."), loaded[module.path])
+                    return Parent(Module(path, inline and f"{inline}."), loaded[module.path], name)
         return None
 
     return project.memo(("rust parent", module.path), find, None)

@@ -28,6 +28,7 @@ from kg.scan.languages.lexical import (
 from kg.scan.languages.rust import macros, modules
 from kg.scan.languages.rust.expressions import (
     FIELD,
+    MACRO,
     bound_names,
     evaluate,
     instance_of,
@@ -97,6 +98,10 @@ def _attributes(item: Node) -> list[Node]:
     return found
 
 
+def _has_attribute(item: Node, word: bytes) -> bool:
+    return any(word in (attribute.text or b"") for attribute in _attributes(item))
+
+
 def _is_public(item: Node) -> bool:
     return item.children[0].type == "visibility_modifier"
 
@@ -123,6 +128,10 @@ def _paths_of(module: Node) -> list[str]:
 
 def _member_call(path: list[str], members: list[str], scope: Scope, at: int) -> Target | None:
     return step(path_target(path, scope, at), *members)
+
+
+def _macro_call(path: list[str], scope: Scope) -> Target | None:
+    return [] if scope.find(f"{path[0]}!") else _member_call(path, [MACRO], scope, -1)
 
 
 class _File(Walk):
@@ -161,6 +170,8 @@ class _File(Walk):
             return
         known = self.outline.setdefault(f"mod:{name}", [])
         known += [place for place in _paths_of(node) if place not in known]
+        if _has_attribute(node, b"macro_use"):
+            self.outline[f"macro_use:{name}"] = True
         if body is None:
             self.modules.append((name, line_of(node)))
         else:
@@ -324,11 +335,15 @@ class _File(Walk):
             self.visit([start], scope)
 
     def macro_definition(self, node: Node, scope: Scope) -> None:
-        if scope.prefix is not None:
-            name = f"{name_of(node.child_by_field_name('name'))}!"
-            self._define(scope.prefix + name, "function", node)
-            self.outline[f"macro:{name}"] = scope.prefix + name
-            self.declares.add(modules.method_key(name))
+        name = f"{name_of(node.child_by_field_name('name'))}!"
+        if scope.prefix is None:
+            scope.bind(name, [])
+            return
+        self._define(scope.prefix + name, "function", node)
+        self.outline.setdefault(f"macro:{name}", []).append(
+            [scope.prefix, _has_attribute(node, b"macro_export")]
+        )
+        self.declares.add(modules.method_key(name))
 
     def macro_call(self, node: Node, scope: Scope) -> None:
         if (macro := node.child_by_field_name("macro")) and self._macro(
@@ -340,7 +355,7 @@ class _File(Walk):
         """Record a macro's call. True if its arguments are code."""
         if not path:
             return False
-        self.found_calls.append((node, partial(_member_call, path, ["!"], scope, -1)))
+        self.found_calls.append((node, partial(_macro_call, path, scope)))
         if path[-1] in _INCLUDING_MACROS:
             self.includes.append((path[-1], _string(next(iter(parts(arguments)), None)), line_of(node)))
         return path[-1] not in _QUOTING_MACROS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kg.scan.languages.lexical import INSTANCE, RESULT
 from kg.scan.languages.rust import modules
-from kg.scan.languages.rust.expressions import FIELD, UNWRAP, WRAP
+from kg.scan.languages.rust.expressions import FIELD, MACRO, UNWRAP, WRAP
 from kg.scan.languages.rust.modules import Module
 from kg.scan.manifests import cargo
 from kg.scan.manifests.workspaces import nearest
@@ -58,7 +58,7 @@ class Names:
         if not target:
             return None
         module, written, steps = Module(path, target[0]), target[1].split("::"), target[2:]
-        if list(steps) == ["!"]:
+        if list(steps) == [MACRO]:
             return self._macro(module, written)
         value = self._path(
             module, written, namespace if not steps else TYPES if steps[0] == INSTANCE else VALUES
@@ -224,26 +224,40 @@ class Names:
         return aliased and self._member(aliased, name)
 
     def _macro(self, module: Module, written: list[str]) -> Value | None:
-        name = f"{written[-1]}!"
-        imported = self.project.entry(module.path, f"use:{module.prefix}{written[0]}")
-        if len(written) == 1 and imported:
-            written = imported[0][0][1].split("::")
-        start = (
-            self._start(module, written, TYPES, is_use=True)[0]
-            if len(written) > 1
-            else Value(MODULE, *module)
-        )
-        if start is not None and start.origin == OUTSIDE:
-            return self._path(module, written, VALUES, is_use=True)
-        if start is None or start.origin != MODULE:
-            return None
-        root = modules.crate_root(self.project, start.home)
-        files = [
-            p
-            for p in self.project.declaring(modules.method_key(name))
-            if modules.crate_root(self.project, p) == root
+        if len(written) == 1:
+            if found := self._macro_in_scope(module, f"{written[0]}!"):
+                return found
+            if imported := self.project.entry(module.path, f"use:{module.prefix}{written[0]}"):
+                written = imported[0][0][1].split("::")
+            elif written[0] in _STANDARD_MACROS:
+                return Value(BUILT_IN)
+        owner = self._path(module, written[:-1] or ["self"], TYPES, is_use=True)
+        if owner is None or owner.origin != MODULE:
+            return owner and self._member(owner, written[-1])
+        root, name = modules.crate_root(self.project, owner.home), f"{written[-1]}!"
+        shared = {
+            Value(ITEM, home.path, home.prefix + name)
+            for home, is_exported in self._macros(name)
+            if modules.crate_root(self.project, home.path) == root
+            if is_exported or self.project.entry(home.path, f"use:{home.prefix}{written[-1]}")
+        }
+        return shared.pop() if len(shared) == 1 else None
+
+    def _macros(self, name: str) -> list[tuple[Module, bool]]:
+        return [
+            (Module(path, prefix), is_exported)
+            for path in self.project.declaring(modules.method_key(name))
+            for prefix, is_exported in self.project.entry(path, f"macro:{name}")
         ]
-        files = [module.path] if module.path in files else files
-        if len(files) == 1:
-            return Value(ITEM, files[0], self.project.entry(files[0], f"macro:{name}"))
-        return Value(BUILT_IN) if written[-1] in _STANDARD_MACROS else None
+
+    def _macro_in_scope(self, module: Module, name: str) -> Value | None:
+        """A macro is seen in its module and below it, and `#[macro_use]` lifts it to the module above."""
+        reach: dict[Module, set[Module]] = {}
+        for home, _ in self._macros(name):
+            for lifted in modules.ancestors(self.project, home):
+                reach.setdefault(lifted, set()).add(home)
+                above = modules.parent(self.project, lifted)
+                if not above or not self.project.entry(above.module.path, f"macro_use:{above.name}"):
+                    break
+        homes = next((reach[m] for m in modules.ancestors(self.project, module) if m in reach), set())
+        return next((Value(ITEM, home.path, home.prefix + name) for home in homes if len(homes) == 1), None)
