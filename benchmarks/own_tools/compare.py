@@ -1,6 +1,6 @@
 """Scores kg's graph of a project against the language's own tool.
 
-Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart PROJECT
+Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart|go|rust PROJECT
 """
 
 import json
@@ -9,11 +9,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import networkx
+
 TOOLS = {
     "php": ("php", "php.php"),
     "ruby": ("ruby", "ruby.rb"),
     "elixir": ("elixir", "elixir.exs"),
     "dart": (sys.executable, "dart.py"),
+    "go": ("go", "run", "go.go"),
+    "rust": (sys.executable, "rust.py"),
 }
 
 
@@ -35,12 +39,20 @@ def edges_of_kg(language: str, project: str) -> set[tuple[str, str, str]]:
     return edges
 
 
+def reached(root: str, edges: set[tuple[str, str, str]]) -> set[str]:
+    loads = [edge[1:] for edge in edges if edge[0] in ("imports", "includes", "references")]
+    return networkx.descendants(networkx.DiGraph(loads), root)
+
+
 def main(language: str, project: str) -> None:
-    program, script = TOOLS[language]
-    lines = output(project, program, str(Path(__file__).resolve().with_name(script))).splitlines()
+    *program, script = TOOLS[language]
+    lines = output(project, *program, str(Path(__file__).resolve().with_name(script))).splitlines()
     rows = {tuple(line.split("\t")) for line in lines}
     files = {row[1] for row in rows if row[0] == "file"}
-    ours = {edge for edge in edges_of_kg(language, project) if edge[1].partition("::")[0] in files}
+    edges = edges_of_kg(language, project)
+    if language == "rust":  # rustc lists all that a crate loads, and not what loads each file
+        edges = {("imports", root, path) for root in files for path in reached(root, edges)}
+    ours = {edge for edge in edges if edge[1].partition("::")[0] in files}
     for verb in ("imports", "calls"):
         expected = {row for row in rows if row[0] == verb and (verb == "calls" or row[1] != row[2])}
         found = {edge for edge in ours if edge[0] == verb}
