@@ -25,7 +25,12 @@ SECTIONS = {
     "Tests": (),
     "Agents": (),
     "Ledgers": (),
-    "RDF and sharing": (),
+    "RDF and sharing": (
+        "sparql:graph",
+        "ontology:graph",
+        "export:graph",
+        "import:graph",
+    ),
     "Upkeep": (
         "doctor:upkeep",
         "backup:upkeep",

@@ -48,7 +48,8 @@ def verb_table(verbs: dict[str, Verb], stated: Graph) -> str:
     terms = {term.removeprefix(WM) for term in stated.subjects(RDF.type) if str(term).startswith(WM)}
     reserved = "".join(f"{term}\n" for term in sorted(terms - set(verbs)) if term.islower())
     return (
-        '"""Each verb\'s domain and range. Generated from `shapes/` by `scripts/generate.py`; do not edit."""\n\n'
+        '"""Each verb\'s domain and range. Generated from `shapes/` by `scripts/generate.py`; '
+        'do not edit."""\n\n'
         f"VERB_TABLE = {{\n{rows}}}\n\n"
         "# Terms of the ontology that an added verb could be mistaken for.\n"
         f'RESERVED_TERMS = """\n{textwrap.indent(reserved, "    ")}"""\n'

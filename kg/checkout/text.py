@@ -3,6 +3,9 @@
 import codecs
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
 
 from kg.model.errors import Refused
 
@@ -73,22 +76,29 @@ def read_text(path: str, limit: int) -> str:
 
 
 def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
+    with replacing(path, mode) as stream:
+        stream.write(content)
+
+
+@contextmanager
+def replacing(path: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
     """Replace a file in one step. An existing file keeps its permissions, and a link stays a link."""
     target = os.path.realpath(path)
     scratch = f"{target}.{os.urandom(4).hex()}.tmp"
     try:
         if os.path.exists(target) and not (os.path.isfile(target) or os.path.isdir(target)):
             with open(target, "wb") as device:  # a pipe or /dev/stdout cannot be replaced
-                device.write(content)
+                yield device
             return
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            stream.write(content)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         if os.path.isfile(target):
             os.chmod(scratch, stat.S_IMODE(os.stat(target).st_mode))
         os.replace(scratch, target)
     except OSError as error:
+        raise Refused("unwritable_file", f"{path} cannot be written ({error.strerror}).") from None
+    finally:
         if os.path.exists(scratch):
             os.unlink(scratch)
-        raise Refused("unwritable_file", f"{path} cannot be written ({error.strerror}).") from None

@@ -10,6 +10,7 @@ from kg.model import names
 from kg.model.confidence import STATUSES
 from kg.model.errors import Refused
 from kg.model.vocabulary import verb_named
+from kg.store import lookup
 from kg.store.workspace import Workspace
 
 _AFTER = {
@@ -77,12 +78,5 @@ def _term(workspace: Workspace, role: str, text: str, resolve: bool) -> str:
             raise Refused("unknown_fact", f"No fact has the id {text!r}. `kg show S P O` gives a fact's id.")
         return iris_of(workspace).fact(fact.id)
     if role in ("name", "entity") and resolve:
-        text = _full_name(workspace, text)
+        text = lookup.resolve(workspace, text).name
     return iris_of(workspace).entity(text) if role == "entity" else terms.text(text)
-
-
-def _full_name(workspace: Workspace, typed: str) -> str:
-    entity = workspace.store.entity(typed)
-    if entity is None:
-        raise Refused("unknown_name", f"Nothing is named {typed!r}.")
-    return entity.name

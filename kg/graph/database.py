@@ -120,7 +120,8 @@ class GraphDatabase:
 
 
 def _remember(reached: Position) -> str:
-    return f"INSERT DATA {{ GRAPH <{GRAPH_IRI}> {{ <{GRAPH_IRI}> <{GRAPH_IRI}> {terms.text(reached.to_text())} }} }}"
+    node = f"<{GRAPH_IRI}>"
+    return f"INSERT DATA {{ GRAPH {node} {{ {node} {node} {terms.text(reached.to_text())} }} }}"
 
 
 def _listed(quads: Iterable[Quad]) -> str:

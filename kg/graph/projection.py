@@ -180,8 +180,8 @@ class Projection:
         # Most facts have one live sighting and nothing else, and need no second query.
         columns = (
             "subject, predicate, object, status, observed, normative, merged_into, "
-            "(SELECT iif(count(*) = 1 AND live, CAST(lines AS INTEGER) || char(10) || detail || char(10) || file, "
-            "NULL) FROM sighting WHERE sighting.claim = claim.id "
+            "(SELECT iif(count(*) = 1 AND live, CAST(lines AS INTEGER) || char(10) || detail || "
+            "char(10) || file, NULL) FROM sighting WHERE sighting.claim = claim.id "
             "AND NOT EXISTS (SELECT 1 FROM evidence WHERE evidence.claim = claim.id))"
         )
         for rows in self._paged("claim", "id", columns, "predicate IS NOT NULL"):
@@ -211,7 +211,7 @@ class Projection:
         return triples + detail_triples(node, detail) if detail else triples
 
     def _all_evidence(self, node: str, claim: str, evidence: Sequence[Evidence]) -> str:
-        """One live sighting uses its file's node, so `wm:line` is a line of that file. The rest get their own."""
+        """Only one sighting shares its file's node, so that `wm:line` is a line of that file."""
         seen = [item for item in evidence if item.kind == "static" and item.witnessed and item.live]
         shared = next((item for item in seen if item.id == f"scan:{item.detail.get('file')}"), None)
         triples, ids = "", set()

@@ -15,6 +15,7 @@ XSD = "http://www.w3.org/2001/XMLSchema#"
 PROV = "http://www.w3.org/ns/prov#"
 SH = "http://www.w3.org/ns/shacl#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
+SHAPES = "urn:world-model:shapes#"
 ACTOR = "urn:world-model:actor:"
 PREFIXES = {"wm": WM, "rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "prov": PROV, "sh": SH, "skos": SKOS}
 
@@ -68,6 +69,13 @@ class Iris:
 def name_in(iri: str) -> str:
     """The entity's name, or the fact's or record's id, that one of our IRIs (with no brackets) stands for."""
     return iri if names.is_package(iri) else unescaped(iri.partition("#")[2].partition("/")[2])
+
+
+def compact(iri: str) -> str:
+    """`wm:imports` for a term in a namespace that has a prefix; any other IRI as it is."""
+    namespace, _, local = iri.rpartition("#")
+    prefix = next((prefix for prefix, known in PREFIXES.items() if known == f"{namespace}#"), "")
+    return f"{prefix}:{local}" if prefix and local.isidentifier() else iri
 
 
 def property_of(field: Field) -> str:

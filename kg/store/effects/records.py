@@ -24,7 +24,7 @@ def _merged(old: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]
 
 
 def admit(state: State, actor: Actor, change: Change) -> Payload | None:
-    """An import may add `actor` and `at` to the payload, to keep a new record's origin."""
+    """An import may add `actor`, `at` and `changed_at` to the payload, to keep a record's origin."""
     record_type, id_ = RECORD_TYPES[change.type.partition(".")[0]], change.payload["id"]
     names.check(id_)
     stored = state.record(id_)
@@ -79,6 +79,8 @@ def apply(derivation: Derivation, payload: Payload) -> None:
     )
     old = loaded(state.value("SELECT data FROM record WHERE id = ?", id_))
     rewrite(derivation, record_type, id_, _merged(old, payload["fields"]))
+    if "changed_at" in payload:
+        state.run("UPDATE record SET changed_at = ? WHERE id = ?", payload["changed_at"], id_)
 
 
 def rewrite(derivation: Derivation, record_type: RecordType, id_: str, data: Mapping[str, Any]) -> None:

@@ -1,0 +1,58 @@
+"""The model as RDF, streamed from the state. It takes no lock on the graph."""
+
+import os
+from collections.abc import Iterator
+from typing import IO
+
+from pyoxigraph import Quad, RdfFormat, parse, serialize
+
+from kg.graph import learned
+from kg.graph.projection import Projection, snapshot
+from kg.graph.repository import iris_of
+from kg.graph.terms import PREFIXES
+from kg.store.workspace import Workspace
+
+FORMATS = {
+    "turtle": RdfFormat.TURTLE,
+    "ntriples": RdfFormat.N_TRIPLES,
+    "nquads": RdfFormat.N_QUADS,
+    "trig": RdfFormat.TRIG,
+    "jsonld": RdfFormat.JSON_LD,
+}
+
+
+def format_for(path: str) -> str:
+    """The format that a file's name suggests."""
+    suggested = RdfFormat.from_extension(os.path.splitext(path)[1][1:].lower())
+    return next((name for name, format_ in FORMATS.items() if format_ == suggested), "turtle")
+
+
+def pages(workspace: Workspace) -> Iterator[str]:
+    """The whole graph at one moment as N-Triples, in pages of whole lines, with no triple repeated."""
+    with snapshot(workspace.store) as state:
+        yield from Projection(state, iris_of(workspace)).text()
+
+
+def write(workspace: Workspace, output: IO[bytes], format_: str = "turtle") -> int:
+    """Returns the number of triples. N-Quads and TriG put them in a graph named for the repository."""
+    count = 0
+    graph = f" <{iris_of(workspace).repository}>" if format_ in ("nquads", "trig") else ""
+
+    def quads() -> Iterator[Quad]:
+        nonlocal count
+        for page in pages(workspace):
+            count += page.count("\n")
+            yield from parse(page.replace(" .\n", f"{graph} .\n"), RdfFormat.N_QUADS, lenient=True)
+
+    workspace.adopt_config_verbs()
+    workspace.store  # noqa: B018 (a missing store is refused before a byte is written)
+    serialize(quads(), output, FORMATS[format_], prefixes=PREFIXES)
+    return count
+
+
+def write_learned(workspace: Workspace, output: IO[bytes]) -> int:
+    iris = iris_of(workspace)
+    with snapshot(workspace.store) as state:
+        triples = learned.triples(state, iris)
+    output.write(learned.as_turtle(triples, iris).encode())
+    return len(triples)

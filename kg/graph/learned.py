@@ -1,0 +1,73 @@
+"""What a scan cannot make again, in a form that lives in git.
+
+One triple to a line, sorted, with nothing that depends on the checkout: no confidence, status or
+liveness, and nothing that an import adds. So importing a file and exporting again gives the same lines.
+"""
+
+from kg.graph import ontology, projection, terms
+from kg.graph.projection import Projection
+from kg.graph.terms import PREFIXES, RDF, TYPE, WM, XSD, Iris
+from kg.model.actors import CONFIG
+from kg.model.evidence import Evidence
+from kg.model.record_types import RECORD_TYPES
+from kg.model.records import values_of
+from kg.store.database import LIST, listed
+from kg.store.state import State
+
+IMPORTED = "import:"  # before an actor who has authority only where the change was made
+_LOCAL = {
+    f"<{WM}{name}>"
+    for name in ("observedConfidence", "normativeConfidence", "status", "live", "witnessed", "duringTask")
+}
+_HEADING = "# What kg has learned about this repository. Read it in with `kg import FILE`.\n"
+
+
+def triples(state: State, iris: Iris) -> list[list[str]]:
+    describer = Projection(state, iris)
+    facts = state.with_evidence(state.facts("id IN (SELECT claim FROM evidence WHERE kind != 'static')"))
+    parts, named = [], {name for fact in facts for name in (fact.subject, fact.object)}
+    for fact in facts:
+        node, subject, object_ = iris.fact(fact.id), iris.entity(fact.subject), iris.entity(fact.object)
+        parts.append(projection.statement_triples(node, subject, fact.predicate, object_, f"{RDF}Statement"))
+        asserted = [_as_first_given(item) for item in fact.evidence if item.kind != "static"]
+        parts += [describer.evidence_triples(node, fact.id, item) for item in asserted]
+    shared = [kind for kind, type_ in RECORD_TYPES.items() if type_.learned and type_.rdf_class]
+    for record in state.records_where(f"kind IN {LIST} AND actor != ?", listed(shared), str(CONFIG)):
+        evidence = [_as_first_given(item) for item in record.evidence]
+        original = record._replace(actor=record.actor.removeprefix(IMPORTED), evidence=evidence)
+        parts.append(describer.describe_record(original).triples)
+        fields = [field for field in RECORD_TYPES[record.kind].fields if field.form == "entity"]
+        named.update(name for field in fields for name in values_of(field, record.data))
+    for name, kind in state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(named)):
+        parts.append(projection.entity_triples(iris.entity(name), kind, name))
+    used = {fact.predicate for fact in facts}
+    parts += [
+        ontology.verb_triples(verb) for verb in ontology.added(state.verbs().values()) if verb.name in used
+    ]
+    found = (line.removesuffix(" .").split(" ", 2) for line in set("".join(parts).split("\n")) if line)
+    return sorted(triple for triple in found if triple[1] not in _LOCAL)
+
+
+def _as_first_given(item: Evidence) -> Evidence:
+    """Undo what an import changed. Every import changes it again, so this grants nothing."""
+    detail = {key: value for key, value in item.detail.items() if key not in ("origin", "given_as")}
+    given = item.detail.get("given_as", {})
+    return item._replace(actor=item.actor.removeprefix(IMPORTED), detail=detail, **given)
+
+
+def as_turtle(found: list[list[str]], iris: Iris) -> str:
+    """IRIs are relative, so forks and differently named folders differ in the first line alone."""
+
+    def short(term: str) -> str:
+        if term.startswith(f"<{iris.repository}#"):
+            return f"<{term[len(iris.repository) + 1 :]}"
+        if term.startswith("<"):
+            compact = terms.compact(term[1:-1])
+            return "a" if term == TYPE else term if compact == term[1:-1] else compact
+        return term if term.endswith('"') else "^^xsd:".join(term[:-1].rsplit(f"^^<{XSD}", 1))
+
+    prefixes = [
+        f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in sorted(PREFIXES.items()) if prefix != "sh"
+    ]
+    lines = sorted(f"{' '.join(map(short, triple))} .\n" for triple in found)
+    return "".join([f"@base <{iris.repository}> .\n", _HEADING, *prefixes, "\n", *lines])
