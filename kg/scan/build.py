@@ -49,8 +49,12 @@ class Options(NamedTuple):
 
 def build(workspace: Workspace, options: Options) -> BuildReport:
     """Scan, and leave the graph ready for queries."""
+    from kg.graph import view
+
     report = scan(workspace, options)
     workspace.adopt_config_verbs()
+    options.progress("Graph", 0, 1)
+    view.update(workspace)
     return report
 
 
