@@ -11,6 +11,9 @@ SECTIONS = {
         "query:asking",
         "show:asking",
         "callers:asking",
+        "impact:reach",
+        "path:reach",
+        "cycles:reach",
         "stats:upkeep",
     ),
     "Say what is so": (

@@ -1,0 +1,95 @@
+"""The stored facts as graphs to walk: which files need which, and which symbols."""
+
+from collections.abc import Iterable
+
+from kg.model import names
+from kg.model.claims import Fact
+from kg.store.database import LIST, listed
+from kg.store.state import State, within
+
+FILE_VERBS = ("imports", "includes")
+SYMBOL_VERBS = ("calls", "implements", "uses", "reads")
+_FOLDER_IS_THE_UNIT = ("go",)  # these files see their neighbours with no import
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", "init")
+
+Edges = dict[str, Fact | None]  # by neighbour; None where no fact is needed, as within a Go package
+
+
+def files_within(state: State, name: str) -> list[str]:
+    condition, parameters = within("name", name)
+    return state.column(
+        f"SELECT name FROM entity WHERE kind = 'file' AND NOT gone AND {condition}", *parameters
+    )
+
+
+class FileGraph:
+    """Imports and includes between files. An import of a module is one of each of its files."""
+
+    def __init__(self, state: State) -> None:
+        self.forward: dict[str, Edges] = {}
+        self.backward: dict[str, Edges] = {}
+        self._members: dict[str, list[str]] = {}
+        query = f"SELECT name FROM entity WHERE kind = 'file' AND NOT gone AND form IN {LIST} ORDER BY name"
+        for path in state.column(query, listed(_FOLDER_IS_THE_UNIT)):
+            self._members.setdefault(_module_of(path), []).append(path)
+        self._in_a_unit = {path for members in self._members.values() for path in members}
+        for fact in sorted(
+            state.facts(f"predicate IN {LIST} AND observed > 0", listed(FILE_VERBS)), key=_ends
+        ):
+            for target in self._members.get(fact.object, [fact.object]):
+                if target == fact.object or not target.endswith("_test.go"):
+                    self.forward.setdefault(fact.subject, {})[target] = fact
+                    self.backward.setdefault(target, {})[fact.subject] = fact
+
+    def dependents(self, path: str) -> Edges:
+        found = self.backward.get(path, {})
+        if path not in self._in_a_unit or path.endswith("_test.go"):
+            return found
+        return {**dict.fromkeys(self._members[_module_of(path)]), **found}
+
+    def dependencies(self, path: str) -> Edges:
+        return self.forward.get(path, {})
+
+
+def _ends(fact: Fact) -> tuple[str, str]:
+    return fact.subject, fact.object
+
+
+def _module_of(path: str) -> str:
+    return names.module(path.rpartition("/")[0]).name
+
+
+class SymbolGraph:
+    """Calls, bases and uses, looked up as they are needed."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._verbs = listed(SYMBOL_VERBS)
+
+    def _facts(self, end: str, name: str, *, stale: bool = False) -> list[Fact]:
+        where = f"{end} = ? AND predicate IN {LIST}" + ("" if stale else " AND observed > 0")
+        return sorted(self._state.facts(where, name, self._verbs), key=_ends)
+
+    def dependencies(self, name: str) -> Edges:
+        return {fact.object: fact for fact in self._facts("subject", name)}
+
+    def dependents(self, name: str, *, removed: bool = False) -> Edges:
+        """A method is also reached by calls of what it overrides, and a constructor by calls of its class."""
+        targets = [name]
+        path, _, qualified = name.partition("::")
+        owner, _, member = qualified.rpartition(".")
+        if owner and (member in _CONSTRUCTORS or member == owner.rpartition(".")[2]):
+            targets.append(names.symbol(path, owner).name)
+        elif owner:
+            targets += [f"{base}.{member}" for base in self._bases(names.symbol(path, owner).name)]
+        return {
+            fact.subject: fact
+            for target in reversed(targets)
+            for fact in self._facts("object", target, stale=removed and target == name)
+        }
+
+    def _bases(self, name: str) -> Iterable[str]:
+        from kg.rules.traversal import reach
+
+        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
+        return list(reach([name], lambda child: self._state.column(query, child)).parent)

@@ -1,0 +1,81 @@
+"""What differs between a commit and the working tree, down to the symbol."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from kg.checkout import text
+from kg.checkout.git import git_text, run_git
+from kg.model import limits, names
+from kg.model.errors import Refused
+from kg.scan.parsing import Examined, parse_content, unpack
+from kg.store.workspace import Workspace
+
+
+class FileDiff(NamedTuple):
+    path: str
+    symbols: list[str]  # full names of those added, removed, or changed outside their members
+    beyond_symbols: bool  # top-level code changed, the file came or went, or no reader takes it
+
+
+def changed_since(workspace: Workspace, ref: str) -> list[FileDiff]:
+    """Untracked files count. `A...` compares with the commit at which HEAD left A."""
+    root, commit = workspace.root, _commit(workspace.root, ref)
+    changed = run_git(root, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--") or b""
+    untracked = run_git(root, "ls-files", "-z", "--others", "--exclude-standard") or b""
+    paths = sorted(set(os.fsdecode(changed + untracked).split("\0")[:-1]))
+    settings = workspace.config.get("scan", {})
+    new_files = set(os.fsdecode(untracked).split("\0"))
+    diffs = []
+    for path in paths:
+        if names.is_storable(path) and "__pycache__/" not in path:
+            old = None if path in new_files else run_git(root, "cat-file", "blob", f"{commit}:{path}")
+            diffs.append(_compare(path, old, _on_disk(workspace, path), settings))
+    return [diff for diff in diffs if diff.symbols or diff.beyond_symbols]
+
+
+def _commit(root: str, ref: str) -> str:
+    base = ref.removesuffix("HEAD").removesuffix("...") if "..." in ref else ref
+    commit = git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}")
+    if commit and base != ref:
+        commit = git_text(root, "merge-base", commit, "HEAD")
+    if not commit:
+        raise Refused("bad_ref", f"git knows no commit {ref!r} here. Give one such as HEAD, main or main...")
+    return commit
+
+
+def _on_disk(workspace: Workspace, path: str) -> bytes | None:
+    if os.path.islink(workspace.path_of(path)):
+        return None
+    try:
+        return text.read_bytes(workspace.path_of(path), limits.SOURCE_BYTES)
+    except text.Unreadable:
+        return None
+
+
+def _compare(path: str, old: bytes | None, new: bytes | None, settings: Mapping[str, Any]) -> FileDiff:
+    before, after = (_own_lines(path, content, settings) for content in (old, new))
+    differing = {name for name in {*before, *after} if before.get(name) != after.get(name)}
+    symbols = sorted(names.symbol(path, name).name for name in differing if name)
+    return FileDiff(path, symbols, "" in differing or not before or not after)
+
+
+def _own_lines(path: str, content: bytes | None, settings: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Each symbol's lines without its members', and under "" the file's. Empty if it cannot be parsed."""
+    if content is None or len(content) > limits.SOURCE_BYTES:
+        return {}
+    examined = parse_content(Examined(path, "", ""), content, settings)
+    if not examined.reader or examined.problem:
+        return {}
+    lines = text.decode(content).split("\n")
+    symbols = unpack(examined.packed).symbols
+    owners = [""] * len(lines)
+    for symbol in sorted(symbols, key=lambda symbol: symbol.line - symbol.end_line):  # inner ones last
+        span = range(symbol.line - 1, min(symbol.end_line, len(lines)))
+        owners[span.start : span.stop] = [symbol.name] * len(span)
+    # Lines miss decorators and code that shares a line; a function's hash does not.
+    own = {"": [], **{s.name: [s.text_hash] if s.kind in ("function", "method") else [] for s in symbols}}
+    for owner, line in zip(owners, lines, strict=True):
+        if owner or line.strip():
+            own[owner].append(line)
+    return own
