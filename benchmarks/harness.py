@@ -1,0 +1,110 @@
+"""What the benchmarks share: tools in environments of their own, scratch trees, and timed runs."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("KG_BENCH_CACHE", Path(tempfile.gettempdir()) / "kg-benchmarks"))
+DJANGO = "django==5.2.20"
+Command = Sequence[str | Path]
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float  # of the largest single process
+    output: str
+
+
+def environment() -> dict[str, str]:
+    """A scratch HOME, no telemetry, and the bytecode cache on, as users have it."""
+    (home := CACHE / "home").mkdir(parents=True, exist_ok=True)
+    quiet = {"DO_NOT_TRACK": "1", "WORLD_MODEL_TELEMETRY_DISABLE": "1", "FASTMCP_CHECK_FOR_UPDATES": "off"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "KG_"))}
+    return {**inherited, **quiet, "HOME": str(home)}
+
+
+def _pip(venv: Path, *arguments: str | Path) -> None:
+    if not venv.exists():
+        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    subprocess.run([venv / "bin/python", "-m", "pip", "--quiet", *arguments], check=True, stdout=sys.stderr)
+
+
+def install(requirement: str) -> Path:
+    """The `bin` folder of an environment that holds one pinned package."""
+    venv = CACHE / requirement.replace("==", "-")
+    if not (venv / "ready").exists():
+        _pip(venv, "install", requirement)
+        (venv / "ready").touch()
+    return venv / "bin"
+
+
+def install_kg() -> Path:
+    """The `bin` folder with this checkout installed as a wheel. An editable install starts more slowly."""
+    venv = CACHE / "kg"
+    with tempfile.TemporaryDirectory() as scratch:
+        source = shutil.copytree(
+            ROOT, Path(scratch, "kg"), ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")
+        )
+        _pip(venv, "install", source)
+    return venv / "bin"
+
+
+def django_package() -> Path:
+    folder = CACHE / "django"
+    if not folder.exists():
+        _pip(CACHE / "pip", "install", "--no-deps", "--no-compile", "--target", folder, DJANGO)
+    return folder / "django"
+
+
+@contextmanager
+def scratch_repository(*folders: Path) -> Iterator[Path]:
+    """A git repository that holds a copy of each folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, "tree").resolve()
+        for folder in folders:
+            shutil.copytree(folder, root / folder.name, ignore=shutil.ignore_patterns(".git", ".world-model"))
+        commit_all(root)
+        yield root
+
+
+def commit_all(root: Path) -> None:
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org"]
+    for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "tree"]):
+        subprocess.run(["git", *arguments], cwd=root, check=True)
+
+
+def timed(command: Command, cwd: Path, stdin: str = "", codes: Sequence[int] = (0,)) -> Run:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+        given.write(stdin.encode())
+        given.seek(0)
+        variables, started = environment(), time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=cwd, env=variables, stdin=given, stdout=printed, stderr=printed
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        printed.seek(0)
+        output = printed.read().decode(errors="replace")
+    if process.returncode not in codes:
+        sys.exit(f"{' '.join(map(str, command))} exited {process.returncode}:\n{output[-2000:]}")
+    return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
+
+
+def median_of(times: int, run: Callable[[], Run]) -> Run:
+    """The median time and the highest peak."""
+    runs = [run() for _ in range(times)]
+    return Run(statistics.median(r.seconds for r in runs), max(r.peak_mb for r in runs), runs[-1].output)
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
