@@ -13,7 +13,9 @@ from pathlib import Path
 def main() -> None:
     manifest = tomllib.loads(Path("Cargo.toml").read_text())
     root = manifest.get("lib", {}).get("path", "src/lib.rs")
-    features = [f'--cfg=feature="{name}"' for name in manifest.get("features", {})]
+    # An optional dependency is a feature too.
+    names = [*manifest.get("features", {}), *manifest.get("dependencies", {})]
+    features = [f'--cfg=feature="{name}"' for name in names]
     edition = manifest["package"].get("edition", "2015")
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "crate.d")

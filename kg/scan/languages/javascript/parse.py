@@ -45,12 +45,13 @@ _TYPE_POSITIONS = {"type_annotation", "type_query", "type_alias_declaration", "t
 
 
 def parse(path: str, text: str) -> Parsed:
-    syntax, loaded = source.read(path, text)
+    syntax, unseen_imports = source.read(path, text)
     walk = _File(syntax)
     walk.run(walk.top)
     walk.forget_reassigned()
+    walk.prefer_types()
     declarations_only = re.search(r"\.d\.[cm]?ts$", path) is not None
-    imports = [*walk.imports, *((specifier, line, False) for specifier, line in loaded)]
+    imports = walk.imports + unseen_imports
     outline: dict[str, Any] = {f"kind:{name}": kind for name, kind in walk.kinds.items()}
     outline |= {key: binding.target() or [] for key, binding in walk.entries.items()}
     if stars := [target for binding in walk.stars if (target := binding.target())]:
@@ -72,8 +73,10 @@ def parse(path: str, text: str) -> Parsed:
 
 
 def _says_type(node: Node) -> bool:
-    # The grammar has no rule for `export type *`, and keeps its `type` in an error node.
-    return any(c.type in ("type", "typeof") or (c.is_error and c.text == b"type") for c in node.children)
+    return any(
+        child.type in ("type", "typeof") or (child.is_extra and child.text == source.TYPE_MARK)
+        for child in node.children
+    )
 
 
 def _all_types(specifiers: list[Node]) -> bool:
@@ -127,6 +130,12 @@ class _File(Definitions):
             known = self.entries.setdefault(f"value:{this[1]}.{name}", Binding(target))
             if known not in self.typed and known.target() != target:
                 known.meaning = None
+
+    def prefer_types(self) -> None:
+        """Where a type and a constant share a name, the type is the symbol that stands for both."""
+        for name, kind in self.kinds.items():
+            if kind == "type" and self.top.binds(name):
+                self.top.bind(name, [LOCAL, name])
 
     def _imported(self, node: Node | None, type_only: bool) -> str:
         specifier = string_of(node) or ""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kg.scan.syntax import Grammar, Syntax
+from kg.scan.syntax import Grammar, Syntax, line_of
 
 JAVASCRIPT = Grammar("tree_sitter_javascript")
 TYPESCRIPT = Grammar("tree_sitter_typescript", "language_typescript")
@@ -15,12 +15,16 @@ _COMMENT_OR_SCRIPT = (
     r"""|<script(?=[\s>])((?:"[^"]*"|'[^']*'|[^<>"'])*+)(?:(?<=/)>|>(.*?)(?:</script\s*>|\Z))"""
 )
 _ATTRIBUTE = r"""(?<![\w:-])([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
+_IMPORT_TYPE = rb"""\bimport\(["']([^"'\n]+)["']\)(?=\.(?!then\b|catch\b|finally\b))"""
+_VARIANCE = rb"(?<![^<,\s])(?:in out|in|out) (?=[A-Z_$][\w$]*+\s*+(?:extends\b|[,=>]))"
+# Stands for the `type` of `export type *`.
+TYPE_MARK = b"/**/"
 
 
 class Source(NamedTuple):
     syntax: Syntax
-    # A component's `<script src>`, with its line.
-    loaded: list[tuple[str, int]]
+    # Imports that the syntax does not show: each one's specifier, line, and whether it is type-only.
+    imports: list[tuple[str, int, bool]]
 
 
 def grammar(path: str) -> Grammar:
@@ -28,15 +32,35 @@ def grammar(path: str) -> Grammar:
 
 
 def read(path: str, text: str) -> Source:
-    if path.lower().endswith((".vue", ".svelte")):
-        return _component(text)
-    syntax = Syntax(grammar(path), text)
-    if syntax.grammar == JAVASCRIPT and syntax.root.has_error:
+    is_component = path.lower().endswith((".vue", ".svelte"))
+    syntax, imports = _component(text) if is_component else Source(Syntax(grammar(path), text), [])
+    if syntax.grammar != JAVASCRIPT and syntax.root.has_error:
+        syntax, hidden = _respelled(syntax)
+        return Source(syntax, imports + hidden)
+    if syntax.root.has_error:
         # Flow's annotations are close to TypeScript's.
-        typed = Syntax(TSX, text)
+        typed = Syntax(TSX, syntax.source.decode())
         if not typed.root.has_error or "@flow" in text[:2000]:
             syntax = typed
-    return Source(syntax, [])
+    return Source(syntax, imports)
+
+
+def _respelled(syntax: Syntax) -> Source:
+    """Valid TypeScript that the grammar lacks, rewritten line for line into forms that it has."""
+    imports = []
+
+    def as_name(found: re.Match[bytes]) -> bytes:
+        keyword = syntax.root.descendant_for_byte_range(found.start(), found.start() + len("import"))
+        if keyword is None or keyword.text != b"import" or keyword.type.endswith("fragment"):
+            return found[0]
+        imports.append((found[1].decode(), line_of(keyword), True))
+        return b"_" * len(found[0])
+
+    source = re.sub(_IMPORT_TYPE, as_name, syntax.source)
+    source = re.sub(_VARIANCE, lambda found: b" " * len(found[0]), source)
+    source = re.sub(rb"(?<=\bexport )type(?= \*)", TYPE_MARK, source)
+    source = re.sub(rb"(?m)(?<=^export default function) ?(?=[(<])", b" default", source)
+    return Source(Syntax(syntax.grammar, source.decode()), imports)
 
 
 def _component(text: str) -> Source:
@@ -52,7 +76,7 @@ def _component(text: str) -> Source:
         start, end = found.span(2) if found[2] is not None else (found.end(), found.end())
         skipped = text.count("\n", position, start)
         if "src" in attributes:
-            loaded.append((attributes["src"], line + skipped))
+            loaded.append((attributes["src"], line + skipped, False))
         parts += ["\n" * skipped, text[start:end], ";"]
         position, line = end, line + skipped + text.count("\n", start, end)
         chosen = _BY_SUFFIX.get(attributes.get("lang", "").lower(), chosen)
