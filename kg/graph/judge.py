@@ -56,6 +56,10 @@ class _DocumentStore(Store):
                     if object_ in (None, value):
                         yield (_node(node), _node(property_), _node(value)), iter(())
 
+    def __len__(self, context: Any = None) -> int:
+        """pyshacl only asks whether the graph is empty, and asks often."""
+        return len(self._document.nodes)
+
     def add_graph(self, graph: Graph) -> None:
         """There is one graph, and it is there already."""
 
