@@ -48,6 +48,14 @@ class GraphDatabase:
                 if name.startswith("LOG.old."):
                     os.unlink(os.path.join(self.path, name))
 
+    def discard(self) -> None:
+        self.close()
+        position.remove_copy(self.folder)
+        if os.path.isdir(self.path) and not os.path.islink(self.path):
+            shutil.rmtree(self.path)
+        elif os.path.lexists(self.path):
+            os.unlink(self.path)
+
     def query(self, query: str, **options: Any) -> Any:
         """Oxigraph's own result, which must be read to its end before `close`. Only for kg's own queries."""
         if "GRAPH" in query.upper():
@@ -74,11 +82,7 @@ class GraphDatabase:
         """Load chunks on other threads while this one writes the next."""
         from concurrent.futures import ThreadPoolExecutor
 
-        self.close()
-        if os.path.isdir(self.path) and not os.path.islink(self.path):
-            shutil.rmtree(self.path)
-        elif os.path.lexists(self.path):
-            os.unlink(self.path)
+        self.discard()
         with ThreadPoolExecutor(_LOADERS) as pool:
             loading: deque[Future[None]] = deque()
             for chunk in _chunks(pages):

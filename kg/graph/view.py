@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from kg.graph import ontology, position, projection
@@ -87,8 +87,9 @@ def _locked(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphD
         try:
             yield graph
         except DAMAGE as error:
-            position.remove_copy(workspace.folder)
-            advice = "Check the disk's free space and permissions, then run `kg doctor`."
+            with suppress(OSError):
+                graph.discard()  # the next use rebuilds it
+            advice = "Nothing is lost. Check the disk's free space and permissions, and try again."
             raise StoreError(
                 "store_damaged", f"The graph in {graph.path} failed: {error}. {advice}"
             ) from None
@@ -125,6 +126,5 @@ def _catch_up(state: State, graph: GraphDatabase, wanted: Position) -> bool:
 
 def _rebuild(state: State, graph: GraphDatabase, wanted: Position) -> None:
     """Rows that change meanwhile lie after the position, so the next use describes them again."""
-    position.remove_copy(graph.folder)
     graph.replace_all(Projection(state, Iris(wanted.repository)).text(), wanted)
     position.write_copy(graph.folder, wanted)
