@@ -148,7 +148,7 @@ class Evaluator:
     def _unbound(self, path: str, name: str) -> Values:
         if name in _BUILTINS:
             return (Value(v.BUILTIN, name=name),)
-        stars = self._project.entry(path, t.STARS) or ()
+        stars: list[str] = self._project.entry(path, t.STARS) or []
         only = self.module(path, stars[0][1:]) if len(stars) == 1 else None
         return self._attribute(only, name) if only and only.kind == v.OUTSIDE else ()
 
