@@ -58,13 +58,13 @@ def test_a_wrapper_named_after_a_library_is_not_that_library(repo):
     assert {to for _, to in repo.edges("depends_on")} == {"pkg:generic/glib"}
 
 
-def test_a_function_with_a_body_for_each_platform_is_no_edge(repo):
+def test_a_function_with_a_body_for_each_platform_is_called_on_each(repo):
     body = '#include "../clock.h"\nint now(void) { return 0; }\n'
     main = '#include "clock.h"\nint main(void) { return now(); }\n'
     includes(repo, {"clock.h": "int now(void);\n", "unix/time.c": body, "main.c": main})
     assert repo.edges("calls") == {("main.c::main", "unix/time.c::now")}
-    repo.write({"win/time.c": body}).build("--prune")
-    assert repo.edges("calls") == set()
+    repo.write({"win/time.c": body, "tools/other.c": "int now(void) { return 1; }"}).build("--prune")
+    assert {to for _, to in repo.edges("calls")} == {"unix/time.c::now", "win/time.c::now"}
 
 
 def test_a_broken_file_is_named_and_keeps_its_includes(repo):

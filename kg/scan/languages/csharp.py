@@ -30,7 +30,8 @@ def link(path: str, references: Any, project: Project) -> Edges:
 
 
 def _type_parameters(node: Node) -> list[str]:
-    return [name_of(field(each, "name")) for each in children(child(node, "type_parameter_list"))]
+    listed = child(node, "type_parameter_list")
+    return [name_of(field(each, "name")) for each in children(listed, "type_parameter")]
 
 
 def _modifiers(node: Node) -> list[str]:
@@ -118,6 +119,8 @@ class _CSharp(Walker):
             return Part(None, Step(self.type_name(node)[0], records.TYPE, line=line_of(node)))
         if node.type == "parenthesized_expression" or (node.type == "postfix_unary_expression" and inner):
             return Part(child(node), None)
+        if node.type.endswith("string_literal"):
+            return Part(None, records.typed("string")[0])
         if node.type in ("this", "base"):
             return Part(None, Step("super" if node.type == "base" else "this", records.SELF))
         if node.type in ("cast_expression", "as_expression") and (
@@ -245,9 +248,13 @@ class _CSharp(Walker):
         self._variable(field(node, "name"), field(node, "type"), None, block)
         self.descend(node, block)
 
-    on_property_declaration = on_event_declaration = on_enum_member_declaration = on_parameter
+    on_property_declaration = on_event_declaration = on_parameter
     on_declaration_expression = on_declaration_pattern = on_catch_declaration = on_parameter
     on_from_clause = on_var_pattern = on_recursive_pattern = on_parameter
+
+    def on_enum_member_declaration(self, node: Node, block: Block) -> None:
+        self.define_value(field(node, "name"), block, (Step("this", records.SELF),), flags=["constant"])
+        self.descend(node, block)
 
     def on_parameter_list(self, node: Node, block: Block) -> None:
         self.define_value(field(node, "name"), block)  # `params T[] rest` has no node of its own

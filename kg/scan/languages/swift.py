@@ -77,6 +77,8 @@ class _Swift(Walker):
             return Part(field(node, "target"), None)
         if node.type == "navigation_expression" and (name := field(field(node, "suffix"), "suffix")):
             return Part(inner[0], self.bare(name) if name.type == "simple_identifier" else records.UNKNOWN[0])
+        if node.type == "line_string_literal":
+            return Part(None, records.typed("String")[0], inner)
         if node.type == "user_type":
             dotted, inside = self.type_name(node)
             return Part(None, Step(dotted, records.TYPE, line=line_of(node)), inside)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _IMPORTED = ("Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets")
+_IMPLICIT_USINGS = ("", ".Collections.Generic", ".IO", ".Linq", ".Net.Http", ".Threading", ".Threading.Tasks")
 _PROPERTY = re.compile(r"\$\((\w+)\)")
 _OWN_FOLDER = re.compile(r"\$\(MSBuild(?:ThisFile|Project)Directory\)[\\/]?", re.IGNORECASE)
 
@@ -58,6 +59,8 @@ def parse(path: str, text: str) -> Parsed:
                 each for each in item if re.fullmatch(r"[\[(]?\d[\w.,*+ -]*[\])]?", (each.text or "").strip())
             )
             outline.update((f"property:{each.tag.lower()}", (each.text or "").strip()) for each in versions)
+        elif tag == "implicitusings" and (item.text or "").strip().lower() in ("enable", "true"):
+            outline["usings"] += [("", f"System{each}") for each in _IMPLICIT_USINGS]
         elif tag == "packageversion" or (tag == "packagereference" and not included):
             outline[f"version:{(included or _metadata(item, 'update')).lower()}"] = version
         for name in filter(None, map(str.strip, included.split(";"))):

@@ -120,6 +120,7 @@ class CodeWalker(Walker):
         ]
 
     def publish(self, full_name: str, block: Block, flags: Sequence[str] = ()) -> None:
+        """Members too, so that a call of one that was not settled is never taken for an outside name."""
         super().publish(full_name, block, flags)
         self.declares.add(f"c-name:{full_name.rpartition('.')[2]}")
 

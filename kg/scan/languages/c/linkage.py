@@ -1,7 +1,5 @@
 """C and C++, where a file sees what it includes, and the linker finds the body of what that declares."""
 
-import posixpath
-
 from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.c import headers
@@ -26,10 +24,6 @@ def _is_header(path: str) -> bool:
     return not path.rpartition(".")[2].lower().startswith("c")
 
 
-def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0]
-
-
 class Linkage(Realm):
     name = "c"
     types_import = False
@@ -43,17 +37,13 @@ class Linkage(Realm):
         )
         return bool(is_only_type) and _is_header(path) and _is_header(other)
 
-    def body(self, project: Project, path: str, declared_in: str, full_name: str) -> Ref | None:
-        files = (
-            [path] if project.entry(path, f"body:{full_name}") else project.declaring(f"c-body:{full_name}")
-        )
+    def bodies(self, project: Project, path: str, declared_in: str, full_name: str) -> list[Ref]:
+        """Several bodies that all include the declaration are one for each platform, and each counts."""
+        key = f"body:{full_name}"
+        files = [path] if project.entry(path, key) else project.declaring(f"c-{key}")
         if len(files) > 1:
-            files = nearest(
-                declared_in, [other for other in files if _stem(other) == _stem(declared_in)] or files
-            )
-        return (
-            names.symbol(files[0], project.entry(files[0], f"body:{full_name}")) if len(files) == 1 else None
-        )
+            files = nearest(path, [other for other in files if declared_in in _in_sight(project, other)])
+        return [names.symbol(other, project.entry(other, key)) for other in files]
 
     def unimported(self, project: Project, path: str, dotted: str, is_type: bool) -> str:
         """A name that the repository declares nowhere comes from a header that it lacks."""

@@ -58,6 +58,8 @@ class CodeWalker(Walker):
             return Part(
                 None, records.UNKNOWN[0] if inner else Step(node.type.partition("_")[0], records.SELF)
             )
+        if node.type == "string_literal":
+            return Part(None, records.typed("String")[0], inner)
         if not inner:
             return None
         if node.type in ("parenthesized_expression", "unary_expression") and len(inner) == 1:

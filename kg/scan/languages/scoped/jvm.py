@@ -60,6 +60,18 @@ _WELL_KNOWN = {
     "org.slf4j.bridge": "org.slf4j/jul-to-slf4j",
     "org.yaml.snakeyaml": "org.yaml/snakeyaml",
 }
+# What these are taken for when no manifest in the repository says otherwise.
+_USUAL = {"org.junit.jupiter.api": "org.junit.jupiter/junit-jupiter-api"}
+_KOTLIN_PARENTS = {
+    "ArrayList": "MutableList",
+    "MutableList": "List",
+    "MutableSet": "Set",
+    "MutableMap": "Map",
+    "List": "Collection",
+    "Set": "Collection",
+    "Collection": "Iterable",
+    "String": "CharSequence",
+}
 # Words of an artifact's name that say nothing of its packages.
 _FILLER = frozenset({"all", "api", "core", "java", "jvm", "ktx", "lib", "library", "sdk"})
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts", "build.sbt")
@@ -106,15 +118,19 @@ def _declared(project: Project, manifests: Iterable[str]) -> set[str]:
     return {name for path in manifests for name in read(path)}
 
 
+def _listed(table: dict[str, str], package: str) -> str:
+    return table.get(
+        max((each for each in table if f"{package}.".startswith(f"{each}.")), key=len, default=""), ""
+    )
+
+
 def _artifact(project: Project, manifests: tuple[str, ...], package: str) -> str:
-    parts = package.split(".")
-    prefixes = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
-    if known := next((_WELL_KNOWN[prefix] for prefix in prefixes if prefix in _WELL_KNOWN), ""):
-        return known
     parts = package.lower().replace("_", "").split(".")
-    # A module also gets the dependencies of the repository's other modules.
-    return _best(parts, _declared(project, manifests)) or _best(
-        parts, _declared(project, project.declaring("jvm-build"))
+    return (
+        _listed(_WELL_KNOWN, package)
+        or _best(parts, _declared(project, manifests))
+        or _best(parts, _declared(project, project.declaring("jvm-build")))  # through another module
+        or _listed(_USUAL, package)
     )
 
 
@@ -136,6 +152,11 @@ class Jvm(Realm):
             each for each in (module, other_module) if each.rpartition("/")[2] not in ("test", "tests")
         }
         return "." in full_name or len({each.strip("/") for each in folders}) <= 1
+
+    def is_kind_of(self, outside_type: str, other: str) -> bool:
+        while outside_type != other and outside_type in _KOTLIN_PARENTS:
+            outside_type = _KOTLIN_PARENTS[outside_type]
+        return other in (outside_type, "Any")
 
     def namespace_of(self, dotted: str) -> str:
         package = re.split(r"\.(?=[A-Z])", dotted)[0]

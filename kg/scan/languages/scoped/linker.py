@@ -6,9 +6,10 @@ from typing import Any
 from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.found import Found, Member, Name, Type, Unsettled
 from kg.scan.languages.scoped.realm import Origin, Realm
 from kg.scan.languages.scoped.records import Step
-from kg.scan.languages.scoped.resolver import Found, Member, Name, Resolver, Type, Unsettled
+from kg.scan.languages.scoped.resolver import Resolver
 from kg.scan.project import Project
 from kg.scan.reader import Sighting, Unresolved
 
@@ -44,6 +45,9 @@ class _Linker:
             if index:
                 before = self.resolver.after(trail[-1], steps[index - 1])
                 trail = [self.resolver.advance(self.path, scope, before, step)]
+                if isinstance(trail[0], Member) and "constant" in trail[0].record.flags:
+                    # C# reads `Level.Debug` as the enum's, even beside a property called `Level`.
+                    trail.insert(0, Type(trail[0].name.rpartition(".")[0], trail[0].path))
             if step.line and step.mode not in (records.SELF, records.OPAQUE):
                 yield from self._imports(trail, step)
                 yield from self._use(owner, trail[-1], step)
@@ -107,19 +111,19 @@ class _Linker:
             return
         if isinstance(found, Name) and (outside := self._outside(found, step)):
             yield from self._outside_use(owner, found, outside, step)
-        elif target := self._target(found):
-            yield Sighting(owner, predicate, target, step.line)
+        elif targets := self._targets(found):
+            yield from (Sighting(owner, predicate, target, step.line) for target in targets)
         else:
             yield Unresolved(predicate, records.plain(step.name), step.line)
 
-    def _target(self, found: Found) -> Ref | None:
+    def _targets(self, found: Found) -> list[Ref]:
         if isinstance(found, Type) and (record := self.resolver.record(found)) and record.symbol:
-            return names.symbol(found.path, record.symbol)
+            return [names.symbol(found.path, record.symbol)]
         if not (isinstance(found, Member) and found.is_function):
-            return None
+            return []
         if found.record.symbol:
-            return names.symbol(found.path, found.record.symbol)
-        return self.realm.body(self.project, self.path, found.path, found.name)
+            return [names.symbol(found.path, found.record.symbol)]
+        return self.realm.bodies(self.project, self.path, found.path, found.name)
 
     def _outside(self, name: Name, step: Step) -> str:
         dotted = records.plain(name.readings[-1])

@@ -60,6 +60,10 @@ class Realm:
         """The outside name that is meant by one that no import explains, or "" if it may be anything."""
         return dotted if is_type or dotted[:1].isupper() else ""
 
-    def body(self, project: Project, path: str, declared_in: str, full_name: str) -> Ref | None:
-        """The definition of a function that was found as a bare declaration."""
-        return None
+    def is_kind_of(self, outside_type: str, other: str) -> bool:
+        """Whether an extension of `other` serves `outside_type`."""
+        return outside_type == other
+
+    def bodies(self, project: Project, path: str, declared_in: str, full_name: str) -> list[Ref]:
+        """The definitions of a function that was found as a bare declaration."""
+        return []

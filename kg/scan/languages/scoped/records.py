@@ -100,6 +100,7 @@ class Overload(NamedTuple):
     most: int = MANY
     labels: str = ""
     receiver: str = ""  # the type that an extension function extends
+    # private, expected, constant (of a C# enum), declared (a C prototype), unnamed (a C# extension method)
     flags: Sequence[str] = ()
 
     def accepts(self, step: Step) -> bool:

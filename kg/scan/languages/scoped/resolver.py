@@ -1,9 +1,10 @@
 """Looks names up as a compiler would: members, then imports, then the namespace, from the inside out."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.found import Found, Member, Name, Query, Type, Unsettled
 from kg.scan.languages.scoped.realm import Realm, nearest
 from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Scope, Step, TypeRecord, join
 from kg.scan.project import Project
@@ -12,52 +13,18 @@ _MOST_ANCESTORS = 100
 _ROOTS = ("_root_", "global::")
 
 
-class Type(NamedTuple):
-    name: str
-    path: str  # "" for an outside type that the repository extends
-
-
-class Member(NamedTuple):
-    """A function or a value."""
-
-    name: str
-    path: str
-    record: Overload
-    is_function: bool
-    top_level: bool
-
-
-class Name(NamedTuple):
-    """A namespace or an outside name. The last of its readings is the name as it was written or imported."""
-
-    readings: tuple[str, ...]
-    imported: bool = False
-    is_value: bool = False  # a value of that type
-
-
-class Unsettled(NamedTuple):
-    """Something is there, but what cannot be known. Unlike None, it ends a search."""
-
-    ambiguous: bool = False
-
-
-Found = Type | Member | Name | Unsettled
-
-
-class Query(NamedTuple):
-    """What a file asks for. With `receivers`, only an extension of one of them will do."""
-
-    path: str
-    step: Step
-    receivers: tuple[Found, ...] | None = None
+_Opened = Sequence[tuple[Found, Sequence[str]]]  # each with the names that its import hides
 
 
 class Resolver:
     def __init__(self, project: Project, realm: Realm) -> None:
         self.project, self.realm = project, realm
+        self._rules: dict[str, Rules] = {}  # a path keeps its language, so this needs no recorded look-up
 
     def rules(self, path: str) -> Rules:
-        return Rules(*self.project.entry(path, "rules") or ())
+        if path not in self._rules:
+            self._rules[path] = Rules(*self.project.entry(path, "rules") or ())
+        return self._rules[path]
 
     def record(self, type_: Type) -> TypeRecord | None:
         stored = self.project.entry(type_.path, f"type:{type_.name}") if type_.path else None
@@ -121,10 +88,8 @@ class Resolver:
     def _value(self, path: str, scope: str, stored: Chain) -> Found:
         steps = tuple(records.chain(stored))
         key = ("scoped value", path, scope, steps)
-        return self._remembered(key, lambda: self._evaluate(path, scope, steps))
-
-    def _remembered(self, key: Hashable, compute: Callable[[], Found]) -> Found:
-        return self.project.memo(key, compute, cast(Found, Unsettled()))
+        on_cycle = cast(Found, Unsettled())
+        return self.project.memo(key, lambda: self._evaluate(path, scope, steps), on_cycle)
 
     def _result(self, member: Member) -> Found:
         found = self._value(member.path, member.record.scope, member.record.result)
@@ -157,12 +122,14 @@ class Resolver:
                 return Unsettled() if in_doubt and isinstance(found, Member) else found
             # In `x.apply { close() }`, an `x` of unknown type may have a `close` of its own.
             in_doubt |= scope_key.startswith("lambda") and not isinstance(this, Type)
-            imports = [Import(*each) for each in scope.imports]
-            if scope.parent is None and (first_imports is None or scope_key != key):
-                imports += self.realm.shared_imports(self.project, path)
-            if scope_key == key:
-                imports = imports[:first_imports]
-            if found := self._in_scope(query, key, scope_key, scope, imports, readings):
+            count = first_imports if scope_key == key else None
+            found = self._in_named_imports(query, scope_key, self._imports(path, scope_key)[:count])
+            if not found and scope.namespace is not None:
+                found = self._in_namespace(query, join(scope.namespace, name), key)
+                readings += [join(scope.namespace, name)] if scope.namespace else []
+            if found := found or self._in_wildcards(
+                query, key, self._opened(path, scope_key, count), readings
+            ):
                 return found
         return Name((*dict.fromkeys(readings), name) if relative else (name,))
 
@@ -174,28 +141,29 @@ class Resolver:
         found = self._inside(query, this._replace(is_value=False)) if isinstance(this, Name) else None
         return found if isinstance(found, Type | Member) else None  # C++'s `void shop::pay() {}`
 
-    def _in_scope(
-        self, query: Query, start: str, key: str, scope: Scope, imports: list[Import], readings: list[str]
-    ) -> Found | None:
-        path, name = query.path, query.step.name
-        if found := self._in_named_imports(query, key, imports):
-            return found
-        if scope.namespace is not None:
-            if found := self._in_namespace(query, join(scope.namespace, name), start):
-                return found
-            readings += [join(scope.namespace, name)] if scope.namespace else []
+    def _imports(self, path: str, key: str) -> Sequence[Import]:
+        def compute() -> list[Import]:
+            scope = Scope(*self.project.entry(path, f"scope:{key}"))
+            shared = self.realm.shared_imports(self.project, path) if scope.parent is None else ()
+            return [*(Import(*each) for each in scope.imports), *shared]
+
+        return self.project.memo(("scoped imports", path, key), compute, [])
+
+    def _in_wildcards(self, query: Query, scope: str, opened: _Opened, readings: list[str]) -> Found | None:
+        name = query.step.name
+        is_top_level = opened and self.project.declaring(f"{self.realm.name}-name:{name}")
         hits: dict[tuple[str, str], Type | Member] = {}
-        for index, wildcard in enumerate(imports):
-            if wildcard.alias or name in wildcard.hidden:
+        for owner, hidden in opened:
+            if name in hidden:
                 continue
-            found = self._inside(query, self._opened(path, key, index, wildcard.target), start)
+            if isinstance(owner, Name) and self.rules(query.path).chained_imports:
+                readings += (join(reading, name) for reading in owner.readings)
+            found = self._inside(query, owner, scope) if is_top_level or isinstance(owner, Type) else None
             if isinstance(found, Type | Member):
                 hits[found.name, found.path] = found
-            elif isinstance(found, Name) and self.rules(path).chained_imports:
-                readings += found.readings
         return Unsettled(ambiguous=True) if len(hits) > 1 else next(iter(hits.values()), None)
 
-    def _in_named_imports(self, query: Query, key: str, imports: list[Import]) -> Found | None:
+    def _in_named_imports(self, query: Query, key: str, imports: Sequence[Import]) -> Found | None:
         outside: list[Found] = []
         for index, each in enumerate(imports):
             if each.alias == query.step.name:
@@ -220,12 +188,19 @@ class Resolver:
         found = self._lookup(Query(path, first), key, index if rules.chained_imports else 0)
         return self._follow(path, found, others)
 
-    def _opened(self, path: str, key: str, index: int, target: str) -> Found:
-        def compute() -> Found:
-            found = self._import(path, key, index, target, Step("", records.IMPORT))[-1]
-            return self._result(found) if isinstance(found, Member) else found
+    def _opened(self, path: str, key: str, count: int | None) -> _Opened:
+        """What the wildcards among a scope's first `count` imports open."""
+        imports = self._imports(path, key)[:count]
 
-        return self._remembered(("scoped wildcard", path, key, index), compute)
+        def compute() -> _Opened:
+            opened = []
+            for index, each in enumerate(imports):
+                if not each.alias:
+                    found = self._import(path, key, index, each.target, Step("", records.IMPORT))[-1]
+                    opened.append((self._result(found) if isinstance(found, Member) else found, each.hidden))
+            return opened
+
+        return self.project.memo(("scoped wildcards", path, key, count), compute, ()) if imports else ()
 
     # Namespaces
 
@@ -330,7 +305,8 @@ class Resolver:
             return any(not isinstance(receiver, Unsettled) for receiver in receivers)
         wanted = self._value(path, overload.scope, records.typed(overload.receiver))
         if isinstance(wanted, Name):
-            return any(isinstance(r, Name) and r.readings[-1] == wanted.readings[-1] for r in receivers)
+            outside = (each.readings[-1] for each in receivers if isinstance(each, Name))
+            return any(self.realm.is_kind_of(each, wanted.readings[-1]) for each in outside)
         return any(isinstance(r, Type) and wanted in self._lineage(r) for r in receivers)
 
     # Types

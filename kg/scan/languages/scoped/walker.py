@@ -311,6 +311,7 @@ class Walker:
     def publish(self, full_name: str, block: Block, flags: Sequence[str] = ()) -> None:
         if "partial" in flags or not (block.in_type or "private" in flags):
             self.declares.add(f"{self.realm}:{full_name}")
+            self.declares.add(f"{self.realm}-name:{full_name.rpartition('.')[2]}")
 
     def define_type(
         self,
