@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.scan.snapshot import SNAPSHOTS, check_snapshot, read_files
+from tests.scan.snapshot import SNAPSHOTS, check_snapshot, findings, read_files
 
 LANGUAGES = ["php", "ruby", "dart", "elixir"]
 
@@ -25,6 +25,19 @@ def test_a_file_cut_short_anywhere_never_fails_the_build(repo, name):
         }
     )
     assert repo.build()["files"] > 20
+
+
+@pytest.mark.parametrize("name", [*LANGUAGES, "operations"])
+def test_building_a_file_at_a_time_gives_the_graph_of_one_build(new_repo, name):
+    files = {
+        path: text.encode() for path, text in read_files((SNAPSHOTS / f"{name}.txt").read_text()).items()
+    }
+    stepwise, whole = new_repo(), new_repo()
+    for path, text in files.items():
+        stepwise.write({path: text}).build("--prune")
+    whole.write(files).build()
+    assert findings(stepwise).keys() == findings(whole).keys()
+    assert {f["id"] for f in stepwise.facts()} == {f["id"] for f in whole.facts()}
 
 
 def test_composer_lock_says_whose_a_namespace_is(repo):

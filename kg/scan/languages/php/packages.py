@@ -48,8 +48,8 @@ def is_built_in(name: str) -> bool:
 def package_of(name: str, path: str, project: Project) -> str | None:
     """By composer.lock if there is one, else by how the packages in composer.json are named."""
     folder = posixpath.dirname(path)
-    installed: _Installed = project.memo(("composer", folder), lambda: _installed(path, project), ({}, {}))
-    declared, locked = installed
+    nothing: _Installed = ({}, {})
+    declared, locked = project.memo(("composer", folder), lambda: _installed(path, project), nothing)
     parts = name.lower().split("\\")[:8]
     prefixes = ["\\".join(parts[:length]) for length in range(len(parts), 0, -1)]
     by_name = _by_name(parts, declared)
