@@ -39,6 +39,26 @@ def find_root(start: str) -> str:
     return start
 
 
+def main_checkout(root: str) -> str:
+    """The top of the checkout of which `root` is a linked worktree; "" if it is none."""
+    pointer = os.path.join(root, ".git")
+    if not os.path.isfile(pointer):
+        return ""
+    try:
+        own = os.path.join(root, _first_line(pointer).removeprefix("gitdir: "))
+        common = os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+        # Git points back, which a `.git` file that came in an archive cannot arrange.
+        is_linked = os.path.samefile(os.path.join(own, _first_line(os.path.join(own, "gitdir"))), pointer)
+    except (OSError, ValueError):
+        return ""
+    return os.path.dirname(common) if is_linked and os.path.basename(common) == ".git" else ""
+
+
+def _first_line(path: str) -> str:
+    with open(path, "rb") as stream:
+        return os.fsdecode(stream.readline(8192).rstrip(b"\r\n"))
+
+
 def relative_to(root: str, path: str) -> str | None:
     """An absolute path as a name in the tree ("" for the root), or None if it lies outside."""
     inside = os.path.join(root, "")

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from kg.model import events, limits
 from kg.model.actors import Actor
 from kg.model.errors import Refused, StoreError
-from kg.model.events import Change, Event
+from kg.model.events import Change, Event, Payload
 from kg.store import effects, journal, layout
 from kg.store.database import BUSY_SECONDS, LIST, listed
 from kg.store.locks import Busy, locked
@@ -35,6 +35,15 @@ class Writer:
             raise Refused("bad_text", "The text holds bytes that are not UTF-8.") from None
         if len(event.payload) > limits.EVENT_BYTES:
             raise Refused("too_large", f"One change may have {limits.EVENT_BYTES:,} bytes. Send it in parts.")
+        return self._store(event, payload)
+
+    def copy(self, event: Event, payload: Payload) -> Event:
+        """An event that another store of this repository has admitted, with its own actor and time."""
+        head = journal.head(self._state)
+        effects.effect_of(event.type, event.version)
+        return self._store(events.follow(head, event.at, event.actor, Change(event.type, payload)), payload)
+
+    def _store(self, event: Event, payload: Payload) -> Event:
         journal.append(self._state, event)
         effects.apply(self._state, event, payload)
         return event
@@ -52,7 +61,8 @@ class Store(State):
             # WAL can lose an acknowledged write when a connected process opens and closes the file.
             self.run("PRAGMA synchronous = EXTRA")
             if self.spool.waiting():
-                with suppress(Busy), self.write(Actor("spool")):
+                is_hurried = busy_seconds < BUSY_SECONDS  # as a hook is
+                with suppress(Busy), self.write(Actor("spool"), 0 if is_hurried else None):
                     pass
         except StoreError:
             self.close()

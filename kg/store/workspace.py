@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from kg.checkout.config import bad_config, read_config
-from kg.checkout.git import STORE_FOLDER, find_root, relative_to
+from kg.checkout.git import STORE_FOLDER, find_root, main_checkout, relative_to
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
@@ -59,7 +59,21 @@ class Workspace:
     def _open(self, *, create: bool) -> Store:
         if self._store is None:
             self._store = Store(self.folder, create=create, busy_seconds=self._busy_seconds)
+            self._seed_worktree(self._store)
         return self._store
+
+    def _seed_worktree(self, store: Store) -> None:
+        is_own = self.folder == os.path.join(self.root, STORE_FOLDER)
+        if is_own and (main := main_checkout(self.root)) and not store.row("SELECT 1 FROM event LIMIT 1"):
+            from kg.store.worktrees import seed
+
+            try:
+                seed(store, main)
+            except StoreError as error:
+                if error.code == "store_busy":
+                    self.close()
+                    raise
+                self.warn(f"This worktree starts without the main checkout's rules and notes: {error.detail}")
 
     @cached_property
     def config(self) -> dict[str, Any]:

@@ -1,0 +1,106 @@
+"""A linked worktree's first store: what the main checkout has learned, without what it has seen."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing
+
+from kg.checkout.git import STORE_FOLDER
+from kg.model import changes, names
+from kg.model.actors import Actor
+from kg.model.claims import Triple
+from kg.model.events import Change, Event, Payload, canonical
+from kg.model.names import Ref
+from kg.model.record_types import RECORD_TYPES
+from kg.model.records import values_of
+from kg.store import journal, layout
+from kg.store.state import State
+from kg.store.store import Store, Writer
+
+_MOVES = ("entities.renamed", "stubs.joined")
+_LEARNED = ("evidence.added", "evidence.withdrawn", "verb.added", *_MOVES)
+_SEEDER = Actor("import", "main checkout")
+
+
+def seed(store: Store, main_root: str) -> None:
+    """All or nothing, and only into an empty journal. Each event keeps its actor, time and content."""
+    main_folder = os.path.join(main_root, STORE_FOLDER)
+    if not layout.exists(main_folder) or os.path.islink(main_folder):
+        return
+    with closing(State(layout.prepare(main_folder, create=False))) as main, store.write(_SEEDER) as writer:
+        layout.check_format(main)
+        if journal.head(store).seq:
+            return
+        copier = _Copier(main, store, writer)
+        for event in _learned_events(main):
+            copier.copy(event)
+        writer.append(changes.change_setting(changes.CURRENT_TASK, ""))  # the main checkout's own business
+
+
+def _learned_events(main: State) -> Iterator[Event]:
+    for seq, type_ in main.rows("SELECT seq, type FROM event WHERE type != 'file.scanned' ORDER BY seq"):
+        record_type = RECORD_TYPES.get(type_.partition(".")[0])
+        if record_type.learned if record_type else type_ in (*_LEARNED, "setting.changed"):
+            yield from journal.events(main, seq - 1, seq)
+
+
+class _Copier:
+    """Learned events lean on entities and facts that scans made: those come first, as stubs or stale."""
+
+    def __init__(self, main: State, store: Store, writer: Writer) -> None:
+        self._main, self._store, self._writer = main, store, writer
+
+    def copy(self, event: Event) -> None:
+        payload = json.loads(event.payload)
+        if event.type == "setting.changed" and payload["key"] != changes.CURRENT_TASK:
+            return
+        if event.type == "evidence.added":
+            items = [self._standing_alone(event, item) for item in payload["items"]]
+            payload["items"] = [item for item in items if "triple" in item or self._has_claim(item["claim"])]
+            self._make_entities(
+                [item["triple"][n] for item in items if "triple" in item for n in (1, 4)], event
+            )
+        elif event.type == "evidence.withdrawn":
+            payload["items"] = [pair for pair in payload["items"] if self._has_claim(pair[0])]
+        elif event.type in _MOVES:
+            self._make_entities([*payload["names"], *payload["names"].values()], event)
+        elif record_type := RECORD_TYPES.get(event.type.partition(".")[0]):
+            fields = {key: value for key, value in payload["fields"].items() if value is not None}
+            for field in record_type.fields:
+                if field.form == "entity":
+                    self._make_entities(values_of(field, fields), event)
+                elif field.form == "claim":
+                    self._make_facts(values_of(field, fields), event)
+        if payload.get("items") != []:
+            self._writer.copy(event, payload)
+
+    def _has_claim(self, id_: str) -> bool:
+        return bool(self._store.row("SELECT 1 FROM claim WHERE id = ?", id_))
+
+    def _ref(self, name: str) -> Ref:
+        return Ref(self._main.value("SELECT kind FROM entity WHERE name = ?", name), name)
+
+    def _triple(self, id_: str) -> Triple | None:
+        row = self._main.row("SELECT subject, predicate, object FROM claim WHERE id = ?", id_)
+        return Triple(self._ref(row[0]), row[1], self._ref(row[2])) if row and row[1] else None
+
+    def _standing_alone(self, event: Event, item: Payload) -> Payload:
+        """Evidence with its fact spelled out, and with the id by which later events withdraw it."""
+        added: Payload = {"id": names.digest(event.hash, canonical(item))}
+        if "triple" not in item and (triple := self._triple(item["claim"])):
+            added["triple"] = [*triple.subject, triple.predicate, *triple.object]
+        return added | item
+
+    def _make_entities(self, entity_names: list[str], event: Event) -> None:
+        for name in dict.fromkeys(entity_names):
+            if not self._store.row("SELECT 1 FROM entity WHERE name = ?", name):
+                kind, stub = self._main.row("SELECT kind, stub FROM entity WHERE name = ?", name)
+                seen = changes.see_entities([Ref(kind, name)], stub=bool(stub) or kind != names.REFERENT)
+                self._writer.append(seen, at=event.at)
+
+    def _make_facts(self, ids: list[str], event: Event) -> None:
+        for id_ in ids:
+            if not self._has_claim(id_) and (triple := self._triple(id_)):
+                self._make_entities([triple.subject.name, triple.object.name], event)
+                item = changes.evidence(triple, "static") | {"withdrawn": True}
+                self._writer.append(Change("evidence.added", {"items": [item]}), at=event.at)
