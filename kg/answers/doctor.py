@@ -1,14 +1,17 @@
 """Checking a store from its journal upwards, and rebuilding whatever is derived."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model.errors import StoreError
 from kg.model.words import counted
 from kg.scan.cache import discard_cache
-from kg.store import journal, layout, repair
+from kg.store import faults, journal, layout, repair
 from kg.store.locks import locked
 from kg.store.workspace import Workspace
+
+_MOST_FAULT_KINDS = 5
 
 
 class Finding(NamedTuple):
@@ -16,6 +19,11 @@ class Finding(NamedTuple):
     ok: bool
     detail: str
     repaired: bool = False
+    warning: bool = False  # worth a look, though nothing is damaged
+
+    @property
+    def mark(self) -> str:
+        return "✗" if not self.ok else "!" if self.warning else "✓"
 
 
 class Diagnosis(NamedTuple):
@@ -29,7 +37,7 @@ class Diagnosis(NamedTuple):
         return {"ok": self.ok, "checks": [finding._asdict() for finding in self.findings]}
 
     def lines(self) -> Iterator[str]:
-        return (f"{'✓' if finding.ok else '✗'} {finding.part}: {finding.detail}" for finding in self.findings)
+        return (f"{finding.mark} {finding.part}: {finding.detail}" for finding in self.findings)
 
 
 def doctor(workspace: Workspace) -> Diagnosis:
@@ -44,7 +52,7 @@ def doctor(workspace: Workspace) -> Diagnosis:
             raise
         cause = error.detail.partition(". ")[0]
         findings.append(Finding("database", False, f"{cause}. {layout.what_is_lost(workspace.folder)}"))
-    return Diagnosis(findings)
+    return Diagnosis([*findings, *_hook_faults(workspace)])
 
 
 def _journal(workspace: Workspace) -> Finding:
@@ -82,3 +90,17 @@ def _spool(workspace: Workspace) -> Iterator[Finding]:
         yield Finding(
             "spool", False, f"{counted(len(refused), 'hook write')} could not be taken in. {advice}"
         )
+
+
+def _hook_faults(workspace: Workspace) -> Iterator[Finding]:
+    """The latest fault of each kind, newest first."""
+    if not (logged := faults.logged_faults(workspace.folder)):
+        return
+    path = faults.log_path(workspace.folder)
+    summary = f"{counted(len(logged), 'fault')} logged, and the agent went on. Delete {path}* to clear."
+    yield Finding("hooks", True, summary, warning=True)
+    times = Counter((fault.hook, fault.code) for fault in logged)
+    latest = sorted({(fault.hook, fault.code): fault for fault in logged}.values(), reverse=True)
+    for at, hook, code, detail in latest[:_MOST_FAULT_KINDS]:
+        said = f"{hook}, {counted(times[hook, code], 'time')}, last at {at}: {detail} [{code}]"
+        yield Finding("hook fault", True, said, warning=True)
