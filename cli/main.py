@@ -1,10 +1,13 @@
 """The entry point. It imports nothing until it knows the command, since hooks come through here too."""
 
+import gc
 import sys
 
 
 def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is kg's own
+        arguments = sys.argv[1:]
+        gc.set_threshold(100_000)  # imports and scans make many objects and few cycles
     from .dispatch import dispatch
 
     return dispatch(arguments)

@@ -1,6 +1,7 @@
 """Entities and how they are named."""
 
 import hashlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from kg.model import limits
@@ -84,8 +85,13 @@ def text_hash(content: bytes) -> str:
 
 
 def fact_id(subject: str, predicate: str, object_: str) -> str:
-    # One file's facts share a prefix, so that its scan writes to few pages of each index.
-    return digest(file_of(subject))[:4] + digest(subject, predicate, object_)[:12]
+    return _id_prefix(file_of(subject)) + digest(subject, predicate, object_)[:12]
+
+
+@lru_cache(maxsize=16)
+def _id_prefix(path: str) -> str:
+    """One file's facts share a prefix, so that its scan writes to few pages of each index."""
+    return digest(path)[:4]
 
 
 def check(name: str) -> None:

@@ -170,6 +170,7 @@ class _Scan:
 
         batches = self._batches("Linking", paths)
         if workers := self._workers_for(len(paths)):
+            workers.leave_a_core()  # this process is about to be as busy, recording
             results = workers.map(link_in_worker, ((self.workspace.folder, batch) for batch in batches))
         else:
             project = Project(self.cache)

@@ -52,6 +52,11 @@ class Workers:
         while waiting:
             yield waiting.popleft().result()
 
+    def leave_a_core(self) -> None:
+        """Retire one worker if there is one on every core."""
+        if self._idle.qsize() == core_count() > 1:
+            self._idle.get().kill()
+
     def _call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         process = self._idle.get()
         assert process.stdin and process.stdout
