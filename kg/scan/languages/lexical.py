@@ -23,6 +23,8 @@ Handlers = Mapping[str, Callable[[Any, Node, "Scope"], None]]
 # Steps other than a member's name.
 INSTANCE = "<instance>"
 RESULT = "<result>"
+# Into a container, such as a slice or an `Option`, and back out to what it holds.
+WRAP, UNWRAP = "<wrap>", "<unwrap>"
 
 # A longer chain is left unresolved, so that the work stays linear in the file's size.
 MAX_STEPS = 16

@@ -110,7 +110,9 @@ def _workspace(project: Project, manifest: str) -> dict[str, str]:
 
 def _module(project: Project, manifest: str, module: str) -> Package | None:
     """What a module path means to a go.mod. An empty package is one replaced by a folder out of reach."""
-    members = project.memo(("go workspace", manifest), lambda: _workspace(project, manifest), {})
+    members: dict[str, str] = project.memo(
+        ("go workspace", manifest), lambda: _workspace(project, manifest), {}
+    )
     if module in members:
         return Package(members[module])
     source, replacement = _replacement(project, manifest, module)

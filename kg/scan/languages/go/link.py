@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from kg.model import names
 from kg.scan.languages.go.parse import declaration_key
-from kg.scan.languages.lexical import INSTANCE, RESULT
+from kg.scan.languages.lexical import INSTANCE, RESULT, UNWRAP, WRAP
 from kg.scan.manifests import gomod
 from kg.scan.project import Project
 from kg.scan.reader import Sighting, Unresolved
@@ -28,6 +28,7 @@ class Value(NamedTuple):
     homes: tuple[str, ...]
     name: str = ""
     is_instance: bool = False
+    wrappers: int = 0
 
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
@@ -64,7 +65,7 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
 
 
 def _entities(value: Value | None) -> list[names.Ref]:
-    if value is None or value.origin not in (_LOCAL, _OUTSIDE):
+    if value is None or value.wrappers or value.origin not in (_LOCAL, _OUTSIDE):
         return []
     if value.origin == _OUTSIDE:
         return [names.referent(value.name)]
@@ -72,6 +73,8 @@ def _entities(value: Value | None) -> list[names.Ref]:
 
 
 def _call_edges(values: "_Values", value: Value | None) -> list[tuple[str, names.Ref]] | None:
+    if value is not None and value.wrappers:
+        return []  # a conversion to a slice or a map
     if value is None or value.is_instance or value.origin == _PACKAGE:
         return None
     if value.origin == _OUTSIDE:
@@ -109,7 +112,9 @@ class _Values:
         return value
 
     def _name(self, path: str, name: str) -> Value | None:
-        imports = self.project.memo(("go imports", path), lambda: self._imports(path), {})
+        imports: dict[str, list[Value]] = self.project.memo(
+            ("go imports", path), lambda: self._imports(path), {}
+        )
         if name in imports:
             return imports[name][0]
         if files := self._declaring(path.rpartition("/")[0], self.project.entry(path, "package"), name, path):
@@ -180,6 +185,18 @@ class _Values:
     def _step(self, value: Value, step: str) -> Value | None:
         if step == INSTANCE:
             return value._replace(is_instance=True)
+        if step == WRAP or (step == UNWRAP and value.wrappers):
+            return value._replace(wrappers=value.wrappers + (1 if step == WRAP else -1))
+        if step == UNWRAP or value.wrappers:
+            return (
+                self._entry(value, f"element:{value.name}")
+                if step == UNWRAP and value.origin == _LOCAL
+                else None
+            )
+        return self._select(value, step)
+
+    def _select(self, value: Value, step: str) -> Value | None:
+        """A member of a value, or the result of calling it."""
         if value.origin == _BUILT_IN:
             return None if step == RESULT else value._replace(is_instance=False)
         if value.origin == _OUTSIDE:

@@ -1,7 +1,8 @@
 """One Go file's imports, declarations and calls.
 
 A target starts with a name that no function binds. The outline has `kind:NAME` for each declaration, and
-targets under `value:NAME` (a variable, field or alias), `result:NAME` and, as a list, `embeds:NAME`.
+targets under `value:NAME` (a variable, field or alias), `result:NAME`, `element:NAME`
+and, as a list, `embeds:NAME`.
 """
 
 import re
@@ -15,6 +16,8 @@ from kg.scan.languages.lexical import (
     INSTANCE,
     MAX_STEPS,
     RESULT,
+    UNWRAP,
+    WRAP,
     Binding,
     Handlers,
     Scope,
@@ -34,7 +37,8 @@ _WRAPPERS = {
     "generic_type",
     "unary_expression",
 }
-_NEEDS_NO_EDGE = {"func_literal", "slice_type", "map_type", "channel_type", "interface_type", "function_type"}
+_NEEDS_NO_EDGE = {"func_literal", "channel_type", "interface_type", "function_type"}
+_CONTAINERS = {"slice_type", "array_type", "implicit_length_array_type", "map_type"}
 _SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|windows"
 
 
@@ -84,22 +88,28 @@ def _evaluate(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
         return None
     if kind in _WRAPPERS:
         return _evaluate(inner[0], scope, depth + 1)
+    if kind in _CONTAINERS:
+        return step(_evaluate(inner[-1], scope, depth + 1), INSTANCE, WRAP)
+    if kind in ("index_expression", "slice_expression"):
+        return step(_evaluate(inner[0], scope, depth + 1), UNWRAP if kind == "index_expression" else INSTANCE)
     if kind in ("selector_expression", "qualified_type"):
         return step(_evaluate(inner[0], scope, depth + 1), text_of(inner[-1]))
     if kind in ("composite_literal", "type_assertion_expression"):
         return _instance(node.child_by_field_name("type"), scope)
     if kind in ("call_expression", "type_conversion_expression"):
         callee = _evaluate(inner[0], scope, depth + 1)
-        return (
-            _instance(next(iter(parts(inner[-1])), None), scope)
-            if callee == ["new"]
-            else step(callee, RESULT)
-        )
+        if callee in (["new"], ["make"]):
+            return _instance(next(iter(parts(inner[-1])), None), scope, depth + 1)
+        return step(callee, RESULT)
     return None
 
 
-def _instance(type_node: Node | None, scope: Scope) -> Target | None:
-    return step(_evaluate(type_node, scope), INSTANCE)
+def _instance(type_node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
+    return step(_evaluate(type_node, scope, depth), INSTANCE)
+
+
+def _then(meaning: Callable[[], Target | None], *steps: str) -> Target | None:
+    return step(meaning(), *steps)
 
 
 class _File(Walk):
@@ -133,10 +143,9 @@ class _File(Walk):
         inner, body = Scope(scope), node.child_by_field_name("body")
         for field in ("type_parameters", "receiver", "parameters", "result"):
             for parameter in parts(node.child_by_field_name(field)):
-                is_plain = parameter.type == "parameter_declaration"
-                meaning = (
-                    partial(_instance, parameter.child_by_field_name("type"), inner) if is_plain else None
-                )
+                meaning = partial(_instance, parameter.child_by_field_name("type"), inner)
+                if parameter.type != "parameter_declaration":
+                    meaning = partial(_then, meaning, WRAP)
                 since = body.start_byte if body and field != "type_parameters" else 0
                 for name_node in parameter.children_by_field_name("name"):
                     inner.bind(text_of(name_node), meaning, since)
@@ -167,6 +176,8 @@ class _File(Walk):
                 inner.bind(text_of(name_node), None)
         if node.type == "type_alias":
             self.entries[f"value:{name}"] = Binding(partial(_evaluate, shape, inner))
+        elif shape.type in _CONTAINERS:
+            self.entries[f"element:{name}"] = Binding(partial(_instance, parts(shape)[-1], inner))
         elif shape.type == "struct_type":
             for field in (field for fields in parts(shape) for field in parts(fields)):
                 self._field(name, field, inner)
@@ -202,18 +213,26 @@ class _File(Walk):
                 self.kinds[name] = "variable"
                 self.entries[f"value:{name}"] = Binding(meaning)
             elif not scope.binds(name):  # `:=` on a name of the same scope assigns to it
-                scope.bind(name, partial(_stored, meaning), node.end_byte)
+                scope.bind(name, partial(_then, meaning, INSTANCE), node.end_byte)
         self.visit(values, scope)
 
-    def unknown_values(self, node: Node, scope: Scope) -> None:
-        """`range`, a receive and a type switch bind names whose types are not written."""
-        is_switch = node.type == "type_switch_statement"
-        inner = Scope(scope) if is_switch else scope
-        source = node.child_by_field_name("value" if is_switch else "right") or node
+    def range_or_receive(self, node: Node, scope: Scope) -> None:
         if any(child.type == ":=" for child in node.children):
-            for name in parts(node.child_by_field_name("alias" if is_switch else "left")):
-                inner.bind(text_of(name), None, source.end_byte)
-        self.enter(node, inner)
+            element = partial(_then, partial(_evaluate, node.child_by_field_name("right"), scope), UNWRAP)
+            for index, name in enumerate(parts(node.child_by_field_name("left"))):
+                scope.bind(
+                    text_of(name), element if index and node.type == "range_clause" else None, node.end_byte
+                )
+        self.enter(node, scope)
+
+    def type_switch(self, node: Node, scope: Scope) -> None:
+        outer = Scope(scope)
+        for child in reversed(parts(node)):
+            inner = Scope(outer) if child.type.endswith("_case") else outer
+            types = [found for found in child.children_by_field_name("type") if found.is_named]
+            for name in parts(node.child_by_field_name("alias")) if inner is not outer else ():
+                inner.bind(text_of(name), partial(_instance, types[0], outer) if len(types) == 1 else None)
+            self.visit([child], inner)
 
     def call(self, node: Node, scope: Scope) -> None:
         callee = node.child_by_field_name("function") or node.child_by_field_name("type")
@@ -229,14 +248,9 @@ class _File(Walk):
         ("function_declaration method_declaration func_literal", function),
         ("type_spec type_alias", type_spec),
         ("var_spec const_spec short_var_declaration", variables),
-        ("range_clause receive_statement type_switch_statement", unknown_values),
+        ("range_clause receive_statement", range_or_receive),
+        ("type_switch_statement", type_switch),
         ("call_expression type_conversion_expression", call),
         ("block if_statement for_statement expression_switch_statement", Walk.block),
         ("expression_case type_case default_case communication_case", Walk.block),
     )
-
-
-def _stored(meaning: Callable[[], Target | None]) -> Target | None:
-    """A variable keeps its type, but not the function that it was first given."""
-    target = meaning()
-    return step(target, INSTANCE) if target and target[-1] != INSTANCE else target

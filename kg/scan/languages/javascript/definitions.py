@@ -154,12 +154,11 @@ class Definitions(Walk):
         if node.type in FUNCTIONS and (own := node.child_by_field_name("name")):
             inner.bind(text_of(own), [LOCAL, name] if name else None)
         self._bind_type_parameters(node, inner)
-        for parameter in parts(node.child_by_field_name("parameters")) or [
-            node.child_by_field_name("parameter")
-        ]:
-            if parameter is not None:
-                pattern = parameter.child_by_field_name("pattern") or parameter
-                self.bind_pattern(pattern, parameter, inner, inner, None)
+        listed = parts(node.child_by_field_name("parameters")) + node.children_by_field_name("parameter")
+        for parameter in listed:
+            self.bind_pattern(
+                parameter.child_by_field_name("pattern") or parameter, parameter, inner, inner, None
+            )
         if name and (returned := node.child_by_field_name("return_type")):
             key, result = f"result:{name}", partial(instance_of, returned, inner)
             self.entries[key] = Binding(None if key in self.entries else result)  # overloads may differ

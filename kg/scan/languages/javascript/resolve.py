@@ -145,7 +145,7 @@ class _Resolver:
 
     def _aliased(self, specifier: str) -> Module | None:
         config = self.config
-        aliases = self.project.memo(("js aliases", config.path), config.aliases, {})
+        aliases: dict[str, list[str]] = self.project.memo(("js aliases", config.path), config.aliases, {})
         if match := _best_match(aliases, specifier):
             return self._first(target.replace("*", match[1]) for target in aliases[match[0]])
         return None

@@ -8,11 +8,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, Scope, Target, parts, step
+from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, parts, step
 from kg.scan.syntax import text_of
 
-# Steps into an `Option` or a `Result`, and out of it.
-WRAP, UNWRAP = "<wrap>", "<unwrap>"
 # Starts a step to a field, since a field and a method may share a name.
 FIELD = "."
 # The one step of a macro's call.

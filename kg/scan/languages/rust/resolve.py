@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kg.scan.languages.lexical import INSTANCE, RESULT
+from kg.scan.languages.lexical import INSTANCE, RESULT, UNWRAP, WRAP
 from kg.scan.languages.rust import modules
-from kg.scan.languages.rust.expressions import FIELD, MACRO, UNWRAP, WRAP
+from kg.scan.languages.rust.expressions import FIELD, MACRO
 from kg.scan.languages.rust.modules import Module
 from kg.scan.manifests import cargo
 from kg.scan.manifests.workspaces import nearest
@@ -154,7 +154,10 @@ class Names:
         return None
 
     def _globbed(self, module: Module, name: str, namespace: str, private: bool) -> Value | None:
-        for source, public in self.project.memo(("rust globs", module), lambda: self._globs(module), []):
+        globs: list[tuple[Value, bool]] = self.project.memo(
+            ("rust globs", module), lambda: self._globs(module), []
+        )
+        for source, public in globs:
             found = None
             if source.origin == MODULE and (public or private):
                 inner = Module(source.home, source.name)
