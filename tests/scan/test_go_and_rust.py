@@ -1,0 +1,58 @@
+def test_a_go_module_nested_in_another_is_outside_unless_it_is_replaced(repo):
+    repo.write(
+        {
+            "go.mod": "module a.org/shop\nrequire a.org/shop/api v1.0.0\n",
+            "api/go.mod": "module a.org/shop/api\n",
+            "api/api.go": "package api",
+            "main.go": 'package main\nimport "a.org/shop/api"',
+        }
+    ).build()
+    assert repo.edges("imports") == set()
+    assert ("main.go", "pkg:golang/a.org/shop/api") in repo.edges("depends_on")
+    repo.edit("go.mod", "v1.0.0\n", "v1.0.0\nreplace a.org/shop/api v1.0.0 => ./api\n").build()
+    assert repo.edges("imports") == {("main.go", "api/")}
+    assert repo.edges("depends_on") == set()
+
+
+def test_go_test_files_are_seen_by_tests_of_their_own_package_alone(repo):
+    repo.write(
+        {
+            "helper_test.go": "package shop\nfunc helper() {}",
+            "inside_test.go": "package shop\nfunc f() { helper() }",
+            "outside_test.go": "package shop_test\nfunc f() { helper() }",
+            "shop.go": "package shop\nfunc g() { helper() }",
+        }
+    ).build()
+    assert repo.edges("calls") == {("inside_test.go::f", "helper_test.go::helper")}
+
+
+def test_a_rust_method_belongs_to_its_own_type_and_not_to_one_of_the_same_name(repo):
+    till = "pub struct Till; impl Till { pub fn open() {} }"
+    main = "mod a; mod b; use a::Till; fn main() { Till::open(); }"
+    repo.write({"src/main.rs": main, "src/a.rs": till, "src/b.rs": till}).build()
+    assert repo.edges("calls") == {("src/main.rs::main", "src/a.rs::Till.open")}
+    repo.edit("src/main.rs", "use a", "use b").build()
+    assert repo.edges("calls") == {("src/main.rs::main", "src/b.rs::Till.open")}
+
+
+def test_a_rust_glob_brings_in_no_private_name_and_may_go_in_a_circle(repo):
+    repo.write(
+        {
+            "src/lib.rs": "mod a; mod b; pub use a::*; pub use b::*; fn go() { run(); gone(); }",
+            "src/a.rs": "pub use super::*; fn run() {}",
+            "src/b.rs": "pub use super::*; pub fn run() {}",
+        }
+    ).build()
+    assert repo.edges("calls") == {("src/lib.rs::go", "src/b.rs::run")}
+
+
+def test_a_use_starts_at_the_root_in_rust_2015(repo):
+    repo.write(
+        {
+            "Cargo.toml": '[package]\nname = "shop"',
+            "src/lib.rs": "mod a; mod b;",
+            "src/a.rs": "use b::run; fn go() { run() }",
+            "src/b.rs": "pub fn run() {}",
+        }
+    ).build()
+    assert repo.edges("calls") == {("src/a.rs::go", "src/b.rs::run")}

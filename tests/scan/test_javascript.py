@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+
+def imports_of(repo, path, files):
+    repo.write(files).build()
+    return {target for source, target in repo.edges("imports") | repo.edges("depends_on") if source == path}
+
+
+@pytest.mark.parametrize(
+    ("specifier", "present", "expected"),
+    [
+        ("./a.js", "a.js a.ts", "a.ts"),
+        ("./a.mjs", "a.mts a.ts", "a.mts"),
+        ("./a", "a.d.ts a.js", "a.js"),
+        ("./a", "a.d.ts", "a.d.ts"),
+        ("./a", "a.js a/index.ts", "a.js"),
+        ("./a/", "a.js a/index.ts", "a/index.ts"),
+        ("./a.service", "a.ts a.service.ts", "a.service.ts"),
+        ("./a?worker", "a.tsx", "a.tsx"),
+        (".", "index.js", "index.js"),
+        ("./a", "other/a.ts", None),
+        ("../a", "a.ts", None),
+        ("path", "path.ts", None),
+        ("node:test", "test.ts", None),
+        ("@/a", "a.ts", None),
+        ("parts/a", "src/parts/a.ts", None),
+        ("chalk", "chalk.ts", "pkg:npm/chalk"),
+        ("npm:@acme/pay@2/cards", "a.ts", "pkg:npm/%40acme/pay"),
+    ],
+)
+def test_a_specifier_leads_where_the_compiler_takes_it(repo, specifier, present, expected):
+    files = dict.fromkeys(present.split(), "export {};") | {"main.ts": f"import {specifier!r};"}
+    assert imports_of(repo, "main.ts", files) == ({expected} if expected else set())
+
+
+def test_paths_count_from_the_base_url_of_the_extended_config(repo):
+    options = {"baseUrl": "../src", "paths": {"@/*": ["gone/*", "*"], "@/db/*": ["store/*"]}}
+    files = {
+        "config/tsconfig.base.json": json.dumps({"extends": "../tsconfig", "compilerOptions": options}),
+        "tsconfig.json": '{"extends": ["./config/tsconfig.base"]}',
+        "src/main.ts": 'import "@/a"; import "@/db/b"; import "c";',
+    } | dict.fromkeys(["src/a.ts", "src/db/b.ts", "src/store/b.ts", "src/c.ts"], "")
+    assert imports_of(repo, "src/main.ts", files) == {"src/a.ts", "src/store/b.ts", "src/c.ts"}
+
+
+def test_a_package_is_local_only_while_the_workspace_lists_it(repo):
+    files = {
+        "pnpm-workspace.yaml": "packages:\n  - 'libs/*'\n",
+        "libs/ms/package.json": '{"name": "ms", "main": "dist/index.js"}',
+        "libs/ms/src/index.ts": "",
+        "main.ts": 'import "ms";',
+    }
+    assert imports_of(repo, "main.ts", files) == {"libs/ms/src/index.ts"}
+    changed = {"pnpm-workspace.yaml": "packages: ['libs/*', '!libs/ms']"}
+    assert imports_of(repo, "main.ts", changed) == {"pkg:npm/ms"}
+
+
+def test_exports_follow_the_importers_condition(repo):
+    exports = {"require": "./old.cjs", "import": "./new.mjs"}
+    files = {"package.json": json.dumps({"name": "shop", "exports": exports}), "old.cjs": "", "new.mjs": ""}
+    repo.write(files | {"a.js": 'require("shop");', "b.js": 'import "shop";'}).build()
+    assert repo.edges("imports") == {("a.js", "old.cjs"), ("b.js", "new.mjs")}
+
+
+def test_a_call_follows_a_changed_re_export(repo):
+    files = dict.fromkeys(["a.js", "b.js"], "export function f() {}")
+    repo.write(files | {"index.js": 'export * from "./a";', "main.js": 'import {f} from "."; f();'}).build()
+    assert repo.edges("calls") == {("main.js", "a.js::f")}
+    repo.edit("index.js", "./a", "./b").build()
+    assert repo.edges("calls") == {("main.js", "b.js::f")}
+
+
+def test_a_computed_import_is_counted_as_unresolved(repo):
+    assert repo.write({"a.js": "", "main.js": "require(`./${a}`);"}).build()["unresolved"] == 1
+    assert repo.edges("imports") == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("package.json", '{"dependencies": {'),
+        ("package.json", "[]"),
+        ("tsconfig.json", "[" * 10_000),
+        ("pnpm-workspace.yaml", "packages: ["),
+        ("go.mod", "module a\nrequire (\n b.org/c v1\n"),
+        ("go.mod", "<<<<<<< HEAD\nmodule a\n"),
+        ("Cargo.toml", "[dependencies\n"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_broken_manifest_is_named_and_the_build_goes_on(repo, path, text):
+    report = repo.write(
+        {path: text, "a.js": 'import "./b";', "b.js": "", "a.go": "package a", "a.rs": ""}
+    ).build()
+    assert [skipped["path"] for skipped in report["skipped"]] == [path]
+    assert repo.edges("imports") == {("a.js", "b.js")}
+
+
+def test_a_manifest_keeps_no_credentials(repo):
+    dependencies = {"a": "git+https://me:fake-0000@example.org/a.git"}
+    repo.write({"package.json": json.dumps({"dependencies": dependencies})}).build()
+    assert repo.edges("depends_on") == {("package.json", "pkg:npm/a")}
+    assert not any(b"fake-0000" in file.read_bytes() for file in repo.root.glob(".world-model/*.*"))
