@@ -28,6 +28,7 @@ WRAP, UNWRAP = "<wrap>", "<unwrap>"
 
 # A longer chain is left unresolved, so that the work stays linear in the file's size.
 MAX_STEPS = 16
+_MAX_SCOPES = 1_000
 _SHOWN_BYTES = 60
 
 
@@ -71,9 +72,12 @@ def _since(binding: Binding) -> int:
 class Scope:
     """`prefix` qualifies the definitions made here. It is None where they are not symbols."""
 
-    __slots__ = ("_names", "is_function", "parent", "prefix")
+    __slots__ = ("_names", "depth", "is_function", "parent", "prefix")
 
     def __init__(self, parent: Scope | None, prefix: str | None = None, is_function: bool = False) -> None:
+        self.depth: int = parent.depth + 1 if parent else 0
+        if self.depth > _MAX_SCOPES:
+            raise RecursionError  # as a recursive reader would, which has the file skipped and named
         self.parent = parent
         self.prefix = prefix
         self.is_function = is_function

@@ -126,7 +126,7 @@ class _Values:
             if package.origin == _PACKAGE and (found := self._step(package, name)):
                 return found
         outside = [package for package in opened if package.origin == _OUTSIDE]
-        return self._step(outside[0], name) if len(outside) == 1 and name[0].isupper() else None
+        return self._step(outside[0], name) if len(outside) == 1 and name[:1].isupper() else None
 
     def _imports(self, path: str) -> dict[str, list[Value]]:
         found: dict[str, list[Value]] = {}

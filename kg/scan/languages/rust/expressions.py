@@ -92,20 +92,23 @@ def evaluate(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
         receiver, *_, method = parts(inner[0])
         if text_of(method) in ("unwrap", "expect"):
             return step(evaluate(receiver, scope, depth + 1), UNWRAP)
+    if node.type == "call_expression":
+        return step(callee(inner[0], scope, depth + 1), RESULT)
     steps = {
-        "field_expression": [name_of(inner[-1]) if _is_called(node) else FIELD + name_of(inner[-1])],
-        "call_expression": [RESULT],
+        "field_expression": [FIELD + name_of(inner[-1])],
         "struct_expression": [INSTANCE],
         "try_expression": [UNWRAP],
         "await_expression": [],
-        "generic_function": [],
     }.get(node.type)
     return None if steps is None else step(evaluate(inner[0], scope, depth + 1), *steps)
 
 
-def _is_called(member: Node) -> bool:
-    after = member.next_sibling
-    return after is not None and after.type in ("arguments", "::")
+def callee(node: Node, scope: Scope, depth: int = 0) -> Target | None:
+    if node.type == "generic_function":
+        node = node.children[0]
+    if node.type == "field_expression":
+        return step(evaluate(node.children[0], scope, depth), name_of(node.child_by_field_name("field")))
+    return evaluate(node, scope, depth)
 
 
 def instance_of(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:

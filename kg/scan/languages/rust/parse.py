@@ -30,6 +30,7 @@ from kg.scan.languages.rust.expressions import (
     FIELD,
     MACRO,
     bound_names,
+    callee,
     evaluate,
     instance_of,
     module_of,
@@ -70,7 +71,7 @@ def parse(path: str, text: str) -> Parsed:
         ],
         "paths": [(target, line) for target, line in paths if target],
         "includes": walk.includes,
-        "calls": walk.calls(evaluate)
+        "calls": walk.calls(callee)
         + [
             [enclosing.name_at(node), target, shown(syntax, node), line_of(node)]
             for node, find in walk.found_calls
