@@ -43,6 +43,8 @@ def import_from(workspace: Workspace, source: str, *, everything: bool = False) 
         raise Refused(
             "ontology_violation", "\n".join([f"Nothing was imported from {source}. {first}", *rest])
         )
+    if not data.subjects_by_object(f"<{WM}name>") and not data.subjects_by_object(f"<{WM}id>"):
+        workspace.warn(f"{source} holds no entity or record in kg's vocabulary.")
     if not everything:
         _refuse_new_verbs(data, declared, verbs)
         declared = {}

@@ -1,12 +1,14 @@
 """Users' SPARQL: read-only, local, and limited in time."""
 
 import json
+import re
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from kg.graph import query_text, view
+from kg.graph import ontology, query_text, view
 from kg.graph.bindings import bound
 from kg.model import limits, names
 from kg.model.errors import Refused, StoreError
@@ -42,9 +44,12 @@ def run(
     formats: Sequence[str] = ANY_FORMAT,
     timeout: float = limits.QUERY_SECONDS,
 ) -> Result:
-    """The result in the first of `formats` that can hold it."""
+    """The result in the first of `formats` that can hold it. The caller must not hold the graph lock."""
     _refuse_at_sight(query, timeout)
+    workspace.adopt_config_verbs()
     view.update(workspace)
+    for hint in _hints(query, workspace.store.verbs()):
+        workspace.warn(hint)
     if bindings:
         query = bound(workspace, query, bindings)
     try:
@@ -62,11 +67,30 @@ def check(query: str, timeout: float = limits.QUERY_SECONDS) -> None:
     _ask_worker("", query, ANY_FORMAT, timeout)
 
 
+def _hints(query: str, verbs: Collection[str]) -> Iterator[str]:
+    """Terms that would silently match nothing: misspelt ones, and those that are never stated."""
+    used = {token.text for token in query_text.tokens(query)}
+    stated = ontology.turtle()
+    known = sorted({*re.findall(r"^wm:(\w+)", stated, re.MULTILINE), *verbs})
+    for term in sorted(word[3:] for word in used if word.startswith("wm:")):
+        if term and term not in known:
+            near = "".join(f" Did you mean wm:{name}?" for name in get_close_matches(term, known, 1))
+            yield f"The ontology has no wm:{term}.{near}"
+        elif used & {"rdfs:subPropertyOf", "owl:inverseOf"}:
+            continue
+        elif f"rdfs:subPropertyOf wm:{term} " in stated:
+            yield f"wm:{term} is never stated. Ask `?verb rdfs:subPropertyOf wm:{term} . ?a ?verb ?b`."
+        elif verb := next((name for name in verbs if f"wm:{name} owl:inverseOf wm:{term} " in stated), None):
+            yield f"wm:{term} is never stated. Write ^wm:{verb}."
+
+
 def _refuse_at_sight(query: str, timeout: float) -> None:
     if not 0 < timeout <= limits.LONGEST_QUERY_SECONDS:
         raise Refused(
             "bad_timeout", f"A time limit is above 0 and at most {limits.LONGEST_QUERY_SECONDS:,} s."
         )
+    if not query.strip():
+        raise Refused("bad_query", "The query is empty.")
     if len(query) > limits.QUERY_CHARS:
         raise Refused("too_large", f"A query may have {limits.QUERY_CHARS:,} characters.")
     if not names.is_storable(query):

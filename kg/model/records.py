@@ -43,6 +43,7 @@ class RecordType(NamedTuple):
     is_claim: bool = False  # has evidence and confidences, under its own id
     learned: bool = True  # a scan cannot make it again
     # Raises `Refused` for an illegal change, given the fields before (None when new) and after.
+    # `kg import` makes a record in one step, in whatever state it has reached, and the guard sees that too.
     guard: Callable[[Mapping[str, Any] | None, Mapping[str, Any]], None] | None = None
 
     def check(self, data: Mapping[str, Any]) -> None:

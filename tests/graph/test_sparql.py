@@ -73,6 +73,22 @@ def test_one_query_asks_for_any_dependency_or_an_inverse(shop):
     assert ask(shop, 'wm:importedBy owl:inverseOf ?v . ?a ?v [ wm:name "auth/hash.py" ]')
 
 
+@pytest.mark.parametrize(
+    ("term", "hint"),
+    [
+        ("import", "Did you mean wm:imports?"),
+        ("importedBy", "Write ^wm:imports."),
+        ("dependency", "rdfs:subPropertyOf wm:dependency"),
+        ("imports", ""),
+    ],
+)
+def test_a_term_that_can_match_nothing_gets_a_hint(shop, term, hint):
+    said = shop.kg("sparql", f"ASK {{ ?a wm:{term} ?b }}").err
+    assert hint in said
+    assert bool(said) == bool(hint)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_formats(shop):
     query = 'SELECT ?n { ?e wm:name ?n ; wm:provides [ wm:name "auth/hash.py::hash_pw" ] }'
     assert shop.kg("sparql", query).out.split() == ["n", "-" * 12, "auth/hash.py", "1", "row"]

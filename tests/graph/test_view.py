@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -131,6 +132,16 @@ def test_a_journal_that_forked_rebuilds_the_graph(shop, tmp_path):
     shutil.copy(tmp_path / "backup", journal)
     shop.json("note", "second")
     assert rows(shop, "SELECT ?t { ?n wm:text ?t }") == [("second",)]
+
+
+def test_processes_that_write_and_query_at_once_each_see_their_own_write(shop):
+    def write_then_ask(number):
+        assert shop.spawn("note", f"note {number}").code == 0
+        return shop.spawn("sparql", f'ASK {{ ?n wm:text "note {number}" }}').out
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(write_then_ask, range(4))) == ["true\n"] * 4
+    assert problem(shop) == ""
 
 
 def test_iris_follow_the_origin_and_then_kg_toml(shop):
