@@ -84,6 +84,7 @@ def test_a_computed_import_is_counted_as_unresolved(repo):
         ("package.json", "[]"),
         ("tsconfig.json", "[" * 10_000),
         ("pnpm-workspace.yaml", "packages: ["),
+        ("pnpm-workspace.yaml", "catalog:\n  react:\xa018"),
         ("go.mod", "module a\nrequire (\n b.org/c v1\n"),
         ("go.mod", "<<<<<<< HEAD\nmodule a\n"),
         ("Cargo.toml", "[dependencies\n"),
@@ -103,3 +104,9 @@ def test_a_manifest_keeps_no_credentials(repo):
     repo.write({"package.json": json.dumps({"dependencies": dependencies})}).build()
     assert repo.edges("depends_on") == {("package.json", "pkg:npm/a")}
     assert not any(b"fake-0000" in file.read_bytes() for file in repo.root.glob(".world-model/*.*"))
+
+
+def test_a_version_comes_from_the_workspaces_catalog(repo):
+    manifest = '{"dependencies": {"react": "catalog:"}}'
+    repo.write({"pnpm-workspace.yaml": "catalog:\n  react: 18.10", "app/package.json": manifest}).build()
+    assert [item["detail"]["version"] for fact in repo.facts() for item in fact["evidence"]] == ["18.10"]

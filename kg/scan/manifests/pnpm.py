@@ -1,5 +1,6 @@
 """pnpm-workspace.yaml: a workspace's members, and its catalogs of versions."""
 
+from kg.checkout.text import Unreadable
 from kg.scan.manifests import located_yaml
 from kg.scan.manifests.declared import link, table, without_secrets
 from kg.scan.reader import Parsed
@@ -8,13 +9,15 @@ __all__ = ["link", "parse"]
 
 
 def parse(path: str, text: str) -> Parsed:
-    data = next(iter(located_yaml.documents(text)), None)
+    data = located_yaml.mapping(text)
+    for key in ("catalog", "catalogs"):
+        if not isinstance(data.get(key), dict | None):
+            raise Unreadable(f"`{key}` is not a mapping of names to values")
     catalogs = {"default": table(data, "catalog")} | table(data, "catalogs")
     versions = {
-        f"catalog:{catalog}:{name}": without_secrets(str(version))
+        f"catalog:{catalog}:{name}": without_secrets(located_yaml.text_at(entries, name))
         for catalog, entries in catalogs.items()
-        for name, version in table(entries).items()
+        for name in table(entries)
     }
-    return Parsed(
-        outline={"workspaces": [str(glob) for glob in located_yaml.texts(data, "packages")]} | versions
-    )
+    members = [str(glob) for glob in located_yaml.texts(data, "packages")]
+    return Parsed(outline={"workspaces": members} | versions)
