@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kg.scan.registry import load
 from tests.scan.snapshot import SNAPSHOTS, check_snapshot, findings, read_files
 
 LANGUAGES = ["php", "ruby", "dart", "elixir"]
@@ -71,6 +72,25 @@ def test_rails_constants_need_no_require(repo):
         ("app/jobs/mail.rb", "app/models/user.rb"),
     }
     assert ("app/jobs/mail.rb", "pkg:gem/importmap-rails") in repo.edges("depends_on")
+
+
+def test_a_lock_file_names_gems_but_not_the_standard_library_or_the_parts_of_rails(repo):
+    repo.write(
+        {
+            "Gemfile": "gem 'rails'",
+            "Gemfile.lock": "GEM\n  specs:\n    activerecord (8.0)\n    i18n (1.14)\n    uri (1.0)\n",
+            "a.rb": "require 'uri'; I18n.t(URI.parse(ActiveRecord::Base))",
+        }
+    ).build()
+    assert {gem for file, gem in repo.edges("depends_on") if file == "a.rb"} == {
+        "pkg:gem/rails",
+        "pkg:gem/i18n",
+    }
+
+
+def test_dart_comments_are_blanked_but_not_strings():
+    blanked = load("dart").without_comments("a.dart", "a /* b /* c */\nd */ '//e${f /* g */}' // h")
+    assert [line.split() for line in blanked.split("\n")] == [["a"], ["'//e${f", "}'"]]
 
 
 def test_a_ruby_constant_is_found_again_when_its_file_moves(repo):

@@ -64,7 +64,7 @@ def _scan(text: str) -> Iterator[tuple[int, int, str]]:
                 yield position, (position := position + 2), "${"
 
 
-def without_comments(text: str) -> str:
+def without_comments(path: str, text: str) -> str:
     pieces, done = [], 0
     for start, end, token in _scan(text):
         if not token:

@@ -28,11 +28,14 @@ _STANDARD_LIBRARY = frozenset(
     unicode_normalize uri weakref win32 win32ole yaml zlib
     """.split()  # noqa: SIM905
 )
-# Gems whose name cannot be told from what is required, by the squashed start of that.
-_KNOWN = {
+_RAILS = {
     **{name: name for name in ("activesupport", "activerecord", "activemodel", "activejob", "activestorage")},
     **{name: name for name in ("actionview", "actionmailer", "actioncable", "actiontext", "actionmailbox")},
     **dict.fromkeys(("actioncontroller", "actiondispatch", "abstractcontroller"), "actionpack"),
+}
+# Gems whose name cannot be told from what is required, by the squashed start of that.
+_KNOWN = {
+    **_RAILS,
     "concurrent": "concurrent-ruby",
     "zip": "rubyzip",
     "test/unit": "test-unit",
@@ -47,11 +50,16 @@ def _declared(path: str, project: Project) -> dict[str, str]:
 
     def gather() -> dict[str, str]:
         gems: dict[str, str] = {}
-        for folder in folders_above(path):
-            for file in project.files_in(folder):
-                if file.endswith((".gemspec", "Gemfile", "gems.rb", "Gemfile.lock")):
-                    gems |= {squashed(gem): gem for gem in project.entry(file, "gems") or ()}
-        return gems
+        locked: dict[str, str] = {}
+        for file in (file for folder in folders_above(path) for file in project.files_in(folder)):
+            if file.endswith((".gemspec", "Gemfile", "gems.rb")):
+                gems |= {squashed(gem): gem for gem in project.entry(file, "gems") or ()}
+            elif file.endswith("Gemfile.lock"):  # it also lists parts of the standard library
+                listed = project.entry(file, "gems") or ()
+                locked |= {squashed(gem): gem for gem in listed if not is_standard(gem.replace("-", "/"))}
+        if "rails" in gems:  # an application declares Rails, not its parts
+            locked |= {start: gems.get(gem, "rails") for start, gem in _RAILS.items()}
+        return locked | gems
 
     return project.memo(("gems", posixpath.dirname(path)), gather, {})
 
