@@ -20,25 +20,33 @@ VERB_TABLE = {
 # Terms of the ontology that an added verb could be mistaken for.
 RESERVED_TERMS = """
     about
+    chain
     contradicted
     contradicts
     declared
     dependency
     detail
     evidence
+    fix
     form
     gone
     id
     line
     live
+    location
     mark
+    member
+    message
     name
+    open
     owns
     pin
     polarity
     ref
     relation
+    resolution
     scope
+    severity
     stale
     status
     stub

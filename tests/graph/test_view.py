@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kg.graph import database, edges, projection, view
 from kg.graph.repository import iris_of, normalised
 from kg.graph.terms import PREFIXES
-from kg.model import changes, names
+from kg.model import changes
 from tests.graph.helpers import IMPORT, ask, rows, submit
 from tests.shop import SHOP
 
@@ -180,8 +180,8 @@ def test_updating_a_current_graph_does_not_load_oxigraph(shop):
 
 
 def test_a_graph_of_edges_is_part_of_the_view_that_a_scan_gives(shop):
-    edge = (names.file(IMPORT[0]), "imports", names.file(IMPORT[2]), 1, None)
+    edge = (IMPORT[0], "imports", IMPORT[2])
     with shop.workspace() as workspace, view.opened(workspace) as graph:
         proposed = list(edges.graph_of([edge], iris_of(workspace)))
-        assert len(proposed) == 13
+        assert len(proposed) == 1
         assert all(quad in graph.store for quad in proposed)

@@ -1,10 +1,12 @@
 """Every record type. A new one is a module here, a line below, and its terms in `ontology/` and `shapes/`."""
 
-from kg.model.record_types import notes
+from kg.model.record_types import notes, rules
 
 RECORD_TYPES = {
     record_type.kind: record_type
     for record_type in (
         notes.NOTE,
+        rules.CONTRADICTION,
+        rules.RULE,
     )
 }  # fmt: skip

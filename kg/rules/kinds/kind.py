@@ -1,0 +1,77 @@
+"""What a kind of rule must provide, and the forms that its keys may take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from kg.model import limits
+from kg.rules.rule import Rule
+from kg.rules.scenes import Edit, Judgement, Model
+from kg.rules.violations import Violation
+
+Table = Mapping[str, Any]
+
+
+class Malformed(ValueError):
+    """Says what a key, or a rule, must be. The caller names the rule."""
+
+
+class Kind(NamedTuple):
+    keys: Mapping[str, Callable[[Any], Any]]  # each returns the value in its one form, or raises `Malformed`
+    required: Sequence[str]
+    describe: Callable[[Table], str]
+    predicates: Callable[[Table], Sequence[str]]  # the verbs whose facts it reads
+    judge: Callable[[Rule, Model], Iterable[Violation]]
+    # For the gate: the part of the judgement that an edit could make worse, or None if there is none.
+    foresee: Callable[[Rule, Edit], Judgement | None] = lambda rule, edit: None
+    check: Callable[[Table], None] = lambda table: None  # raises `Malformed` for keys that do not agree
+    reads_more: bool = False  # its verdict can change while no fact of its verbs does
+
+
+def words(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise Malformed("must be text, and not empty")
+    if len(value) > limits.NOTE_CHARS:
+        raise Malformed(f"may have {limits.NOTE_CHARS:,} characters")
+    return value
+
+
+def verb(value: Any) -> str:
+    return words(value).strip().removeprefix("wm:")
+
+
+def switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise Malformed("must be true or false")
+    return value
+
+
+def number(value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 10**9:
+        raise Malformed("must be a whole number of 0 or more")
+    return int(value)
+
+
+def patterns(value: Any) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, list) or not texts or not all(isinstance(text, str) for text in texts):
+        raise Malformed('must be a list of patterns, such as ["shop/db"]')
+    if not all(text.lstrip("! ").strip() and len(text) <= limits.NAME_CHARS for text in texts):
+        raise Malformed(f"holds a pattern that is empty, or has over {limits.NAME_CHARS:,} characters")
+    return [text.strip() for text in texts]
+
+
+def listed(texts: Iterable[str], most: int = 4) -> str:
+    texts = list(texts)
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
+
+
+def patterns_in_words(texts: Sequence[str], everything: str = "anything") -> str:
+    left_out = listed(text[1:] for text in texts if text.startswith("!"))
+    covered = listed(text for text in texts if not text.startswith("!")) or everything
+    return f"{covered} (but not {left_out})" if left_out else covered
+
+
+def subjects_in_words(table: Table) -> str:
+    return patterns_in_words(table.get("from", ()), "all code")

@@ -1,0 +1,51 @@
+"""`forbids` and `value_set`: which objects a verb may have."""
+
+from kg.rules.crossings import Crossing
+from kg.rules.kinds import kind
+from kg.rules.kinds.kind import Kind, Table
+from kg.rules.rule import Rule
+
+# A package or an outside name leads nowhere, so a chain to one runs over the verb that joins local code.
+_CARRIERS = {"depends_on": "imports", "uses": "calls", "reads": "calls", "writes": "calls"}
+
+
+def _carriers(table: Table) -> list[str]:
+    return [_CARRIERS.get(table["predicate"], table["predicate"])] if table.get("transitive") else []
+
+
+def _crossing(rule: Rule) -> Crossing:
+    objects, verb, carriers = (
+        rule.patterns(rule.table["patterns"]),
+        rule.table["predicate"],
+        _carriers(rule.table),
+    )
+
+    def passable(name: str) -> bool:
+        return not rule.scope.covers(name) and not (verb in carriers and objects.covers(name))
+
+    labels = [pattern.text for pattern in objects.included] or ["**"]
+    return Crossing(rule, [verb], carriers, objects.index, labels, passable, rule.scope)
+
+
+def _describe_forbidden(table: Table) -> str:
+    reach = ", even indirectly" if table.get("transitive") else ""
+    objects = kind.patterns_in_words(table["patterns"])
+    return f"{kind.subjects_in_words(table)} never {table['predicate']} {objects}{reach}"
+
+
+def _describe_allowed(table: Table) -> str:
+    objects = kind.patterns_in_words(table["patterns"])
+    return f"{kind.subjects_in_words(table)} {table['predicate']} only {objects}"
+
+
+FORBIDS = Kind(
+    keys={"predicate": kind.verb, "patterns": kind.patterns, "transitive": kind.switch},
+    required=("predicate", "patterns"),
+    describe=_describe_forbidden,
+    predicates=lambda table: list(dict.fromkeys([table["predicate"], *_carriers(table)])),
+    judge=lambda rule, model: _crossing(rule).judge_model(model),
+    foresee=lambda rule, edit: _crossing(rule).foresee(edit),
+)
+VALUE_SET = FORBIDS._replace(
+    keys={"predicate": kind.verb, "patterns": kind.patterns}, describe=_describe_allowed
+)

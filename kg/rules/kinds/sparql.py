@@ -1,0 +1,112 @@
+"""`sparql`: each row of a team's own query is a violation. The gate leaves it alone."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from kg.model import names
+from kg.model.errors import Refused
+from kg.model.words import quoted
+from kg.rules.edges import Edge, split_location
+from kg.rules.kinds import kind
+from kg.rules.kinds.kind import Kind, Malformed
+from kg.rules.rule import Rule
+from kg.rules.scenes import Model
+from kg.rules.violations import Violation
+from kg.store.state import State
+from kg.store.workspace import Workspace
+
+Row = Mapping[str, Mapping[str, str]]
+
+
+def _query(value: Any) -> str:
+    from kg.graph.query_text import form_of
+
+    if form_of(kind.words(value)) not in ("SELECT", "ASK"):
+        raise Malformed("must be a SELECT or an ASK")
+    return str(value)
+
+
+def check_syntax(query: str) -> None:
+    """This starts a process, so it is done once, when a rule is entered."""
+    from kg.graph import sparql
+
+    try:
+        sparql.check(query)
+    except Refused as error:
+        raise Malformed(f"`query` cannot be used. {error.detail.rstrip('.')}") from None
+
+
+def _scans_alone(workspace: Workspace, cleanup: ExitStack) -> Workspace:
+    """A store that has learned something would answer unlike a fresh clone's, so a second one is kept."""
+    if not workspace.store.row("SELECT 1 FROM event WHERE actor != 'scanner' AND actor != 'config' LIMIT 1"):
+        return workspace
+    from kg.scan.build import refresh
+
+    folder = os.path.join(workspace.folder, "scans-alone")
+    other = cleanup.enter_context(Workspace(workspace.root, workspace.actor, folder))
+    refresh(other)
+    other.adopt_config_verbs()
+    return other
+
+
+def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
+    from kg.graph import sparql
+
+    with ExitStack() as cleanup:
+        workspace = _scans_alone(model.workspace, cleanup) if model.scanned_only else model.workspace
+        result = json.loads(sparql.run(workspace, rule.table["query"], formats=("json",)).content)
+    if result.get("boolean"):
+        yield Violation(rule, "", "", (), "its query answers true")
+    variables = result["head"].get("vars", [])
+    rows = result.get("results", {}).get("bindings", [])
+    found = [_violation(rule, model.workspace.store, variables, row) for row in rows]
+    for violation in sorted(found, key=lambda violation: violation.key):
+        if rule.scope.covers(violation.subject) and not rule.is_ignored(violation.subject, violation.object):
+            yield violation
+
+
+def _violation(rule: Rule, state: State, variables: list[str], row: Row) -> Violation:
+    """`?subject` and `?object` are the first two columns, unless named. `?line` is never in a key."""
+    from kg.graph.terms import name_in
+
+    order = sorted(variables, key=lambda variable: (variable != "subject", variable != "object"))
+    values, edges = [], []
+    for term in (row[variable] for variable in order if variable in row and variable != "line"):
+        is_ours = term["type"] == "uri" and any(f"#{part}/" in term["value"] for part in ("entity", "fact"))
+        value = "[]" if term["type"] == "bnode" else name_in(term["value"]) if is_ours else term["value"]
+        if is_ours and "#fact/" in term["value"] and (fact := state.fact(value)):
+            edges.append(Edge(fact.subject, fact.predicate, fact.object, *split_location(fact.location)))
+            values += [fact.subject, fact.object]
+        else:
+            values.append(value)
+    subject, *rest = list(dict.fromkeys(values)) or [""]
+    if not edges and rest:
+        facts = state.with_evidence(
+            state.facts("subject = ? AND object = ? AND observed > 0", subject, rest[0])
+        )
+        edges = [Edge(f.subject, f.predicate, f.object, *split_location(f.location)) for f in facts]
+    object_, summary = " ".join(rest), f"its query returns {quoted(' '.join([subject, *rest]))}"
+    place = _place(state, subject, row.get("line", {}).get("value", "")) if "line" in row or not edges else ""
+    family = (names.file_of(subject), object_)
+    return Violation(rule, subject, object_, family, summary, partial(list, edges), location=place)
+
+
+def _place(state: State, subject: str, line: str) -> str:
+    entity = state.entity(subject) if names.is_storable(subject) else None
+    if entity is None or entity.kind not in (names.FILE, names.SYMBOL):
+        return ""
+    return f"{names.file_of(subject)}:{line if line.isdecimal() else entity.line or 1}"
+
+
+SPARQL = Kind(
+    keys={"query": _query},
+    required=("query",),
+    describe=lambda table: "a SPARQL query of the team's own returns no row",
+    predicates=lambda table: (),
+    judge=_judge,
+    reads_more=True,
+)

@@ -1,0 +1,153 @@
+"""Which names a rule's patterns cover. No pattern becomes a regex, so none can make a match run long."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from kg.model import names
+
+Test = Callable[[str], bool]
+_BOUNDARIES = "/.:@"
+
+
+class Pattern:
+    """A glob, a path, or whole parts of a name. `is_path` says whether text names a file or a folder."""
+
+    def __init__(self, text: str, is_path: Test) -> None:
+        self.text = text
+        bare = text.removeprefix("./").strip("/")
+        anchored = text.startswith(("./", "/"))
+        self.under = ""  # the file or folder that holds all the files it covers, where that is known
+        self.covers: Test
+        if bare in ("", "."):
+            self.covers = lambda name: True
+        elif "*" in bare:
+            floats = not anchored and "/" not in bare and "::" not in bare
+            self.covers = _glob(f"**/{bare}" if floats else bare)
+            self.under = "" if floats else names.file_of(bare.partition("*")[0].rpartition("/")[0])
+        elif anchored or text.endswith("/"):
+            self.covers, self.under = _path(bare), names.file_of(bare)
+        elif is_path(bare):
+            # A folder called `redis` must not hide the package of that name from a rule.
+            inside, outside = _path(bare), _whole_parts(bare)
+            self.covers = lambda name: inside(name) or (outside(name) and _is_outside(name, is_path))
+            self.under = names.file_of(bare)
+        else:
+            self.covers = _whole_parts(bare)
+
+
+class Patterns:
+    """A list of patterns. One that begins with `!` takes names out again; with no other, out of all."""
+
+    def __init__(self, texts: Iterable[str], is_path: Test) -> None:
+        texts = list(texts)
+        self.included = [Pattern(text, is_path) for text in texts if not text.startswith("!")]
+        self.excluded = [Pattern(text[1:], is_path) for text in texts if text.startswith("!")]
+        self._found: dict[str, int | None] = {}
+
+    def index(self, name: str) -> int | None:
+        """Which included pattern is the first to cover the name, or None if the list does not cover it."""
+        if name not in self._found:
+            found = next((i for i, pattern in enumerate(self.included) if pattern.covers(name)), None)
+            found = found if self.included else 0
+            is_out = found is not None and any(pattern.covers(name) for pattern in self.excluded)
+            self._found[name] = None if is_out else found
+        return self._found[name]
+
+    def covers(self, name: str) -> bool:
+        return self.index(name) is not None
+
+    def covers_part_of(self, path: str) -> bool:
+        """Whether it covers a file, or names a symbol in it."""
+        return self.covers(path) or any(pattern.under == path for pattern in self.included)
+
+    def roots(self) -> list[str]:
+        """Files and folders that hold every covered file. "" is the whole tree."""
+        found = {pattern.under for pattern in self.included}
+        return sorted(found) if found and "" not in found else [""]
+
+
+def _is_outside(name: str, is_path: Test) -> bool:
+    return names.is_package(name) or ("/" not in name and not is_path(names.file_of(name)))
+
+
+def _path(path: str) -> Test:
+    inside = (f"{path}.",) if "::" in path else (f"{path}/", f"{path}::")
+    return lambda name: name == path or name.startswith(inside)
+
+
+def _as_typed(name: str) -> str:
+    """A purl writes npm's `@scope` as `%40scope`."""
+    return name.replace("%40", "@") if names.is_package(name) else name
+
+
+def _whole_parts(text: str) -> Test:
+    wanted = _as_typed(text).lower()
+    as_on_pypi = wanted.replace("_", "-")
+
+    def covers(name: str) -> bool:
+        name = _as_typed(name).lower()
+        part = as_on_pypi if name.startswith("pkg:pypi/") else wanted
+        start = name.find(part)
+        while start >= 0:
+            end = start + len(part)
+            opens = not start or name[start - 1] in _BOUNDARIES or part[0] in _BOUNDARIES
+            if opens and (end == len(name) or name[end] in _BOUNDARIES or part[-1] in _BOUNDARIES):
+                return True
+            start = name.find(part, start + 1)
+        return False
+
+    return covers
+
+
+def _delimited(name: str) -> str:
+    return f"/{_as_typed(name).replace('::', '/').rstrip('/')}/"
+
+
+def _glob(glob: str) -> Test:
+    """`*` stays within one part of a path, and `**` does not. What lies under a match is covered too."""
+    steps: list[tuple[int, str]] = []  # each run of stars, and the text after it
+    head, *pieces = _delimited(glob).split("*")
+    stars = 0
+    for piece in pieces:
+        stars += 1
+        if piece:
+            steps.append((stars, piece))
+            stars = 0
+    needed = max((text.strip("/") for _, text in steps), key=len)
+
+    def covers(name: str) -> bool:
+        name = _delimited(name)
+        if not name.startswith(head) or needed not in name:
+            return False
+        positions, before = [len(head)], head
+        for stars, text in steps:
+            if stars > 1:  # `/**/` may stand for one slash
+                start = positions[0] - (before.endswith("/") and text.startswith("/"))
+                positions = _ends(name, text, start, len(name))
+            else:
+                positions = _ends_within_a_part(name, text, positions)
+            if not positions:
+                return False
+            before = text
+        return True
+
+    return covers
+
+
+def _ends(name: str, text: str, first: int, last: int) -> list[int]:
+    """Where each occurrence of `text` that starts from `first` to `last` ends."""
+    ends = []
+    while (start := name.find(text, first, last + len(text))) >= 0:
+        ends.append(start + len(text))
+        first = start + 1
+    return ends
+
+
+def _ends_within_a_part(name: str, text: str, positions: list[int]) -> list[int]:
+    ends, slash = [], -1
+    for position in positions:
+        if slash < position < len(name):
+            slash = name.index("/", position)
+            ends += _ends(name, text, position, slash)
+    return ends

@@ -1,0 +1,66 @@
+"""A rule, ready to be judged: what it says, and which facts it speaks of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from kg.model import names
+from kg.model.events import canonical
+from kg.rules.edges import HOLDS, Edge
+from kg.rules.patterns import Pattern, Patterns, Test
+
+VIOLATION = "violation"
+SEVERITIES = (VIOLATION, "warning", "info")
+
+
+def id_of(table: Mapping[str, Any]) -> str:
+    return "rule-" + names.digest(canonical(table))
+
+
+class Rule:
+    """`table` is a `[[rule]]` that `kg.rules.tables` has checked."""
+
+    def __init__(self, table: Mapping[str, Any], is_path: Test, *, validated: bool = True) -> None:
+        self.table = table
+        self.name: str = table["name"]
+        self.kind: str = table["kind"]
+        self.severity: str = table["severity"]
+        self.message: str = table.get("message", "")
+        self.validated = validated
+        self.is_path = is_path
+        self._ignored_objects: dict[str, list[Pattern]] = {}
+
+    @cached_property
+    def id(self) -> str:
+        return id_of(self.table)
+
+    @cached_property
+    def scope(self) -> Patterns:
+        return self.patterns(self.table.get("from", ()))
+
+    @cached_property
+    def ignores(self) -> list[tuple[Pattern, Pattern]]:
+        pairs = (entry.split("->") for entry in self.table.get("ignore", ()))
+        return [(Pattern(a.strip(), self.is_path), Pattern(b.strip(), self.is_path)) for a, b in pairs]
+
+    def patterns(self, texts: Iterable[str]) -> Patterns:
+        return Patterns(texts, self.is_path)
+
+    def is_ignored(self, subject: str, object_: str) -> bool:
+        if subject not in self._ignored_objects:
+            self._ignored_objects[subject] = [right for left, right in self.ignores if left.covers(subject)]
+        return any(pattern.covers(object_) for pattern in self._ignored_objects[subject])
+
+    def counted(self, edges: Iterable[Edge]) -> list[Edge]:
+        """The edges that neither `ignore` nor `allow_type_only` takes away."""
+        if self.table.get("allow_type_only"):
+            edges = (edge for edge in edges if not edge.type_only)
+        if not self.ignores:
+            return list(edges)
+        return [e for e in edges if e.predicate == HOLDS or not self.is_ignored(e.subject, e.object)]
+
+    def in_scope(self, edges: Iterable[Edge]) -> list[Edge]:
+        """The counted edges whose subject `from` covers."""
+        return self.counted(edge for edge in edges if self.scope.covers(edge.subject))

@@ -1,0 +1,112 @@
+"""What a rule is judged against: the whole stored model, or the part of a tree that an edit touches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
+
+from kg.model import names
+from kg.rules.edges import Edge, asserted_edges, scanned_edges
+from kg.rules.patterns import Patterns, Test
+from kg.rules.rule import Rule
+from kg.rules.traversal import reach
+from kg.rules.violations import Violation
+from kg.store.database import LIST, listed
+from kg.store.state import State
+from kg.store.workspace import Workspace
+
+
+def path_test(state: State) -> Test:
+    """Whether text names a scanned file, a folder with one, or a symbol of one."""
+    known: dict[str, bool] = {}
+
+    def is_path(text: str) -> bool:
+        path = names.file_of(text)
+        if path not in known:
+            scanned = "SELECT 1 FROM entity WHERE kind = 'file' AND NOT gone AND form != '' AND"
+            query = f"{scanned} name = ?1 UNION ALL {scanned} name > ?1 || '/' AND name < ?1 || '0' LIMIT 1"
+            known[path] = bool(state.row(query, path))
+        return known[path]
+
+    return is_path
+
+
+class Model:
+    """The store's facts. With `scanned_only`, those that every machine would find in this tree."""
+
+    def __init__(self, workspace: Workspace, *, scanned_only: bool) -> None:
+        self.workspace = workspace
+        self.scanned_only = scanned_only
+        self._edges: dict[str, list[Edge]] = {}
+
+    def load(self, predicates: Iterable[str]) -> None:
+        """Read the edges of several verbs in one pass."""
+        store = self.workspace.store
+        found: dict[str, list[Edge]] = {name: [] for name in predicates if name not in self._edges}
+        if not found:
+            return
+        for edge in scanned_edges(store, f"predicate IN {LIST}", listed(found)):
+            found[edge.predicate].append(edge)
+        for predicate, edges in found.items():
+            self._edges[predicate] = edges if self.scanned_only else edges + asserted_edges(store, predicate)
+
+    def edges(self, predicates: Sequence[str]) -> list[Edge]:
+        self.load(predicates)
+        return [edge for predicate in predicates for edge in self._edges[predicate]]
+
+    def names(self, kind: str) -> list[str]:
+        """The entities of a kind that are there now."""
+        real = "AND NOT stub" if self.scanned_only else ""
+        query = f"SELECT name FROM entity WHERE kind = ? AND NOT gone AND merged_into IS NULL {real}"
+        return self.workspace.store.column(query, kind)
+
+    def files(self) -> list[tuple[str, str, str]]:
+        """The path, reader and hash of each scanned file."""
+        return self.workspace.store.rows(
+            "SELECT name, form, hash FROM entity WHERE kind = 'file' AND NOT gone AND form != '' "
+            "ORDER BY name"
+        )
+
+
+class Tree(Protocol):
+    """The working tree as it is, or as an edit would leave it. Only what is asked for is read."""
+
+    def edges_in(self, path: str, predicates: Sequence[str]) -> list[Edge]:
+        """What one file shows."""
+
+    def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
+        """An entity's own edges; for a module, those to its files."""
+
+    def files(self, patterns: Patterns) -> list[str]:
+        """The files that the patterns cover, wholly or in part."""
+
+    def content(self, path: str) -> bytes | None: ...
+
+
+Judgement = Callable[[Tree], Iterable[Violation]]
+
+
+class Edit(Protocol):
+    @property
+    def paths(self) -> Sequence[str]: ...
+
+    @property
+    def after(self) -> Tree: ...
+
+    def added(self, predicates: Sequence[str]) -> list[Edge]:
+        """The edges that the edited files would have, and do not have now."""
+
+
+def edges_ahead(
+    rule: Rule, tree: Tree, first: Sequence[Edge], predicates: Sequence[str], passable: Callable[[str], bool]
+) -> list[Edge]:
+    """`first`, and every counted edge that can be reached from them through passable entities."""
+    edges = dict.fromkeys(first)
+
+    def onward(name: str) -> list[str]:
+        leaving = rule.counted(tree.leaving(name, predicates)) if passable(name) else []
+        edges.update(dict.fromkeys(leaving))
+        return [edge.object for edge in leaving]
+
+    reach((edge.object for edge in first), onward)
+    return list(edges)

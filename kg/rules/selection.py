@@ -1,0 +1,65 @@
+"""Running a query of `queries/rules/` on a small graph in memory.
+
+The graph holds only the edges in question, and says of each entity what the rule's patterns make of it:
+`rule:inScope` if `from` covers it, and `rule:place` with the number of its pattern, layer or group.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from kg.rules.edges import Edge
+
+_RULE = "urn:world-model:rule#"
+
+
+class Marks(NamedTuple):
+    in_scope: bool
+    place: int | None = None
+
+
+@cache
+def _query_text(name: str) -> str:
+    folder = import_module("kg.queries.rules").__path__[0]
+    with open(os.path.join(folder, f"{name}.rq"), encoding="utf-8") as stream:
+        return stream.read()
+
+
+def select(
+    query: str, edges: Iterable[Edge], marks: Mapping[str, Marks], **constants: str | int
+) -> set[tuple[str, ...]]:
+    """The rows, as names. A constant is a verb's name or a number."""
+    from kg.graph import terms
+    from kg.graph.edges import UNNAMED, graph_of
+
+    more = []
+    for name, (in_scope, place) in marks.items():
+        if in_scope:
+            more.append(f"{UNNAMED.entity(name)} <{_RULE}inScope> {terms.TRUE} .\n")
+        if place is not None:
+            more.append(f"{UNNAMED.entity(name)} <{_RULE}place> {terms.integer(place)} .\n")
+    values = {
+        f"?{variable}": str(value) if isinstance(value, int) else f"<{terms.WM}{value}>"
+        for variable, value in constants.items()
+    }
+    text = re.sub(r"\?\w+", lambda variable: values.get(variable[0], variable[0]), _query_text(query))
+    rows: Any = graph_of((edge[:3] for edge in edges), more="".join(more)).query(text)
+    return {tuple(terms.name_in(term.value) for term in row) for row in rows}
+
+
+def select_edges(query: str, edges: Iterable[Edge], marks_of: Callable[[str], Marks]) -> list[Edge]:
+    """For a query that asks only about the marks of an edge's ends, so that one edge answers for its like."""
+    alike: dict[tuple[Marks, Marks], list[Edge]] = {}
+    for edge in edges:
+        alike.setdefault((marks_of(edge.subject), marks_of(edge.object)), []).append(edge)
+    if not alike:
+        return []
+    samples: Sequence[Edge] = [group[0] for group in alike.values()]
+    marks = {name: marks_of(name) for edge in samples for name in (edge.subject, edge.object)}
+    rows = select(query, samples, marks)
+    return [edge for group in alike.values() if (group[0].subject, group[0].object) in rows for edge in group]

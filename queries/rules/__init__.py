@@ -1,0 +1,1 @@
+"""The query of each kind of rule. `kg.rules.selection` says what they run on."""
