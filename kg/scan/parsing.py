@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kg.checkout import text
-from kg.model import limits, names
+from kg.model import names
 from kg.model.errors import KgError
 from kg.scan import registry
 from kg.scan.listing import LINK
@@ -60,7 +60,7 @@ def _read(root: str, path: str) -> tuple[bytes | text.Unreadable, str]:
     try:
         if os.path.realpath(full) != full:
             raise text.Unreadable("reached through a link, which a scan does not follow")
-        content = text.read_bytes(full, limits.SOURCE_BYTES)
+        content = text.read_bytes(full, registry.most_bytes(path))
     except text.Unreadable as error:
         try:
             status = os.lstat(full)

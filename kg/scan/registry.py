@@ -3,6 +3,7 @@
 import importlib
 from typing import NamedTuple, cast
 
+from kg.model import limits
 from kg.scan.reader import Reader
 
 
@@ -104,6 +105,11 @@ def _by_shebang(line: bytes) -> str:
     return next(
         (entry.name for entry in READERS if program.rstrip("0123456789.") in entry.shebangs.split()), ""
     )
+
+
+def most_bytes(path: str) -> int:
+    """A compilation database repeats every flag for every file, and so outgrows any source."""
+    return limits.COMPILE_COMMANDS_BYTES if path.endswith("compile_commands.json") else limits.SOURCE_BYTES
 
 
 def load(name: str) -> Reader:

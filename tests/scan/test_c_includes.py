@@ -71,3 +71,9 @@ def test_a_broken_file_is_named_and_keeps_its_includes(repo):
     skipped = repo.write({"a.h": "", "a.c": '#include "a.h"\nint f(void) { if (1) {\n'}).build()["skipped"]
     assert [each["path"] for each in skipped] == ["a.c"]
     assert repo.edges("includes") == {("a.c", "a.h")}
+
+
+def test_a_database_may_be_larger_than_a_source_file(repo):
+    entry = {"directory": "/w", "file": "app/main.c", "arguments": ["cc", "-Ix86", "-D" + "X" * 3_000_000]}
+    files = {**TWO_HEADERS, "compile_commands.json": json.dumps([entry])}
+    assert includes(repo, files) == {("app/main.c", "x86/board.h")}

@@ -110,3 +110,9 @@ def test_a_build_after_damage_equals_a_fresh_one(new_repo, language, data):
         repo.write({victim: files[victim][:kept] or None}).build("--prune")
     seen = [{(f["subject"], f["predicate"], f["object"]) for f in repo.facts()} for repo in (used, fresh)]
     assert seen[0] == seen[1]
+
+
+def test_blocks_nested_past_the_limit_are_named(repo):
+    code = "class A { void f() {\n" + "{\n" * 10_000 + "}\n" * 10_002
+    (skipped,) = repo.write({"A.java": code}).build()["skipped"]
+    assert "nested deeper than the limit" in skipped["reason"]

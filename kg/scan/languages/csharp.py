@@ -6,10 +6,11 @@ from typing import Any
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.dotnet import DotNet
 from kg.scan.languages.scoped.linker import Edges, link_chains
 from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Step
-from kg.scan.languages.scoped.walker import Block, Part, Walker, child, children, field, has_token, name_of
+from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
 from kg.scan.project import Project
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
@@ -73,6 +74,10 @@ class _CSharp(Walker):
     skipped = frozenset({"goto_statement", "preproc_pragma", "preproc_define", "preproc_undef"})
     hoisted = frozenset({"local_function_statement"})
 
+    def __init__(self, path: str, syntax: Syntax) -> None:
+        super().__init__(path, syntax)
+        self._conditions: dict[int, Node] = {}
+
     def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
         parts: list[str] = []
         inside: list[Node] = []
@@ -131,9 +136,9 @@ class _CSharp(Walker):
             name := field(node, "name")
         ):
             step = Step(_simple_name(name), line=line_of(name))
-            owner = node.children[0] if node.type == "member_access_expression" else self._condition(node)
+            owner = self._conditions.get(node.id, node.children[0])
             return Part(owner, step, children(name, "type_argument_list"))
-        if node.type == "conditional_access_expression" and len(inner) == 2 and self._is_binding(inner[1]):
+        if node.type == "conditional_access_expression" and len(inner) == 2 and self._join_condition(*inner):
             return Part(inner[1], None)
         if node.type == "invocation_expression" and name_of(field(node, "function")) != "nameof":
             arguments = field(node, "arguments")
@@ -146,20 +151,13 @@ class _CSharp(Walker):
             return Part(None, step, [*inside, *inner[1:]])
         return None
 
-    def _is_binding(self, node: Node) -> bool:
-        """Whether what follows `?` is a plain chain, which then takes in what stands before the `?`."""
-        while node.type in ("invocation_expression", "member_access_expression"):
-            node = node.children[0]
-        return node.type == "member_binding_expression"
-
-    def _condition(self, binding: Node) -> Node | None:
-        node: Node | None = binding
-        while node is not None and node.type != "conditional_access_expression":
-            node = node.parent
-        condition = field(node, "condition")
-        if condition is None or condition.end_byte > binding.start_byte:
-            return binding.children[0]
-        return condition
+    def _join_condition(self, condition: Node, access: Node) -> bool:
+        """In `a?.b.c()`, the grammar puts `a` beside the chain `.b.c()`, and not at its start."""
+        while access.type in ("invocation_expression", "member_access_expression"):
+            access = access.children[0]
+        if access.type == "member_binding_expression":
+            self._conditions[access.id] = condition
+        return access.id in self._conditions
 
     def on_using_directive(self, node: Node, block: Block) -> None:
         target = self.type_name(inner[-1])[0] if (inner := children(node)) else ""
@@ -284,9 +282,10 @@ class _CSharp(Walker):
 
     def on_identifier(self, node: Node, block: Block) -> None:
         """On its own, a name is a type only in a pattern or in `nameof`."""
-        parent = node.parent
-        if parent is not None and parent.type == "constant_pattern":
-            self.expression(node, block)
+
+    def on_constant_pattern(self, node: Node, block: Block) -> None:
+        for each in children(node):
+            self.expression(each, block)
 
     def on_invocation_expression(self, node: Node, block: Block) -> None:
         named = (

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.records import Overload, Rules, Step, join
 from kg.scan.languages.scoped.walker import (
-    Block,
     Part,
     Walker,
     blank,

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.records import Chain, Rules, Step, TypeRecord, join
-from kg.scan.languages.scoped.walker import Block, Part, Walker, child, children, field, has_token, name_of
+from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
 from kg.scan.syntax import line_of, text_of
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")

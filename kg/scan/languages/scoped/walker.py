@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.block import Block, Local
 from kg.scan.languages.scoped.records import (
     UNKNOWN,
     Chain,
@@ -69,45 +70,6 @@ class Part(NamedTuple):
     inner: Node | None
     step: Step | None
     rest: Sequence[Node | None] = ()
-
-
-class _Local(NamedTuple):
-    start: int
-    value: Chain | None  # None for a member, which hides the variables around its class
-    scope: str
-
-
-class Block:
-    """A stretch of code with variables of its own."""
-
-    __slots__ = ("home", "in_type", "owner", "owns_scope", "parent", "scope", "symbol", "types", "values")
-
-    def __init__(self, parent: Block | None) -> None:
-        self.parent = parent
-        self.scope: str = parent.scope if parent else ""
-        self.owner: str = parent.owner if parent else ""  # the symbol that code here counts as
-        self.home: str | None = None if parent else ""  # the full name that definitions here go under
-        self.symbol: str | None = None if parent else ""  # and the name that their symbols go under
-        self.owns_scope = parent is None
-        self.in_type = False
-        self.values: dict[str, list[_Local]] = {}
-        self.types: set[str] = set()
-
-    def local(self, name: str, position: int) -> _Local | None:
-        block: Block | None = self
-        while block:
-            for local in reversed(block.values.get(name, ())):
-                if local.start <= position:
-                    return local if local.value is not None else None
-            block = block.parent
-        return None
-
-    def hides_type(self, dotted: str) -> bool:
-        head = dotted.partition(".")[0]
-        block: Block | None = self
-        while block and head not in block.types:
-            block = block.parent
-        return block is not None
 
 
 class Walker:
@@ -296,7 +258,7 @@ class Walker:
         self.declares.add(f"{self.realm}-namespace:{dotted}")
 
     def bind(self, name: str, block: Block, value: Chain | None = UNKNOWN, start: int = 0) -> None:
-        block.values.setdefault(name, []).append(_Local(start, value, block.scope))
+        block.values.setdefault(name, []).append(Local(start, value, block.scope))
 
     def add_symbol(self, name: str, kind: str, node: Node, block: Block, body: Node | None = None) -> str:
         if block.symbol is None or not name:

@@ -1,0 +1,62 @@
+"""The variables and type parameters in force at a place in the code."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kg.checkout.text import Unreadable
+from kg.model import limits
+from kg.scan.languages.scoped.records import Chain
+
+
+class Local(NamedTuple):
+    start: int
+    value: Chain | None  # None for a member, which hides the variables around its class
+    scope: str
+
+
+class Block:
+    """A stretch of code with variables of its own."""
+
+    __slots__ = (
+        "depth",
+        "home",
+        "in_type",
+        "owner",
+        "owns_scope",
+        "parent",
+        "scope",
+        "symbol",
+        "types",
+        "values",
+    )
+
+    def __init__(self, parent: Block | None) -> None:
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        if self.depth > limits.CODE_NESTING:
+            raise Unreadable(f"nested deeper than the limit of {limits.CODE_NESTING} blocks")
+        self.scope: str = parent.scope if parent else ""
+        self.owner: str = parent.owner if parent else ""  # the symbol that code here counts as
+        self.home: str | None = None if parent else ""  # the full name that definitions here go under
+        self.symbol: str | None = None if parent else ""  # and the name that their symbols go under
+        self.owns_scope = parent is None
+        self.in_type = False
+        self.values: dict[str, list[Local]] = {}
+        self.types: set[str] = set()
+
+    def local(self, name: str, position: int) -> Local | None:
+        block: Block | None = self
+        while block:
+            for local in reversed(block.values.get(name, ())):
+                if local.start <= position:
+                    return local if local.value is not None else None
+            block = block.parent
+        return None
+
+    def hides_type(self, dotted: str) -> bool:
+        head = dotted.partition(".")[0]
+        block: Block | None = self
+        while block and head not in block.types:
+            block = block.parent
+        return block is not None
