@@ -64,6 +64,12 @@ def test_exports_follow_the_importers_condition(repo):
     assert repo.edges("imports") == {("a.js", "old.cjs"), ("b.js", "new.mjs")}
 
 
+def test_a_bundle_that_is_not_checked_in_stands_for_its_sources(repo):
+    exports = {"import": "./dist/shop.mjs", "require": "./shim.js"}
+    files = {"package.json": json.dumps({"name": "shop", "exports": exports}), "a.js": 'import "shop";'}
+    assert imports_of(repo, "a.js", files | {"shim.js": "", "src/index.ts": ""}) == {"src/index.ts"}
+
+
 def test_a_call_follows_a_changed_re_export(repo):
     files = dict.fromkeys(["a.js", "b.js"], "export function f() {}")
     repo.write(files | {"index.js": 'export * from "./a";', "main.js": 'import {f} from "."; f();'}).build()

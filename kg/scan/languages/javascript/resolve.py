@@ -180,11 +180,7 @@ class _Resolver:
             and (not is_declared or project.entry(manifest, "exports"))
         )
         if local := manifest if is_own else npm.local_package(project, importer, name):
-            subpath = "." + specifier[len(name) :]
-            if exports := project.entry(local, "exports"):
-                return self._in_package(local, self._targets(exports, subpath))
-            entries = project.entry(local, "entries") or [] if subpath == "." else []
-            return self._in_package(local, [*entries, subpath])
+            return self._local_package(local, "." + specifier[len(name) :])
         if not is_declared:
             types = "@types/" + name.lstrip("@").replace("/", "__")
             if npm.declaration(project, importer, types):
@@ -193,6 +189,15 @@ class _Resolver:
                 return None
         real = npm.outside_name(project, importer, name)
         return Module(outside=real + specifier[len(name) :], package=real) if real else None
+
+    def _local_package(self, manifest: str, subpath: str) -> Module | None:
+        # A bundle that is not checked in has no twin among the sources. By custom it is built from this.
+        bundled = ["./src/index"] if subpath == "." else []
+        if exports := self.project.entry(manifest, "exports"):
+            targets = self._targets(exports, subpath)
+            return self._in_package(manifest, [targets[0], *bundled, *targets[1:]]) if targets else None
+        entries = self.project.entry(manifest, "entries") or [] if subpath == "." else []
+        return self._in_package(manifest, [*entries, subpath, *bundled])
 
     def _may_be_local(self, specifier: str, manifest: str) -> bool:
         """Whether an undeclared name is likely a bundler's alias. Such config is code, and is not read."""

@@ -22,6 +22,8 @@ MODULE, ITEM, VARIANT, OUTSIDE, BUILT_IN, OPAQUE = (
 )
 
 _STANDARD_CRATES = ("std", "core", "alloc", "proc_macro", "test")
+# Crates that the standard library itself builds on reach it under these names.
+_STANDARD_STAND_IN = "rustc-std-workspace-"
 _PRELUDE = frozenset(
     """
     AsMut AsRef Box Clone Copy Debug Default DoubleEndedIterator Drop Eq Err ExactSizeIterator Extend Fn FnMut
@@ -113,6 +115,8 @@ class Names:
         crate = cargo.crates(self.project, root.path).get(name)
         if crate is None:
             return Value(OUTSIDE, "", name) if name in _STANDARD_CRATES else None
+        if crate.package.startswith(_STANDARD_STAND_IN):
+            return Value(OUTSIDE, "", crate.package.removeprefix(_STANDARD_STAND_IN))
         if crate.package:
             return Value(OUTSIDE, crate.package, name)
         library = cargo.library_root(self.project, crate.manifest)
