@@ -96,9 +96,11 @@ class Incoming:
         if not items:
             bare = changes.evidence(about, "agent_assert", detail={"origin": self.origin})
             return [bare | {"id": names.digest("imported", bare["claim"])}]
-        return [
-            self._demoted(item, of_rule) for item in items if not (of_rule and item["polarity"] == REFUTES)
-        ]
+        if of_rule:  # an import cannot refute a rule, so one that was lifted there comes in withdrawn
+            lifted = any(item["polarity"] == REFUTES and not item.get("withdrawn") for item in items)
+            items = [item | {"withdrawn": True} if lifted else item for item in items]
+            items = [item for item in items if item["polarity"] != REFUTES]
+        return [self._demoted(item, of_rule) for item in items]
 
     def _item(self, claim: str, node: str, about: Triple | str) -> Payload:
         kind, ref, polarity = (self._text(node, term) for term in ("evidenceKind", "ref", "polarity"))

@@ -12,6 +12,7 @@ from kg.model import changes, names
 from kg.model.claims import Triple
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Field, RecordType
+from kg.rules import book
 from tests.graph.helpers import FACT, HEADING, IMPORT, WM, head, person_validates, submit
 from tests.shop import SHOP
 
@@ -111,6 +112,37 @@ def test_imported_evidence_has_the_agents_authority(shop, teammate):
     assert "shared.ttl" in doc["ref"]
     teammate.edit("auth/hash.py", "bcrypt.hashpw", "str").build()
     assert not teammate.json("show", *IMPORT)["evidence"][1]["live"]
+
+
+RULE = {"name": "no-auth", "kind": "forbids", "predicate": "imports", "patterns": ["auth"]}
+
+
+def rule_statuses(repo):
+    with repo.workspace() as workspace:
+        return {record.data["name"]: record.status for record in workspace.store.records("rule")}
+
+
+def test_imported_rules_are_unverified_and_a_lifted_one_stays_out_of_force(shop, teammate):
+    with shop.workspace("user") as workspace:
+        book.add_rule(workspace, RULE)
+        book.add_rule(workspace, RULE | {"name": "lifted"})
+        book.judge_rule(workspace, "lifted", holds=False)
+    share(shop, teammate)
+    assert rule_statuses(teammate) == {"no-auth": "unverified", "lifted": "stale"}
+    assert len(teammate.json("contradictions")["contradictions"]) == 2
+    share(teammate, shop)
+    assert rule_statuses(shop) == {"no-auth": "validated", "lifted": "contradicted"}
+
+
+def test_a_rule_of_kg_toml_and_its_contradictions_travel_only_in_a_whole_model(shop, new_repo):
+    config = "[[rule]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in RULE.items())
+    shop.write({"kg.toml": config}).json("contradictions")
+    assert shop.json("validate")["conforms"]
+    other = new_repo()
+    assert share(shop, other)["records"] == 0
+    assert share(shop, other, "--all", learned=False)["records"] == 3
+    assert rule_statuses(other) == {"no-auth": "unverified"}
+    assert beliefs(other) == beliefs(shop)
 
 
 def test_a_file_cannot_claim_a_witness_extra_weight_or_the_future(repo):
