@@ -35,9 +35,11 @@ def show(workspace: Workspace, options: Namespace) -> Reply:
     """Explain a fact's two confidences from its evidence."""
     from kg.claims import facts
     from kg.model import describe
+    from kg.oracles import suspects
 
     fact = facts.find_fact(workspace, *facts.split_triple(options.triple))
-    return Reply(fact.to_json(), describe.explanation(fact))
+    suspected = suspects.lines_about(workspace.store, [fact.subject, fact.object])
+    return Reply(fact.to_json(), [*describe.explanation(fact), *(f"  {line}" for line in suspected)])
 
 
 @command(

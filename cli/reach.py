@@ -14,6 +14,7 @@ _DIAGRAM = argument("--format", choices=("text", *diagrams.FORMATS), default="te
 @command(
     argument("names", nargs="*", metavar="NAME", help="files, folders, symbols or packages"),
     argument("--diff", metavar="REF", help="what differs from this commit; REF... means since HEAD left it"),
+    argument("--format", choices=("text", "pytest"), default="text", help="pytest: only the tests' ids"),
     LIMIT,
 )
 def impact(workspace: Workspace, options: Namespace) -> Reply:
@@ -21,6 +22,15 @@ def impact(workspace: Workspace, options: Namespace) -> Reply:
     from kg.answers.impact import impact
 
     found = impact(workspace, options.names, diff=options.diff)
+    if options.format == "pytest":
+        from kg.answers import affected_tests
+
+        ids = affected_tests.pytest_ids(found.tests)
+        for reason in affected_tests.reasons(found.tests)[:5]:
+            workspace.warn(f"Widened by {reason}.")
+        if not ids:
+            workspace.warn("No Python test is known to reach the change. Given no ids, pytest runs them all.")
+        return Reply(found.to_json(options.limit), map(workspace.from_here, ids))
     return Reply(found.to_json(options.limit), found.lines())
 
 

@@ -31,7 +31,7 @@ SECTIONS = {
         "resolve:rules",
         "consolidate:rules",
     ),
-    "Tests": (),
+    "Tests": ("run:oracles", "results:oracles"),
     "Agents": (),
     "Ledgers": (),
     "RDF and sharing": (

@@ -1,23 +1,241 @@
-"""Which tests to run after a change."""
+"""Which tests to run after a change: by coverage, else by the graph, and wider where neither can tell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
-_TEST_FILE = re.compile(
-    r"(^|/)(test_[^/]*|tests\.py|[^/]*(_test|_spec|\.test|\.spec|[a-z0-9]Tests?|[a-z0-9]Spec)\.\w+)$|(^|/)__tests__/"
-)
+from kg.answers.dependencies import FileGraph
+from kg.model import names
+from kg.model.words import counted
+from kg.oracles.footprints import Footprints, Known, has_footprints
+from kg.oracles.run import without_parameters
+from kg.oracles.runners import is_test_file
+from kg.rules.traversal import reach
+from kg.scan import registry
+from kg.scan.tree import is_run_product
+from kg.store.workspace import Workspace
+
+COVERAGE, GRAPH, WIDENED = BASES = ("coverage", "graph", "widened")
+_PROSE = r"(?i)\.(md|rst|adoc)$|(^|/)(licen[cs]e(\.txt)?|\.git(ignore|attributes)|codeowners|kg\.toml)$"
+_AMONG_TESTS = r"(^|/)(tests?|testdata|fixtures|__tests__|spec)/"
 
 
 class AffectedTest(NamedTuple):
-    name: str
-    basis: str  # "coverage" or "graph"
+    name: str  # a test's id, or a whole file
+    basis: str
+    reason: str = ""  # given where more is chosen than what ran the change or imports it
 
 
-def is_test_file(path: str) -> bool:
-    return _TEST_FILE.search(path) is not None
+class _Coverage:
+    """The footprints of the tests that still exist."""
+
+    def __init__(self, workspace: Workspace, hashes: dict[str, str]) -> None:
+        self.tests: list[Known] = []
+        self.imports: dict[str, int] = {}
+        self.versions: dict[str, int] = {}  # by name: the numbers of all of its versions
+        self.blurred: dict[str, int] = {}  # by path: the number that stands for a file edited as it ran
+        self.differing = 0
+        if has_footprints(workspace.folder):
+            with closing(Footprints(workspace.folder)) as footprints, footprints.transaction("DEFERRED"):
+                self.tests = [
+                    test for test in footprints.tests().values() if test.ran and test.holder in hashes
+                ]
+                self.imports = footprints.imports()
+                self.differing = footprints.differing_from(hashes)
+                for (name, hash_), number in footprints.numbers.items():
+                    self.versions[name] = self.versions.get(name, 0) | 1 << number
+                    if not hash_:
+                        self.blurred[name] = 1 << number
+
+    def of(self, entity_names: Iterable[str]) -> int:
+        bits = 0
+        for name in entity_names:
+            bits |= self.versions.get(name, 0)
+        return bits
+
+    def within(self, prefix: str) -> int:
+        return self.of(name for name in self.versions if name.startswith(prefix))
 
 
-def from_graph(reached: Iterable[str]) -> list[AffectedTest]:
-    """The test files among those that import the change, directly or not. Nearest first."""
-    return [AffectedTest(path, "graph") for path in reached if is_test_file(path)]
+def choose(
+    workspace: Workspace,
+    graph: FileGraph,
+    files: Sequence[str],
+    symbols: Sequence[str],
+    importers: Iterable[str],
+) -> list[AffectedTest]:
+    """`files` changed as a whole. `importers` holds all the files that can see the change, nearest first."""
+    chooser = _Chooser(workspace, graph)
+    for name in symbols:
+        chooser.symbol_changed(name)
+    for path in files:
+        chooser.file_changed(path)
+    if symbols or any(map(_is_code, files)):
+        chooser.add_what_coverage_missed(importers, {*files, *symbols})
+    return chooser.chosen()
+
+
+def _is_code(path: str) -> bool:
+    return registry.is_language(registry.reader_for(path))
+
+
+def _is_conftest(path: str) -> bool:
+    return path.rpartition("/")[2] == "conftest.py"
+
+
+class _Chooser:
+    def __init__(self, workspace: Workspace, graph: FileGraph) -> None:
+        self._state, self._graph = workspace.store, graph
+        self._hashes: dict[str, str] = dict(
+            self._state.rows("SELECT name, hash FROM entity WHERE hash != ''")
+        )
+        self._coverage = _Coverage(workspace, self._hashes)
+        self._by_file: dict[str, list[Known]] = {}
+        for test in self._coverage.tests:
+            self._by_file.setdefault(test.file, []).append(test)
+        named_so = (
+            name for name in self._hashes if "::" not in name and is_test_file(name) and _is_code(name)
+        )
+        self._test_files = {*named_so, *self._by_file}
+        self._holders = {test.holder for test in self._coverage.tests}
+        self._chosen: dict[str, AffectedTest] = {}
+        self._widened: set[str] = set()
+
+    def _add(self, name: str, basis: str, reason: str = "") -> None:
+        old = self._chosen.get(name)
+        if old is None or (basis == COVERAGE and not reason):
+            self._chosen[name] = AffectedTest(name, basis, reason)
+
+    def _add_those_that_ran(self, code: int, basis: str = COVERAGE, reason: str = "") -> None:
+        for test in self._coverage.tests if code else ():
+            if test.ran & code:
+                self._add(without_parameters(test.id), basis, reason)
+
+    def _test_files_among(self, reached: Iterable[str]) -> Iterator[str]:
+        """pytest loads a conftest.py for every test below it."""
+        for path in reached:
+            if _is_conftest(path):
+                folder = path.removesuffix("conftest.py")
+                yield from sorted(f for f in self._test_files if f.startswith(folder) and f.endswith(".py"))
+            elif path in self._test_files:
+                yield path
+
+    def _add_importers(self, path: str, reason: str) -> None:
+        """For a change that takes effect on import, which coverage cannot tie to a test."""
+        if path in self._widened:
+            return
+        self._widened.add(path)
+        is_measured = path in self._coverage.versions
+        for file in self._test_files_among(reach([path], self._graph.dependents).distance):
+            is_wider = _is_conftest(path) or (is_measured and file in self._by_file and file != path)
+            self._add(file, *((WIDENED, reason) if is_wider else (GRAPH, "")))
+        self._add_those_that_ran(
+            self._coverage.within(f"{path}::") | self._coverage.of([path]), WIDENED, reason
+        )
+
+    def file_changed(self, path: str) -> None:
+        if _is_code(path):
+            self._add_those_that_ran(self._coverage.within(f"{path}::") | self._coverage.of([path]))
+            reason = f"coverage cannot tell which tests need the top-level code of {path}"
+            self._add_importers(
+                path, f"{path} applies to every test below it" if _is_conftest(path) else reason
+            )
+        elif not is_run_product(path) and (not re.search(_PROSE, path) or re.search(_AMONG_TESTS, path)):
+            for file in sorted(self._test_files):
+                self._add(file, WIDENED, f"{path} is not code, and any test may read it")
+
+    def symbol_changed(self, name: str) -> None:
+        coverage, path, entity = self._coverage, names.file_of(name), self._state.entity(name)
+        if _is_conftest(path):
+            self.file_changed(path)
+        if entity is None or entity.kind != names.SYMBOL or path not in coverage.versions:
+            return  # the graph's choice
+        ran_it = coverage.of([name]) | coverage.blurred.get(path, 0)
+        self._add_those_that_ran(ran_it)
+        if entity.gone or entity.form not in ("function", "method"):
+            self._add_those_that_ran(coverage.within(f"{name}."))
+            self._add_importers(path, f"{name} {'is gone' if entity.gone else 'is defined on import'}")
+        elif name not in coverage.versions and path in self._test_files:
+            self._add(path, GRAPH)
+        elif name not in coverage.versions and entity.form == "method":
+            self._add_for_new_method(name)
+        for importer, ran in coverage.imports.items():
+            if ran & ran_it:
+                self._add_importers(importer or path, f"{name} runs when {importer or 'a file'} is imported")
+
+    def _add_for_new_method(self, name: str) -> None:
+        """It may override one, or be called by the language itself."""
+        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
+        for class_ in reach(
+            [name.rpartition(".")[0]], lambda child: self._state.column(query, child)
+        ).distance:
+            self._add_those_that_ran(self._coverage.within(f"{class_}."), WIDENED, f"{name} is a new method")
+
+    def add_what_coverage_missed(self, importers: Iterable[str], changed: set[str]) -> None:
+        coverage = self._coverage
+        paths = {names.file_of(name) for name in changed}
+        is_measured = all(
+            path in coverage.versions for path in paths if _is_code(path) or self._is_outside(path)
+        )
+        outdated = coverage.differing & ~coverage.of(changed | paths)
+        for file in dict.fromkeys(self._test_files_among(importers)):
+            if file not in self._by_file or not is_measured:
+                self._add(file, GRAPH)
+                continue
+            for test in self._by_file[file]:
+                if test.ran & outdated:
+                    self._add(
+                        without_parameters(test.id), WIDENED, "they ran other code that has changed since"
+                    )
+            for name in self._unmeasured_in(file):
+                self._add(name, GRAPH)
+        for test in coverage.tests if paths - self._test_files else ():
+            if test.spawns:
+                self._add(without_parameters(test.id), WIDENED, "coverage does not follow their subprocesses")
+
+    def _is_outside(self, name: str) -> bool:
+        entity = self._state.entity(name)
+        return entity is not None and entity.kind == names.REFERENT
+
+    def _unmeasured_in(self, file: str) -> Iterator[str]:
+        """Tests that are new or were left out. The whole file stands for one whose id is not certain."""
+        for symbol in self._state.symbols_in(file):
+            *classes, last = symbol.name.partition("::")[2].split(".")
+            if symbol.form == "class" or not last.startswith("test") or symbol.name in self._holders:
+                continue
+            if not self._state.fact(names.fact_id(symbol.name, "uses", "pytest.fixture")):
+                is_plain = all(class_.startswith("Test") for class_ in classes)
+                yield "::".join([file, *classes, last]) if is_plain else file
+
+    def chosen(self) -> list[AffectedTest]:
+        """By basis. A whole file is left out if its tests are all chosen by coverage, one by one."""
+
+        def is_redundant(test: AffectedTest) -> bool:
+            file = names.file_of(test.name)
+            if file != test.name:
+                return test.basis != COVERAGE and file in self._chosen
+            ids = [without_parameters(known.id) for known in self._by_file.get(file, ())]
+            ran = all(id_ in self._chosen and self._chosen[id_].basis == COVERAGE for id_ in ids)
+            return bool(ids) and ran and not any(self._unmeasured_in(file))
+
+        tests = [test for test in self._chosen.values() if not is_redundant(test)]
+        return sorted(tests, key=lambda test: BASES.index(test.basis))
+
+
+def reasons(tests: Sequence[AffectedTest]) -> list[str]:
+    """Why the choice is wider than coverage or the graph would make it."""
+    by_reason: dict[str, list[str]] = {}
+    for test in tests:
+        if test.reason:
+            by_reason.setdefault(test.reason, []).append(test.name)
+    return [
+        f"{counted(len(chosen), 'test' if '::' in chosen[0] else 'test file')}: {reason}"
+        for reason, chosen in sorted(by_reason.items(), key=lambda pair: -len(pair[1]))
+    ]
+
+
+def pytest_ids(tests: Sequence[AffectedTest]) -> list[str]:
+    """Each test once, since pytest would run one again that is named beside its file."""
+    chosen = {test.name for test in tests if names.file_of(test.name).endswith(".py")}
+    return sorted(name for name in chosen if "::" not in name or names.file_of(name) not in chosen)

@@ -10,7 +10,6 @@ from kg.store.state import State, within
 FILE_VERBS = ("imports", "includes")
 SYMBOL_VERBS = ("calls", "implements", "uses", "reads")
 _FOLDER_IS_THE_UNIT = ("go",)  # these files see their neighbours with no import
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", "init")
 
 Edges = dict[str, Fact | None]  # by neighbour; None where no fact is needed, as within a Go package
 
@@ -78,7 +77,7 @@ class SymbolGraph:
         targets = [name]
         path, _, qualified = name.partition("::")
         owner, _, member = qualified.rpartition(".")
-        if owner and (member in _CONSTRUCTORS or member == owner.rpartition(".")[2]):
+        if names.is_constructor(name):
             targets.append(names.symbol(path, owner).name)
         elif owner:
             targets += [f"{base}.{member}" for base in self._bases(names.symbol(path, owner).name)]

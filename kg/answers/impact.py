@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from kg.answers.affected_tests import AffectedTest, from_graph
+from kg.answers import affected_tests
+from kg.answers.affected_tests import AffectedTest
 from kg.answers.dependencies import Edges, FileGraph, SymbolGraph, files_within
 from kg.model import describe, names
 from kg.model.claims import Fact
@@ -66,6 +67,7 @@ class Impact(NamedTuple):
             ("Files", [_dependent_line(file) for file in self.files], _worth_listing(self.files), 4),
             ("Symbols", [_dependent_line(item) for item in self.symbols], _worth_listing(self.symbols), 3),
             ("Tests to run", [f"{test.name}  ({test.basis})" for test in self.tests], None, 2),
+            ("Widened", affected_tests.reasons(self.tests), None, 1),
             ("Named by", list(self.referenced_by), None, 1),
         ]
         shares = sum(share for _, lines, _, share in sections if lines)
@@ -129,7 +131,7 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         changed,
         files,
         [symbol for symbol in symbols if "::" in symbol.name],
-        from_graph(path for path in importers if path not in removed),
+        affected_tests.choose(workspace, file_graph, changed.files, changed.symbols, importers),
         sorted(referenced_by),
         _unresolved(workspace, changed, importers),
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+from kg.answers import shares
 from kg.model.confidence import STALE
 from kg.model.words import counted
 from kg.scan.cache import ScanCache, has_cache
@@ -26,6 +27,7 @@ def stats(workspace: Workspace) -> dict[str, Any]:
         "languages": _languages(workspace),
         "events": journal.head(store).seq,
         "bytes": store.size_in_bytes(),
+        **shares.shares(store),
     }
 
 
@@ -58,3 +60,4 @@ def lines(numbers: dict[str, Any]) -> Iterator[str]:
         yield from ("", f"{'Reader':<18}{'files':>8}{'edges':>10}{'unresolved':>12}")
         for reader, row in numbers["languages"].items():
             yield f"{reader:<18}{row['files']:>8,}{row['resolved']:>10,}{row['unresolved']:>12,}"
+    yield from shares.lines(numbers)

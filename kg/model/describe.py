@@ -37,7 +37,7 @@ def belief(fact: Fact) -> str:
 
 
 def evidence_line(item: Evidence) -> str:
-    source = f"{item.kind} {item.ref}".strip()
+    source = f"{item.kind} {item.ref} {item.detail.get('test', '')}".strip()
     commit = f" at commit {item.detail['commit'][:10]}" if item.detail.get("commit") else ""
     if not item.live and not item.withdrawn:
         said = "seen" if not EVIDENCE_KINDS[item.kind].normative else "validated"

@@ -14,6 +14,7 @@ REFERENT = "referent"
 KINDS = (FILE, SYMBOL, MODULE, REFERENT)
 WHOLE_TREE = "."  # in a pin: every file at once
 
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", "init")
 _PURL_SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_~/:")
 
 
@@ -62,6 +63,11 @@ def is_package(name: str) -> bool:
 def file_of(name: str) -> str:
     """The path in a file's or a symbol's name."""
     return name.partition("::")[0]
+
+
+def is_constructor(name: str) -> bool:
+    owner, _, member = name.partition("::")[2].rpartition(".")
+    return bool(owner) and (member in _CONSTRUCTORS or member == owner.rpartition(".")[2])
 
 
 def last_part(ref: Ref) -> str:

@@ -30,6 +30,7 @@ RESERVED_TERMS = """
     fix
     form
     gone
+    green
     id
     line
     live
@@ -45,6 +46,7 @@ RESERVED_TERMS = """
     ref
     relation
     resolution
+    runner
     scope
     severity
     stale

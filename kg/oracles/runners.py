@@ -8,6 +8,10 @@ from typing import NamedTuple
 _PYTHON = r"(test_[^/]*|[^/]*_test)\.py"
 _SCRIPTS = r"([^/]*\.(test|spec)|__tests__/.*)\.[cm]?[jt]sx?"
 _JVM = r"src/test/.*(Tests?|Spec|Suite)\.(java|kt|scala)"
+_TEST_FILE = (
+    r"(^|/)(test_[^/]*|tests\.py|[^/]*(_test|_spec|\.test|\.spec|[a-z0-9]Tests?|[a-z0-9]Spec)\.\w+)$"
+    r"|(^|/)__tests__/"
+)
 
 
 class Tool(NamedTuple):
@@ -136,9 +140,23 @@ def recognise(argv: Sequence[str]) -> Recognised | None:
         if any(word in goals for word in words):
             return _read(tool, [word for word in words[1:] if word not in (*goals, "clean")])
     if _is_users_verifier(argv) or _is_users_verifier(words):
-        found = _read(Tool(named[0], "(?!)"), words[1:])
-        return found._replace(operands=(*found.operands, *words[:1] * ("/" in words[0])))
+        return _read_unknown(words)
     return None
+
+
+def as_runner(argv: Sequence[str]) -> Recognised:
+    """For a command that the user says runs tests, whatever it is."""
+    return recognise(argv) or _read_unknown(unwrapped(argv) or argv)
+
+
+def is_test_file(path: str) -> bool:
+    """By the conventions of any runner."""
+    return re.search(_TEST_FILE, path) is not None
+
+
+def _read_unknown(words: Sequence[str]) -> Recognised:
+    found = _read(Tool(_program(words[0]) or "command", "(?!)"), words[1:])
+    return found._replace(operands=(*found.operands, *[words[0]] * ("/" in words[0])))
 
 
 def unwrapped(argv: Sequence[str]) -> list[str]:

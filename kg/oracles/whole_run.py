@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kg.checkout.git import head_commit, relative_to
 from kg.model import changes, names
@@ -40,32 +40,38 @@ def changes_of(
     if exit_code in _NEVER_STARTED:
         return []
     passed = verdict_of(runner, exit_code)
-    files = [names.file(path) for path in _files(workspace, runner, cwd or workspace.cwd, passed is not None)]
-    if not files:
-        return []
-    subject = names.referent(runner.name)
-    triples = [Triple(subject, "executes", file) for file in files if file.name != subject.name]
-    proposed = [changes.see_entities([subject, *files])]
-    items = [changes.evidence(triple, "runtime", runner.name, witnessed=True) for triple in triples]
-    if passed is not None:
-        from kg.scan.tree import current_tree_hash
+    files = _files(workspace, runner, cwd or workspace.cwd, passed is not None)
+    if passed is None or not files:
+        return executed(runner.name, dict.fromkeys(files))
+    from kg.scan.tree import current_tree_hash
 
-        pin = {names.WHOLE_TREE: tree or current_tree_hash(workspace)}
-        commit = head_commit(workspace.root)
-        proposed.append(changes.change_setting(changes.TREE_HASH, pin[names.WHOLE_TREE]))
-        items += [
-            changes.evidence(
-                triple,
-                "test",
-                runner.name,
-                polarity=SUPPORTS if passed else REFUTES,
-                pin=pin,
-                witnessed=True,
-                detail={"commit": commit} if commit else None,
-            )
-            for triple in triples
-        ]
-    return [*proposed, changes.add_evidence(items)]
+    verdicts = dict.fromkeys(files, passed)
+    return executed(runner.name, verdicts, tree or current_tree_hash(workspace), head_commit(workspace.root))
+
+
+def executed(
+    runner: str, verdicts: Mapping[str, bool | None], tree: str = "", commit: str = "", ci: str = ""
+) -> list[Change]:
+    """`runner executes file` for each file, with its verdict where it has one."""
+    subject = names.referent(f"./{runner}" if runner in verdicts else runner)  # a script runs itself
+    triples = {path: Triple(subject, "executes", names.file(path)) for path in verdicts}
+    items = [changes.evidence(triple, "runtime", runner, witnessed=True) for triple in triples.values()]
+    items += [
+        changes.evidence(
+            triples[path],
+            "ci" if ci else "test",
+            ci or runner,
+            polarity=SUPPORTS if passed else REFUTES,
+            pin={names.WHOLE_TREE: tree},
+            witnessed=True,
+            detail={"commit": commit} if commit else None,
+        )
+        for path, passed in verdicts.items()
+        if passed is not None
+    ]
+    pinned = [changes.change_setting(changes.TREE_HASH, tree)] if tree else []
+    seen = changes.see_entities([subject, *map(names.file, verdicts)])
+    return [*pinned, seen, changes.add_evidence(items)] if items else pinned
 
 
 def _files(workspace: Workspace, runner: Recognised, cwd: str, look_in_folders: bool) -> list[str]:

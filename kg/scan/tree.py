@@ -12,8 +12,12 @@ from kg.store.workspace import Workspace
 _RUN_PRODUCTS = (".coverage", "coverage.xml", "junit.xml", "lcov.info")
 
 
+def is_run_product(path: str) -> bool:
+    return path.rpartition("/")[2].startswith(_RUN_PRODUCTS) and not path.endswith(".coveragerc")
+
+
 def hash_of(files: Iterable[tuple[str, str]]) -> str:
-    counted = (pair for pair in files if not pair[0].rpartition("/")[2].startswith(_RUN_PRODUCTS))
+    counted = (pair for pair in files if not is_run_product(pair[0]))
     return names.digest(*(part for pair in sorted(counted) for part in pair))
 
 

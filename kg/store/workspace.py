@@ -96,6 +96,11 @@ class Workspace:
     def path_of(self, name: str) -> str:
         return os.path.join(self.root, name)
 
+    def from_here(self, name: str) -> str:
+        """A file's or a test's name as it must be typed in the current folder."""
+        path, joint, rest = name.partition("::")
+        return os.path.relpath(self.path_of(path), self.cwd).replace(os.sep, "/") + joint + rest
+
     def name_of(self, typed: str) -> str | None:
         """The name of an existing file or folder, typed from the root, from here, or in full."""
         for base in (self.cwd, self.root) if typed.startswith(".") else (self.root, self.cwd):

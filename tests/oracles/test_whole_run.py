@@ -50,7 +50,7 @@ def ran(repo, line, code):
 
 
 @pytest.fixture
-def shop(repo):
+def project(repo):
     files = {
         "a.py": "",
         "tests/test_a.py": "",
@@ -60,21 +60,21 @@ def shop(repo):
     return repo.write(files)
 
 
-def test_the_verdict_holds_for_the_tree_that_ran(shop):
-    assert ran(shop, "pytest", 1) == {"tests/test_a.py": "contradicted"}
-    assert ran(shop, "pytest tests/test_a.py::test_x", 0) == {"tests/test_a.py": "validated"}
-    shop.write({"a.py": "x = 1"}).build()
-    assert ran(shop, "true", 0) == {"tests/test_a.py": "unverified"}
-    shop.write({"a.py": ""}).build()
-    assert ran(shop, "true", 0) == {"tests/test_a.py": "validated"}
+def test_the_verdict_holds_for_the_tree_that_ran(project):
+    assert ran(project, "pytest", 1) == {"tests/test_a.py": "contradicted"}
+    assert ran(project, "pytest tests/test_a.py::test_x", 0) == {"tests/test_a.py": "validated"}
+    project.write({"a.py": "x = 1"}).build()
+    assert ran(project, "true", 0) == {"tests/test_a.py": "unverified"}
+    project.write({"a.py": ""}).build()
+    assert ran(project, "true", 0) == {"tests/test_a.py": "validated"}
 
 
 @pytest.mark.parametrize(
     ("line", "code"), [("pytest --co", 0), ("mypy", 0), ("pytest", None), ("pytest", 5), ("pytest", 130)]
 )
-def test_a_run_with_no_verdict_is_only_observed(shop, line, code):
-    assert ran(shop, f"{line} tests/test_a.py", code) == {"tests/test_a.py": "unverified"}
+def test_a_run_with_no_verdict_is_only_observed(project, line, code):
+    assert ran(project, f"{line} tests/test_a.py", code) == {"tests/test_a.py": "unverified"}
 
 
-def test_a_filtered_run_speaks_of_no_file_that_it_does_not_name(shop):
-    assert ran(shop, "pytest -k refund", 0) == {}
+def test_a_filtered_run_speaks_of_no_file_that_it_does_not_name(project):
+    assert ran(project, "pytest -k refund", 0) == {}

@@ -1,6 +1,6 @@
 """Every record type. A new one is a module here, a line below, and its terms in `ontology/` and `shapes/`."""
 
-from kg.model.record_types import notes, rules
+from kg.model.record_types import notes, rules, runs
 
 RECORD_TYPES = {
     record_type.kind: record_type
@@ -8,5 +8,7 @@ RECORD_TYPES = {
         notes.NOTE,
         rules.CONTRADICTION,
         rules.RULE,
+        runs.RUN,
+        runs.SUSPECT,
     )
 }  # fmt: skip

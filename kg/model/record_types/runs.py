@@ -1,0 +1,24 @@
+"""Test runs, and the code that their failures cast suspicion on."""
+
+from kg.model.records import Field, RecordType
+
+RUN = RecordType(
+    "run",
+    "TestRun",
+    (
+        Field("runner", required=True),
+        Field("green", "boolean", required=True),
+        Field("tree_hash", required=True),
+        Field("tested_commit"),
+        *(Field(f"tests_{verdict}", "integer") for verdict in ("passed", "failed", "flaky", "skipped")),
+    ),
+)
+SUSPECT = RecordType(
+    "suspect",
+    "Suspect",
+    (
+        Field("about", "entity", required=True),
+        Field("text_hash", required=True),
+        Field("failing_tests", many=True, term="failingTest"),
+    ),
+)

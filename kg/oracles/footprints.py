@@ -1,0 +1,140 @@
+"""The full map from tests to the code that they ran, kept beside the journal since it is large."""
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kg.model.errors import StoreError
+from kg.oracles.report import FAILED, FLAKY, PASSED, bits_of, numbers_in
+from kg.store.database import LIST, Database, listed, read_script
+
+RECENT_VERDICTS = 20
+_FILE = "tests.db"
+_PLACES_KEPT = 6
+_LETTERS = {PASSED: "P", FAILED: "F", FLAKY: "K"}
+
+
+class Known(NamedTuple):
+    """A test that some run has reported."""
+
+    id: str
+    file: str
+    holder: str  # the entity that holds its text
+    recent: str = ""
+    last_failure: str = ""
+    spawns: bool = False
+    ran: int = 0  # 0 if it was never measured
+
+    @property
+    def is_red(self) -> bool:
+        return self.recent.endswith(("F", "K"))
+
+    def after(self, verdict: str, at: str) -> "Known":
+        """A skipped test has no verdict to remember."""
+        recent = (self.recent + _LETTERS.get(verdict, ""))[-RECENT_VERDICTS:]
+        return self._replace(
+            recent=recent, last_failure=at if verdict in (FAILED, FLAKY) else self.last_failure
+        )
+
+
+class Pass(NamedTuple):
+    tree: str
+    ran: int
+
+
+def has_footprints(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, _FILE))
+
+
+def _packed(bits: int) -> bytes:
+    return zlib.compress(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), 1, wbits=-9)
+
+
+def _unpacked(blob: bytes) -> int:
+    return int.from_bytes(zlib.decompress(blob, wbits=-9), "little")
+
+
+class Footprints(Database):
+    def __init__(self, folder: str) -> None:
+        path = os.path.join(folder, _FILE)
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        super().__init__(path)
+        if not self.value("PRAGMA user_version"):
+            with self.transaction():
+                if not self.value("PRAGMA user_version"):
+                    self.run_script(read_script("footprints.sql", __file__))
+                    self.run("PRAGMA user_version = 1")
+
+    def explain(self, error: sqlite3.Error) -> StoreError:
+        explained = super().explain(error)
+        advice = "Delete it; the next `kg run --coverage` makes it again."
+        is_damaged = explained.code == "store_damaged"
+        return StoreError("store_damaged", f"{self.path}: {error}. {advice}") if is_damaged else explained
+
+    @cached_property
+    def numbers(self) -> dict[tuple[str, str], int]:
+        """Each version of each piece of code, by its name and hash."""
+        return {(name, hash_): number for number, name, hash_ in self.rows("SELECT * FROM code")}
+
+    @cached_property
+    def _versions(self) -> list[tuple[str, str]]:
+        return sorted(self.numbers, key=self.numbers.__getitem__)
+
+    def number(self, versions: Iterable[tuple[str, str]]) -> dict[str, int]:
+        """Give these versions numbers where they have none, and return them by name."""
+        wanted = list(versions)
+        new = list(enumerate(sorted(set(wanted) - self.numbers.keys()), len(self.numbers)))
+        self.run_many("INSERT INTO code VALUES (?, ?, ?)", [(number, *version) for number, version in new])
+        self.numbers.update((version, number) for number, version in new)
+        self.__dict__.pop("_versions", None)
+        return {name: self.numbers[name, hash_] for name, hash_ in wanted}
+
+    def texts_in(self, ran: int) -> dict[str, str]:
+        return dict(self._versions[number] for number in numbers_in(ran))
+
+    def differing_from(self, hashes: Mapping[str, str]) -> int:
+        """The versions that the tree does not hold now."""
+        return bits_of(number for (name, hash_), number in self.numbers.items() if hashes.get(name) != hash_)
+
+    def tests(self) -> dict[str, Known]:
+        return {
+            row[0]: Known._make((*row[:-1], _unpacked(row[-1]))) for row in self.rows("SELECT * FROM test")
+        }
+
+    def keep_tests(self, tests: Iterable[Known]) -> None:
+        rows = [(*test[:-1], _packed(test.ran)) for test in tests]
+        self.run_many("REPLACE INTO test VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def passes(self, test: str) -> list[Pass]:
+        """Latest first."""
+        rows = self.rows("SELECT tree, ran FROM pass WHERE test = ? ORDER BY at DESC", test)
+        return [Pass(tree, _unpacked(ran)) for tree, ran in rows]
+
+    def keep_passes(self, place: str, tree: str, ran_by_test: Mapping[str, int]) -> None:
+        now = time.time()
+        rows = [(test, place, tree, now, _packed(ran)) for test, ran in ran_by_test.items()]
+        self.run_many("REPLACE INTO pass VALUES (?, ?, ?, ?, ?)", rows)
+        places = self.column("SELECT place FROM pass GROUP BY place ORDER BY max(at) DESC")
+        if old := places[_PLACES_KEPT:]:
+            self.run(f"DELETE FROM pass WHERE place IN {LIST}", listed(old))
+
+    def imports(self) -> dict[str, int]:
+        return {file: _unpacked(ran) for file, ran in self.rows("SELECT * FROM import")}
+
+    def keep_imports(self, ran_by_file: Mapping[str, int]) -> None:
+        self.run_many(
+            "REPLACE INTO import VALUES (?, ?)", [(f, _packed(ran)) for f, ran in ran_by_file.items()]
+        )
+
+    def keep_command(self, started: float, ended: float, passed: bool | None) -> None:
+        self.run("REPLACE INTO command VALUES (1, ?, ?, ?)", started, ended, passed)
+
+    def verdict_of_command_at(self, times: Sequence[float]) -> bool | None:
+        """Whether the last `kg run` passed, if it was running at all of these times."""
+        query = "SELECT passed FROM command WHERE started <= ? AND ended >= ?"
+        passed = self.value(query, min(times), max(times))
+        return None if passed is None else bool(passed)

@@ -1,0 +1,31 @@
+-- What each test ran, and its recent verdicts. These are measurements: another run makes them again.
+
+-- A function or a file, with the hash of its text at the time. '' if that text is not known.
+CREATE TABLE code (number INTEGER PRIMARY KEY, name TEXT NOT NULL, hash TEXT NOT NULL, UNIQUE (name, hash));
+
+-- `ran` is a compressed set of code numbers, as bits.
+CREATE TABLE test (
+    id           TEXT PRIMARY KEY,
+    file         TEXT NOT NULL,
+    holder       TEXT NOT NULL,
+    recent       TEXT NOT NULL,  -- one letter for each verdict, oldest first
+    last_failure TEXT NOT NULL,
+    spawns       INTEGER NOT NULL,
+    ran          BLOB NOT NULL
+) WITHOUT ROWID;
+
+-- What a test ran when it last passed at each place: a branch, as committed or with edits.
+CREATE TABLE pass (
+    test  TEXT NOT NULL,
+    place TEXT NOT NULL,
+    tree  TEXT NOT NULL,
+    at    REAL NOT NULL,
+    ran   BLOB NOT NULL,
+    PRIMARY KEY (test, place)
+) WITHOUT ROWID;
+
+-- What ran while a file was imported. '' stands for an importer that is not known.
+CREATE TABLE import (file TEXT PRIMARY KEY, ran BLOB NOT NULL) WITHOUT ROWID;
+
+-- The last `kg run`, so that a report which it wrote can take its verdict.
+CREATE TABLE command (one INTEGER PRIMARY KEY, started REAL NOT NULL, ended REAL NOT NULL, passed INTEGER);

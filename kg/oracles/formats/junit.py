@@ -1,0 +1,48 @@
+"""JUnit XML, as pytest, Jest, Vitest, Surefire and gotestsum write it."""
+
+from xml.etree.ElementTree import Element
+
+from kg.oracles.report import FAILED, FLAKY, PASSED, SKIPPED, Case, Report, moment
+
+
+def read(root: Element) -> Report:
+    suites = [*root.iter("testsuites"), *root.iter("testsuite")]
+    cases = [
+        Case(
+            case.get("name", "").strip(),
+            _verdict(case),
+            (case.get("classname") or "").strip(),
+            case.get("file") or suite.get("file") or suite.get("filepath") or "",
+        )
+        for suite in suites
+        for case in suite.findall("testcase")
+    ]
+    # A suite that could not be loaded has no case of its own to fail.
+    if any(map(_counts_failures, suites)) and not any(case.verdict in (FAILED, FLAKY) for case in cases):
+        cases.append(Case("(a suite that did not run)", FAILED))
+    times = [time for suite in suites if (time := moment(suite.get("timestamp")))]
+    return Report(_runner(root, suites), cases, made_at=min(times, default=None))
+
+
+def _verdict(case: Element) -> str:
+    tags = {child.tag for child in case}
+    if tags & {"failure", "error"}:
+        return FAILED
+    if "skipped" in tags or case.get("status") in ("skipped", "disabled", "notrun"):
+        return SKIPPED
+    return FLAKY if tags & {"flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun"} else PASSED
+
+
+def _counts_failures(suite: Element) -> bool:
+    counted = any(suite.get(name, "0").strip() not in ("0", "") for name in ("failures", "errors"))
+    return counted or suite.find("error") is not None
+
+
+def _runner(root: Element, suites: list[Element]) -> str:
+    titles = {suite.get("name", "") for suite in suites}
+    for title, runner in (("pytest", "pytest"), ("jest tests", "jest"), ("vitest tests", "vitest")):
+        if title in titles:
+            return runner
+    if any(setting.get("name") == "go.version" for setting in root.iter("property")):
+        return "go test"
+    return "mvn" if any("surefire" in value for value in root.attrib.values()) else "junit"

@@ -1,0 +1,29 @@
+"""Each test's recent verdicts."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from kg.oracles.footprints import Footprints, has_footprints
+from kg.store.workspace import Workspace
+
+
+class Verdicts(NamedTuple):
+    """Over a test's last 20 runs. A flaky run counts as a failure, and a skipped one not at all."""
+
+    test: str
+    file: str
+    passes: int
+    failures: int
+    last_failure: str  # an ISO time, or ""
+    failing: bool
+
+
+def recent_verdicts(workspace: Workspace) -> list[Verdicts]:
+    if not has_footprints(workspace.folder):
+        return []
+    with closing(Footprints(workspace.folder)) as footprints:
+        tests = [(test, test.recent.count("P")) for test in footprints.tests().values() if test.recent]
+    return [
+        Verdicts(test.id, test.file, passes, len(test.recent) - passes, test.last_failure, test.is_red)
+        for test, passes in tests
+    ]

@@ -1,0 +1,242 @@
+"""A pytest plugin that writes each test's verdict and lines to a folder, for `kg run --coverage`.
+
+A copy of this file is loaded by the project's own Python (3.8 or later), where kg is not installed. So it
+imports nothing of kg's, and leaves the project's coverage settings, data and report as they would be.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pytest
+
+_SETTINGS = "KG_PROBE"
+
+
+class Meter:
+    """Files the lines that coverage.py measures under the context that ran them."""
+
+    def __init__(self, root: str) -> None:
+        import coverage
+
+        self.lines: dict[str, dict[str, int]] = {}
+        self._contexts = [""]
+        self._coverage: Any = coverage.Coverage
+        self._borrowed: list[Any] = []
+        self._own: Any = None
+        if self._coverage.current() is None:
+            self._own = self._coverage(
+                data_file=None, config_file=False, source=[root], concurrency=self._concurrency()
+            )
+            self._own.set_option("run:disable_warnings", ["no-ctracer", "trace-changed", "already-imported"])
+            self._tap(self._own.get_data(), keep=False)
+            self._own.start()
+        self.follow_project()
+
+    def _concurrency(self) -> list[str] | None:
+        with suppress(Exception):
+            wanted: Any = self._coverage(data_file=None).get_option("run:concurrency")
+            return [name for name in wanted if name != "multiprocessing"] or None
+        return None
+
+    def follow_project(self) -> None:
+        """Only one measurement can run at a time, so where the project has its own, listen to that."""
+        current: Any = self._coverage.current()
+        if current is not None and current is not self._own and current._collector not in self._borrowed:
+            self._borrowed.append(current._collector)
+            self._tap(current._collector.covdata, keep=True)
+
+    def _tap(self, data: Any, keep: bool) -> None:
+        store_lines, store_arcs = data.add_lines, data.add_arcs
+
+        def add_lines(measured: Any) -> None:
+            self._file(measured)
+            if keep:
+                store_lines(measured)
+
+        def add_arcs(measured: Any) -> None:
+            self._file({path: {end for _, end in arcs if end > 0} for path, arcs in measured.items()})
+            store_arcs(measured)
+
+        data.add_lines, data.add_arcs = add_lines, add_arcs
+
+    def _file(self, measured: Any) -> None:
+        for path, numbers in measured.items():
+            lines = self.lines.setdefault(self._contexts[-1], {})
+            lines[path] = lines.get(path, 0) | sum(1 << number for number in set(numbers) if number > 0)
+
+    def _switch(self, context: str) -> None:
+        for collector in self._borrowed:
+            collector.flush_data()
+        if self._own is not None:
+            self._own.switch_context(context)
+
+    def enter(self, context: str) -> None:
+        self._switch(context)
+        self._contexts.append(context)
+
+    def leave(self) -> None:
+        self._switch(self._contexts[-2])
+        self._contexts.pop()
+
+    def stop(self) -> None:
+        self._switch("")
+        if self._own is not None and self._coverage.current() is self._own:
+            self._own.stop()
+
+
+class Probe:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._outcomes: dict[str, list[str]] = {}
+        self._tests: dict[str, dict[str, Any]] = {}
+        self._running: dict[str, Any] = {}
+        self._modules: dict[str, str] = {}  # the file of each module whose import is a context
+        self._fixtures: dict[str, set[str]] = {}  # for each shared fixture's name, the nodes that define it
+        self._meter: Meter | None = None
+        self._problem = ""
+        try:
+            self._meter = Meter(settings["root"])
+        except ImportError:
+            self._problem = f"coverage.py is not installed for {sys.executable}. Install `coverage` there"
+        except Exception as error:
+            self._problem = f"coverage.py could not start ({error})"
+        else:
+            self._unwatch_imports = self._watch_imports(self._meter)
+            sys.addaudithook(self._watch_processes)
+
+    @contextmanager
+    def _context(self, name: str) -> Iterator[None]:
+        if self._meter is None:
+            yield
+            return
+        self._meter.follow_project()
+        self._meter.enter(name)
+        try:
+            yield
+        finally:
+            self._meter.leave()
+
+    def _watch_imports(self, meter: Meter) -> Any:
+        """Every import holds this lock. Unlike a wrapper, it adds no frame to warnings and tracebacks."""
+        bootstrap: Any = sys.modules["_frozen_importlib"]
+        plain, modules, main = bootstrap._ModuleLockManager, self._modules, threading.get_ident()
+
+        class Watched(plain):  # type: ignore[misc,valid-type]
+            def __enter__(self) -> None:
+                super().__enter__()
+                if threading.get_ident() == main:
+                    meter.enter(f"import {self._name}")
+
+            def __exit__(self, *failure: Any) -> None:
+                super().__exit__(*failure)
+                if threading.get_ident() == main:
+                    meter.leave()
+                    with suppress(Exception):  # not getattr, which would wake a lazy module
+                        path = object.__getattribute__(sys.modules[self._name], "__file__")
+                        modules[self._name] = os.fsdecode(path)
+
+        bootstrap._ModuleLockManager = Watched
+        return lambda: setattr(bootstrap, "_ModuleLockManager", plain)
+
+    def _watch_processes(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.fork":
+            self._running["spawns"] = True
+        elif event in ("subprocess.Popen", "os.system"):
+            with suppress(Exception):
+                if self._may_run_project(arguments[event != "os.system"]):
+                    self._running["spawns"] = True
+
+    def _may_run_project(self, command: Any) -> bool:
+        """Whether a command is Python, a script that is installed with it, or one of the project's."""
+        parts = command if isinstance(command, (list, tuple)) else [command]
+        words = [word.strip("'\"") for part in parts for word in os.fsdecode(part).split()]
+        if any(re.search(r"(^|[/\\])(python[\d.]*(\.exe)?|uv)$|\.(py|sh)$", word) for word in words):
+            return True
+        program = os.path.abspath(shutil.which(words[0]) or os.sep)
+        if program.startswith(self._settings["root"] + os.sep):
+            return True
+        is_beside_python = os.path.dirname(program) == os.path.dirname(sys.executable)
+        return is_beside_python and not program.startswith(("/usr/bin/", "/bin/"))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> None:
+        """The processes that tests start must not load the probe. Those that xdist starts must."""
+        if not session.config.pluginmanager.has_plugin("dsession"):
+            for name, value in self._settings["restore"].items():
+                os.environ.pop(name, None)
+                os.environ.update({} if value is None else {name: value})
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        path = str(getattr(collector, "path", None) or collector.fspath)
+        self._modules[path] = path
+        with self._context(f"import {path}"):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        """A shared fixture runs once, for every test that asks for it."""
+        if fixturedef.scope == "function":
+            yield
+            return
+        self._fixtures.setdefault(fixturedef.argname, set()).add(fixturedef.baseid)
+        with self._context(f"fixture {fixturedef.argname} {fixturedef.baseid}"):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        test = self._running = self._tests.setdefault(item.nodeid, {})
+        with suppress(Exception):
+            test["defined"] = [sys.modules[item.function.__module__].__file__, item.function.__qualname__]
+        request = getattr(item, "_request", None)
+        with self._context(f"test {item.nodeid}"):
+            yield
+        self._running = {}
+        test["fixtures"] = [
+            f"fixture {name} {node}"
+            for name in {*getattr(item, "fixturenames", ()), *getattr(request, "_fixture_defs", ())}
+            for node in self._fixtures.get(name, ())
+            if item.nodeid.startswith(node) or node == "."
+        ]
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self._outcomes[report.nodeid] = ["collect failed"]
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
+        self._outcomes.setdefault(report.nodeid, []).append(f"{report.when} {outcome}")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self, config: Any) -> None:
+        lines = {}
+        if self._meter is not None:
+            self._unwatch_imports()
+            self._meter.stop()
+            lines = self._meter.lines
+        result = {
+            "root": str(getattr(config, "rootpath", None) or config.rootdir),
+            "problem": self._problem,
+            "outcomes": {} if hasattr(config, "workerinput") else self._outcomes,
+            "tests": self._tests,
+            "modules": self._modules,
+            "lines": {name: {path: hex(bits) for path, bits in ran.items()} for name, ran in lines.items()},
+        }
+        path = os.path.join(self._settings["folder"], f"{os.getpid()}-{id(self)}")
+        with open(path, "w", encoding="ascii") as stream:
+            stream.write(json.dumps(result))
+        os.replace(path, f"{path}.json")
+
+
+def pytest_load_initial_conftests(early_config: Any) -> None:
+    if _SETTINGS in os.environ:
+        early_config.pluginmanager.register(Probe(json.loads(os.environ[_SETTINGS])), "kg-probe")

@@ -1,0 +1,78 @@
+import pytest
+
+from tests.oracles.shop import chosen, edit
+
+TOTAL, TITLE = "tests/test_till.py::test_total", "tests/test_till.py::test_title"
+REFUND = "tests/test_tax.py::test_refund"
+EVERY_FILE = {"tests/test_tax.py": "widened", "tests/test_till.py": "widened"}
+
+
+def test_without_coverage_the_graph_chooses(shop):
+    edit(shop, "shop/till.py", "return 1", "return 2")
+    assert chosen(shop) == {"tests/test_till.py": "graph"}
+
+
+def test_coverage_chooses_the_tests_that_ran_the_change(proved):
+    edit(proved, "shop/tax.py", "return 2", "return 3")
+    assert chosen(proved) == {TOTAL: "coverage", REFUND: "coverage"}
+    assert proved.kg("impact", "--diff", "HEAD", "--format", "pytest").out == f"{REFUND}\n{TOTAL}\n"
+    assert (
+        proved.kg("impact", "discount", "--format", "pytest", cwd="tests").out == "test_till.py::test_total\n"
+    )
+    assert chosen(proved, "shop/till.py").items() >= {TOTAL: "coverage", TITLE: "coverage"}.items()
+
+
+def test_code_that_no_test_ran_needs_none(proved):
+    edit(proved, "shop/tax.py", '"shop"', '"store"')
+    proved.write({"README.md": "Words."})
+    assert chosen(proved) == {}
+    assert "pytest runs them all" in proved.kg("impact", "--diff", "HEAD", "--format", "pytest").err
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        ({"prices.csv": "1"}, "prices.csv is not code"),
+        ({"tests/conftest.py": "X = 1"}, "every test below it"),
+    ],
+)
+def test_what_any_test_may_read_widens_the_choice(proved, files, why):
+    assert chosen(proved.write(files)) == EVERY_FILE
+    assert why in proved.kg("impact", "--diff", "HEAD").out
+
+
+def test_top_level_code_widens_to_the_importers(proved):
+    edit(proved, "shop/tax.py", "import math", "import math, os")
+    assert (
+        proved.kg("impact", "--diff", "HEAD", "--format", "pytest").out == f"{REFUND}\ntests/test_till.py\n"
+    )
+    assert "top-level code of shop/tax.py" in proved.kg("impact", "--diff", "HEAD").out
+
+
+def test_a_removed_function_widens_to_the_importers(proved):
+    edit(proved, "shop/tax.py", 'def label(): return "shop"', "")
+    assert chosen(proved)["tests/test_till.py"] == "widened"
+
+
+def test_tests_that_coverage_has_not_seen_are_chosen_by_the_graph(proved):
+    edit(
+        proved,
+        "tests/test_till.py",
+        "def test_title",
+        "def test_new():\n    till.discount()\n\ndef test_title",
+    )
+    proved.write({"tests/test_more.py": "from shop.till import discount\n"}).commit()
+    new = {"tests/test_till.py::test_new": "graph", "tests/test_more.py": "graph"}
+    assert chosen(proved, "discount") == {TOTAL: "coverage", **new}
+
+
+def test_a_footprint_that_is_out_of_date_is_not_trusted(proved):
+    edit(proved, "shop/till.py", "return label()", "return label() * discount()")
+    proved.commit()
+    assert chosen(proved, "discount") == {TOTAL: "coverage", TITLE: "widened"}
+
+
+def test_a_removed_test_is_never_named(proved):
+    edit(proved, "tests/test_till.py", "test_total", "check_total")
+    proved.commit()
+    assert TOTAL not in chosen(proved, "discount")
