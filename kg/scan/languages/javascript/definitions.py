@@ -14,7 +14,7 @@ from kg.scan.languages.javascript.expressions import (
     key_of,
     unwrapped,
 )
-from kg.scan.languages.lexical import INSTANCE, Binding, Meaning, Scope, Target, Walk, parts, step
+from kg.scan.languages.lexical import INSTANCE, UNWRAP, Binding, Meaning, Scope, Target, Walk, parts, step
 from kg.scan.syntax import Definition, Syntax, text_of
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
@@ -264,6 +264,10 @@ class Definitions(Walk):
 
     def loop_or_catch(self, node: Node, scope: Scope) -> None:
         inner = Scope(scope)
-        for name, _ in bound_names(node.child_by_field_name("left") or node.child_by_field_name("parameter")):
-            inner.bind(name, None)
+        is_over_values = text_of(node.child_by_field_name("operator")) == "of"
+        source = node.child_by_field_name("right") if is_over_values else None
+        for name, members in bound_names(
+            node.child_by_field_name("left") or node.child_by_field_name("parameter")
+        ):
+            inner.bind(name, None if members is None else partial(_member, source, scope, [UNWRAP, *members]))
         self.enter(node, inner)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, Scope, Target, parts, step
+from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, parts, step
 from kg.scan.syntax import text_of
 
 # Where a target starts: at a definition of this file, a module's specifier, or a name bound nowhere.
@@ -15,7 +15,7 @@ FUNCTIONS = {"function_expression", "generator_function", "arrow_function"}
 _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "this", "super"}
 _MEMBERS = {"member_expression", "nested_identifier", "nested_type_identifier"}
 _WRAPPERS = {"parenthesized_expression", "non_null_expression", "satisfies_expression", "as_expression"}
-_LITERALS = {"string", "template_string", "array", "regex", "number", "array_type", "tuple_type"}
+_LITERALS = {"string", "template_string", "array", "regex", "number", "tuple_type"}
 _BUILT_IN: Target = [GLOBAL, "Object"]
 # What compilers wrap around `require` for a default or namespace import.
 _INTEROP = {"__importDefault", "__importStar", "__toESM", "_interopRequireDefault", "_interopRequireWildcard"}
@@ -70,8 +70,8 @@ def evaluate(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
         return step(evaluate(inner[0], scope, depth + 1), text_of(inner[-1]))
     if kind == "call_expression":
         return _result(node, scope, depth + 1)
-    if kind == "new_expression":
-        return step(evaluate(inner[0], scope, depth + 1), INSTANCE)
+    if kind in ("new_expression", "subscript_expression"):
+        return step(evaluate(inner[0], scope, depth + 1), INSTANCE if kind == "new_expression" else UNWRAP)
     if kind == "as_expression" and len(inner) > 1:
         return instance_of(inner[1], scope)
     if kind in _WRAPPERS or kind in ("await_expression", "generic_type", "instantiation_expression"):
@@ -102,6 +102,8 @@ def instance_of(annotation: Node | None, scope: Scope) -> Target | None:
             types.append(node)
     if len(types) != 1:
         return None
+    if types[0].type == "array_type":
+        return step(instance_of(types[0].children[0], scope), WRAP) or _BUILT_IN
     if types[0].type == "this_type":
         return binding.target() if (binding := scope.find("this")) else None
     if types[0].type == "predefined_type":

@@ -8,7 +8,7 @@ from kg.model import names
 from kg.scan.languages.javascript import platform
 from kg.scan.languages.javascript.expressions import GLOBAL, IMPORT, LOCAL, SUPER
 from kg.scan.languages.javascript.resolve import is_code, resolve
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT
+from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP
 from kg.scan.manifests.declared import beside, without_secrets
 from kg.scan.project import Project
 from kg.scan.reader import Sighting, Unresolved
@@ -23,6 +23,7 @@ class Value(NamedTuple):
     home: str
     name: str = ""
     is_instance: bool = False
+    wrappers: int = 0  # how many arrays deep it is
 
 
 # The standard library's own values, and what comes of them.
@@ -128,6 +129,13 @@ class _Values:
         return self.project.memo(("js entry", path, key), lambda: self.follow(path, target), _OPAQUE)
 
     def _step(self, value: Value, step: str) -> Value | None:
+        if step == WRAP:
+            return value._replace(wrappers=value.wrappers + 1)
+        if step == UNWRAP:
+            return value._replace(wrappers=value.wrappers - 1) if value.wrappers else None
+        return _PLATFORM if value.wrappers else self._select(value, step)
+
+    def _select(self, value: Value, step: str) -> Value | None:
         if step in (INSTANCE, RESULT):
             value = self.callable(value)
         if value.origin == GLOBAL:

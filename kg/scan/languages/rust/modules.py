@@ -31,7 +31,7 @@ def key(path: str) -> str:
 
 
 def method_key(name: str) -> str:
-    """Declared by each file that defines `Type.method` or `macro!`."""
+    """Declared by each file that defines `Type.method` or `macro!`, or implements a trait for `Type`."""
     return f"rust-method:{name}"
 
 

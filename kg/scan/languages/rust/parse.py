@@ -4,9 +4,9 @@ Outline keys end in a name qualified by its inline modules. `type:` and `value:`
 hold an item's kind and whether it is public. `mod:` holds a module's `#[path]`s. `use:` holds a target and
 whether it is public for each `use` of a name, or of `*`. `result:`, `field:` and `alias:` hold targets.
 `self:Type.method` lists each such method's full name, its type, and whether it is inherent.
+`traits:Type` lists the type and the trait of each `impl`.
 """
 
-import re
 from functools import partial
 from typing import Any, ClassVar
 
@@ -26,6 +26,7 @@ from kg.scan.languages.lexical import (
     step,
 )
 from kg.scan.languages.rust import macros, modules
+from kg.scan.languages.rust.attributes import attributes_of, has_attribute, is_public, paths_of, string_of
 from kg.scan.languages.rust.expressions import (
     FIELD,
     MACRO,
@@ -91,42 +92,6 @@ def parse(path: str, text: str) -> Parsed:
     )
 
 
-def _attributes(item: Node) -> list[Node]:
-    found, node = [], item.prev_named_sibling
-    while node is not None and (node.type == "attribute_item" or node.is_extra):
-        found += [] if node.is_extra else parts(node)
-        node = node.prev_named_sibling
-    return found
-
-
-def _has_attribute(item: Node, word: bytes) -> bool:
-    return any(word in (attribute.text or b"") for attribute in _attributes(item))
-
-
-def _is_public(item: Node) -> bool:
-    return item.children[0].type == "visibility_modifier"
-
-
-def _string(node: Node | None) -> str:
-    return (
-        "".join(text_of(part) for part in parts(node))
-        if node and node.type.endswith("string_literal")
-        else ""
-    )
-
-
-def _paths_of(module: Node) -> list[str]:
-    """Its `#[path]`s. "" stands for the usual place, which a `cfg_attr` leaves possible."""
-    found = [""]
-    for attribute in _attributes(module):
-        name = text_of(attribute.children[0])
-        if name == "path":
-            return [_string(attribute.child_by_field_name("value"))]
-        if name == "cfg_attr":
-            found += re.findall(r'\bpath\s*=\s*"([^"]+)"', text_of(attribute))
-    return found
-
-
 def _member_call(path: list[str], members: list[str], scope: Scope, at: int) -> Target | None:
     return step(path_target(path, scope, at), *members)
 
@@ -156,7 +121,7 @@ class _File(Walk):
             scope.bind(name, [])
             return None
         for namespace in namespaces:
-            self.outline[f"{namespace}:{scope.prefix}{name}"] = [kind, _is_public(node)]
+            self.outline[f"{namespace}:{scope.prefix}{name}"] = [kind, is_public(node)]
         return scope.prefix + name
 
     def _define(self, name: str, kind: str, node: Node) -> None:
@@ -170,8 +135,8 @@ class _File(Walk):
             self.block(node, scope)
             return
         known = self.outline.setdefault(f"mod:{name}", [])
-        known += [place for place in _paths_of(node) if place not in known]
-        if _has_attribute(node, b"macro_use"):
+        known += [place for place in paths_of(node) if place not in known]
+        if has_attribute(node, b"macro_use"):
             self.outline[f"macro_use:{name}"] = True
         if body is None:
             self.modules.append((name, line_of(node)))
@@ -190,13 +155,13 @@ class _File(Walk):
     def use(self, node: Node, scope: Scope) -> None:
         for name, path, leaf in use_tree(node.child_by_field_name("argument")):
             if path:
-                self._use(name, path, leaf, scope, _is_public(node))
+                self._use(name, path, leaf, scope, is_public(node))
 
     def extern_crate(self, node: Node, scope: Scope) -> None:
         name = name_of(node.child_by_field_name("name"))
         alias = name_of(node.child_by_field_name("alias")) or name
         path = ["crate"] if name == "self" else ["", name]
-        self._use(alias, path, node, scope, _is_public(node))
+        self._use(alias, path, node, scope, is_public(node))
         if scope.prefix == "" and alias != name:
             self.outline[f"extern:{alias}"] = name
 
@@ -233,7 +198,7 @@ class _File(Walk):
         self._members(node, name, inner)
 
     def _derives(self, node: Node, own: Target | None, scope: Scope) -> None:
-        for attribute in _attributes(node):
+        for attribute in attributes_of(node):
             if text_of(attribute.children[0]) == "derive":
                 for path, _, _ in macros.paths_in(attribute.children[-1]):
                     names = [name_of(segment) for segment in path]
@@ -250,6 +215,9 @@ class _File(Walk):
         trait = node.child_by_field_name("trait")
         if trait is not None and not any(child.type == "!" for child in node.children):
             self.bases.append((own, trait, inner))
+            for name in segments(type_node)[-1:]:
+                self.outline.setdefault(f"traits:{name}", []).append([own, evaluate(trait, inner)])
+                self.declares.add(modules.method_key(name))
         # The methods of a type with no name of its own, such as a slice, go under the trait's.
         written = segments(type_node) or (
             [text_of(type_node)] if text_of(type_node).isalnum() else segments(trait)
@@ -342,7 +310,7 @@ class _File(Walk):
             return
         self._define(scope.prefix + name, "function", node)
         self.outline.setdefault(f"macro:{name}", []).append(
-            [scope.prefix, _has_attribute(node, b"macro_export")]
+            [scope.prefix, has_attribute(node, b"macro_export")]
         )
         self.declares.add(modules.method_key(name))
 
@@ -358,7 +326,7 @@ class _File(Walk):
             return False
         self.found_calls.append((node, partial(_macro_call, path, scope)))
         if path[-1] in _INCLUDING_MACROS:
-            self.includes.append((path[-1], _string(next(iter(parts(arguments)), None)), line_of(node)))
+            self.includes.append((path[-1], string_of(next(iter(parts(arguments)), None)), line_of(node)))
         return path[-1] not in _QUOTING_MACROS
 
     def tokens(self, node: Node, scope: Scope) -> None:

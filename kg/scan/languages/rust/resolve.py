@@ -227,8 +227,21 @@ class Names:
         best = {method for is_inherent, method in methods if is_inherent} or {method for _, method in methods}
         if best:
             return best.pop() if len(best) == 1 else None
-        aliased = self._entry(owner, f"alias:{owner.name}")
-        return aliased and self._member(aliased, name)
+        if aliased := self._entry(owner, f"alias:{owner.name}"):
+            return self._member(aliased, name)
+        provided = {found for trait in self._traits(owner) if (found := self._member(trait, name))}
+        return provided.pop() if len(provided) == 1 else None
+
+    def _traits(self, owner: Value) -> list[Value]:
+        """The local traits that a type implements."""
+        name = owner.name.rpartition(".")[2]
+        traits = [
+            self.follow(path, trait, TYPES)
+            for path in self.project.declaring(modules.method_key(name))
+            for own, trait in self.project.entry(path, f"traits:{name}")
+            if self.follow(path, own, TYPES) == owner._replace(is_instance=False)
+        ]
+        return [trait for trait in traits if trait and trait.origin == ITEM]
 
     def _macro(self, module: Module, written: list[str]) -> Value | None:
         if len(written) == 1:
