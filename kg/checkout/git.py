@@ -4,6 +4,7 @@ import os
 
 STORE_FOLDER = ".world-model"
 CONFIG_FILE = "kg.toml"
+BASELINE_FILE = "kg-baseline.json"
 
 
 def run_git(root: str, *arguments: str) -> bytes | None:

@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kg.model import names
+from kg.model.vocabulary import BUILT_IN
 from kg.rules import violations
 from kg.rules.edges import Edge, with_modules_opened
 from kg.rules.patterns import Patterns
@@ -111,14 +112,20 @@ class Crossing(NamedTuple):
 
     def foresee(self, edit: Edit) -> Judgement | None:
         """Only the subjects whose chains could run over a new edge are judged."""
-        added = self.rule.counted(edit.added(self.predicates))
+        within = (lambda path: True) if self.carriers else self.rule.may_speak_of
+        added = self.rule.counted(edit.added(self.predicates, within))
         own = [edge for edge in added if self.is_source(edge.subject)]
         if not self.carriers:
             return self._judgement_of({edge.file for edge in own}) if own else None
         files = {edge.file for edge in own} if self._is_broken_by(edit.after, own) else set()
         if self._leads_to_a_place(edit.after, [edge for edge in added if self.passable(edge.subject)]):
-            files.update(edit.after.files(self.sources))
+            files.update(self._files_of_sources(edit.after))
         return self._judgement_of(files) if files else None
+
+    def _files_of_sources(self, tree: Tree) -> Iterator[str]:
+        of_symbols = names.SYMBOL in BUILT_IN.get(self.carriers[0], BUILT_IN["calls"]).domain
+        covers = self.sources.may_cover_part_of if of_symbols else self.sources.covers
+        return (path for root in self.sources.roots() for path in tree.files_under(root) if covers(path))
 
     def _ahead(self, tree: Tree, first: Sequence[Edge]) -> list[Edge]:
         return edges_ahead(self.rule, tree, first, self.predicates, self.passable)

@@ -61,6 +61,12 @@ class Patterns:
         """Whether it covers a file, or names a symbol in it."""
         return self.covers(path) or any(pattern.under == path for pattern in self.included)
 
+    def may_cover_part_of(self, path: str) -> bool:
+        """False only if it can cover neither a file nor any symbol in it."""
+        if any(pattern.covers(path) for pattern in self.excluded):
+            return False
+        return any(not root or path == root or path.startswith(f"{root}/") for root in self.roots())
+
     def roots(self) -> list[str]:
         """Files and folders that hold every covered file. "" is the whole tree."""
         found = {pattern.under for pattern in self.included}

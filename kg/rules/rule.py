@@ -48,6 +48,10 @@ class Rule:
     def patterns(self, texts: Iterable[str]) -> Patterns:
         return Patterns(texts, self.is_path)
 
+    def may_speak_of(self, path: str) -> bool:
+        """Whether a file could show a fact whose subject is in scope. CODEOWNERS speaks of other files."""
+        return self.scope.may_cover_part_of(path) or path.upper().endswith("CODEOWNERS")
+
     def is_ignored(self, subject: str, object_: str) -> bool:
         if subject not in self._ignored_objects:
             self._ignored_objects[subject] = [right for left, right in self.ignores if left.covers(subject)]

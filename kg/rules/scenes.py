@@ -7,7 +7,7 @@ from typing import Protocol
 
 from kg.model import names
 from kg.rules.edges import Edge, asserted_edges, scanned_edges
-from kg.rules.patterns import Patterns, Test
+from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.rules.traversal import reach
 from kg.rules.violations import Violation
@@ -77,8 +77,8 @@ class Tree(Protocol):
     def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
         """An entity's own edges; for a module, those to its files."""
 
-    def files(self, patterns: Patterns) -> list[str]:
-        """The files that the patterns cover, wholly or in part."""
+    def files_under(self, root: str) -> list[str]:
+        """The scanned files in a folder and below it."""
 
     def content(self, path: str) -> bytes | None: ...
 
@@ -93,8 +93,8 @@ class Edit(Protocol):
     @property
     def after(self) -> Tree: ...
 
-    def added(self, predicates: Sequence[str]) -> list[Edge]:
-        """The edges that the edited files would have, and do not have now."""
+    def added(self, predicates: Sequence[str], within: Test) -> list[Edge]:
+        """The edges that some of the edited files would have, and do not have now."""
 
 
 def edges_ahead(

@@ -1,68 +1,116 @@
-"""What files would hold if they had other text. Nothing is written."""
+"""What a scan would find now, or if some files had other text. Nothing is written, and no lock is taken."""
 
+from __future__ import annotations
+
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from kg.model import limits
+from kg.scan import project
 from kg.scan.cache import ScanCache
 from kg.scan.linking import Linked, link_file
 from kg.scan.parsing import Examined, parse_content, unpack
-from kg.scan.project import Project
 from kg.scan.reader import Parsed
-from kg.store.workspace import Workspace
+from kg.scan.unscanned import Unscanned
 
 
-class _Overlay:
-    """The scanned tree with some files replaced, added or (as None) removed."""
+def proposed_file(path: str, content: bytes | None, settings: Mapping[str, Any]) -> Examined | None:
+    if content is None:
+        return None
+    file = Examined(path, "", "")
+    return parse_content(file, content, settings) if len(content) <= limits.SOURCE_BYTES else file
 
-    def __init__(self, base: ScanCache, files: Mapping[str, Parsed | None]) -> None:
-        self._base = base
-        self._files = files
 
-    def _merged(self, paths: Sequence[str], belongs: Callable[[str, Parsed], bool]) -> Sequence[str]:
-        own = [path for path, parsed in self._files.items() if parsed is not None and belongs(path, parsed)]
-        return sorted([*own, *(path for path in paths if path not in self._files)])
+class Preview:
+    """The last scan, under what has changed on disk since, under `proposed`. It is a project's tree."""
+
+    def __init__(self, cache: ScanCache, disk: Unscanned, proposed: Mapping[str, Examined | None]) -> None:
+        self._cache, self._disk, self._proposed = cache, disk, proposed
+        self._parses: dict[str, Parsed] = {}
+        self._links: dict[str, Linked] = {}
+        self._project = project.Project(self)
+        self._questions: set[int] = set()
+        self._questioned: set[str] = set()
+
+    def _differing(self) -> dict[str, Examined | None]:
+        return {**self._disk.changed, **self._proposed}
+
+    def _differs(self, path: str) -> bool:
+        if path not in self._proposed:
+            self._disk.look_at(path)
+        return path in self._proposed or path in self._disk.changed
+
+    def _parsed(self, path: str) -> tuple[str, Parsed]:
+        if not self._differs(path):
+            return self._cache.parsed(path)
+        file = self._differing()[path]
+        if path not in self._parses:
+            self._parses[path] = unpack(file.packed) if file else Parsed()
+        return file.reader if file else "", self._parses[path]
+
+    def link(self, path: str) -> Linked:
+        if path not in self._links:
+            self._disk.look_in(path.rpartition("/")[0])  # most languages see their neighbours unasked
+            self._links[path] = link_file(path, *self._parsed(path), self._project)
+        return self._links[path]
+
+    def is_as_stored(self, path: str) -> bool:
+        """Whether the store's sightings for a file still hold, as far as files coming and going can tell."""
+        if self._differs(path) or path in self._disk.unlinked:
+            return False
+        for other, file in self._differing().items():
+            if other not in self._questioned:
+                self._questioned.add(other)
+                if (file is None) == self._cache.has_file(other):
+                    self._questions |= project.questions_on_presence(other)
+                    self._questions |= project.questions_on_content(
+                        other, self._cache.parsed(other)[1], self._parsed(other)[1]
+                    )
+        if not self._questions:
+            return True
+        asked = self._cache.value("SELECT questions FROM link WHERE path = ?", path)
+        return self._questions.isdisjoint(array("I", asked or b""))
+
+    def files_under(self, root: str) -> list[str]:
+        """The files that have a reader, in a folder or in all below it. `root` may be a file."""
+        inside = "(path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0'))" if root else "path > ?1"
+        known = self._cache.column(f"SELECT path FROM file WHERE {inside} AND reader != ''", root)
+        for folder in {root, root.rpartition("/")[0], *(path.rpartition("/")[0] for path in known)}:
+            self._disk.look_in(folder)
+        return list(self._merged(known, lambda path: not root or path == root or path.startswith(f"{root}/")))
+
+    def _merged(self, paths: Sequence[str], belongs: Callable[[str], bool]) -> Sequence[str]:
+        differing = self._differing()
+        own = [path for path, file in differing.items() if file is not None and belongs(path)]
+        return sorted([*own, *(path for path in paths if path not in differing)])
 
     def has_file(self, path: str) -> bool:
-        return self._files[path] is not None if path in self._files else self._base.has_file(path)
+        self._disk.look_in(path.rpartition("/")[0])
+        differing = self._differing()
+        return differing[path] is not None if path in differing else self._cache.has_file(path)
 
     def has_folder(self, folder: str) -> bool:
-        return self._base.has_folder(folder) or bool(
-            self._merged((), lambda path, _: path.startswith(f"{folder}/"))
+        self._disk.look_in(folder)
+        return self._cache.has_folder(folder) or bool(
+            self._merged((), lambda path: path.startswith(f"{folder}/"))
         )
 
     def files_in(self, folder: str) -> Sequence[str]:
-        return self._merged(self._base.files_in(folder), lambda path, _: path.rpartition("/")[0] == folder)
+        self._disk.look_in(folder)
+        return self._merged(self._cache.files_in(folder), lambda path: path.rpartition("/")[0] == folder)
 
     def files_named(self, name: str) -> Sequence[str]:
-        return self._merged(self._base.files_named(name), lambda path, _: path.rpartition("/")[2] == name)
+        return self._merged(self._cache.files_named(name), lambda path: path.rpartition("/")[2] == name)
 
     def all_files(self) -> Sequence[str]:
-        return self._merged(self._base.all_files(), lambda path, _: True)
+        return self._merged(self._cache.all_files(), lambda path: True)
 
     def declaring(self, key: str) -> Sequence[str]:
-        return self._merged(self._base.declaring(key), lambda _, parsed: key in parsed.declares)
+        known = self._cache.declaring(key)
+        for path in known:
+            self._disk.look_at(path)
+        return self._merged(known, lambda path: key in self._parsed(path)[1].declares)
 
     def outline(self, path: str) -> Mapping[str, Any]:
-        return (self._files[path] or Parsed()).outline if path in self._files else self._base.outline(path)
-
-
-def preview(workspace: Workspace, contents: Mapping[str, bytes | None]) -> dict[str, Linked]:
-    """Link the given files, as proposed, against the last scan, which must exist. None removes a file."""
-    settings = workspace.config.get("scan", {})
-    examined = {
-        path: parse_content(Examined(path, "", ""), content, settings)
-        for path, content in contents.items()
-        if content is not None
-    }
-    parses = {path: unpack(examined[path].packed) if path in examined else None for path in contents}
-    cache = ScanCache(workspace.folder)
-    try:
-        project = Project(_Overlay(cache, parses))
-        return {
-            path: link_file(
-                path, examined[path].reader if path in examined else "", parsed or Parsed(), project
-            )
-            for path, parsed in parses.items()
-        }
-    finally:
-        cache.close()
+        return self._parsed(path)[1].outline if self._differs(path) else self._cache.outline(path)

@@ -49,7 +49,7 @@ def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
 
 def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     verbs = _verbs(rule.table)
-    added = rule.in_scope(edit.added(verbs))
+    added = rule.in_scope(edit.added(verbs, rule.may_speak_of))
     ahead = edges_ahead(rule, edit.after, added, verbs, rule.scope.covers)
     if {edge.subject for edge in added}.isdisjoint(edge.object for edge in ahead):
         return None

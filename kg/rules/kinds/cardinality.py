@@ -76,7 +76,7 @@ def _expected(rule: Rule, model: Model, edges: list[Edge]) -> list[str]:
 def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     """Too many only: half-done work has too few."""
     verbs = [rule.table["predicate"]]
-    files = sorted({edge.file for edge in rule.in_scope(edit.added(verbs))})
+    files = sorted({edge.file for edge in rule.in_scope(edit.added(verbs, rule.may_speak_of))})
     if not files or _bounds(rule.table)[1] == _ANY_NUMBER:
         return None
     return lambda tree: _judge(rule, (edge for path in files for edge in tree.edges_in(path, verbs)), 0)

@@ -31,7 +31,7 @@ def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
 
 def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     verbs = _verbs(rule.table)
-    files = sorted({edge.file for edge in rule.in_scope(edit.added(verbs))})
+    files = sorted({edge.file for edge in rule.in_scope(edit.added(verbs, rule.may_speak_of))})
     if not files:
         return None
     return lambda tree: _judge(rule, (edge for path in files for edge in tree.edges_in(path, verbs)))

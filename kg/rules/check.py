@@ -1,0 +1,132 @@
+"""`kg check`: the working tree against `kg.toml`, and nothing that only this machine knows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
+from kg.model import describe
+from kg.model.errors import Refused
+from kg.model.words import counted
+from kg.rules import baseline
+from kg.rules.findings import Finding, findings_of, ranked
+from kg.rules.kinds import kind_named
+from kg.rules.rule import SEVERITIES, VIOLATION, Rule
+from kg.rules.scenes import Model, path_test
+from kg.rules.tables import config_tables
+from kg.rules.unmatched import Unmatched, unmatched_in, unmatched_lines
+from kg.rules.violations import Key, Violation, families
+from kg.scan.build import refresh
+from kg.scan.report import Skipped
+from kg.store.workspace import Workspace
+
+_MOST_NOTES = 10
+
+
+class Failure(NamedTuple):
+    rule: str
+    detail: str
+
+
+class CheckReport(NamedTuple):
+    rules: Sequence[Rule]
+    violations: Sequence[Finding]  # those that the baseline does not hold
+    baselined: int
+    obsolete: Sequence[Key]  # baseline entries that no longer apply
+    unmatched: Sequence[Unmatched]
+    failures: Sequence[Failure]  # rules that could not be judged
+    skipped: Sequence[Skipped]  # files that a rule speaks of, and that the scan could not read whole
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.failures else int(any(found.severity == VIOLATION for found in self.violations))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rules": len(self.rules),
+            "violations": [found.to_json() for found in self.violations],
+            "baselined": self.baselined,
+            "obsolete": [dict(zip(baseline.FIELDS, key, strict=True)) for key in self.obsolete],
+            "unmatched": [item._asdict() for item in self.unmatched],
+            "failures": [item._asdict() for item in self.failures],
+            "skipped": [item._asdict() for item in self.skipped],
+        }
+
+    def notes(self) -> Iterator[str]:
+        """What may make a pass mean less than it seems to."""
+        yield from unmatched_lines(self.unmatched)
+        for item in self.skipped[:_MOST_NOTES]:
+            yield f"{item.path} was {'read only in part' if item.partial else 'not read'}: {item.reason}"
+        yield from describe.omitted(len(self.skipped) - _MOST_NOTES, "--json lists the files")
+        for rule, path, object_ in self.obsolete[:_MOST_NOTES]:
+            yield f"[{rule}] obsolete in {BASELINE_FILE}: {path} -> {object_}"
+        if self.obsolete:
+            entries = counted(len(self.obsolete), "obsolete entry", "obsolete entries")
+            yield f"`kg check --write-baseline` drops the {entries}."
+
+    def summary(self) -> str:
+        if not self.rules:
+            return f"{CONFIG_FILE} has no rules, so nothing was checked. Try `kg rules --starter`."
+        counts = Counter(found.severity for found in self.violations)
+        found = [
+            counted(counts[name], name, "info" * (name == "info")) for name in SEVERITIES if counts[name]
+        ]
+        broken = len({found.rule for found in self.violations})
+        parts = [f"{', '.join(found)} of {counted(broken, 'rule')}" if found else "no new violation"]
+        parts += [f"{self.baselined:,} in the baseline"] * bool(self.baselined)
+        parts += [f"{len(self.failures):,} could not be judged"] * bool(self.failures)
+        return f"Checked {counted(len(self.rules), 'rule')}: {'; '.join(parts)}."
+
+    def lines(self, limit: int | None) -> Iterator[str]:
+        shown = self.violations[:limit]
+        yield from (line for found in shown for line in found.lines())
+        yield from describe.omitted(len(self.violations) - len(shown), "--limit shows more")
+        yield from (f"Note: {note}" for note in self.notes())
+        yield from (f"Error: [{rule}] could not be judged. {detail}" for rule, detail in self.failures)
+        yield self.summary()
+
+
+def _config_rules(workspace: Workspace) -> list[Rule]:
+    tables, faults = config_tables(workspace.config)
+    if faults:
+        raise Refused("bad_config", "\n".join(fault.detail for fault in faults))
+    is_path = path_test(workspace.create_store())
+    return [Rule(table, is_path) for table in tables]
+
+
+def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
+    """Scan, with pruning, and judge. A baseline is written only if every rule could be judged."""
+    rules = _config_rules(workspace)
+    known = set() if write_baseline else baseline.read_baseline(workspace.root)
+    scanned = refresh(workspace)
+    workspace.adopt_config_verbs()
+    model = Model(workspace, scanned_only=True)
+    model.load(verb for rule in rules for verb in kind_named(rule.kind).predicates(rule.table))
+    violations: list[Violation] = []
+    failures = []
+    for rule in rules:
+        try:
+            violations += list(kind_named(rule.kind).judge(rule, model))
+        except Refused as error:
+            failures.append(Failure(rule.name, error.detail))
+    if write_baseline and not failures:
+        known = {violation.key for violation in violations}
+        baseline.write_baseline(workspace.root, known)
+    new = findings_of(workspace.store, (found for found in violations if not found.is_among(known)))
+    failed = {failure.rule for failure in failures}
+    obsolete = known - {key for violation in violations for key in violation.keys} if known else known
+    return CheckReport(
+        rules,
+        ranked(new),
+        len(families(violations)) - len(new),
+        sorted(key for key in obsolete if key[0] not in failed),
+        unmatched_in(rules, model),
+        failures,
+        [
+            item
+            for item in scanned.skipped
+            if not item.path.endswith("/") and any(rule.may_speak_of(item.path) for rule in rules)
+        ],
+    )

@@ -1,0 +1,163 @@
+"""A proposed edit, and the tree before and after it, as rules see them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from kg.checkout.git import run_git
+from kg.checkout.text import Unreadable, read_bytes
+from kg.model import limits, names
+from kg.rules.edges import HOLDS, Edge, module_holding, scanned_edges
+from kg.rules.patterns import Test
+from kg.scan.cache import ScanCache
+from kg.scan.preview import Preview, proposed_file
+from kg.scan.unscanned import Unscanned
+from kg.store.database import LIST, listed
+from kg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kg.scan.parsing import Examined
+
+Contents = Mapping[str, bytes | None]
+
+
+def content_on_disk(workspace: Workspace, path: str) -> bytes | None:
+    try:
+        return read_bytes(workspace.path_of(path), limits.SOURCE_BYTES)
+    except Unreadable:
+        return None
+
+
+class Version:
+    """A `Tree`. A file that is as it was scanned answers from the store, and any other is linked afresh."""
+
+    def __init__(self, proposal: Proposal, contents: Contents) -> None:
+        self._proposal, self._contents = proposal, contents
+        self._leaving: dict[tuple[str, ...], list[Edge]] = {}
+
+    @cached_property
+    def preview(self) -> Preview:
+        proposal = self._proposal
+        return Preview(proposal.cache, proposal.disk, proposal.files if self._contents else {})
+
+    def _linked(self, path: str, predicates: Sequence[str]) -> list[Edge]:
+        return [
+            Edge(subject.name, predicate, object_.name, path, lines[0], bool(detail.get("type_only")))
+            for subject, predicate, object_, lines, detail in self.preview.link(path).seen.values()
+            if predicate in predicates
+        ]
+
+    def _stored(self, column: str, value: str, predicates: Sequence[str]) -> list[Edge]:
+        where = f"{column} = ? AND predicate IN {LIST}"
+        return scanned_edges(self._proposal.workspace.store, where, value, listed(predicates))
+
+    def edges_in(self, path: str, predicates: Sequence[str]) -> list[Edge]:
+        if self.preview.is_as_stored(path):
+            return self._stored("file", path, predicates)
+        return self._linked(path, predicates)
+
+    def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
+        key, path = (name, *predicates), names.file_of(name)
+        if key not in self._leaving:
+            if name.endswith("/"):
+                files = self.preview.files_in(name.removesuffix("/").removesuffix("."))
+                found = [Edge(name, HOLDS, file) for file in files if module_holding(file) == name]
+            elif self.preview.is_as_stored(path):
+                found = self._stored("subject", name, predicates)
+            else:
+                found = [edge for edge in self._linked(path, predicates) if edge.subject == name]
+            self._leaving[key] = found
+        return self._leaving[key]
+
+    def files_under(self, root: str) -> list[str]:
+        return self.preview.files_under(root)
+
+    def content(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            return content_on_disk(self._proposal.workspace, path)
+        content = self._contents[path]
+        return content if content is None or len(content) <= limits.SOURCE_BYTES else None
+
+
+class Proposal:
+    """An `Edit`. Nothing is parsed until a rule asks for edges."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        contents: Contents,
+        cache: ScanCache,
+        settings: Mapping[str, Any],
+        most: int | None,
+    ) -> None:
+        self.workspace, self.cache, self._settings = workspace, cache, settings
+        self._contents = dict(contents)
+        self.disk = Unscanned(workspace, cache, settings, most)
+        self._has_looked_everywhere = False
+        self._asked_of_git: set[str] = set()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.paths = sorted(self._contents)
+        self.before, self.after = Version(self, {}), Version(self, self._contents)
+        self._linked: set[str] = set()  # of the edited files
+        self.new_edges: set[Edge] = set()
+
+    @cached_property
+    def files(self) -> dict[str, Examined | None]:
+        return {
+            path: proposed_file(path, content, self._settings) for path, content in self._contents.items()
+        }
+
+    def added(self, predicates: Sequence[str], within: Test) -> list[Edge]:
+        found = []
+        for path in filter(within, self.paths):
+            if after := self.after.edges_in(path, predicates):
+                self.disk.look_in(path.rpartition("/")[0])
+                before = self.before.edges_in(path, predicates)
+                # An import that was for types alone is new once it is real.
+                known, real = {e[:3] for e in before}, {e[:3] for e in before if not e.type_only}
+                found += [edge for edge in after if edge[:3] not in (known if edge.type_only else real)]
+            self._linked.add(path)
+        self.new_edges.update(found)
+        return found
+
+    def learned_more(self, chain_files: Iterable[str]) -> bool:
+        """Check what a verdict rests on. If that shows the tree to be otherwise, start afresh and say so."""
+        known = len(self.disk.changed), len(self.disk.ignored)
+        if not self._has_looked_everywhere and any(map(self._names_something_unknown, self._linked)):
+            self._has_looked_everywhere = True
+            self.disk.look_everywhere()
+        chain_files = set(chain_files)
+        for path in chain_files:
+            self.disk.look_at(path)
+        self._leave_out_ignored(chain_files)
+        if known == (len(self.disk.changed), len(self.disk.ignored)):
+            return False
+        self._start_afresh()
+        return True
+
+    def _names_something_unknown(self, path: str) -> bool:
+        """A newly unresolved import may name a file that was made since the last scan."""
+        missing = {item[:2] for item in self.after.preview.link(path).unresolved if item.predicate != "calls"}
+        return bool(missing) and not missing <= {
+            item[:2] for item in self.cache.unresolved_in([path]).get(path, ())
+        }
+
+    def _leave_out_ignored(self, paths: set[str]) -> None:
+        """No scan would read a new file that git ignores."""
+        new = (paths & {*self._contents, *self.disk.changed}) - self._asked_of_git
+        self._asked_of_git |= new
+        if not os.path.exists(self.workspace.path_of(".git")):
+            return
+        for path in sorted(new):
+            if (
+                not self.cache.has_file(path)
+                and run_git(self.workspace.root, "check-ignore", "-q", "--", f"./{path}") is not None
+            ):
+                self.disk.leave_out([path])
+                self._contents.pop(path, None)
+                self.files.pop(path, None)
