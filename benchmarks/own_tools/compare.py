@@ -1,6 +1,6 @@
 """Scores kg's graph of a project against the language's own tool.
 
-Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart|go|rust PROJECT
+Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart|go|rust|java|kotlin|scala|csharp PROJECT
 """
 
 import json
@@ -18,6 +18,10 @@ TOOLS = {
     "dart": (sys.executable, "dart.py"),
     "go": ("go", "run", "go.go"),
     "rust": (sys.executable, "rust.py"),
+    "java": ("java", "java.java"),
+    "kotlin": ("java", "kotlin.java"),
+    "scala": ("sh", "scala.sh"),
+    "csharp": ("sh", "csharp.sh"),
 }
 
 

@@ -10,7 +10,16 @@ from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.linker import Edges, link_chains
 from kg.scan.languages.scoped.records import Overload, Rules, Step
-from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
+from kg.scan.languages.scoped.walker import (
+    Part,
+    Walker,
+    child,
+    children,
+    dotted_name,
+    field,
+    has_token,
+    name_of,
+)
 from kg.scan.project import Project
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of
@@ -51,23 +60,8 @@ class _Java(Walker):
     variables_hide_calls = False
 
     def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
-        parts: list[str] = []
-        inside: list[Node] = []
-        pending = [node]
-        while pending:
-            each = pending.pop()
-            if each.type in ("type_identifier", "identifier"):
-                parts.append(name_of(each))
-            elif each.type in (
-                "scoped_type_identifier",
-                "scoped_identifier",
-                "generic_type",
-                "annotated_type",
-            ):
-                pending += reversed(children(each))
-            else:
-                inside.append(each)
-        return ".".join(parts), inside
+        branches = ("scoped_type_identifier", "scoped_identifier", "generic_type", "annotated_type")
+        return dotted_name(node, ("type_identifier", "identifier"), branches)
 
     def part(self, node: Node) -> Part | None:
         if node.type in ("this", "super"):

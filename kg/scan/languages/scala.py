@@ -10,7 +10,7 @@ from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.linker import Edges, link_chains
 from kg.scan.languages.scoped.records import Chain, Rules, Scope, Step
-from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, name_of
+from kg.scan.languages.scoped.walker import Part, Walker, child, children, dotted_name, field, name_of
 from kg.scan.project import Project
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
@@ -57,18 +57,8 @@ class _Scala(Walker):
     hoisted = frozenset({"function_definition", "object_definition", "class_definition"})
 
     def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
-        parts: list[str] = []
-        inside: list[Node] = []
-        pending = [node]
-        while pending:
-            each = pending.pop()
-            if each.type in ("type_identifier", *_NAMES):
-                parts.append(name_of(each))
-            elif each.type in (*_TYPES, "stable_identifier", "package_identifier"):
-                pending += reversed(children(each))
-            else:
-                inside.append(each)
-        return ".".join(parts), inside
+        branches = (*_TYPES, "stable_identifier", "package_identifier")
+        return dotted_name(node, ("type_identifier", *_NAMES), branches)
 
     def bare(self, node: Node) -> Step:
         step = super().bare(node)

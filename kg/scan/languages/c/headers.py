@@ -9,17 +9,19 @@ from kg.scan.project import Project
 OFTEN_GENERATED = frozenset({"config.h", "version.h", "export.h", "build.h", "pch.h", "stdafx.h"})
 
 _SYSTEM_FOLDERS = words_in("""
-    arpa asm asm-generic bits experimental ext linux mach mach-o machine net netinet netinet6 sanitizer sys
-    tr1
+    android arpa asm asm-generic bits experimental ext gnu linux mach mach-o machine net netinet netinet6
+    netpacket rpc sanitizer sys tr1 uvm vm
 """)
 _C_AND_SYSTEM = words_in("""
-    aio alloca assert byteswap complex conio cpuid crtdbg ctype direct dirent dlfcn elf endian err errno
-    execinfo fcntl features fenv float fnmatch ftw getopt glob grp iconv ifaddrs intrin inttypes io iso646
-    langinfo libgen limits link locale malloc math memory mntent mqueue mswsock netdb objbase paths poll
-    process psapi pthread pty pwd regex resolv sched search semaphore setjmp shellapi shlobj signal spawn
-    stdalign stdarg stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib stdnoreturn string strings
-    syscall sysexits syslog tchar termios tgmath threads time uchar ucontext unistd utime utmp utmpx wchar
-    wctype wincrypt windows winerror winsock winsock2 wordexp ws2tcpip arm_neon arm_acle
+    aio alloca arm_acle arm_neon assert availabilitymacros byteswap complex conio cpuid crt_externs crtdbg
+    ctype cxxabi dbghelp direct dirent dlfcn elf endian err errno execinfo fcntl features fenv float fnmatch
+    ftw getopt glob grp iconv ifaddrs intrin inttypes io iphlpapi iso646 langinfo libgen limits link locale
+    malloc math memory mntent mqueue mswsock netdb objbase paths poll process psapi pthread pthread_np pty
+    pwd regex resolv sched search semaphore setjmp shellapi shlobj signal spawn stdalign stdarg stdatomic
+    stdbit stdbool stdckdint stddef stdint stdio stdlib stdnoreturn string strings syscall sysexits syslog
+    targetconditionals tchar termios tgmath threads time tlhelp32 uchar ucontext unistd userenv utime utmp
+    utmpx wchar wctype winapifamily wincrypt windows winerror winioctl winsock winsock2 wordexp ws2tcpip
+    xlocale
 """)
 _LIBRARIES = {
     "Python.h": "python",
@@ -60,7 +62,7 @@ def is_standard(name: str) -> bool:
 def library(project: Project, spelling: str) -> str:
     """The library of an outside header: a well-known one, or the first folder of `<a/b.h>`."""
     first, *others = spelling[1:-1].split("/")
-    if first in _LIBRARIES or not others:
+    if first in _LIBRARIES or first in ("include", "lib", "src") or not others:
         return _LIBRARIES.get(first, "")
     if (
         spelling[0] != "<"

@@ -48,7 +48,9 @@ class Linkage(Realm):
     def unimported(self, project: Project, path: str, dotted: str, is_type: bool) -> str:
         """A name that the repository declares nowhere comes from a header that it lacks."""
         head, dot, _ = dotted.partition(".")
-        if head != "std" and any(project.declaring(f"c-{kind}:{head}") for kind in ("namespace", "name")):
+        # A macro may have opened the namespace, so the last name alone says that it is the repository's.
+        keys = [f"c-namespace:{head}", f"c-name:{head}", f"c-name:{dotted.rpartition('.')[2]}"]
+        if head != "std" and any(map(project.declaring, keys)):
             return ""
         if dot:
             return dotted

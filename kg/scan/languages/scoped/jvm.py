@@ -61,7 +61,25 @@ _WELL_KNOWN = {
     "org.yaml.snakeyaml": "org.yaml/snakeyaml",
 }
 # What these are taken for when no manifest in the repository says otherwise.
-_USUAL = {"org.junit.jupiter.api": "org.junit.jupiter/junit-jupiter-api"}
+_USUAL = {
+    "jakarta.persistence": "jakarta.persistence/jakarta.persistence-api",
+    "jakarta.servlet": "jakarta.servlet/jakarta.servlet-api",
+    "jakarta.validation": "jakarta.validation/jakarta.validation-api",
+    "javax.inject": "javax.inject/javax.inject",
+    "org.assertj.core": "org.assertj/assertj-core",
+    "org.junit.jupiter.api": "org.junit.jupiter/junit-jupiter-api",
+    "org.mockito": "org.mockito/mockito-core",
+    "org.mockito.junit.jupiter": "org.mockito/mockito-junit-jupiter",
+    "org.mockito.kotlin": "org.mockito.kotlin/mockito-kotlin",
+    "org.springframework.beans": "org.springframework/spring-beans",
+    "org.springframework.context": "org.springframework/spring-context",
+    "org.springframework.core": "org.springframework/spring-core",
+    "org.springframework.http": "org.springframework/spring-web",
+    "org.springframework.stereotype": "org.springframework/spring-context",
+    "org.springframework.test": "org.springframework/spring-test",
+    "org.springframework.web.bind": "org.springframework/spring-web",
+    "org.springframework.web.servlet": "org.springframework/spring-webmvc",
+}
 _KOTLIN_PARENTS = {
     "ArrayList": "MutableList",
     "MutableList": "List",

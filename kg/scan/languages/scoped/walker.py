@@ -64,6 +64,20 @@ def has_token(node: Node | None, token: str) -> bool:
     return node is not None and any(c.type == token for c in node.children)
 
 
+def dotted_name(node: Node, leaves: Sequence[str], branches: Sequence[str]) -> tuple[str, Sequence[Node]]:
+    """The names under nested `branches`, joined, and whatever else stands among them."""
+    parts, inside, pending = [], [], [node]
+    while pending:
+        each = pending.pop()
+        if each.type in leaves:
+            parts.append(name_of(each))
+        elif each.type in branches:
+            pending += reversed(children(each))
+        else:
+            inside.append(each)
+    return ".".join(parts), inside
+
+
 class Part(NamedTuple):
     """One node of a chain. `step` is None for brackets and the like; a call with no name calls `inner`."""
 

@@ -1,0 +1,36 @@
+// What Roslyn says each file names. It compiles twice: with no symbol defined, and with all that `#if` tests.
+using System;
+using System.IO;
+using System.Linq;
+using System.Text.RegularExpressions;
+using Microsoft.CodeAnalysis;
+using Microsoft.CodeAnalysis.CSharp;
+using Microsoft.CodeAnalysis.CSharp.Syntax;
+
+var sources = Directory.GetFiles(".", "*.cs", SearchOption.AllDirectories).ToDictionary(path => path[2..], File.ReadAllText);
+var conditions = Regex.Matches(string.Join("\n", sources.Values), @"^\s*#\s*(?:el)?if(.*)", RegexOptions.Multiline);
+var tested = conditions.SelectMany(line => Regex.Matches(line.Groups[1].Value, @"\b[A-Z]\w+")).Select(word => word.Value);
+var framework = Directory.GetFiles(Path.GetDirectoryName(typeof(object).Assembly.Location)!, "System*.dll");
+string[] implicitUsings = ["", ".IO", ".Linq", ".Collections.Generic", ".Threading", ".Threading.Tasks"];
+
+foreach (var symbols in new[] { [], tested.Distinct().ToArray() })
+{
+    var options = new CSharpParseOptions(LanguageVersion.Preview, preprocessorSymbols: symbols);
+    var trees = sources.Select(source => CSharpSyntaxTree.ParseText(source.Value, options, source.Key)).ToList();
+    var usings = CSharpSyntaxTree.ParseText(string.Concat(implicitUsings.Select(name => $"global using System{name};")), options);
+    var compilation = CSharpCompilation.Create("project", [.. trees, usings], framework.Select(path => MetadataReference.CreateFromFile(path)));
+    foreach (var tree in trees)
+    {
+        Console.WriteLine($"file\t{tree.FilePath}");
+        var model = compilation.GetSemanticModel(tree);
+        foreach (var name in tree.GetRoot().DescendantNodes().OfType<SimpleNameSyntax>().Where(name => !name.IsVar))
+        {
+            var found = model.GetSymbolInfo(name);
+            var symbol = found.Symbol ?? (found.CandidateSymbols.Length == 1 ? found.CandidateSymbols[0] : null);
+            if (symbol is IMethodSymbol { MethodKind: MethodKind.Constructor }) symbol = symbol.ContainingType;
+            if (symbol is not INamedTypeSymbol { IsTupleType: false }) continue;
+            var homes = symbol.DeclaringSyntaxReferences.Select(part => part.SyntaxTree.FilePath).ToList();
+            if (!homes.Contains(tree.FilePath)) homes.ForEach(home => Console.WriteLine($"imports\t{tree.FilePath}\t{home}"));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+// What the Kotlin compiler's K1 analyser says each file names. CLASSPATH holds kotlin-compiler.jar and kotlin-stdlib.jar.
+import com.intellij.openapi.util.Disposer;
+import com.intellij.psi.util.PsiTreeUtil;
+import java.io.File;
+import java.util.*;
+import org.jetbrains.kotlin.cli.common.config.ContentRootsKt;
+import org.jetbrains.kotlin.cli.common.messages.MessageCollector;
+import org.jetbrains.kotlin.cli.jvm.compiler.*;
+import org.jetbrains.kotlin.cli.jvm.config.JvmContentRootsKt;
+import org.jetbrains.kotlin.config.*;
+import org.jetbrains.kotlin.descriptors.*;
+import org.jetbrains.kotlin.psi.*;
+import org.jetbrains.kotlin.resolve.*;
+import org.jetbrains.kotlin.resolve.calls.util.FakeCallableDescriptorForObject;
+
+class NamedDeclarations {
+  static final String ROOT = new File("").getAbsolutePath();
+
+  public static void main(String[] arguments) throws Exception {
+    var environment = KotlinCoreEnvironment.createForProduction(
+        Disposer.newDisposable(), configuration(), EnvironmentConfigFiles.JVM_CONFIG_FILES);
+    var project = environment.getProject();
+    var bindings = TopDownAnalyzerFacadeForJVM.analyzeFilesWithJavaIntegration(
+        project, environment.getSourceFiles(), new NoScopeRecordCliBindingTrace(project),
+        environment.getConfiguration(), environment::createPackagePartProvider).getBindingContext();
+    for (var file : environment.getSourceFiles()) {
+      System.out.println("file\t" + path(file));
+      for (var name : PsiTreeUtil.findChildrenOfType(file, KtSimpleNameExpression.class)) {
+        var isKeyword = Set.of("this", "super").contains(name.getText());
+        var home = isKeyword ? null : home(bindings.get(BindingContext.REFERENCE_TARGET, name));
+        if (home != null) System.out.println("imports\t" + path(file) + "\t" + path(home));
+      }
+    }
+    System.exit(0);
+  }
+
+  static CompilerConfiguration configuration() throws Exception {
+    var settings = new CompilerConfiguration();
+    settings.put(CommonConfigurationKeys.MODULE_NAME, "project");
+    settings.put(CommonConfigurationKeys.MESSAGE_COLLECTOR_KEY, MessageCollector.Companion.getNONE());
+    settings.put(JVMConfigurationKeys.JDK_HOME, new File(System.getProperty("java.home")));
+    settings.put(CommonConfigurationKeys.LANGUAGE_VERSION_SETTINGS, new LanguageVersionSettingsImpl(
+        LanguageVersion.KOTLIN_1_9, ApiVersion.KOTLIN_1_9, Map.of(),
+        Map.of(LanguageFeature.MultiPlatformProjects, LanguageFeature.State.ENABLED)));
+    var library = kotlin.Unit.class.getProtectionDomain().getCodeSource().getLocation();
+    JvmContentRootsKt.addJvmClasspathRoot(settings, new File(library.toURI()));
+    ContentRootsKt.addKotlinSourceRoot(settings, ROOT);
+    return settings;
+  }
+
+  /** The file of a type or of a top-level declaration. */
+  static KtFile home(DeclarationDescriptor target) {
+    if (target instanceof ConstructorDescriptor) target = target.getContainingDeclaration();
+    if (target instanceof FakeCallableDescriptorForObject object) target = object.getClassDescriptor();
+    if (target == null) return null;
+    var isTopLevel = target.getContainingDeclaration() instanceof PackageFragmentDescriptor;
+    var source = isTopLevel || target instanceof ClassifierDescriptor
+        ? DescriptorToSourceUtils.descriptorToDeclaration(target) : null;
+    return source != null && source.getContainingFile() instanceof KtFile file ? file : null;
+  }
+
+  static String path(KtFile file) {
+    return file.getVirtualFilePath().substring(ROOT.length() + 1);
+  }
+}
