@@ -22,6 +22,7 @@ def test_a_csharp_test_is_linked_to_what_it_calls(repo):
     )
     assert found == {("TillTests.cs", "Till.cs")}
     assert ("TillTests.cs::TillTests.Sums", "Till.cs::Till.Total") in repo.edges("calls")
+    assert [test["name"] for test in repo.json("impact", "Till.Total")["tests"]] == ["TillTests.cs"]
 
 
 @pytest.mark.parametrize(
