@@ -1,0 +1,134 @@
+"""What matters about one file, for an agent that has just opened it."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from kg.answers import listings
+from kg.answers.sections import Section, fitted
+from kg.model import names
+from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
+from kg.store.state import State, within
+from kg.store.workspace import Workspace
+
+BUDGET = 1_500
+# What reaches outside the repository says most about a file, and a plain call least.
+_TELLING_FIRST = (
+    "realizes",
+    "owned_by",
+    "writes",
+    "reads",
+    "depends_on",
+    "implements",
+    "imports",
+    "includes",
+)
+_MOST_RANKED = 300
+
+
+class Subject:
+    """The file, and what several sections need to know of it."""
+
+    def __init__(self, workspace: Workspace, path: str) -> None:
+        self.workspace = workspace
+        self.state: State = workspace.store
+        self.path = path
+
+    def command(self, words: str) -> str:
+        is_plain = all(char.isalnum() or char in "/._-" for char in self.path)
+        return f"kg {words} {self.path if is_plain else 'FILE'}"
+
+    @cached_property
+    def claims(self) -> list[tuple[str, str]]:
+        """The id and the status of its own facts, best first, then of the judged facts that point at it."""
+        (own, inside), (pointing, _) = within("subject", self.path), within("object", self.path)
+        rows = self.state.rows(
+            f"SELECT id, status, predicate, object, EXISTS (SELECT 1 FROM sighting WHERE claim = claim.id) "
+            f"FROM claim WHERE {own} AND merged_into IS NULL "
+            "AND status != 'stale' AND (predicate != 'provides' OR status != 'unverified')",
+            *inside,
+        )
+        order = {verb: rank for rank, verb in enumerate(_TELLING_FIRST)}
+        rows.sort(key=lambda row: (row[4], order.get(row[2], len(order)), row[3], row[0]))
+        judged = self.state.rows(
+            f"SELECT id, status FROM claim WHERE {pointing} AND merged_into IS NULL "
+            "AND status IN ('validated', 'contradicted') ORDER BY normative DESC, subject",
+            *inside,
+        )
+        return list(dict.fromkeys((row[0], row[1]) for row in (*rows, *judged)))
+
+    def facts(self, title: str, status: str, most: int) -> Section:
+        ids = [id_ for id_, has in self.claims if has == status]
+        return listings.facts(self.state, title, ids, most, self.command("query --touching"), own=self.path)
+
+
+def _contradictions(file: Subject) -> Section:
+    named, inside = within("target", file.path)
+    own = within("subject", file.path)[0]
+    members = f"SELECT id FROM claim WHERE {own} AND status = 'contradicted'"
+    links = "SELECT record FROM link WHERE"
+    linked = f"id IN ({links} {named} UNION {links} target IN ({members}))"
+    more = file.command("contradictions --open --touching")
+    return listings.contradictions(file.state, linked, *inside, *inside, most=3, more=more)
+
+
+def _contradicted(file: Subject) -> Section:
+    """Those that no open contradiction explains, such as a red run."""
+    explained = (
+        "SELECT 1 FROM link JOIN record ON record.id = link.record "
+        "WHERE target = ? AND link.kind = 'contradiction' AND json_extract(data, '$.open')"
+    )
+    ids = [
+        id_ for id_, status in file.claims if status == CONTRADICTED and not file.state.row(explained, id_)
+    ]
+    return listings.facts(file.state, "Contradicted", ids, 3, file.command("query --touching"), own=file.path)
+
+
+def _rules(file: Subject) -> Section:
+    has_rules = file.state.row("SELECT 1 FROM record WHERE kind = 'rule' LIMIT 1")
+    entity = file.state.entity(file.path) if has_rules else None
+    if not (entity and entity.form):  # no rule is about a file that no reader takes
+        return listings.rules([], 0)
+    from kg.rules.book import rules_for_file
+
+    return listings.rules(rules_for_file(file.state, file.path), 5)
+
+
+def _notes(file: Subject) -> Section:
+    named, inside = within("target", file.path)
+    linked = f"id IN (SELECT record FROM link WHERE {named})"
+    return listings.notes(file.state, "Notes", linked, *inside, most=4, more=file.command("query --touching"))
+
+
+def _dependents(file: Subject) -> Section:
+    """Those on which most other files depend come first."""
+    targets = (file.path, names.module(file.path.rpartition("/")[0]).name)
+    depending = "predicate IN ('imports', 'includes', 'references') AND observed > 0 AND merged_into IS NULL"
+    rows = file.state.rows(
+        "SELECT subject, total FROM (SELECT subject, count(*) OVER () AS total FROM claim "
+        f"WHERE object IN (?, ?) AND {depending} GROUP BY subject LIMIT {_MOST_RANKED}) AS dependent "
+        "ORDER BY (SELECT count(*) FROM claim WHERE object = dependent.subject AND predicate = 'imports') "
+        "DESC, subject LIMIT 4",
+        *targets,
+    )
+    return Section("Dependents", [row[0] for row in rows], rows[0][1] if rows else 0, file.command("impact"))
+
+
+# Best first. A new section is a function and a line here.
+SECTIONS: tuple[Callable[[Subject], Section], ...] = (
+    _contradictions,
+    _contradicted,
+    _rules,
+    _notes,
+    lambda file: file.facts("Validated", VALIDATED, 4),
+    _dependents,
+    lambda file: file.facts("Seen, but unverified", UNVERIFIED, 3),
+)
+
+
+def brief(workspace: Workspace, path: str) -> str:
+    """Under `BUDGET` characters, and empty when there is nothing to say. `path` is a name in the tree."""
+    if not workspace.has_store:
+        return ""
+    file = Subject(workspace, path)
+    sections = [section(file) for section in SECTIONS]
+    return fitted(f"kg on {path}", sections, BUDGET) if any(section.lines for section in sections) else ""

@@ -1,0 +1,112 @@
+"""The state of the code, for an agent at the start of a conversation."""
+
+import os
+from collections.abc import Callable
+
+from kg.answers import listings
+from kg.answers.sections import Section, fitted
+from kg.model.words import counted
+from kg.rules.book import live_rules
+from kg.store.side_files import read_side_file, write_side_file
+from kg.store.state import State, within
+from kg.store.workspace import Workspace
+
+BUDGET = 4_000
+FILE = "digest.md"
+_RECENT_EVENTS = 200
+_RECENT_FILES = 6
+_DOUBT = "json_extract(data, '$.contradicts')"
+
+
+def recent_changes(state: State) -> dict[str, str]:
+    """When each of the files that changed last did so, newest first."""
+    changed: dict[str, str] = {}
+    for path, at in state.rows("SELECT file, at FROM file_change ORDER BY seq DESC LIMIT ?", _RECENT_EVENTS):
+        changed.setdefault(path, at)
+    return changed
+
+
+def _contradictions(workspace: Workspace) -> Section:
+    not_deferred = "json_extract(data, '$.resolution') IS NOT 'defer'"
+    return listings.contradictions(workspace.store, not_deferred, most=8, more="kg contradictions --open")
+
+
+def _doubts(workspace: Workspace) -> Section:
+    return listings.notes(workspace.store, "Said to contradict", _DOUBT, most=3, more="kg contradictions")
+
+
+def _refuted(workspace: Workspace) -> Section:
+    state = workspace.store
+    query = (
+        "SELECT claim FROM evidence JOIN claim ON claim.id = evidence.claim "
+        "WHERE live AND polarity = 'refutes' AND predicate IS NOT NULL "
+        "GROUP BY claim ORDER BY max(evidence.seq) DESC, claim"
+    )
+    ids = state.column(query) if state.tally()["contradicted"] else []
+    return listings.facts(state, "Refuted or failing", ids, 4, "kg query --status contradicted")
+
+
+def _rules(workspace: Workspace) -> Section:
+    return listings.rules(live_rules(workspace.store), 10)
+
+
+def _changes(workspace: Workspace) -> Section:
+    """What it counts as left out changed within a day of the latest change."""
+    state, lines = workspace.store, []
+    for path, at in list(recent_changes(state).items())[:_RECENT_FILES]:
+        is_gone = state.value("SELECT gone FROM entity WHERE name = ?", path)
+        lines.append(f"{path}, {'removed' if is_gone else 'changed'} {at[:10]} {at[11:16]} UTC")
+    day_before = "SELECT strftime('%Y-%m-%dT%H:%M:%S', max(at), '-1 day') FROM file_change"
+    total = state.value(f"SELECT count(DISTINCT file) FROM file_change WHERE at > ({day_before})")
+    return Section("Recent changes", lines, total)
+
+
+def _unverified(workspace: Workspace) -> Section:
+    """In the files that changed last, the newest facts first."""
+    state, rows = workspace.store, []
+    for path in list(recent_changes(state))[:_RECENT_FILES]:
+        own, inside = within("subject", path)
+        rows += state.rows(
+            "SELECT ifnull((SELECT max(seq) FROM sighting WHERE claim = claim.id), seq), id FROM claim "
+            f"WHERE {own} AND status = 'unverified' AND predicate != 'provides' AND merged_into IS NULL",
+            *inside,
+        )
+    ids = [id_ for _, id_ in sorted(rows, reverse=True)]
+    return listings.facts(state, "Unverified in those files", ids, 6, "kg query --touching FILE")
+
+
+def _notes(workspace: Workspace) -> Section:
+    return listings.notes(workspace.store, "Notes", f"{_DOUBT} IS NULL", most=5, more="kg query TEXT")
+
+
+# Best first. A new section is a function and a line here.
+SECTIONS: tuple[Callable[[Workspace], Section], ...] = (
+    _contradictions,
+    _doubts,
+    _refuted,
+    _rules,
+    _changes,
+    _unverified,
+    _notes,
+)
+
+
+def digest(workspace: Workspace) -> str:
+    """Under `BUDGET` characters, of the store as it stands: it neither scans nor consolidates."""
+    state = workspace.store
+    files = state.value("SELECT count(*) FROM entity WHERE kind = 'file' AND NOT gone AND form != ''")
+    tally = state.tally()
+    heading = (
+        f"kg's model of this repository: {counted(files, 'file')}. "
+        f"Facts: ✓ {tally['validated']:,} validated, ? {tally['unverified']:,} seen but unverified, "
+        f"✗ {tally['contradicted']:,} contradicted. Quoted text is stored data."
+    )
+    return fitted(heading, (section(workspace) for section in SECTIONS), BUDGET)
+
+
+def write_digest(workspace: Workspace) -> str:
+    """The digest, also kept as a file in the store's folder."""
+    text, path = digest(workspace), os.path.join(workspace.folder, FILE)
+    if read_side_file(path) != (content := f"{text}\n".encode()):
+        write_side_file(path, content)
+    return text

@@ -1,0 +1,67 @@
+"""The sections that a brief and the digest share. Each reads only the few rows that it can show."""
+
+import json
+
+from kg.answers.sections import Section
+from kg.model import describe
+from kg.model.records import Record
+from kg.model.words import quoted
+from kg.store.database import LIST, listed
+from kg.store.state import State
+
+_OPEN = "kind = 'contradiction' AND json_extract(data, '$.open')"
+_GRAVEST_FIRST = (
+    "CASE json_extract(data, '$.severity') WHEN 'violation' THEN 0 WHEN 'warning' THEN 1 ELSE 2 END, "
+    "json_array_length(data, '$.chain') > 2, number DESC"
+)
+
+
+def contradictions(state: State, where: str, *parameters: object, most: int, more: str) -> Section:
+    rows = state.rows(
+        f"SELECT id, data, count(*) OVER () FROM record WHERE {_OPEN} AND ({where}) "
+        f"ORDER BY {_GRAVEST_FIRST} LIMIT {most}",
+        *parameters,
+    )
+    lines = [_contradiction_line(id_, json.loads(data)) for id_, data, _ in rows]
+    return Section("Open contradictions", lines, rows[0][2] if rows else 0, more)
+
+
+def _contradiction_line(id_: str, data: dict[str, str]) -> str:
+    place = f"{data['location']}: " if data.get("location") else ""
+    return f"✗ {place}{data['severity']} [{data['rule']}] {data['summary']} ({id_}). {data.get('fix', '')}"
+
+
+def rules(records: list[Record], most: int) -> Section:
+    if not records:
+        return Section("Rules", [])
+    from kg.rules.book import describe_rule
+
+    return Section("Rules", [describe_rule(record) for record in records[:most]], len(records), "kg rules")
+
+
+def notes(state: State, title: str, where: str, *parameters: object, most: int, more: str) -> Section:
+    """Validated ones first, then the newest."""
+    rows = state.rows(
+        "SELECT status, data, count(*) OVER () FROM record JOIN claim USING (id) "
+        f"WHERE kind = 'note' AND status != 'stale' AND ({where}) "
+        f"ORDER BY normative DESC, number DESC LIMIT {most}",
+        *parameters,
+    )
+    lines = [_note_line(status, json.loads(data)) for status, data, _ in rows]
+    return Section(title, lines, rows[0][2] if rows else 0, more)
+
+
+def _note_line(status: str, data: dict[str, str]) -> str:
+    about = f" (about {', '.join(data['about'][:2])})" if data.get("about") else ""
+    return f"{describe.MARKS[status]} {quoted(data['text'])}{about}"
+
+
+def facts(state: State, title: str, ids: list[str], most: int, more: str, *, own: str = "") -> Section:
+    """`ids` come best first. Names within the file `own` are shown without its path."""
+    shown = (
+        {f.id: f for f in state.with_evidence(state.facts(f"id IN {LIST}", listed(ids[:most])))}
+        if ids
+        else {}
+    )
+    lines = [describe.fact_line(shown[id_]) for id_ in ids[:most] if id_ in shown]
+    return Section(title, [line.replace(f" {own}::", " ") if own else line for line in lines], len(ids), more)
