@@ -32,7 +32,14 @@ SECTIONS = {
         "consolidate:rules",
     ),
     "Tests": ("run:oracles", "results:oracles"),
-    "Agents": (),
+    "Agents": (
+        "install:agent",
+        "uninstall:agent",
+        "digest:agent",
+        "precall:agent",
+        "exec:agent",
+        "hook:agent",
+    ),
     "Ledgers": (),
     "RDF and sharing": (
         "sparql:graph",

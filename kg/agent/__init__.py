@@ -1,0 +1,1 @@
+"""The door for coding agents: their hosts' hooks, and installing them."""

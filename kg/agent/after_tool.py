@@ -1,0 +1,59 @@
+"""After a tool: record what it showed, and brief the agent on the files that it opened."""
+
+from kg.agent.conversation import TO_AGENT, Conversation
+from kg.agent.events import Answer, Event, Host
+from kg.agent.observer import Observation, observe
+from kg.agent.trail import follow
+from kg.model.errors import StoreError
+from kg.store.database import LIST, listed
+from kg.store.spool import Spool
+from kg.store.workspace import Workspace
+
+_WRITE_WAIT = 0.2
+_MOST_BRIEFS = 3
+
+
+def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
+    moved = host.cwd_follows_shell and event.cwd != workspace.root
+    seen = observe(workspace, event.cwd, event.tool, moved=moved)
+    _record(workspace, seen)
+    if not workspace.has_store:
+        return Answer()
+    follow(conversation, seen)
+    held = [] if event.subagent else conversation.release(TO_AGENT)
+    opened = briefs(workspace, event, conversation, [*seen.read, *seen.written])
+    return Answer("\n\n".join([*held, *opened]))
+
+
+def _record(workspace: Workspace, seen: Observation) -> None:
+    if not (changes := seen.changes):
+        return
+    try:
+        store, wanted = workspace.create_store(), [ref.name for ref in seen.entities]
+        known = store.value(f"SELECT count(*) FROM entity WHERE name IN {LIST} AND NOT stub", listed(wanted))
+        if seen.edges or seen.runs or known < len(wanted):
+            store.submit_or_spool(workspace.actor, changes, _WRITE_WAIT)
+    except StoreError as error:
+        if error.code != "store_busy":
+            raise
+        Spool(workspace.folder).leave(workspace.actor, changes)
+
+
+def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
+    """Each file's brief, once in a conversation until it changes. A moved line or a new count is none."""
+    if not paths:
+        return []
+    from kg.answers.brief import brief
+
+    told = []
+    for path in list(dict.fromkeys(paths))[:_MOST_BRIEFS]:
+        text = brief(workspace, path)
+        if text and conversation.is_news(f"brief {path}", _gist(text), event.subagent):
+            told.append(text)
+    return told
+
+
+def _gist(text: str) -> str:
+    import re
+
+    return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", text)

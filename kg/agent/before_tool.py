@@ -1,0 +1,51 @@
+"""Before an edit: put it to the gate, and say its decision in the way that the host understands."""
+
+from kg.agent.conversation import TO_AGENT, Conversation
+from kg.agent.events import Answer, Event, Host
+from kg.agent.proposals import proposed_contents
+from kg.model.errors import KgError
+from kg.store.workspace import Workspace
+
+_HARVEST_WAIT = 3.0
+_MOST_CHARS = 6_000
+_CANNOT_ASK = "This host cannot ask them, so kg denies the edit. Tell the user what to change there."
+
+
+def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
+    if not (contents := proposed_contents(workspace.root, event.cwd, event.tool)):
+        return Answer()
+    from kg.answers.gate import DEFER, DENY, PROCEED, WARN, check_edit
+
+    _take_in_markers(workspace, event, conversation)
+    verdict = check_edit(workspace, contents)
+    if verdict.decision == PROCEED:
+        return Answer()
+    reason = "\n".join(verdict.lines())[:_MOST_CHARS]
+    if verdict.decision == DENY:
+        return Answer(deny=reason)
+    if verdict.decision == DEFER and host.can_ask:
+        return Answer(ask=reason)
+    if verdict.guarded:
+        return Answer(deny=f"{reason}\n{_CANNOT_ASK}")
+    warning = "\n".join(["kg warns:", *verdict._replace(decision=WARN).lines()])[:_MOST_CHARS]
+    if host.informs_before_tool:
+        return Answer(warning)
+    conversation.hold(TO_AGENT, warning)
+    return Answer()
+
+
+def _take_in_markers(workspace: Workspace, event: Event, conversation: Conversation) -> None:
+    """A rule that the user has just stated or lifted holds for this edit. A failure here spares the gate."""
+    from kg.agent import inbox
+
+    try:
+        workspace.create_store()
+        inbox.collect(conversation, event)
+        if any(letter.is_urgent for letter in inbox.waiting(conversation)):
+            from kg.agent.harvest import harvest
+
+            harvest(workspace, conversation, mid_turn=True, wait=_HARVEST_WAIT)
+    except (KgError, OSError) as error:
+        from kg.store.faults import fault_of, log_fault
+
+        log_fault(workspace.folder, fault_of(f"{workspace.actor.name} {event.name}", error))

@@ -1,0 +1,128 @@
+"""Taking in a conversation's markers, each with the authority of whoever wrote it.
+
+This is the only place that speaks on the user's channel.
+"""
+
+import json
+import os
+
+from kg.agent import inbox, markers
+from kg.agent.conversation import TO_AGENT, TO_PERSON, Conversation
+from kg.agent.inbox import Letter
+from kg.agent.markers import Marker
+from kg.agent.transcript import AGENT, OTHER, PERSON, PROMPT
+from kg.claims import facts, notes
+from kg.model import describe
+from kg.model.actors import Actor
+from kg.model.errors import Refused
+from kg.model.words import counted, one_line, quoted
+from kg.rules import book
+from kg.store.locks import Busy, locked
+from kg.store.side_files import append_to_side_file, read_side_file
+from kg.store.workspace import Workspace
+
+_DONE_FILE = "harvested"  # shared by all conversations, since resuming one copies its transcript
+_MOST_REPORTED = 5
+_NOT_THE_USERS = {
+    AGENT: "It counts only in the user's own message, and the agent wrote this one.",
+    PROMPT: "This host does not show who wrote a prompt. Use kg.toml, or `kg validate --by doc:FILE`.",
+    OTHER: "Nothing shows that a person typed it: it was pasted, relayed or written by the host.",
+}
+
+
+def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool, wait: float) -> None:
+    """In mid-turn only the prompts' markers are taken, and one that fails gets another try at the end."""
+    with locked(workspace.folder, "harvest", wait):
+        letters = [letter for letter in inbox.waiting(conversation) if not mid_turn or letter.is_urgent]
+        if mid_turn and _is_scanning(workspace):  # a fact's marker would wait for that scan
+            letters = [letter for letter in letters if _is_about_a_rule(letter.marker)]
+        path = os.path.join(workspace.folder, _DONE_FILE)
+        done = set(read_side_file(path).decode("ascii", "replace").split())
+        refusals: dict[Letter, str] = {}
+        taken: list[Letter] = []
+        try:
+            for letter in (letter for letter in letters if letter.key not in done):
+                try:
+                    _take_in(workspace, letter)
+                    taken.append(letter)
+                except Refused as error:
+                    refusals[letter] = error.detail
+                if not (mid_turn and letter in refusals):
+                    append_to_side_file(path, letter.key)
+                    done.add(letter.key)
+        finally:
+            dropped = inbox.settle(conversation, done, tried={letter.key for letter in refusals})
+            _report(conversation, taken, {} if mid_turn else refusals, dropped)
+
+
+def _is_scanning(workspace: Workspace) -> bool:
+    try:
+        with locked(workspace.folder, "scan", 0):
+            return False
+    except Busy:
+        return True
+
+
+def _is_about_a_rule(marker: Marker) -> bool:
+    return marker.tag == "CONSTRAINT" or (marker.is_oracle and bool(markers.rule_name_of(marker)))
+
+
+def _take_in(workspace: Workspace, letter: Letter) -> None:
+    if letter.author == OTHER or (letter.marker.is_oracle and letter.author != PERSON):
+        raise Refused("untrusted_channel", _NOT_THE_USERS[letter.author])
+    letter.marker.check()
+    own = workspace.actor
+    workspace.actor = Actor("user") if letter.author == PERSON else Actor("agent", own.name)
+    try:
+        _apply(workspace, letter.marker)
+    finally:
+        workspace.actor = own
+
+
+def _apply(workspace: Workspace, marker: Marker) -> None:
+    holds = marker.tag == "VALIDATED"
+    if marker.tag == "OBSERVE":
+        subject, verb, object_, location = markers.triple_of(marker, "@")
+        facts.observe(workspace, subject, verb, object_, location=location or None)
+    elif marker.tag == "MAPS":
+        facts.map_to(workspace, *markers.mapping_of(marker))
+    elif marker.tag == "CONTRADICTS":
+        notes.add_note(workspace, marker.body, contradicts=True)
+    elif marker.tag == "CONSTRAINT":
+        fields = markers.constraint_of(marker)._asdict()
+        params = json.loads(fields.pop("params") or "{}")
+        if not isinstance(params, dict):
+            raise marker.malformed()
+        book.add_rule(workspace, params | {key: value for key, value in fields.items() if value})
+    elif name := markers.rule_name_of(marker):
+        book.judge_rule(workspace, name, holds)
+    else:
+        subject, verb, object_, by = markers.triple_of(marker, "by")
+        facts.judge(workspace, subject, verb, object_, by or "human", holds=holds)
+
+
+def _report(
+    conversation: Conversation, taken: list[Letter], refusals: dict[Letter, str], dropped: int
+) -> None:
+    lines = []
+    if own := [letter for letter in taken if letter.author != AGENT]:
+        lines.append(f"kg took in {counted(len(own), 'marker')} from your message.")
+    if any(letter.author == PROMPT and letter.tag == "CONSTRAINT" for letter in taken):
+        lines.append(
+            "This host does not show who wrote a prompt, so the rule only warns. In kg.toml it denies."
+        )
+    lines += _skipped(refusals)
+    if dropped:
+        lines.append(f"kg left out {counted(dropped, 'marker')} past the limit for one turn.")
+    if lines:
+        conversation.hold(TO_PERSON, "\n".join(lines))
+    if agents := _skipped({letter: why for letter, why in refusals.items() if letter.author == AGENT}):
+        conversation.hold(TO_AGENT, "\n".join(agents))
+
+
+def _skipped(refusals: dict[Letter, str]) -> list[str]:
+    lines = [
+        f"kg skipped {quoted(str(letter.marker), 120)}. {one_line(reason[:400])}"
+        for letter, reason in list(refusals.items())[:_MOST_REPORTED]
+    ]
+    return lines + describe.omitted(len(refusals) - _MOST_REPORTED)

@@ -1,0 +1,98 @@
+"""Gemini CLI. Its time-outs are in milliseconds, and a command's status is a line after its output."""
+
+import re
+
+from kg.agent.events import (
+    AFTER_TOOL,
+    BEFORE_TOOL,
+    SAID,
+    START,
+    STOP,
+    Answer,
+    Event,
+    Host,
+    Json,
+    Setup,
+    ToolCall,
+)
+from kg.agent.hosts import common
+from kg.agent.hosts.common import START_SECONDS, STOP_SECONDS, TOOL_SECONDS, table, text
+
+_MOMENTS = {
+    "SessionStart": START,
+    "BeforeAgent": SAID,
+    "BeforeTool": BEFORE_TOOL,
+    "AfterTool": AFTER_TOOL,
+    "AfterAgent": STOP,
+}
+_EDITORS = ("write_file", "replace")
+_WRAPPER = ("<untrusted_context>", "</untrusted_context>")
+
+
+def _read(payload: Json) -> Event | None:
+    if not (moment := _MOMENTS.get(text(payload, "hook_event_name"))):
+        return None
+    # `AfterAgent` repeats the prompt that `BeforeAgent` gave.
+    said = {"prompt": text(payload, "prompt") * (moment == SAID), "reply": text(payload, "prompt_response")}
+    return common.event_of(moment, payload, tool=_tool(payload), **said)
+
+
+def _tool(payload: Json) -> ToolCall:
+    name, given = text(payload, "tool_name"), table(payload, "tool_input")
+    response = table(payload, "tool_response")
+    if name == "run_shell_command":
+        code = None if given.get("is_background") else _exit_code(response)
+        return ToolCall(command=text(given, "command"), folder=text(given, "dir_path"), exit_code=code)
+    if name == "read_file":
+        call = ToolCall(read=common.paths_in(given))
+    elif name == "web_fetch":
+        urls = re.findall(r"https?://[^\s<>\"']+", text(given, "url", "prompt"))
+        call = ToolCall(urls=tuple(url.rstrip(".,;:!?)") for url in urls))
+    elif name in _EDITORS:
+        everywhere = bool(given.get("allow_multiple")) or given.get("expected_replacements", 1) != 1
+        call = common.editing(given, everywhere=everywhere)
+    else:
+        call = common.any_tool(given)
+    return call._replace(failed=bool(response.get("error")))
+
+
+def _exit_code(response: Json) -> int | None:
+    """Only a run that ended by itself is told as `Output: ...`, with the host's own lines after that."""
+    told = text(response, "llmContent").strip().removeprefix(_WRAPPER[0]).removesuffix(_WRAPPER[1]).strip()
+    if not told.startswith("Output:"):
+        return None
+    lines = told.rsplit("\n", 3)
+    for trailer in ("Process Group PGID: ", "Background PIDs: "):
+        if lines[-1].startswith(trailer):
+            lines.pop()
+    if lines[-1].startswith("Exit Code: "):
+        return common.status_in(lines[-1], "Exit Code: ")
+    return None if lines[-1].startswith("Signal: ") or response.get("error") else 0
+
+
+def _reply(event: Event, answer: Answer) -> Json:
+    reply = dict(common.nested_reply(event, Answer(answer.context, notice=answer.notice)))
+    if reason := answer.deny or answer.send_back:
+        reply |= {"decision": "deny", "reason": reason}
+    return reply
+
+
+HOST = Host(
+    "gemini",
+    "Gemini CLI",
+    _read,
+    _reply,
+    Setup(
+        ".gemini",
+        "settings.json",
+        {
+            "SessionStart": ("", START_SECONDS * 1000),
+            "BeforeAgent": ("", TOOL_SECONDS * 1000),
+            "BeforeTool": (f"^({'|'.join(_EDITORS)})$", TOOL_SECONDS * 1000),
+            "AfterTool": ("", TOOL_SECONDS * 1000),
+            "AfterAgent": ("", STOP_SECONDS * 1000),
+        },
+        "settings.json",
+        afterwards="Restart Gemini CLI.",
+    ),
+)

@@ -1,0 +1,91 @@
+"""A conversation's markers that wait to be taken in. Each message is queued once."""
+
+import os
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from kg.agent import transcript
+from kg.agent.conversation import Conversation
+from kg.agent.events import Event
+from kg.agent.markers import SIGN, Marker, markers_in
+from kg.agent.transcript import AGENT, PERSON, PROMPT, Passage, Position
+from kg.model import limits, names
+
+_PART = "inbox"
+_MOST_REPLIES = 20
+
+
+class Letter(NamedTuple):
+    key: str
+    author: str
+    tag: str
+    body: str
+    tried: bool = False  # it was refused in mid-turn, and waits for the turn's end
+
+    @property
+    def marker(self) -> Marker:
+        return Marker(self.tag, self.body)
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether the next edit must be judged with it."""
+        return self.author in (PERSON, PROMPT) and not self.tried
+
+
+def waiting(conversation: Conversation) -> list[Letter]:
+    return [Letter(*row) for row in conversation.recall(_PART).get("letters", ())]
+
+
+def collect(conversation: Conversation, event: Event) -> None:
+    """From the transcript, where the last reading ended, and from what the event itself carries."""
+    if not event.transcript and SIGN not in event.prompt + event.reply:
+        return
+    start = conversation.recall(_PART).get("position", [])
+    written, position = transcript.read_from(event.transcript, Position(*start))
+    said = transcript.passages_of(event.prompt, PROMPT) if not event.subagent else []
+    with conversation.revise(_PART) as inbox:
+        if inbox.get("position", []) == start:
+            inbox["position"] = position
+        else:  # another hook has read the same lines meanwhile
+            written = []
+        if SIGN in event.reply:
+            said.append(Passage(AGENT, event.reply))
+        fresh = [passage for passage in (*written, *said) if not _is_echo(passage, inbox)]
+        letters = [*inbox.get("letters", ()), *_letters(fresh)]
+        inbox["letters"] = _within_limit([Letter(*row) for row in letters], inbox)
+
+
+def settle(conversation: Conversation, done: Container[str], tried: Container[str]) -> int:
+    """Let go of the letters that are done, and return how many the limit has turned away since last time."""
+    with conversation.revise(_PART) as inbox:
+        letters = [Letter(*row) for row in inbox.get("letters", ()) if row[0] not in done]
+        inbox["letters"] = [letter._replace(tried=letter.tried or letter.key in tried) for letter in letters]
+        return int(inbox.pop("dropped", 0))
+
+
+def _is_echo(passage: Passage, inbox: dict[str, list[str]]) -> bool:
+    """The last reply comes with the stop event, and sooner or later in the transcript as well."""
+    if passage.author != AGENT:
+        return False
+    digest, replies = names.digest(passage.text.strip()), inbox.setdefault("replies", [])
+    if (twin := f"{not passage.id} {digest}") in replies:
+        replies.remove(twin)
+        return True
+    replies[:] = [*replies, f"{bool(passage.id)} {digest}"][-_MOST_REPLIES:]
+    return False
+
+
+def _letters(passages: Iterable[Passage]) -> Iterable[Letter]:
+    for author, text, id_ in passages:
+        message = names.digest(id_ or os.urandom(8).hex(), text)
+        for number, (tag, body) in enumerate(markers_in(text)):
+            yield Letter(names.digest(message, str(number)), author, tag, body[: limits.NOTE_CHARS + 1])
+
+
+def _within_limit(letters: list[Letter], inbox: dict[str, int]) -> list[Letter]:
+    """A flood from elsewhere never pushes out what a person wrote."""
+    if (excess := len(letters) - limits.MARKERS_PER_TURN) <= 0:
+        return letters
+    inbox["dropped"] = inbox.get("dropped", 0) + excess
+    kept = set(sorted(letters, key=lambda letter: letter.author != PERSON)[:-excess])
+    return [letter for letter in letters if letter in kept]

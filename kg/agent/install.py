@@ -1,0 +1,170 @@
+"""Installing kg in agent hosts, and taking it out again: hooks, the MCP server and the skill."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from kg.agent import hosts, launcher, settings
+from kg.agent.events import Host
+from kg.agent.self_check import Check, self_check
+from kg.checkout import text
+from kg.checkout.git import relative_to
+from kg.model import limits
+from kg.model.errors import Refused
+from kg.rules.book import enable_starter_pack
+from kg.scan.build import Options, build
+from kg.scan.report import BuildReport
+from kg.store.workspace import Workspace
+
+_SKILL_SIGN = "<!-- Written by `kg install`, which replaces it. -->\n"
+
+
+class Places(NamedTuple):
+    hooks: str
+    mcp: str
+    skill: str
+    top: str  # empty folders are cleared away up to here
+    within: str  # a repository is not trusted to link its settings elsewhere; "" for the user's own
+
+
+class Touched(NamedTuple):
+    host: str
+    path: str
+    holds: str  # hooks, MCP server, skill
+    action: str  # created, updated, removed, unchanged, or skipped
+    reason: str = ""
+
+
+class Installation(NamedTuple):
+    touched: list[Touched]
+    rules: list[str]  # added to kg.toml
+    build: BuildReport | None
+    checks: list[Check]
+    afterwards: list[str]  # what the person must still do
+
+
+def set_up(
+    workspace: Workspace,
+    named: Sequence[Host],
+    *,
+    everywhere: bool = False,
+    with_constraints: bool = False,
+    seed: bool = False,
+    prune: bool = False,
+) -> Installation:
+    """Asked to seed where kg is installed already, it only builds."""
+    root = None if everywhere else workspace.root
+    scopes = {root, None}
+    present = [any(is_installed(host, scope) for scope in scopes) for host in named or _all_hosts()]
+    only_builds = seed and (all(present) if named else any(present))
+    chosen = [] if only_builds else named or hosts_in_use(root)
+    if root and chosen:
+        workspace.create_store()  # by which the hooks know a project that has no `.git`
+    rules = enable_starter_pack(workspace) if with_constraints else []
+    touched = [item for host in chosen for item in install(host, root)]
+    report = build(workspace, Options(prune=prune)) if seed else None
+    changed = {item.host for item in touched if item.action in ("created", "updated")}
+    afterwards = [host.setup.afterwards for host in chosen if host.name in changed]
+    return Installation(touched, rules, report, self_check() if chosen else [], afterwards)
+
+
+def _all_hosts() -> list[Host]:
+    return [hosts.host_named(name) for name in hosts.NAMES]
+
+
+def places_of(host: Host, root: str | None) -> Places:
+    """For a project, or with no root for the user."""
+    setup = host.setup
+    moved = os.environ.get(setup.home_variable, "") if root is None else ""
+    top = root or os.path.expanduser("~")
+    home = os.path.abspath(moved) if moved else os.path.join(top, setup.home)
+    mcp = os.path.normpath(os.path.join(home, setup.mcp_file))
+    if root is None and setup.users_mcp_file:
+        mcp = os.path.join(home if moved else top, setup.users_mcp_file)
+    skill = os.path.join(home, "skills", "kg", "SKILL.md")
+    return Places(os.path.join(home, setup.hooks_file), mcp, skill, home if moved else top, root or "")
+
+
+def hosts_in_use(root: str | None) -> list[Host]:
+    """Claude Code, and each other host that has a folder here."""
+    return [
+        host
+        for host in _all_hosts()
+        if host.name == hosts.DEFAULT or os.path.isdir(os.path.dirname(places_of(host, root).hooks))
+    ]
+
+
+def is_installed(host: Host, root: str | None) -> bool:
+    found: list[bool] = []
+    with suppress(Refused):
+        settings.revised(places_of(host, root).hooks, [lambda old: found.append(settings.has_hooks(old))])
+    return any(found)
+
+
+def install(host: Host, root: str | None) -> list[Touched]:
+    places = places_of(host, root)
+    revisions = (partial(settings.add_hooks, host), partial(settings.add_server, _servers_key(places)))
+    return [*_revise_settings(host, places, revisions), _put_skill(host, places, _skill())]
+
+
+def uninstall(host: Host, root: str | None) -> list[Touched]:
+    places = places_of(host, root)
+    revisions = (settings.remove_hooks, partial(settings.remove_server, _servers_key(places)))
+    return [*_revise_settings(host, places, revisions), _put_skill(host, places, b"")]
+
+
+def _servers_key(places: Places) -> str:
+    return "mcp_servers" if places.mcp.endswith(".toml") else "mcpServers"
+
+
+def _revise_settings(host: Host, places: Places, revisions: Sequence[settings.Revision]) -> Iterator[Touched]:
+    for path, holds, revision in zip(places[:2], ("hooks", "MCP server"), revisions, strict=True):
+        try:
+            _check_place(places, path)
+            yield Touched(host.name, path, holds, _put(places, path, settings.revised(path, [revision])))
+        except Refused as error:
+            yield Touched(host.name, path, holds, "skipped", getattr(error, "reason", error.detail))
+
+
+def _skill() -> bytes:
+    source = text.read_text(os.path.join(os.path.dirname(__file__), "skill.md"), limits.SOURCE_BYTES)
+    return f"{source.replace('{kg}', shlex.join(launcher.python_module('kg')))}\n{_SKILL_SIGN}".encode()
+
+
+def _put_skill(host: Host, places: Places, content: bytes) -> Touched:
+    path = places.skill
+    try:
+        _check_place(places, path)
+        old = text.read_bytes(path, limits.SOURCE_BYTES) if os.path.exists(path) else b""
+        if old and _SKILL_SIGN.strip().encode() not in old:
+            return Touched(host.name, path, "skill", "unchanged", "it is not the one that kg wrote")
+        return Touched(host.name, path, "skill", _put(places, path, None if old == content else content))
+    except Refused as error:
+        return Touched(host.name, path, "skill", "skipped", getattr(error, "reason", error.detail))
+
+
+def _check_place(places: Places, path: str) -> None:
+    if places.within and relative_to(places.within, os.path.realpath(path)) is None:
+        raise text.Unreadable("a link leads it out of the repository")
+
+
+def _put(places: Places, path: str, content: bytes | None) -> str:
+    """None leaves the file as it is, and empty content removes it."""
+    if content is None:
+        return "unchanged"
+    existed = os.path.exists(path)
+    try:
+        if content or os.path.islink(path):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            text.write_atomically(path, content or (b"{}\n" if path.endswith(".json") else b""))
+            return "updated" if existed else "created"
+        os.unlink(path)
+    except OSError as error:
+        raise text.Unreadable(f"cannot be written ({error.strerror})") from None
+    with suppress(OSError):
+        while (path := os.path.dirname(path)).startswith(places.top + os.sep):
+            os.rmdir(path)
+    return "removed"

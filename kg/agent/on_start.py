@@ -1,0 +1,32 @@
+"""At the start of a conversation, and after compaction: refresh the model, and hand over the digest."""
+
+from kg.agent import rule_files
+from kg.agent.conversation import Conversation, forget_old_conversations
+from kg.agent.events import Answer, Event, Host
+from kg.agent.upkeep import WATCH, upkeep_apart
+from kg.answers.digest import write_digest
+from kg.store.workspace import Workspace
+
+PATIENCE_SECONDS = 4.0
+_UNFINISHED = "kg is still scanning in the background, so what follows may be behind the code."
+
+
+def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
+    workspace.create_store()
+    conversation.forget("told")  # the briefs may be gone from the agent's context
+    settings = rule_files.as_on_disk(workspace.root)
+    with conversation.revise(WATCH) as watch:
+        watch.setdefault("settings", settings)
+        watch.pop("failure", None)
+        if not event.compacted:
+            watch.pop("since", None)
+    forget_old_conversations(workspace.folder)
+    if event.transcript:
+        from kg.agent import inbox
+
+        inbox.collect(conversation, event)  # an interrupted turn has no stop
+    if not upkeep_apart(workspace, conversation, PATIENCE_SECONDS):
+        return Answer(f"{_UNFINISHED}\n{write_digest(workspace)}")
+    code, detail = conversation.recall(WATCH).get("failure", ("", ""))
+    notice = f"kg could not bring its model up to date: {detail}" if code else ""
+    return Answer("" if code == "store_untrusted" else write_digest(workspace), notice=notice)

@@ -1,0 +1,46 @@
+"""Which checkout an event belongs to, and what a tool's path is called in it."""
+
+import os
+
+from kg.agent.events import Event
+from kg.checkout.git import CONFIG_FILE, STORE_FOLDER, find_root, main_checkout, relative_to
+from kg.model import limits, names
+from kg.store import layout
+
+_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
+
+
+def _is_usable(path: str) -> bool:
+    return bool(path) and len(path) <= limits.NAME_CHARS and names.is_storable(path)
+
+
+def name_in(root: str, cwd: str, path: str) -> str:
+    """The name of the file that a path leads to, through any links; "" if the model has no place for it."""
+    full = os.path.join(cwd, path)
+    if not (path and _is_usable(full)):
+        return ""
+    name = relative_to(root, os.path.realpath(full)) or ""
+    return "" if "::" in name or name.partition("/")[0] in (".git", STORE_FOLDER) else name
+
+
+def _is_modelled(root: str) -> bool:
+    return any(top and layout.exists(os.path.join(top, STORE_FOLDER)) for top in (root, main_checkout(root)))
+
+
+def _is_project(root: str) -> bool:
+    """A global install must not scan a home folder, or whatever folder a conversation starts in."""
+    has_sign = any(os.path.exists(os.path.join(root, sign)) for sign in (".git", CONFIG_FILE))
+    return has_sign and root != os.path.realpath(os.path.expanduser("~"))
+
+
+def root_for(event: Event, *, store_is_named: bool) -> str | None:
+    """The checkout of the tool's file, else of the agent's folder, else of the host's project."""
+    folders = [event.cwd, *(os.environ.get(variable, "") for variable in _PROJECT_VARIABLES)]
+    roots = [find_root(folder) for folder in folders if _is_usable(folder) and os.path.isdir(folder)]
+    if store_is_named:
+        return next(iter(roots), None)
+    paths = [
+        os.path.join(event.cwd, path) for path in (*event.tool.read, *(e.path for e in event.tool.edits))
+    ]
+    files_roots = [find_root(path) for path in paths[:1] if _is_usable(path)]
+    return next(filter(_is_modelled, [*files_roots, *roots]), None) or next(filter(_is_project, roots), None)

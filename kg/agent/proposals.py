@@ -1,0 +1,84 @@
+"""What the files would hold if a tool's edits or patch were applied. Nothing is written."""
+
+import os
+
+from kg.agent.events import Edit, ToolCall
+from kg.agent.patches import FilePatch, Lines, parse_patch, patched
+from kg.agent.places import name_in
+from kg.checkout.text import Unreadable, read_text
+from kg.model import limits
+
+
+class _Draft:
+    def __init__(self, root: str, cwd: str) -> None:
+        self._root, self._cwd = root, cwd
+        self.texts: dict[str, str | None] = {}
+
+    def read(self, path: str) -> str | None:
+        """Empty for a file that is not there yet; None for one that is outside the tree or is not text."""
+        if not (name := name_in(self._root, self._cwd, path)):
+            return None
+        if name in self.texts:
+            return self.texts[name] or ""
+        full = os.path.join(self._root, name)
+        if not os.path.lexists(full):
+            return ""
+        try:
+            return read_text(full, limits.SOURCE_BYTES) if os.path.isfile(full) else None
+        except Unreadable:
+            return None
+
+    def write(self, path: str, text: str | None) -> None:
+        if name := name_in(self._root, self._cwd, path):
+            self.texts[name] = text
+
+
+def proposed_contents(root: str, cwd: str, tool: ToolCall) -> dict[str, bytes | None]:
+    """By name in the tree; None removes a file. An edit that does not fit its file is left out."""
+    draft = _Draft(root, cwd)
+    for edit in tool.edits:
+        _apply_edit(draft, edit)
+    for file in parse_patch(tool.patch):
+        _apply_patch(draft, file)
+    return {
+        name: None if text is None else text.encode("utf-8", "replace") for name, text in draft.texts.items()
+    }
+
+
+def _apply_edit(draft: _Draft, edit: Edit) -> None:
+    if edit.removes or edit.content is not None:
+        draft.write(edit.path, edit.content)
+        return
+    text = draft.read(edit.path) if edit.replacements else None
+    for old, new, everywhere in edit.replacements:
+        if text is not None:
+            text = _replaced(text, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
+    if text is not None:
+        draft.write(edit.path, text)
+
+
+def _replaced(text: str, old: str, new: str, everywhere: bool) -> str | None:
+    if not old:
+        return None if text.strip() else new
+    if old in text:
+        times = text.count(old) if everywhere else 1
+        fits = len(text) + times * (len(new) - len(old)) <= limits.HOOK_PAYLOAD_BYTES
+        return text.replace(old, new, times) if fits else None
+    lines, wanted = text.split("\n"), old.removesuffix("\n").split("\n")
+    if (found := Lines(lines).find(wanted)) is None:
+        return None
+    import textwrap
+
+    indent = lines[found][: len(lines[found]) - len(lines[found].lstrip())]
+    indented = textwrap.indent(textwrap.dedent(new.removesuffix("\n")), indent)
+    return "\n".join([*lines[:found], indented, *lines[found + len(wanted) :]])
+
+
+def _apply_patch(draft: _Draft, file: FilePatch) -> None:
+    if file.action == "delete":
+        draft.write(file.path, None)
+    elif file.action == "add":
+        draft.write(file.path, "".join(f"{line}\n" for hunk in file.hunks for line in hunk.new))
+    elif (old := draft.read(file.path)) is not None and (new := patched(old, file.hunks)) is not None:
+        draft.write(file.path, None)
+        draft.write(file.moved_to or file.path, new)

@@ -1,0 +1,77 @@
+"""Bringing the model up to date between turns, in this process or in one that outlives the hook."""
+
+import sys
+from contextlib import suppress
+
+from kg.agent import inbox
+from kg.agent.conversation import Conversation
+from kg.agent.launcher import python_module
+from kg.answers.digest import write_digest
+from kg.model.actors import Actor
+from kg.rules.contradictions import Consolidation, consolidate
+from kg.scan.build import SCAN_WAIT, refresh
+from kg.store import journal
+from kg.store.workspace import Workspace
+
+WATCH = "watch"  # the part of a conversation's memory that says what it has been told of
+
+
+def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Consolidation:
+    """A person's rule came before this turn's edits, and the agent's markers speak of the code after them."""
+    if any(letter.is_urgent for letter in inbox.waiting(conversation)):
+        _harvest(workspace, conversation, mid_turn=True, wait=wait)
+    refresh(workspace, wait)
+    if inbox.waiting(conversation):
+        _harvest(workspace, conversation, mid_turn=False, wait=wait)
+    outcome = consolidate(workspace)
+    write_digest(workspace)
+    return outcome
+
+
+def _harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool, wait: float) -> None:
+    from kg.agent.harvest import harvest
+
+    harvest(workspace, conversation, mid_turn=mid_turn, wait=wait)
+
+
+def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) -> bool:
+    """Start it in a process of its own, and say whether that ended within `wait` seconds."""
+    import subprocess
+    import warnings
+
+    arguments = [workspace.root, workspace.folder, workspace.actor.name, conversation.key]
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to run on
+        process = subprocess.Popen(
+            [*python_module("kg.agent.upkeep"), *arguments],
+            cwd=workspace.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(wait)
+        has_ended = process.returncode is not None
+        del process
+    return has_ended
+
+
+def _main(root: str, folder: str, host: str, key: str) -> None:
+    from kg.store.faults import fault_of, log_fault
+
+    conversation = Conversation(folder, key)
+    try:
+        with Workspace(root, Actor("hook", host), folder) as workspace:
+            upkeep(workspace, conversation, SCAN_WAIT)
+            with conversation.revise(WATCH) as watch:
+                watch.setdefault("since", journal.head(workspace.store).seq)
+    except Exception as error:
+        fault = fault_of(f"{host} upkeep", error)
+        log_fault(folder, fault)
+        with suppress(Exception), conversation.revise(WATCH) as watch:
+            watch["failure"] = [fault.code, fault.detail]
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])
