@@ -25,6 +25,7 @@ SECTIONS = {
         "note:claims",
     ),
     "Rules": (
+        "check:checking",
         "rules:rules",
         "constraint:rules",
         "contradictions:rules",
