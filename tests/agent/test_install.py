@@ -1,0 +1,155 @@
+"""Installing and uninstalling, in scratch projects and a scratch home."""
+
+import json
+import os
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from kg.agent import install, self_check
+from kg.checkout.formats import load_json
+from tests.agent.playing import SHOP
+
+THEIRS = {"matcher": "Edit", "hooks": [{"type": "command", "command": "pkg hook"}]}
+SETTINGS = ".claude/settings.json"
+
+
+@pytest.fixture(autouse=True)
+def without_self_check(monkeypatch):
+    monkeypatch.setattr(install, "self_check", list)
+
+
+def tree(root):
+    found = (path for path in Path(root).rglob("*") if not {".git", ".world-model"} & set(path.parts))
+    return {str(path.relative_to(root)): path.is_file() and path.read_bytes() for path in found}
+
+
+def test_the_self_check_passes_and_can_fail(repo, monkeypatch):
+    monkeypatch.setattr(install, "self_check", self_check.self_check)
+    assert [check["ok"] for check in repo.json("install")["self_check"]] == [True] * 6
+    monkeypatch.setattr("kg.agent.launcher.hook_command", lambda host: "echo")
+    result = repo.kg("install")
+    assert (result.code, "✗ Self-check failed" in result.out) == (1, True)
+
+
+def test_other_tools_settings_survive_and_ours_appear_once_then_go(repo):
+    repo.write(
+        {
+            SETTINGS: json.dumps(
+                {"model": "é", "hooks": {"PreToolUse": [THEIRS]}}, indent=4, ensure_ascii=False
+            )
+            + "\n",
+            ".mcp.json": json.dumps({"mcpServers": {"other": {"command": "x"}}}, indent=2) + "\n",
+            ".codex/config.toml": '# Mine.\nmodel = "m"\n\n[mcp_servers.other]\ncommand = "x"\n',
+        }
+    )
+    before = tree(repo.root)
+    assert repo.json("install", "--host", "all")["changed"]
+    installed = tree(repo.root)
+    assert repo.json("install", "--host", "all")["changed"] == []
+    assert tree(repo.root) == installed
+
+    theirs, ours = json.loads(installed[SETTINGS])["hooks"]["PreToolUse"]
+    assert theirs == THEIRS
+    assert sys.executable in ours["hooks"][0]["command"]
+    servers = [
+        json.loads(installed[name])["mcpServers"]
+        for name in (".mcp.json", ".cursor/mcp.json", ".gemini/settings.json")
+    ]
+    servers.append(tomllib.loads(installed[".codex/config.toml"].decode())["mcp_servers"])
+    assert {(each["kg"]["command"], *each["kg"]["args"][-3:]) for each in servers} == {
+        (sys.executable, "mcp", "--tools", "core")
+    }
+    assert installed[".claude/skills/kg/SKILL.md"].startswith(b"---\nname: kg\n")
+
+    repo.json("uninstall")
+    assert tree(repo.root) == before
+    assert repo.json("uninstall")["changed"] == []
+
+
+def test_a_global_install_touches_only_the_home_folder(repo, monkeypatch, tmp_path):
+    home = os.environ["HOME"]
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    repo.json("install", "--global", "--host", "claude,codex")
+    assert {SETTINGS, ".claude.json"} <= tree(home).keys()
+    assert {"hooks.json", "config.toml"} <= tree(tmp_path / "codex").keys()
+    assert [path.name for path in repo.root.iterdir()] == [".git"]
+    repo.json("uninstall", "--global")
+    assert tree(home) == tree(tmp_path / "codex") == {}
+
+
+def test_by_default_it_serves_claude_and_the_hosts_that_have_a_folder(repo):
+    (repo.root / ".gemini").mkdir()
+    assert {file["host"] for file in repo.json("install")["files"]} == {"claude", "gemini"}
+    assert repo.json("install", "--host", "emacs", code=2)["error"] == "unknown_host"
+
+
+@pytest.mark.parametrize("content", ["{", "[]", '{"hooks": []}', '{"hooks": {"Stop": 1}}', b"\0\1\2"])
+def test_settings_that_cannot_be_read_are_left_alone(repo, content):
+    before = tree(repo.write({SETTINGS: content}).root)[SETTINGS]
+    result = repo.kg("install")
+    assert result.code == 2
+    assert f"{SETTINGS} was left alone" in result.out
+    assert tree(repo.root)[SETTINGS] == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// Top.\n{\n  // Why.\n  "theme": "é" // Dark.\n}\n',
+        '{\n  "hooks": {\n    /* Mine. */\n    "Other": [1],\n  },\n  "url": "a//b",\n}\n',
+    ],
+)
+def test_comments_encoding_and_line_ends_are_kept(repo, text, encoding):
+    name = ".gemini/settings.json"
+    repo.write({name: text.replace("\n", "\r\n").encode(encoding)})
+    for command, has_ours in (("install", True), ("uninstall", False)):
+        repo.json(command, "--host", "gemini")
+        now = (repo.root / name).read_bytes().decode(encoding)
+        assert now.count("\n") == now.count("\r\n")
+        assert all(line.strip() in now for line in text.splitlines() if "/" in line)
+        assert ("AfterTool" in load_json(now).get("hooks", {}), "mcpServers" in now) == (has_ours, has_ours)
+    assert load_json(now) == load_json(text)
+
+
+def test_an_install_by_another_python_is_replaced(repo):
+    old = {
+        "hooks": [
+            {"type": "command", "command": "/gone/python -E -P -m kg hook --host claude"},
+            *THEIRS["hooks"],
+        ]
+    }
+    repo.write(
+        {
+            SETTINGS: json.dumps(
+                {"hooks": {"Stop": [old], "PreCompact": [{"hooks": [{"command": "kg hook"}]}]}}
+            )
+        }
+    )
+    repo.json("install")
+    hooks = json.loads((repo.root / SETTINGS).read_text())["hooks"]
+    assert "PreCompact" not in hooks
+    assert hooks["Stop"][0] == {"hooks": THEIRS["hooks"]}
+    assert "/gone/" not in json.dumps(hooks)
+
+
+def test_what_is_not_ours_is_neither_replaced_nor_removed(repo, tmp_path):
+    repo.write(
+        {".mcp.json": '{"mcpServers": {"kg": {"command": "other"}}}', ".claude/skills/kg/SKILL.md": "Mine"}
+    )
+    (outside := tmp_path / "outside.json").write_text("{}")
+    (repo.root / SETTINGS).symlink_to(outside)
+    before = tree(repo.root)
+    assert repo.json("install", code=2)["changed"] == repo.json("uninstall", code=2)["changed"] == []
+    assert tree(repo.root) == before
+
+
+def test_seed_and_prune_on_an_existing_install_only_build(repo):
+    first = repo.write(SHOP).json("install", "--host", "codex", "--seed", "--with-constraints")
+    assert first["changed"] and first["rules_added"] and first["build"]["interactions_added"]
+    again = repo.write({"shop/orders.py": None}).json("install", "--prune")
+    assert (again["files"], again["build"]["withdrawn"]) == ([], 1)
+    assert not (repo.root / ".claude").exists()
