@@ -41,7 +41,13 @@ SECTIONS = {
         "exec:agent",
         "hook:agent",
     ),
-    "Ledgers": (),
+    "Ledgers": (
+        "dead-end:dead_ends",
+        "task:tasks",
+        "skills:tasks",
+        "lineage:lineage",
+        "audit:audit",
+    ),
     "RDF and sharing": (
         "sparql:graph",
         "ontology:graph",

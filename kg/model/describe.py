@@ -23,6 +23,12 @@ def fact_line(fact: Fact) -> str:
 
 
 def record_line(record: Record) -> str:
+    own_line = RECORD_TYPES[record.kind].line
+    line = one_line(f"• {own_line(record)}") if own_line else _searched_line(record)
+    return line + (f"  (flagged: the text {record.flagged})" if record.flagged else "")
+
+
+def _searched_line(record: Record) -> str:
     fields = [field for field in RECORD_TYPES[record.kind].fields if field.searched]
     text = " ".join(
         str(value) for field in fields if field.form == "text" for value in values_of(field, record.data)

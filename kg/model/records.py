@@ -36,6 +36,18 @@ class Field(NamedTuple):
     term: str = ""  # its `wm:` property, if not the name in camelCase
 
 
+# Why a record's searched text looks like an injected instruction. Only the write path sets it.
+FLAGGED = Field("flagged")
+
+
+class Surroundings(NamedTuple):
+    """What a guard may know besides the record itself."""
+
+    record: Callable[[str], "Record | None"]  # by id
+    linking: Callable[[str], Sequence["Record"]]  # the records of a kind that link to this one
+    imported: bool
+
+
 class RecordType(NamedTuple):
     kind: str
     rdf_class: str  # "" keeps it out of the graph and of exports
@@ -45,6 +57,16 @@ class RecordType(NamedTuple):
     # Raises `Refused` for an illegal change, given the fields before (None when new) and after.
     # `kg import` makes a record in one step, in whatever state it has reached, and the guard sees that too.
     guard: Callable[[Mapping[str, Any] | None, Mapping[str, Any]], None] | None = None
+    # The same, for a law that spans records.
+    linked_guard: Callable[[Surroundings, Mapping[str, Any] | None, Mapping[str, Any]], None] | None = None
+    line: Callable[["Record"], str] | None = None  # how search shows it, if not as its searched text
+
+    @property
+    def prose(self) -> list[Field]:
+        return [field for field in self.fields if field.searched and field.form == "text"]
+
+    def with_flag(self) -> "RecordType":
+        return self._replace(fields=(*self.fields, FLAGGED)) if self.prose else self
 
     def check(self, data: Mapping[str, Any]) -> None:
         unknown = set(data) - {field.name for field in self.fields}
@@ -85,6 +107,11 @@ class Record(NamedTuple):
     observed: float = 0.0
     normative: float = 0.0
     evidence: Sequence[Evidence] = ()
+
+    @property
+    def flagged(self) -> str:
+        """If set, its text must stay out of whatever an agent is told unasked."""
+        return str(self.data.get(FLAGGED.name, ""))
 
     def to_json(self) -> dict[str, Any]:
         shown = {"id": self.id, **self.data, "actor": self.actor, "at": self.at}

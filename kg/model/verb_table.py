@@ -20,6 +20,8 @@ VERB_TABLE = {
 # Terms of the ontology that an added verb could be mistaken for.
 RESERVED_TERMS = """
     about
+    assignee
+    author
     chain
     contradicted
     contradicts
@@ -27,10 +29,14 @@ RESERVED_TERMS = """
     dependency
     detail
     evidence
+    fingerprint
     fix
+    flagged
     form
     gone
     green
+    history
+    hypothesis
     id
     line
     live
@@ -43,6 +49,8 @@ RESERVED_TERMS = """
     owns
     pin
     polarity
+    priority
+    project
     ref
     relation
     resolution
@@ -52,7 +60,9 @@ RESERVED_TERMS = """
     stale
     status
     stub
+    surface
     text
+    title
     unverified
     validated
     version

@@ -50,13 +50,22 @@ def first_break(database: Database) -> Break | None:
         if event.previous_hash != previous.hash:
             return Break(event.seq, "it does not follow the event before it")
         previous = Head(event.seq, event.hash)
-    # The state remembers the last events that changed it, so a journal cut short shows.
-    newest = " UNION ALL ".join(
-        f"SELECT max(seq) AS seq FROM {table}" for table in ("entity", "claim", "record", "verb")
+    return _end_break(database)
+
+
+def _end_break(database: Database) -> Break | None:
+    """The state remembers the last event that it took in, so a journal that was cut short shows."""
+    first, last, last_hash, applied = database.row(
+        "SELECT (SELECT min(seq) FROM event), (SELECT ifnull(max(seq), 0) FROM event), "
+        "(SELECT hash FROM event ORDER BY seq DESC LIMIT 1), (SELECT value FROM setting WHERE key = ?)",
+        effects.LAST_APPLIED,
     )
-    if database.value(f"SELECT max(seq) > (SELECT ifnull(max(seq), 0) FROM event) FROM ({newest})"):
-        return Break(previous.seq + 1, "the journal ends before events that the state has seen")
-    return None
+    if first is not None and first < 1:
+        return Break(first, "it lies before the first event")
+    # A state that is merely behind the journal is for `doctor` to rebuild.
+    if applied in (None, last_hash) or database.row("SELECT 1 FROM event WHERE hash = ?", applied):
+        return None
+    return Break(last + 1, "the journal ends before events that the state has seen, or its end was rewritten")
 
 
 def append(state: State, event: Event) -> None:

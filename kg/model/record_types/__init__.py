@@ -1,14 +1,20 @@
 """Every record type. A new one is a module here, a line below, and its terms in `ontology/` and `shapes/`."""
 
-from kg.model.record_types import notes, rules, runs
+from kg.model.record_types import dead_ends, lineage, notes, rules, runs, tasks
 
 RECORD_TYPES = {
-    record_type.kind: record_type
+    record_type.kind: record_type.with_flag()
     for record_type in (
+        dead_ends.DEAD_END,
+        lineage.HASHES,
+        lineage.SOURCE,
+        lineage.VERSION,
         notes.NOTE,
         rules.CONTRADICTION,
         rules.RULE,
         runs.RUN,
         runs.SUSPECT,
+        tasks.TASK,
+        tasks.THOUGHT,
     )
 }  # fmt: skip

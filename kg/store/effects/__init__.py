@@ -15,6 +15,8 @@ from kg.store.derivation import Derivation
 from kg.store.effects import entities, evidence, records, renames, scans, settings
 from kg.store.state import State
 
+LAST_APPLIED = "last_event"  # a setting: the hash of the event that the state has reached
+
 
 class Effect(NamedTuple):
     admit: Callable[[State, Actor, Change], Payload | None]
@@ -45,3 +47,4 @@ def apply(state: State, event: Event, payload: Payload) -> None:
     derivation = Derivation(state, event)
     effect_of(event.type, event.version).apply(derivation, payload)
     derivation.settle()
+    state.run("REPLACE INTO setting VALUES (?, ?)", LAST_APPLIED, event.hash)

@@ -10,7 +10,7 @@ from kg.model.errors import Refused
 from kg.model.events import Change, Payload, canonical
 from kg.model.evidence import ORACLE_KINDS
 from kg.model.record_types import RECORD_TYPES
-from kg.model.records import LINKING_FORMS, RecordType, values_of
+from kg.model.records import FLAGGED, LINKING_FORMS, RecordType, Surroundings, values_of
 from kg.model.words import indexed_words
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
@@ -19,7 +19,7 @@ from kg.store.state import State, loaded
 _TARGETS = {"entity": ("entity", "name"), "claim": ("claim", "id"), "record": ("record", "id")}
 
 
-def _merged(old: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+def merged(old: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in {**old, **fields}.items() if value is not None}
 
 
@@ -32,13 +32,18 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
         raise Refused("duplicate_id", f"{id_} is already the id of a {stored.kind}.")
     old = stored.data if stored else {}
     proposed = json.loads(json.dumps(change.payload["fields"]))
+    proposed.pop(FLAGGED.name, None)
     fields = {key: value for key, value in proposed.items() if old.get(key) != value}
     if stored and not fields:
         return None
-    data = _merged(old, fields)
+    data = merged(old, fields)
     record_type.check(data)
     if record_type.guard:
         record_type.guard(stored.data if stored else None, data)
+    if record_type.linked_guard:
+        imported = change.type.endswith(".imported")
+        around = Surroundings(state.record, lambda kind: state.records_about(kind, id_), imported)
+        record_type.linked_guard(around, stored.data if stored else None, data)
     vouched = (
         {item.kind for item in stored.evidence if item.live and item.kind in ORACLE_KINDS}
         if stored
@@ -48,8 +53,18 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
         raise Refused(
             "untrusted_channel", f"{id_} is a person's or kg.toml's; this channel cannot change it."
         )
-    _check_targets(state, record_type, _merged({}, fields))
-    return {**change.payload, "fields": fields}
+    _check_targets(state, record_type, merged({}, fields))
+    return {**change.payload, "fields": fields | _flag(record_type, fields, data)}
+
+
+def _flag(record_type: RecordType, changed: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
+    """The change to `flagged` that new text brings. Every record's searched text is judged here."""
+    if not any(field.name in changed for field in record_type.prose):
+        return {}
+    from kg.model.injection import injection_sign
+
+    sign = injection_sign("\n".join(text for field in record_type.prose for text in values_of(field, data)))
+    return {} if sign == data.get(FLAGGED.name, "") else {FLAGGED.name: sign or None}
 
 
 def _check_targets(state: State, record_type: RecordType, fields: Mapping[str, Any]) -> None:
@@ -78,7 +93,7 @@ def apply(derivation: Derivation, payload: Payload) -> None:
         ),
     )
     old = loaded(state.value("SELECT data FROM record WHERE id = ?", id_))
-    rewrite(derivation, record_type, id_, _merged(old, payload["fields"]))
+    rewrite(derivation, record_type, id_, merged(old, payload["fields"]))
     if "changed_at" in payload:
         state.run("UPDATE record SET changed_at = ? WHERE id = ?", payload["changed_at"], id_)
 

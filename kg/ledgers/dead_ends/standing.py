@@ -1,0 +1,95 @@
+"""Whether a dead end still applies, and how briefs and the digest tell of it. Hooks load this."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+
+from kg.checkout.git import git_text, head_commit
+from kg.model import names
+from kg.model.errors import Refused
+from kg.model.record_types.dead_ends import ACTIVE, line
+from kg.model.records import Record
+from kg.store.state import State
+from kg.store.workspace import Workspace
+
+LAPSED = "may no longer apply"
+_ABSENT = "absent"
+_ID_LENGTHS = {"": (40, 64), "commit": (40, 64), "tree": (40, 64), "sha256": (64,), "surface": (64,)}
+_IS_ACTIVE = f"kind = 'dead_end' AND json_extract(data, '$.status') = '{ACTIVE}'"
+
+
+def artifact_id(root: str, typed: str) -> str:
+    """An id that cannot move. A name such as HEAD becomes its commit's."""
+    kind, _, digits = typed.strip().lower().rpartition(":")
+    if len(digits) in _ID_LENGTHS.get(kind, ()) and not digits.strip("0123456789abcdef"):
+        return digits if kind in ("", "commit") else f"{kind}:{digits}"
+    name = typed.strip().removeprefix("commit:")
+    if commit := git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"):
+        return commit
+    raise Refused(
+        "bad_artifact", f"{typed!r} names no commit here. Give a git ref, a whole git id, or sha256:HASH."
+    )
+
+
+class Present:
+    """The code as it is now: the working tree, and an artifact, which is HEAD unless one is named."""
+
+    def __init__(self, workspace: Workspace, artifact: str = "") -> None:
+        self._workspace = workspace
+        self._named = artifact
+        self._hashes: dict[str, str] = {}
+
+    @cached_property
+    def artifact(self) -> str:
+        return self._named or head_commit(self._workspace.root)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        from kg.scan.listing import list_files
+
+        return sorted(list_files(self._workspace.root, self._workspace.folder).stamps)
+
+    def hashes(self, paths: Iterable[str]) -> dict[str, str]:
+        """A folder, which ends in `/`, covers every file in it that git does not ignore."""
+        for path in (paths := list(paths)):
+            if path not in self._hashes:
+                self._hashes[path] = self._hash(path)
+        return {path: self._hashes[path] for path in paths}
+
+    def _hash(self, path: str) -> str:
+        from kg.scan.parsing import file_hash
+
+        if path.endswith("/"):
+            inside = self.hashes(name for name in self._files if name.startswith(path.removeprefix("./")))
+            return names.digest(*(part for pair in inside.items() for part in pair))
+        is_outside = os.path.isabs(path) or ".." in path.split("/")  # an import may name anything
+        return _ABSENT if is_outside else file_hash(self._workspace.root, path) or _ABSENT
+
+    def changed(self, record: Record) -> list[str]:
+        """What is not as it was when the dead end became active: paths, or else the artifact."""
+        if pinned := record.data.get("path_hashes"):
+            return [path for path, now in self.hashes(pinned).items() if now != pinned[path]]
+        then = record.data.get("artifact_state_id", "").removeprefix("commit:")
+        if then.startswith("tree:") and self.artifact and ":" not in self.artifact:
+            tree = git_text(self._workspace.root, "rev-parse", "--verify", "-q", f"{self.artifact}^{{tree}}")
+            return [] if then == f"tree:{tree}" else ["artifact"]
+        return [] if then == self.artifact else ["artifact"]
+
+    def line(self, record: Record) -> str:
+        return line(record, LAPSED if record.data["status"] == ACTIVE and self.changed(record) else "")
+
+
+def active(state: State, path: str | None = None) -> list[Record]:
+    """Newest first. With a path, those that name it or a folder above it."""
+    if path is None:
+        return state.records_where(_IS_ACTIVE)[::-1]
+    covers = "value IN (?1, './') OR (value LIKE '%/' AND substr(?1, 1, length(value)) = value)"
+    applies = f"EXISTS (SELECT 1 FROM json_each(data, '$.applicable_paths') WHERE {covers})"
+    return state.records_where(f"{_IS_ACTIVE} AND {applies}", path)[::-1]
+
+
+def lines_for_agent(workspace: Workspace, path: str | None = None) -> list[str]:
+    """Those that hold come before those that may not. Flagged text is kept out."""
+    present = Present(workspace)
+    records = [record for record in active(workspace.store, path) if not record.flagged]
+    return [present.line(record) for record in sorted(records, key=lambda r: bool(present.changed(r)))]

@@ -1,0 +1,1 @@
+"""Tasks, their decision trail, and the work done under them."""

@@ -1,0 +1,35 @@
+"""A task's trail: its moves and thoughts in order, and their Merkle root."""
+
+from typing import Any
+
+from kg.ledgers.numbering import Series
+from kg.model.events import canonical
+from kg.model.record_types.tasks import thought_entry
+from kg.model.records import Record
+from kg.store import proofs
+from kg.store.state import State
+
+TASKS = Series("task", "T-", 1, "kg task list")
+
+
+def thoughts_of(state: State, task: Record) -> list[Record]:
+    """By position, never by time, which may tie."""
+    thoughts = state.records_about("thought", task.id)
+    return sorted(
+        thoughts, key=lambda thought: (thought.data["position"], canonical(thought_entry(thought.data)))
+    )
+
+
+def entries(state: State, task: Record) -> list[dict[str, Any]]:
+    """The leaves of the seal: what the task is, and then all that happened to it."""
+    heading = {"title": task.data["title"], "description": task.data.get("description", "")}
+    steps = [*task.data["history"], *(thought_entry(thought.data) for thought in thoughts_of(state, task))]
+    return [heading, *sorted(steps, key=lambda step: step["position"])]
+
+
+def next_position(state: State, task: Record) -> int:
+    return int(entries(state, task)[-1]["position"]) + 1
+
+
+def root_of(state: State, task: Record) -> str:
+    return proofs.root([proofs.leaf_hash(canonical(entry).encode()) for entry in entries(state, task)]).hex()
