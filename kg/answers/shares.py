@@ -1,6 +1,7 @@
 """How much of the model is proved: by folder, over time, and where proof is missed most."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from kg.model import describe, names
@@ -61,10 +62,16 @@ def _unproved(state: State) -> list[dict[str, Any]]:
         "GROUP BY object HAVING NOT max(claim.status = 'validated') AND max(predicate != 'tests') "
         "ORDER BY 3 DESC, 1"
     )
-    own = (row for row in rows if (path := names.file_of(row[0])) not in marked and not is_test_file(path))
+    own = (
+        (name, line, dependents)
+        for name, line, dependents in rows
+        if (path := names.file_of(name)) not in marked and not is_test_file(path)
+        # A class with no method has no body that a test could run.
+        if any(symbol.form in ("function", "method") for symbol in state.symbols_in(name))
+    )
     return [
         {"name": name, "location": f"{names.file_of(name)}:{line}", "dependents": dependents}
-        for _, (name, line, dependents) in zip(range(_HOT_SPOTS), own, strict=False)
+        for name, line, dependents in islice(own, _HOT_SPOTS)
     ]
 
 

@@ -56,7 +56,8 @@ class FileCode:
         if imports_apart and not self.ran_top_level(ran):
             return ran
         bodies = ran & self._in_functions & ~self._headers
-        for symbol in self.one_liners:
+        # coverage.py takes a one-line function's definition for a call of it.
+        for symbol in () if self.path.endswith(".py") else self.one_liners:
             if entered >> symbol.line & 1:
                 bodies |= ran & self.functions[symbol.name]
         return bodies

@@ -50,7 +50,8 @@ class Prover:
         sites = [site for name, lines in functions.items() for site in self._sites_on(name, lines)]
         loaded = []
         if file.ran_top_level(ran):
-            loaded = [site for some in file.sites.values() for site in some if site.lines & ran & ~bodies]
+            top_level = ran & ~bodies & ~sum(file.functions[symbol.name] for symbol in file.one_liners)
+            loaded = [site for some in file.sites.values() for site in some if site.lines & top_level]
         return Trace(frozenset(functions), tuple(sites), tuple(loaded))
 
     def _find_sites(self, function: str, lines: int) -> list[Site]:
@@ -60,10 +61,16 @@ class Prover:
     def ran_on_import(self, lines: Lines) -> set[str]:
         """The functions that an import ran. A one-line function shows only by a call of it."""
         trace = self.trace(lines)
-        called = [site.object for site in (*trace.loaded, *trace.sites) if site.predicate == "calls"]
-        bodies = {name for callee in called for name in self._bodies_of(callee)}
         short = {symbol.name for path in lines for symbol in self._code[path].one_liners}
-        return set(trace.functions) | (bodies & short)
+
+        def called(sites: Iterable[Site]) -> list[str]:
+            return [name for site in sites for name in self._bodies_of(site.object) if name in short]
+
+        found = reach(
+            called((*trace.loaded, *trace.sites)),
+            lambda name: called(self._code[names.file_of(name)].sites.get(name, ())),
+        )
+        return {*trace.functions, *found.distance}
 
     def exercised(self, trace: Trace) -> list[Exercised]:
         """A local call counts only if the callee's body ran too, so a mock proves nothing."""

@@ -120,9 +120,11 @@ class _Recording:
         self._witnesses.count_standing()
         self._support(measured, exercised)
         self._remember(tests, ran, measured)
+        # The tree's hash comes first, since a pin may hold it, and the run last, for the history of shares.
         return [
-            *self._verdicts_by_file(),
+            changes.change_setting(changes.TREE_HASH, self._tree),
             *self._witnesses.changes(),
+            *self._verdicts_by_file(),
             *suspects.changes_for(
                 self._code.state,
                 self._failed_by_code,
