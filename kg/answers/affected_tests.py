@@ -64,11 +64,13 @@ def choose(
     files: Sequence[str],
     symbols: Sequence[str],
     importers: Iterable[str],
+    *,
+    is_diff: bool,
 ) -> list[AffectedTest]:
     """`files` changed as a whole. `importers` holds all the files that can see the change, nearest first."""
     chooser = _Chooser(workspace, graph)
     for name in symbols:
-        chooser.symbol_changed(name)
+        chooser.symbol_changed(name, is_diff)
     for path in files:
         chooser.file_changed(path)
     if symbols or any(map(_is_code, files)):
@@ -145,7 +147,7 @@ class _Chooser:
             for file in sorted(self._test_files):
                 self._add(file, WIDENED, f"{path} is not code, and any test may read it")
 
-    def symbol_changed(self, name: str) -> None:
+    def symbol_changed(self, name: str, is_diff: bool) -> None:
         coverage, path, entity = self._coverage, names.file_of(name), self._state.entity(name)
         if _is_conftest(path):
             self.file_changed(path)
@@ -154,8 +156,10 @@ class _Chooser:
         ran_it = coverage.of([name]) | coverage.blurred.get(path, 0)
         self._add_those_that_ran(ran_it)
         if entity.gone or entity.form not in ("function", "method"):
-            self._add_those_that_ran(coverage.within(f"{name}."))
-            self._add_importers(path, f"{name} {'is gone' if entity.gone else 'is defined on import'}")
+            members = coverage.within(f"{name}.")
+            self._add_those_that_ran(members)
+            if is_diff or entity.gone or not members:  # to name a class is to ask about its methods
+                self._add_importers(path, f"{name} {'is gone' if entity.gone else 'is defined on import'}")
         elif name not in coverage.versions and path in self._test_files:
             self._add(path, GRAPH)
         elif name not in coverage.versions and entity.form == "method":

@@ -131,7 +131,9 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         changed,
         files,
         [symbol for symbol in symbols if "::" in symbol.name],
-        affected_tests.choose(workspace, file_graph, changed.files, changed.symbols, importers),
+        affected_tests.choose(
+            workspace, file_graph, changed.files, changed.symbols, importers, is_diff=diff is not None
+        ),
         sorted(referenced_by),
         _unresolved(workspace, changed, importers),
     )

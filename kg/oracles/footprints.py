@@ -109,6 +109,10 @@ class Footprints(Database):
         rows = [(*test[:-1], _packed(test.ran)) for test in tests]
         self.run_many("REPLACE INTO test VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
+    def forget_tests(self, ids: Sequence[str]) -> None:
+        self.run(f"DELETE FROM test WHERE id IN {LIST}", listed(ids))
+        self.run(f"DELETE FROM pass WHERE test IN {LIST}", listed(ids))
+
     def passes(self, test: str) -> list[Pass]:
         """Latest first."""
         rows = self.rows("SELECT tree, ran FROM pass WHERE test = ? ORDER BY at DESC", test)

@@ -98,6 +98,7 @@ class Probe:
         self._settings = settings
         self._outcomes: dict[str, list[str]] = {}
         self._tests: dict[str, dict[str, Any]] = {}
+        self._collected: list[str] = []  # the cases of parametrised tests, chosen to run or not
         self._running: dict[str, Any] = {}
         self._modules: dict[str, str] = {}  # the file of each module whose import is a context
         self._fixtures: dict[str, set[str]] = {}  # for each shared fixture's name, the nodes that define it
@@ -209,6 +210,7 @@ class Probe:
         ]
 
     def pytest_collectreport(self, report: Any) -> None:
+        self._collected += [node.nodeid for node in report.result or () if node.nodeid.endswith("]")]
         if report.failed:
             self._outcomes[report.nodeid] = ["collect failed"]
 
@@ -228,6 +230,7 @@ class Probe:
             "problem": self._problem,
             "outcomes": {} if hasattr(config, "workerinput") else self._outcomes,
             "tests": self._tests,
+            "collected": self._collected,
             "modules": self._modules,
             "lines": {name: {path: hex(bits) for path, bits in ran.items()} for name, ran in lines.items()},
         }

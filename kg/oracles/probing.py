@@ -72,6 +72,7 @@ class _Output:
         return {name: int(bits, 16) for path, bits in measured.items() if (name := self._name_of(path))}
 
     def add_verdicts(self, run: Run) -> None:
+        run.collected.update(self._test(node)[0] for node in self.data["collected"])
         for node, outcomes in self.data["outcomes"].items():
             if verdict := _verdict(outcomes):
                 id_, file = self._test(node)

@@ -16,10 +16,11 @@ from kg.oracles import suspects, whole_run
 from kg.oracles.code import Code
 from kg.oracles.footprints import Footprints, Known
 from kg.oracles.proof import Exercised, Prover
-from kg.oracles.report import FAILED, PASSED, VERDICTS, bits_of
+from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS, bits_of
 from kg.oracles.run import Run, Test, without_parameters
+from kg.oracles.runners import is_test_file
 from kg.oracles.witnesses import SUITE, Witnesses
-from kg.rules.traversal import neighbours_of, reach
+from kg.rules.traversal import Neighbours, neighbours_of, reach
 from kg.scan.build import refresh
 from kg.scan.tree import current_tree_hash
 from kg.store.locks import locked
@@ -95,8 +96,12 @@ class _Recording:
         self._counts = Counter(test.verdict for test in run.tests.values())
         self._failed_by_code: dict[str, list[str]] = {}
         self._files_supported = 0
+        # The probe saw that a skipped test ran nothing. Any other test with no lines was not measured.
+        is_probed = run.imports_apart and bool(run.at_import)
         self._traces = {
-            test.id: self._prover.trace(self._usable(test.lines)) for test in run.tests.values() if test.lines
+            test.id: self._prover.trace(self._usable(test.lines))
+            for test in run.tests.values()
+            if test.lines or (is_probed and test.verdict == SKIPPED)
         }
 
     def _usable(self, lines: dict[str, int]) -> dict[str, int]:
@@ -224,9 +229,7 @@ class _Recording:
         return (near or beside)[:_SUITE_FILES_PINNED]
 
     @cached_property
-    def _importers_and_test_files(self) -> tuple[Any, set[str]]:
-        from kg.oracles.runners import is_test_file
-
+    def _importers_and_test_files(self) -> tuple[Neighbours, set[str]]:
         state = self._code.state
         pairs = state.rows("SELECT object, subject FROM claim WHERE predicate = 'imports' AND observed > 0")
         reported = {test.file for test in self._run.tests.values()} - {""}
@@ -246,6 +249,7 @@ class _Recording:
                 known = known._replace(ran=whole, spawns=test.spawns or bool(earlier and known.spawns))
             self._known[test.id] = known
         self._footprints.keep_tests(self._known[test.id] for test in tests)
+        self._forget_removed_tests()
         passes = {test.id: ran[test.id] for test in measured}
         if self._run.pooled and self._run.is_green:
             passes[SUITE] = 0
@@ -253,6 +257,21 @@ class _Recording:
         branch = git_text(root, "symbolic-ref", "--quiet", "HEAD")
         edits = git_text(root, "diff", "--name-only", "--no-ext-diff", "HEAD", "--")
         self._footprints.keep_passes(branch + " edited" * bool(edits), self._tree, passes)
+
+    def _forget_removed_tests(self) -> None:
+        run = self._run
+        files = {test.file for test in run.tests.values()}
+        listed = {without_parameters(id_) for id_ in run.collected}
+        removed = [
+            id_
+            for id_, test in self._known.items()
+            if id_ not in run.tests and id_ not in run.collected
+            # A file that could not load is a test of its own, until it loads.
+            if without_parameters(id_) in listed or (id_ == test.file and test.file in files)
+        ]
+        self._footprints.forget_tests(removed)
+        for id_ in removed:
+            del self._known[id_]
 
     def _verdicts_by_file(self) -> list[Change]:
         run = self._run

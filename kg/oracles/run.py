@@ -26,6 +26,7 @@ class Run:
     pooled: Lines = field(default_factory=dict)  # coverage with no per-test detail
     at_import: dict[str, Lines] = field(default_factory=dict)  # by the file imported; "" if not known
     entered: Lines = field(default_factory=dict)
+    collected: set[str] = field(default_factory=set)  # each parametrised test's cases, run or not
     imports_apart: bool = False  # no test's lines hold what an import ran
     exited_green: bool | None = None
     outdated: set[str] = field(default_factory=set)  # files that are no longer as they were when they ran

@@ -76,6 +76,6 @@ def _own_lines(path: str, content: bytes | None, settings: Mapping[str, Any]) ->
     # Lines miss decorators and code that shares a line; a function's hash does not.
     own = {"": [], **{s.name: [s.text_hash] if s.kind in ("function", "method") else [] for s in symbols}}
     for owner, line in zip(owners, lines, strict=True):
-        if owner or line.strip():
+        if line.strip():
             own[owner].append(line)
     return own

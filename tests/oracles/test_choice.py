@@ -1,6 +1,6 @@
 import pytest
 
-from tests.oracles.shop import chosen, edit
+from tests.oracles.shop import chosen, cover, edit
 
 TOTAL, TITLE = "tests/test_till.py::test_total", "tests/test_till.py::test_title"
 REFUND = "tests/test_tax.py::test_refund"
@@ -76,3 +76,28 @@ def test_a_removed_test_is_never_named(proved):
     edit(proved, "tests/test_till.py", "test_total", "check_total")
     proved.commit()
     assert TOTAL not in chosen(proved, "discount")
+
+
+def test_a_case_that_was_removed_is_forgotten(shop):
+    cases = """
+        import pytest
+        from shop import till
+
+        @pytest.mark.parametrize("n", [1, 2])
+        def test_n(n):
+            till.title()
+        """
+    cover(shop.write({"tests/test_cases.py": cases}))
+    edit(shop, "tests/test_cases.py", "[1, 2]", "[1]")
+    cover(shop)
+    assert chosen(shop, "discount") == {TOTAL: "coverage"}
+
+
+def test_a_new_method_may_matter_to_any_test_of_its_class(shop):
+    cart = "class Cart:\n    def __init__(self):\n        self.items = []\n"
+    test = "from cart import Cart\n\ndef test_cart():\n    assert Cart()\n\ndef test_other():\n    pass\n"
+    shop.write({"cart.py": cart, "tests/test_cart.py": test}).commit()
+    cover(shop)
+    assert chosen(shop, "Cart") == {"tests/test_cart.py::test_cart": "coverage"}
+    shop.write({"cart.py": cart + "\n    def __len__(self):\n        return 0\n"})
+    assert chosen(shop) == {"tests/test_cart.py::test_cart": "widened"}
