@@ -43,3 +43,14 @@ def check(workspace: Workspace, options: Namespace) -> Reply:
     if options.format == "github":
         return Reply(None, ci_formats.github(report), report.exit_code)
     return Reply(None, json.dumps(ci_formats.sarif(report), indent=1).split("\n"), report.exit_code)
+
+
+@command(
+    argument("file", metavar="FILE", help=".importlinter, setup.cfg, a .toml, or dependency-cruiser's .json")
+)
+def adopt(workspace: Workspace, options: Namespace) -> Reply:
+    """Convert the config of import-linter or dependency-cruiser to rules in kg.toml."""
+    from kg.rules.adopt import adopt
+
+    adoption = adopt(workspace, options.file)
+    return Reply(adoption.to_json(), adoption.lines())

@@ -26,6 +26,7 @@ SECTIONS = {
     ),
     "Rules": (
         "check:checking",
+        "adopt:checking",
         "rules:rules",
         "constraint:rules",
         "contradictions:rules",

@@ -1,0 +1,86 @@
+"""`kg adopt`: another checker's config as rules in `kg.toml`. What cannot be said the same way is named."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from kg.checkout.formats import load_json
+from kg.checkout.git import CONFIG_FILE
+from kg.checkout.text import Unreadable, read_text
+from kg.model import limits
+from kg.model.errors import Refused
+from kg.model.words import counted
+from kg.rules import book
+from kg.rules.adopt import dependency_cruiser, import_linter
+from kg.rules.adopt.conversion import Conversion, Remark
+from kg.scan.build import refresh
+from kg.scan.cache import ScanCache
+from kg.scan.languages.python.packages import distribution
+from kg.scan.listing import list_files
+from kg.scan.project import Project
+from kg.store.workspace import Workspace
+
+
+class Adoption(NamedTuple):
+    rules: Sequence[dict[str, Any]]  # as written
+    present: Sequence[str]  # the names that kg.toml had already, with the same meaning
+    not_converted: Sequence[Remark]
+    notes: Sequence[Remark]  # where a converted rule differs from its source
+
+    def to_json(self) -> dict[str, Any]:
+        remarks = {
+            key: [remark._asdict() for remark in getattr(self, key)] for key in ("not_converted", "notes")
+        }
+        return {"rules": list(self.rules), "present": list(self.present), **remarks}
+
+    def lines(self) -> Iterator[str]:
+        already = f"; {len(self.present):,} were there already" if self.present else ""
+        yield f"Wrote {counted(len(self.rules), 'rule')} to {CONFIG_FILE}{already}."
+        yield from (f"  {table['name']}: {book.meaning_of(table)}" for table in self.rules)
+        yield from (f"Note: {name}: {reason}." for name, reason in self.notes)
+        yield from (f"Not converted: {name}: {reason}." for name, reason in self.not_converted)
+        if self.rules:
+            yield "`kg check` judges them."
+
+
+def _distribution(workspace: Workspace, module: str) -> str:
+    """As a scan would name it, which depends on what the manifests declare."""
+    refresh(workspace)
+    with closing(ScanCache(workspace.folder)) as scanned:
+        return distribution(module, Project(scanned))
+
+
+def _convert(workspace: Workspace, path: str) -> Conversion:
+    if path.lower().endswith((".js", ".cjs", ".mjs", ".ts")):
+        raise Unreadable("kg runs no code of a repository. Save the configuration as JSON, and adopt that")
+    source = read_text(path, limits.SOURCE_BYTES)
+    folder = workspace.name_for(os.path.dirname(os.path.abspath(path))) or ""
+    if path.lower().endswith((".json", ".jsonc", ".json5")) or source.lstrip().startswith("{"):
+        return dependency_cruiser.convert(load_json(source), folder)
+    files = sorted(list_files(workspace.root, workspace.folder).stamps)
+    return import_linter.convert(
+        source, path.lower().endswith(".toml"), folder, files, cache(partial(_distribution, workspace))
+    )
+
+
+def adopt(workspace: Workspace, path: str) -> Adoption:
+    """Adopting a file twice changes nothing, and no rule of `kg.toml` is ever overwritten."""
+    try:
+        conversion = _convert(workspace, path)
+    except Unreadable as error:
+        raise Refused("unreadable_file", f"{path}: {error.reason}.") from None
+    old = {table.get("name"): table for table in workspace.config.get("rule", []) if isinstance(table, dict)}
+    clashing = [
+        Remark(table["name"], f"{CONFIG_FILE} has another rule of that name")
+        for table in conversion.tables
+        if old.get(table["name"], table) != table
+    ]
+    written = book.write_config_rules(workspace, conversion.tables)
+    return Adoption(
+        [table for table in conversion.tables if table["name"] in written],
+        [table["name"] for table in conversion.tables if old.get(table["name"]) == table],
+        conversion.not_converted + clashing,
+        list(dict.fromkeys(conversion.notes)),
+    )

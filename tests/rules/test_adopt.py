@@ -1,0 +1,207 @@
+import json
+import re
+import textwrap
+
+import pytest
+
+from kg.rules.adopt.conversion import Inconvertible
+from kg.rules.adopt.regex_globs import globs_for
+from kg.rules.patterns import Patterns
+from tests.rules.support import IMPORTS_DB, SHOP, TEXT, violations
+
+INI = """\
+[importlinter]
+root_package = shop
+
+[importlinter:contract:low]
+name = Helpers stay low
+type = forbidden
+source_modules = shop.utils
+forbidden_modules =
+    shop.db
+ignore_imports =
+    shop.utils.old -> shop.db.*
+
+[importlinter:contract:layers]
+name = Layers
+type = layers
+layers =
+    (shop.web)
+    shop.service | shop.plain
+    shop.db
+
+[importlinter:contract:own]
+name = Home-made
+type = own_type
+"""
+
+
+def broken(repo):
+    return sorted({found["rule"] for found in violations(repo)})
+
+
+def adopt_contract(repo, lines):
+    text = "[tool.importlinter]\nroot_packages = ['shop']\n[[tool.importlinter.contracts]]\nname = 'c'\n"
+    return repo.write({"pyproject.toml": text + textwrap.dedent(lines)}).json("adopt", "pyproject.toml")
+
+
+@pytest.mark.parametrize(
+    "saved", [INI.encode(), b"\xef\xbb\xbf" + INI.replace("\n", "\r\n").encode(), INI.encode("utf-16")]
+)
+def test_an_ini_file_is_converted_however_it_was_saved(repo, saved):
+    files = SHOP | {"shop/utils/old.py": IMPORTS_DB}
+    repo.write({f"src/{name}": text for name, text in files.items()} | {".importlinter": saved})
+    adopted = repo.json("adopt", ".importlinter")
+    assert [rule["name"] for rule in adopted["rules"]] == ["Helpers stay low", "Layers", "Layers (siblings)"]
+    assert [item["name"] for item in adopted["not_converted"]] == ["Home-made"]
+    assert broken(repo) == []
+    repo.write({f"src/{TEXT}": "import shop.service\n", "src/shop/plain.py": "import shop.service\n"})
+    assert broken(repo) == ["Helpers stay low", "Layers (siblings)"]
+
+
+def test_adopting_twice_changes_nothing_and_keeps_what_was_there(repo):
+    own = '# ours\n[[rule]]\nname = "Layers"\nkind = "acyclic"\n'
+    repo.write(SHOP | {"shop/utils/old.py": "", ".importlinter": INI, "kg.toml": own}).json(
+        "adopt", ".importlinter"
+    )
+    first = (repo.root / "kg.toml").read_text()
+    again = repo.json("adopt", ".importlinter")
+    assert (repo.root / "kg.toml").read_text() == first
+    assert first.startswith(own)
+    assert again["rules"] == []
+    assert "Layers" in [item["name"] for item in again["not_converted"]]
+
+
+FORBIDDEN = "type = 'forbidden'\nsource_modules = [{!r}]\nforbidden_modules = [{!r}]\n".format
+
+
+@pytest.mark.parametrize(
+    ("contract", "kept", "breaking"),
+    [
+        (
+            FORBIDDEN("shop.utils", "shop.db") + "allow_indirect_imports = true",
+            {TEXT: "import shop.service"},
+            {TEXT: IMPORTS_DB},
+        ),
+        (
+            FORBIDDEN("shop.utils", "shop.db") + "as_packages = false",
+            {TEXT: "import shop.db"},
+            {"shop/utils/__init__.py": "import shop.db"},
+        ),
+        (
+            FORBIDDEN("shop.utils.*", "shop.db"),
+            {"shop/utils/__init__.py": IMPORTS_DB},
+            {"shop/utils/later.py": IMPORTS_DB},
+        ),
+        (
+            FORBIDDEN("shop", "shop.utils"),
+            {"shop/utils/__init__.py": "import shop.utils.text"},
+            {"shop/plain.py": "import shop.utils"},
+        ),
+        (
+            FORBIDDEN("shop.utils", "shop"),
+            {"shop/utils/__init__.py": "import shop.utils.text"},
+            {TEXT: "import shop.plain"},
+        ),
+        (FORBIDDEN("shop.utils", "yaml"), {"shop/plain.py": "import yaml"}, {TEXT: "import shop.plain"}),
+        (
+            FORBIDDEN("shop.utils", "subprocess"),
+            {"shop/plain.py": "import subprocess\nsubprocess.run([])"},
+            {TEXT: "import subprocess\nsubprocess.run([])"},
+        ),
+        (
+            "type = 'layers'\ncontainers = ['shop']\nlayers = ['service : plain', 'db']",
+            {"shop/plain.py": "import shop.service"},
+            {"shop/db/users.py": "import shop.plain"},
+        ),
+        (
+            "type = 'independence'\nmodules = ['shop.db', 'shop.utils']",
+            {"shop/db/users.py": IMPORTS_DB},
+            {TEXT: "import shop.service"},
+        ),
+    ],
+)
+def test_each_option_keeps_its_meaning(repo, contract, kept, breaking):
+    assert adopt_contract(repo.write(SHOP), contract)["not_converted"] == []
+    assert broken(repo.write(kept)) == []
+    assert broken(repo.write(breaking)) == ["c"]
+
+
+def test_a_contract_on_a_missing_module_is_named_and_not_written(repo):
+    adopted = adopt_contract(repo.write(SHOP), FORBIDDEN("shop.utils", "shop.bd"))
+    assert adopted["rules"] == []
+    assert "shop.bd" in adopted["not_converted"][0]["reason"]
+
+
+def test_dependency_cruiser_path_rules(repo):
+    rules = [
+        {
+            "name": "ui",
+            "severity": "error",
+            "from": {"path": "^src/ui/", "pathNot": r"\.spec\.[jt]s$"},
+            "to": {"path": "^src/(db|io)/"},
+        },
+        {"name": "no-lodash", "from": {}, "to": {"path": "node_modules/lodash/"}},
+        {"name": "cycles", "severity": "info", "from": {}, "to": {"circular": True}},
+        {"name": "orphans", "from": {"orphan": True}, "to": {}},
+        {"name": "peers", "from": {"path": "^src/([^/]+)/"}, "to": {"path": "^src/", "pathNot": "^src/$1/"}},
+    ]
+    imports = "import { a } from '../db/a';\nimport _ from 'lodash';\na(_);\n"
+    files = {"src/db/a.ts": "export function a(x) {}\n", "src/ui/b.ts": imports, "src/ui/b.spec.ts": imports}
+    repo.write(files | {"cruiser.json": "// ours\n" + json.dumps({"forbidden": rules})})
+    adopted = repo.json("adopt", "cruiser.json")
+    assert [item["name"] for item in adopted["not_converted"]] == ["orphans", "peers"]
+    assert [(found["rule"], found["severity"], found["location"]) for found in violations(repo)] == [
+        ("ui", "violation", "src/ui/b.ts:1"),
+        ("no-lodash", "warning", "src/ui/b.spec.ts:2"),
+        ("no-lodash", "warning", "src/ui/b.ts:2"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "regex",
+    [
+        "^src",
+        "^src/",
+        "^src/ui",
+        "ui",
+        "ui/",
+        "/ui/",
+        r"\.spec\.tsx?$",
+        r"^src/[^/]+/index\.ts$",
+        r"(^|/)test/",
+        r"^(?:lib|src)/.*\.js$",
+        r"^a\.ts$",
+    ],
+)
+def test_globs_cover_the_paths_that_their_regex_matches(regex):
+    paths = """a.ts src/a.ts src2/a.js lib/src/a.js src/ui/index.ts src/ui/x/index.ts src/uikit/a.spec.tsx
+        ui/a.ts gui/a.spec.ts test/a.ts lib/test/a.js lib/contest/a.js lib/a.ts"""
+    globs = Patterns(
+        globs_for(regex), lambda text: any(f"{path}/".startswith(f"{text}/") for path in paths.split())
+    )
+    assert list(filter(globs.covers, paths.split())) == [
+        path for path in paths.split() if re.search(regex, path)
+    ]
+
+
+@pytest.mark.parametrize("regex", ["^(?!src)", r"\d+", "a{2}", "(a", "a)", "(a|b)" * 20, "(" * 5000])
+def test_a_regex_that_no_glob_can_say_is_refused(regex):
+    with pytest.raises(Inconvertible):
+        globs_for(regex)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        (".importlinter", "[importlinter]\nroot_package = shop\nnonsense\n", "line 3"),
+        ("a.toml", "[tool.importlinter]\nroot_package = \n", "line 2"),
+        ("a.json", '{\n"forbidden": [}', "line 2"),
+        ("a.json", "[]", "no `forbidden`"),
+        ("setup.cfg", "[metadata]\n", "no `root_package`"),
+        ("a.cjs", "module.exports = {}", "runs no code"),
+    ],
+)
+def test_a_bad_config_is_refused_with_its_cause(repo, name, text, said):
+    assert said in repo.write({name: text}).json("adopt", name, code=2)["detail"]
+    assert not (repo.root / "kg.toml").exists()
