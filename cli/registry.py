@@ -41,6 +41,7 @@ SECTIONS = {
         "precall:agent",
         "exec:agent",
         "hook:agent",
+        "mcp:mcp",
     ),
     "Ledgers": (
         "dead-end:dead_ends",

@@ -9,6 +9,8 @@ from kg.scan.build import refresh
 from kg.store import lookup
 from kg.store.workspace import Workspace
 
+UNSEEN = "Calls on a value of unknown type are not seen."
+
 
 class Caller(NamedTuple):
     name: str
@@ -42,12 +44,17 @@ class Callers(NamedTuple):
             )
         yield from describe.omitted(self.omitted, "raise --limit")
         if self.is_method:
-            yield "Calls on a value of unknown type are not seen."
+            yield UNSEEN
 
 
 def callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
     """The project's own code comes first. For an outside name or a package, its users."""
     refresh(workspace)
+    return known_callers(workspace, name, limit)
+
+
+def known_callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
+    """As of the last scan."""
     store = workspace.store
     target = lookup.resolve(workspace, name, (names.SYMBOL,))
     verb = "uses" if target.kind == names.REFERENT else "calls"

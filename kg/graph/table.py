@@ -17,7 +17,7 @@ def lines(result: Result, repository: str, most: int | None = None) -> list[str]
     if "boolean" in answer:
         return [json.dumps(answer["boolean"])]
     columns, solutions = answer["head"]["vars"], answer["results"]["bindings"]
-    rows = [[_cell(row.get(column), repository) for column in columns] for row in solutions[:most]]
+    rows = [[cell(row.get(column), repository) for column in columns] for row in solutions[:most]]
     widths = [min(max(map(len, cells)), _WIDEST) for cells in zip(columns, *rows, strict=True)]
     table = [columns, ["-" * width for width in widths], *rows]
     total = counted(len(solutions), "row")
@@ -26,7 +26,7 @@ def lines(result: Result, repository: str, most: int | None = None) -> list[str]
     return [*("  ".join(map(str.ljust, row, widths)).rstrip() for row in table), total]
 
 
-def _cell(term: dict[str, Any] | None, repository: str) -> str:
+def cell(term: dict[str, Any] | None, repository: str) -> str:
     if term is None:
         return ""
     value = term["value"] if isinstance(term["value"], str) else json.dumps(term["value"])

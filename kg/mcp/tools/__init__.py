@@ -1,0 +1,1 @@
+"""The tools, by group. Each calls the library and shapes its answer."""

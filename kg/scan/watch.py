@@ -1,0 +1,99 @@
+"""For a process that lives on: scanning only when the stamps of files and folders say that it is needed."""
+
+import os
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from kg.checkout.git import CONFIG_FILE, STORE_FOLDER
+from kg.scan.build import refresh
+from kg.scan.cache import ScanCache
+from kg.scan.project import folders_above
+from kg.store import journal
+from kg.store.workspace import Workspace
+
+_FOLDERS_WITHOUT_CODE = 300  # the shallowest of them are looked at every time
+_SECONDS_FOR_THE_REST = 10.0
+_NEVER_SCANNED = (".git", STORE_FOLDER, "__pycache__")
+
+Stamps = Mapping[str, tuple[int, int, int]]
+
+
+class _Snapshot(NamedTuple):
+    near: Stamps  # source files, settings, and the folders where a new source file is likely
+    far: Stamps
+    position: tuple[int, str]  # of the journal
+
+
+class Watch:
+    """It holds no handle, and threads may share it."""
+
+    def __init__(self) -> None:
+        self._snapshot: _Snapshot | None = None
+        self._looked_far = 0.0
+        self._lock = threading.Lock()
+
+    def refresh(self, workspace: Workspace) -> None:
+        with self._lock:
+            if not self._is_still(workspace):
+                self._snapshot, started = None, time.time_ns()
+                refresh(workspace)
+                self._snapshot, self._looked_far = _snapshot(workspace, started), time.monotonic()
+
+    def _is_still(self, workspace: Workspace) -> bool:
+        known = self._snapshot
+        if not (known and workspace.has_store and journal.holds(workspace.store, *known.position)):
+            return False
+        if time.monotonic() - self._looked_far > _SECONDS_FOR_THE_REST:
+            if _stamps(known.far) != known.far:
+                return False
+            self._looked_far = time.monotonic()
+        return _stamps(known.near) == known.near
+
+
+def _stamps(paths: Iterable[str]) -> Stamps:
+    found = {}
+    for path in paths:
+        try:
+            status = os.lstat(path)
+            found[path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+        except OSError:
+            found[path] = (0, 0, 0)
+    return found
+
+
+def _snapshot(workspace: Workspace, scan_started: int) -> _Snapshot | None:
+    """None if something changed so near the scan that the scan may have missed it."""
+    with closing(ScanCache(workspace.folder)) as cache:
+        readers = dict(cache.rows("SELECT path, reader FROM file"))
+    named = workspace.store.column("SELECT name FROM entity WHERE kind = 'file' AND NOT gone AND NOT stub")
+    code = {path for path, reader in readers.items() if reader or path.endswith(".gitignore")}
+    code_folders = {"", *(folder for path in code for folder in folders_above(path))}
+    folders = code_folders | {folder for path in readers for folder in folders_above(path)}
+    others = sorted(folders - code_folders, key=lambda folder: (folder.count("/"), folder))
+    likely = {*code_folders, *others[:_FOLDERS_WITHOUT_CODE]}
+    watched = {*code, *named, CONFIG_FILE, *likely, *_unlisted(workspace, likely, folders)}
+    rest = {*readers, *folders, *_unlisted(workspace, folders - likely, folders)} - watched
+    near, far = (_stamps(map(workspace.path_of, paths)) for paths in (watched, rest))
+    for changed, *_ in (*near.values(), *far.values()):
+        if changed > scan_started - (50_000_000 if changed % 1_000_000_000 else 2_000_000_000):
+            return None
+    head = journal.head(workspace.store)
+    return _Snapshot(near, far, (head.seq, head.hash))
+
+
+def _unlisted(workspace: Workspace, parents: Iterable[str], listed: set[str]) -> Iterator[str]:
+    """Folders with no scanned file yet. One that holds files is ignored by git, and is not entered."""
+    pending = list(parents)
+    while pending:
+        folder = pending.pop()
+        with suppress(OSError), os.scandir(workspace.path_of(folder)) as found:
+            entries = list(found)
+            inner = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+            for entry in inner if folder in listed or len(inner) == len(entries) else ():
+                path = f"{folder}/{entry.name}".lstrip("/")
+                if path not in listed and entry.name not in _NEVER_SCANNED and entry.path != workspace.folder:
+                    pending.append(path)
+                    yield path

@@ -1,0 +1,99 @@
+import json
+import shutil
+import time
+
+import anyio
+import mcp
+import pytest
+import rdflib
+
+from kg.mcp.server import Door, server
+from kg.scan import watch
+from tests.mcp.support import Client
+
+TRIPLE = {"subject": "sign_up", "predicate": "calls", "object": "hash_pw"}
+
+
+def connected(repo, use, **options):
+    async def run():
+        async with mcp.Client(server(Door(str(repo.root), **options))) as session:
+            return await use(session)
+
+    return anyio.run(run)
+
+
+def test_the_core_tools_fit_in_8_kb(shop):
+    listed = connected(shop, lambda session: session.list_tools(), core_only=True)
+    assert len(json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in listed.tools])) < 8_000
+    assert all(tool.description for tool in listed.tools)
+    assert {"callers", "impact", "observe"} <= {tool.name for tool in listed.tools}
+
+
+def test_resources(shop):
+    async def read(session):
+        listed = await session.list_resources()
+        return {r.name: (await session.read_resource(r.uri)).contents[0].text for r in listed.resources}
+
+    shop.json("ontology", "--add", "sends_to", "--domain", "file", "--range", "referent")
+    texts = connected(shop, read)
+    terms = set(map(str, rdflib.Graph().parse(data=texts["ontology"], format="turtle").subjects()))
+    assert {"urn:world-model:ontology#imports", "urn:world-model:ontology#sends_to"} <= terms
+    assert "kg's model of this repository" in texts["digest"]
+
+
+def test_errors_say_how_to_correct_the_call(client):
+    assert "Did you mean callers?" in client.refusal("caller")["detail"]
+    assert "`name`: Field required. Call callers(name, [limit])." in client.refusal("callers")["detail"]
+    assert "`limit`" in client.refusal("callers", name="hash_pw", limit=-1)["detail"]
+    assert "send_mail" in client.refusal("callers", name="send_mall")["detail"]
+    assert "Ignored limt" in client("callers", name="hash_pw", limt=1, limit=None)["notices"][0]
+
+
+def test_it_speaks_with_the_agents_authority(client):
+    assert client.refusal("validate", **TRIPLE, by="human:me")["error"] == "untrusted_channel"
+    fact = client("validate", **TRIPLE, by="test:tests/test_auth.py::test_hash")
+    assert (fact["status"], fact["claimed"]) == ("validated", True)
+    (said,) = (item for item in client("show", **TRIPLE)["evidence"] if item["kind"] == "test")
+    assert (said["actor"], said["witnessed"]) == ("mcp", False)
+
+
+def test_sparql_reads_and_never_writes(client):
+    found = client("sparql", query='SELECT ?f { ?f wm:imports/wm:name "auth/hash.py" } ORDER BY ?f', limit=1)
+    assert found == {"rows": [{"f": "shop/signup.py"}], "omitted": 1}
+    assert client.refusal("sparql", query="CLEAR ALL")["error"] == "forbidden_query"
+
+
+def test_lists_count_what_they_omit(client):
+    found = client("callers", name="hash_pw", limit=1)
+    assert (len(found["callers"]), found["omitted"]) == (1, 3)
+    found = client("impact", names=["auth/hash.py"], limit=1)
+    assert (len(found["files"]), found["totals"]["files"]) == (1, 2)
+
+
+def test_it_sees_what_other_doors_write(client, shop):
+    client("callers", name="hash_pw")
+    shop.json("observe", "send_mail", "calls", "hash_pw")
+    assert "shop/mail.py::send_mail" in client.text("callers", name="hash_pw")
+
+
+CALLER = "from auth.hash import hash_pw\n\n\ndef late():\n    hash_pw(1)\n"
+
+
+@pytest.mark.parametrize(
+    "path", ["shop/mail.py", "shop/new.py", "empty/deep/new.py", "assets/new.py", "fresh/new.py", "store"]
+)
+def test_a_still_tree_is_not_scanned_and_any_change_is(shop, monkeypatch, path):
+    shop.write({"assets/logo.bin": b"x"}).build()
+    (shop.root / "empty/deep").mkdir(parents=True)
+    scans, refresh, client = [], watch.refresh, Client(shop)
+    monkeypatch.setattr(watch, "refresh", lambda workspace: scans.append(refresh(workspace)))
+    time.sleep(0.06)
+    before = client("callers", name="hash_pw")
+    assert client("callers", name="hash_pw") == before
+    assert len(scans) == 1
+    if path == "store":
+        shutil.rmtree(shop.root / ".world-model")
+        assert client("callers", name="hash_pw") == before
+    else:
+        shop.write({path: CALLER})
+        assert f"{path}::late" in client.text("callers", name="hash_pw")
