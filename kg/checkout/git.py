@@ -5,6 +5,7 @@ import os
 STORE_FOLDER = ".world-model"
 CONFIG_FILE = "kg.toml"
 BASELINE_FILE = "kg-baseline.json"
+_MOST_INDEX_BYTES = 8_000_000
 
 
 def run_git(root: str, *arguments: str) -> bytes | None:
@@ -53,6 +54,30 @@ def main_checkout(root: str) -> str:
     except (OSError, ValueError):
         return ""
     return os.path.dirname(common) if is_linked and os.path.basename(common) == ".git" else ""
+
+
+def has_committed_store(root: str) -> bool:
+    """Whether git tracks anything in the store's folder but its `.gitignore`."""
+    if not os.path.exists(os.path.join(root, STORE_FOLDER)) or not _index_may_name_store(root):
+        return False
+    tracked = run_git(root, "ls-files", "-z", "--", f":(icase){STORE_FOLDER}") or b""
+    return bool(set(os.fsdecode(tracked).split("\0")) - {"", f"{STORE_FOLDER}/.gitignore"})
+
+
+def _index_may_name_store(root: str) -> bool:
+    """A look at git's index spares nearly every hook the cost of running git."""
+    folder = os.path.join(root, ".git")
+    try:
+        if os.path.isfile(folder):
+            folder = os.path.join(root, _first_line(folder).removeprefix("gitdir: "))
+        with open(os.path.join(folder, "index"), "rb") as stream:
+            index = stream.read(_MOST_INDEX_BYTES)
+        is_split = any(name.startswith("sharedindex.") for name in os.listdir(folder))
+    except (OSError, ValueError):
+        return False
+    # Only versions 2 and 3 spell each path out.
+    is_whole = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and len(index) < _MOST_INDEX_BYTES and not is_split
+    return not is_whole or STORE_FOLDER.encode() in index.lower()
 
 
 def _first_line(path: str) -> str:

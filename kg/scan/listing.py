@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from kg.checkout.git import STORE_FOLDER, relative_to, run_git
-from kg.model.errors import StoreError
 from kg.model.names import is_storable
 from kg.scan.project import folders_above
 
@@ -25,7 +24,7 @@ class Listing(NamedTuple):
 def list_files(root: str, store_folder: str) -> Listing:
     skipped: dict[str, str] = {}
     store = relative_to(root, store_folder)
-    paths = _from_git(root, store, skipped)
+    paths = _from_git(root, skipped)
     stamps = {}
     now = time.time_ns()
     for path in {*(_walk(root, skipped) if paths is None else paths), *ALSO_IGNORED}:
@@ -59,7 +58,7 @@ def stamp(path: str, now: int) -> str | None:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _from_git(root: str, store: str | None, skipped: dict[str, str]) -> list[str] | None:
+def _from_git(root: str, skipped: dict[str, str]) -> list[str] | None:
     if not os.path.exists(os.path.join(root, ".git")):
         return None
     output = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
@@ -67,11 +66,6 @@ def _from_git(root: str, store: str | None, skipped: dict[str, str]) -> list[str
         return None
     rows = os.fsdecode(output).split("\0")[:-1]
     tracked = [row[2:] for row in rows if row[0] != "?"]
-    if store and f"{store}/journal.db" in tracked:
-        advice = f"Run `git rm -r --cached {store}` if it is yours, or name another store with --db."
-        raise StoreError(
-            "store_untrusted", f"{store} is committed, so anyone could have written it. {advice}"
-        )
     return [
         *tracked,
         *_without_installed(root, [row[2:].rstrip("/") for row in rows if row[0] == "?"], skipped),

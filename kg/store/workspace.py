@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from kg.checkout.config import bad_config, read_config
-from kg.checkout.git import STORE_FOLDER, find_root, main_checkout, relative_to
+from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, main_checkout, relative_to
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
@@ -36,12 +36,22 @@ class Workspace:
         self.warn = warn
         named = db or os.environ.get("KG_DB")
         self.folder = os.path.abspath(named) if named else os.path.join(self.root, STORE_FOLDER)
-        if not named and os.path.islink(self.folder):
+        if not named:
+            self._refuse_foreign_store()
+        self._busy_seconds = busy_seconds
+        self._store: Store | None = None
+
+    def _refuse_foreign_store(self) -> None:
+        if os.path.islink(self.folder):
             raise StoreError(
                 "store_untrusted", f"{self.folder} is a link. Remove it, or name a store with --db."
             )
-        self._busy_seconds = busy_seconds
-        self._store: Store | None = None
+        if has_committed_store(self.root):
+            raise StoreError(
+                "store_untrusted",
+                f"{STORE_FOLDER} is committed, so anyone could have written it. Remove it with "
+                f"`git rm -r {STORE_FOLDER}` (add --cached if it is your own), or name a store with --db.",
+            )
 
     @property
     def has_store(self) -> bool:

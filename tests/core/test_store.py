@@ -128,6 +128,14 @@ def test_a_moved_checkout_keeps_everything(shop, tmp_path):
     assert moved.json("doctor")["ok"]
 
 
-def test_a_committed_store_is_not_trusted(shop):
-    shop.git("add", "-f", ".world-model/journal.db")
-    assert shop.json("build", code=3)["error"] == "store_untrusted"
+@pytest.mark.parametrize("form", ["--index-version=2", "--index-version=4", "--split-index"])
+@pytest.mark.parametrize("path", ["journal.db", "spool/1.json"])
+def test_a_committed_store_is_not_trusted(shop, path, form):
+    shop.git("add", "-f", ".world-model/.gitignore")
+    shop.git("update-index", *form.split("="))
+    assert shop.facts()
+    if path != "journal.db":
+        shop.write({f".world-model/{path}": "{}"})
+    shop.git("add", "-f", f".world-model/{path}")
+    for command in ("build", "query"):
+        assert shop.json(command, code=3)["error"] == "store_untrusted"
