@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from kg.graph import query_text, terms
+from kg.graph import ontology, query_text, terms
 from kg.graph.repository import iris_of
 from kg.graph.terms import PREFIXES, WM
 from kg.model import names
@@ -31,7 +31,11 @@ def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], *, reso
     found = query_text.tokens(query)
     words = [f"?{token.variable}" if token.variable else _prefixed(token.text) for token in found]
     words = [word for word in words if word not in ("+", "*")]
-    verbs = {f"wm:{name}" for name in workspace.store.verbs()} if resolve else set()
+    stated = workspace.store.verbs() if resolve else {}
+    verbs = {
+        f"wm:{name}"
+        for name in (*stated, *ontology.paths(set(map(query_text.term_of, words)) - {""}, stated))
+    }
     values = {}
     for key, text in bindings.items():
         variable = key.lstrip("?$")

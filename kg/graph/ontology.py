@@ -1,7 +1,8 @@
 """The ontology as it ships, and the verbs that a team adds to it."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from importlib import import_module
 
 from kg.graph import terms
@@ -31,6 +32,28 @@ def triples() -> str:
     from pyoxigraph import RdfFormat, parse
 
     return "".join(sorted({f"{quad.triple} .\n" for quad in parse(turtle(), RdfFormat.TURTLE)}))
+
+
+def paths(wanted: Iterable[str], verbs: Collection[str]) -> dict[str, str]:
+    """For each wanted term that is a group of verbs or an inverse, a SPARQL path over stated verbs."""
+    stated = turtle()
+    inferred = [
+        term
+        for term in wanted
+        if term not in verbs and re.search(rf"(?:subPropertyOf|inverseOf) wm:{re.escape(term)} ", stated)
+    ]
+    known = triples() + "".join(verb_triples(Verb(name, (), ())) for name in verbs) if inferred else ""
+    found = {}
+    for term in inferred:
+        steps = [
+            f"{mark}<{WM}{verb}>"
+            for mark, relation in (("", f"{RDFS}subPropertyOf"), ("^", f"{OWL}inverseOf"))
+            for verb in sorted(verbs)
+            if f"<{WM}{verb}> <{relation}> <{WM}{term}> ." in known
+        ]
+        if steps:
+            found[term] = f"({'|'.join(steps)})"
+    return found
 
 
 def added(verbs: Iterable[Verb]) -> list[Verb]:

@@ -1,4 +1,4 @@
-"""Reading SPARQL text just far enough to name its form and to bind its variables.
+"""Reading SPARQL text just far enough to name its form, bind its variables and spell out its paths.
 
 Nothing here guards the store: `kg.graph.worker` leaves that to the parser that runs the query.
 """
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from kg.graph.terms import PREFIXES
+from kg.graph.terms import PREFIXES, WM
 
 UPDATES = frozenset(("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"))
 _FORMS = UPDATES | {"SELECT", "ASK", "CONSTRUCT", "DESCRIBE"}
@@ -79,6 +79,57 @@ def with_values(query: str, values: Mapping[str, str]) -> str:
             parts += [query[start : found[index].end], _values({name: values[name] for name in names})]
             start = found[index].end
     return "".join(parts) + query[start:]
+
+
+def term_of(word: str) -> str:
+    """`imports` for `wm:imports` or its whole IRI; "" for any other token."""
+    if word.startswith(f"<{WM}"):
+        return word[len(WM) + 1 : -1]
+    return word[3:] if word.startswith("wm:") else ""
+
+
+def with_paths(query: str, paths: Mapping[str, str]) -> str:
+    """Put a path in place of each of these terms, wherever it is a pattern's predicate."""
+    found = tokens(query)
+    words = [token.text.upper() for token in found]
+    is_pattern: list[bool] = []  # for each open brace
+    parts, start = [], 0
+    for index, token in enumerate(found):
+        if token.text == "{":
+            is_pattern.append(_opens_group(words, index))
+        elif token.text == "}":
+            del is_pattern[-1:]
+        elif term_of(token.text) in paths and is_pattern[-1:] == [True] and _is_predicate(words, index):
+            parts += [query[start : token.end - len(token.text)], paths[term_of(token.text)]]
+            start = token.end
+    return "".join(parts) + query[start:]
+
+
+def _is_predicate(words: list[str], index: int) -> bool:
+    """Whether a path that starts after a subject, `;` or `[` runs through here. A negated one does not."""
+    while index > 1:
+        before, earlier = words[index - 1], words[index - 2]
+        if before in (";", "["):
+            return True
+        if before in ("(", "^"):
+            index -= 1
+        elif before in ("/", "|"):
+            index = _start_of_step(words, index - 2)
+        else:
+            is_term = before[0] in "?$<" or ":" in before
+            return before == "]" or (is_term and earlier in ("{", ".", "}", ")"))
+    return False
+
+
+def _start_of_step(words: list[str], end: int) -> int:
+    index = end - (words[end] in ("*", "+", "?"))
+    if words[index] != ")":
+        return index if ":" in words[index] or words[index] == "A" else 0
+    depth = 1
+    while depth and index > 0:
+        index -= 1
+        depth += (words[index] == ")") - (words[index] == "(")
+    return index
 
 
 def _opens_group(words: list[str], brace: int) -> bool:

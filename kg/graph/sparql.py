@@ -48,10 +48,14 @@ def run(
     _refuse_at_sight(query, timeout)
     workspace.adopt_config_verbs()
     view.update(workspace)
-    for hint in _hints(query, workspace.store.verbs()):
+    verbs = workspace.store.verbs()
+    used = {query_text.term_of(token.text) for token in query_text.tokens(query)} - {""}
+    for hint in _hints(used, verbs):
         workspace.warn(hint)
     if bindings:
         query = bound(workspace, query, bindings)
+    if paths := ontology.paths(used, verbs):
+        query = query_text.with_paths(query, paths)
     try:
         return _ask_worker(workspace.folder, query, formats, timeout)
     except StoreError as error:
@@ -67,21 +71,12 @@ def check(query: str, timeout: float = limits.QUERY_SECONDS) -> None:
     _ask_worker("", query, ANY_FORMAT, timeout)
 
 
-def _hints(query: str, verbs: Collection[str]) -> Iterator[str]:
-    """Terms that would silently match nothing: misspelt ones, and those that are never stated."""
-    used = {token.text for token in query_text.tokens(query)}
-    stated = ontology.turtle()
-    known = sorted({*re.findall(r"^wm:(\w+)", stated, re.MULTILINE), *verbs})
-    for term in sorted(word[3:] for word in used if word.startswith("wm:")):
-        if term and term not in known:
-            near = "".join(f" Did you mean wm:{name}?" for name in get_close_matches(term, known, 1))
-            yield f"The ontology has no wm:{term}.{near}"
-        elif used & {"rdfs:subPropertyOf", "owl:inverseOf"}:
-            continue
-        elif f"rdfs:subPropertyOf wm:{term} " in stated:
-            yield f"wm:{term} is never stated. Ask `?verb rdfs:subPropertyOf wm:{term} . ?a ?verb ?b`."
-        elif verb := next((name for name in verbs if f"wm:{name} owl:inverseOf wm:{term} " in stated), None):
-            yield f"wm:{term} is never stated. Write ^wm:{verb}."
+def _hints(used: set[str], verbs: Collection[str]) -> Iterator[str]:
+    """A misspelt term would silently match nothing."""
+    known = {*re.findall(r"^wm:(\w+)", ontology.turtle(), re.MULTILINE), *verbs}
+    for term in sorted(used - known):
+        near = "".join(f" Did you mean wm:{name}?" for name in get_close_matches(term, sorted(known), 1))
+        yield f"The ontology has no wm:{term}.{near}"
 
 
 def _refuse_at_sight(query: str, timeout: float) -> None:

@@ -74,11 +74,40 @@ def test_one_query_asks_for_any_dependency_or_an_inverse(shop):
 
 
 @pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("?a wm:importedBy ?b", "?b wm:imports ?a"),
+        ("?a wm:name ?n ; wm:importedBy+ ?b", "?b wm:imports+ ?a"),
+        ("?a (wm:calls|^<urn:world-model:ontology#usedBy>) ?b", "?a wm:calls|wm:uses ?b"),
+        ("?a wm:importedBy/wm:provides/wm:providedBy ?b", "?b wm:imports ?a ; wm:provides []"),
+        ("?a wm:dependency ?b", "?v rdfs:subPropertyOf wm:dependency . ?a ?v ?b"),
+        (
+            "VALUES ?g { wm:calls wm:dependency } ?a rdfs:subPropertyOf ?g, ?b",
+            "?a rdfs:subPropertyOf wm:dependency, ?b",
+        ),
+        (
+            "?a ?b ?c FILTER (?a = wm:owns || wm:dependency = ?a)",
+            "VALUES ?a { wm:owns wm:dependency } ?a ?b ?c",
+        ),
+    ],
+)
+def test_a_group_or_an_inverse_can_be_asked_for_directly(shop, short, long):
+    answers = [
+        rows(shop, f"SELECT DISTINCT ?a ?b {{ {pattern} }} ORDER BY ?a ?b") for pattern in (short, long)
+    ]
+    assert answers[0] == answers[1] != []
+
+
+def test_a_name_binds_beside_an_inverse_and_a_template_keeps_its_terms(shop):
+    query = "CONSTRUCT { ?file wm:importedBy ?other } WHERE { ?file wm:importedBy ?other }"
+    assert "importedBy" in shop.kg("sparql", query, "--bind", "file=hash.py").out
+
+
+@pytest.mark.parametrize(
     ("term", "hint"),
     [
         ("import", "Did you mean wm:imports?"),
-        ("importedBy", "Write ^wm:imports."),
-        ("dependency", "rdfs:subPropertyOf wm:dependency"),
+        ("importedBy", ""),
         ("imports", ""),
     ],
 )
