@@ -7,6 +7,7 @@ sightings, so a scan that is killed goes on where it stopped.
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -78,7 +79,8 @@ def scan(workspace: Workspace, options: Options) -> BuildReport:
 
 def _scan_with_cache(workspace: Workspace, options: Options, signature: str) -> BuildReport:
     with closing(ScanCache(workspace.folder)) as cache, ExitStack() as cleanup:
-        cache.prepare(signature)
+        is_package = os.path.isfile(workspace.path_of("__init__.py"))
+        cache.prepare(signature, os.path.basename(workspace.root) if is_package else "")
         return _Scan(workspace, options, cache, cleanup).run()
 
 
@@ -97,7 +99,7 @@ class _Scan:
             filter(self._in_scope, self.cache.column("SELECT path FROM file WHERE dirty ORDER BY path"))
         )
         postponed = dirty[self.options.max_files :] if self.options.max_files is not None else []
-        recorder = self._record(dirty[: self.options.max_files], missing)
+        recorder = self._record(dirty[: self.options.max_files], missing, is_complete=not postponed)
         self._watch_other_texts(hashes)
         skipped = listing.skipped | dict.fromkeys(postponed, "past --max-files; the next build takes it")
         return self._report(recorder, skipped, 0 if self.options.prune else len(missing))
@@ -177,13 +179,13 @@ class _Scan:
             results = (link_cached(self.cache, project, batch) for batch in batches)
         return (linked for batch in results for linked in batch)
 
-    def _record(self, dirty: Sequence[str], missing: Sequence[str]) -> Recorder | None:
+    def _record(self, dirty: Sequence[str], missing: Sequence[str], *, is_complete: bool) -> Recorder | None:
         pruned = missing if self.options.prune else []
         if not dirty and not pruned:
             return None
         from kg.scan.recording import Recorder
 
-        recorder = Recorder(self.store)
+        recorder = Recorder(self.store, self.cache)
         recorder.note_missing(missing)
         rows = self.cache.rows(
             f"SELECT path, hash, reader, mark FROM file WHERE path IN {LIST}", listed(dirty)
@@ -196,7 +198,7 @@ class _Scan:
                 links.append((linked.path, linked.questions, pack_part(linked.unresolved)))
                 resolved = len(linked.seen) - len(linked.symbols)
                 counts.append((linked.problem, resolved, len(linked.unresolved), linked.path))
-        recorder.pass_on_what_was_learned()
+        recorder.pass_on_what_was_learned(is_complete=is_complete)
         head = journal.head(self.store)
         with self.cache.transaction():
             self.cache.run_many("REPLACE INTO link VALUES (?, ?, ?)", links)

@@ -43,14 +43,15 @@ class ScanCache(Database):
             return explained
         return CacheDamaged("store_damaged", f"{self.path}: {error}. `kg build` makes it again.")
 
-    def prepare(self, signature: str) -> None:
+    def prepare(self, signature: str, root_package: str) -> None:
         """Raises `CacheDamaged` too for a cache made by other readers or under other settings."""
         if not self.value("SELECT count(*) FROM sqlite_master"):
             with self.transaction():
                 self.run_script(read_script("cache.sql", beside=__file__))
                 self.set_meta("signature", signature)
+                self.set_meta("root package", root_package)
             os.chmod(self.path, 0o600)
-        if self.meta("signature") != signature:
+        if (self.meta("signature"), self.root_package()) != (signature, root_package):
             raise CacheDamaged("store_damaged", f"{self.path} is out of date. `kg build` makes it again.")
 
     def meta(self, key: str) -> str:
@@ -58,6 +59,9 @@ class ScanCache(Database):
 
     def set_meta(self, key: str, value: str) -> None:
         self.run("REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def root_package(self) -> str:
+        return self.meta("root package")
 
     def has_file(self, path: str) -> bool:
         return bool(self.row("SELECT 1 FROM file WHERE path = ?", path))

@@ -85,6 +85,9 @@ class Preview:
         own = [path for path, file in differing.items() if file is not None and belongs(path)]
         return sorted([*own, *(path for path in paths if path not in differing)])
 
+    def root_package(self) -> str:
+        return self._cache.root_package()
+
     def has_file(self, path: str) -> bool:
         self._disk.look_in(path.rpartition("/")[0])
         differing = self._differing()

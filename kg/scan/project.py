@@ -12,6 +12,7 @@ T = TypeVar("T")
 class Tree(Protocol):
     """Where a project's answers come from."""
 
+    def root_package(self) -> str: ...
     def has_file(self, path: str) -> bool: ...
     def has_folder(self, folder: str) -> bool: ...
     def files_in(self, folder: str) -> Sequence[str]: ...
@@ -81,6 +82,10 @@ class Project:
             known = self._answers[key] = (_question(*key), answer(*key[1:]))
         self._asked.add(known[0])
         return cast(T, known[1])
+
+    def root_package(self) -> str:
+        """The root folder's own name if it is a Python package, else "". A change starts a new cache."""
+        return self._ask(("root",), self._tree.root_package)
 
     def has_file(self, path: str) -> bool:
         """Any listed file counts, whether or not a reader takes it."""

@@ -1,11 +1,12 @@
 """Writing linked files to the store: one event for each file, holding only what differs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from kg.model import changes, names
 from kg.model.actors import SCANNER
 from kg.model.claims import Entity
 from kg.model.events import Change, Payload, canonical
+from kg.scan.cache import ScanCache
 from kg.scan.linking import Linked
 from kg.scan.renames import Renames
 from kg.store import lookup
@@ -15,9 +16,10 @@ from kg.store.store import Store
 class Recorder:
     """Counts what one scan adds and withdraws."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, cache: ScanCache) -> None:
         self._store = store
-        self._renames = Renames() if store.row("SELECT 1 FROM sighting LIMIT 1") else None
+        self._renames = Renames(cache) if store.row("SELECT 1 FROM sighting LIMIT 1") else None
+        self._missing: set[str] = set()
         self.changed: list[str] = []
         self.entities_added = 0
         self.sighted = 0
@@ -34,6 +36,8 @@ class Recorder:
                 if writer.append(Change("file.scanned", payload)):
                     self.changed.append(linked.path)
             self.entities_added += self._entity_count() - before
+            if self._renames:
+                self._renames.save()
 
     def _entity_count(self) -> int:
         return self._store.value("SELECT max(number) FROM entity") or 0
@@ -80,17 +84,26 @@ class Recorder:
 
     def note_missing(self, paths: Iterable[str]) -> None:
         """Deleted files may have been renamed, whether or not this scan prunes them."""
+        self._missing = set(paths)
         if self._renames:
-            for path, hash_ in self._store.text_hashes(paths).items():
+            for path, hash_ in self._store.text_hashes(self._missing).items():
                 self._renames.vanished(path, hash_)
                 for symbol in self._scanned_symbols(path):
                     self._renames.vanished(symbol.name, symbol.body_hash)
 
-    def pass_on_what_was_learned(self) -> None:
+    def _is_back(self, name: str, there: Mapping[str, str]) -> bool:
+        return name in there and names.file_of(name) not in self._missing
+
+    def pass_on_what_was_learned(self, *, is_complete: bool) -> None:
         """Follow renames, and join each stub that now has a real entity."""
-        if not self.changed:
-            return
-        if self._renames and (renamed := self._renames.pairs()):
-            self._store.submit(SCANNER, changes.rename_entities(renamed))
+        if self._renames:
+            # A killed scan may have seen a move that has been undone since.
+            pairs = self._renames.pairs()
+            there = self._store.text_hashes([*pairs, *pairs.values()])
+            moved = {old: new for old, new in pairs.items() if new in there and not self._is_back(old, there)}
+            if moved:
+                self._store.submit(SCANNER, changes.rename_entities(moved))
+            if is_complete:
+                self._renames.forget()
         if joins := lookup.stubs_now_found(self._store):
             self._store.submit(SCANNER, changes.join_stubs(joins))

@@ -1,9 +1,12 @@
 """Recognising a rename: a body that vanished under one name and appeared under another."""
 
+import json
 from collections.abc import Callable, Hashable
 
-from kg.model.names import text_hash
+from kg.model.names import digest, text_hash
+from kg.scan.cache import ScanCache
 
+_SAVED = "key LIKE 'renames %'"
 _EMPTY = (text_hash(b""), text_hash(b"\n"))
 
 
@@ -12,16 +15,34 @@ def _own_name(name: str) -> str:
 
 
 class Renames:
-    def __init__(self) -> None:
+    """What came and went is kept in the cache until it is paired, so a killed scan forgets none of it."""
+
+    def __init__(self, cache: ScanCache) -> None:
+        self._cache = cache
         self._vanished: dict[str, str] = {}
         self._appeared: dict[str, str] = {}
+        self._unsaved: list[tuple[bool, str, str]] = []
+        for saved in cache.column(f"SELECT value FROM meta WHERE {_SAVED}"):
+            for is_new, name, body_hash in json.loads(saved):
+                (self._appeared if is_new else self._vanished)[name] = body_hash
 
     def vanished(self, name: str, body_hash: str) -> None:
         self._vanished[name] = body_hash
+        self._unsaved.append((False, name, body_hash))
 
     def appeared(self, name: str, body_hash: str) -> None:
         if body_hash not in _EMPTY:
             self._appeared[name] = body_hash
+            self._unsaved.append((True, name, body_hash))
+
+    def save(self) -> None:
+        if self._unsaved:
+            saved = json.dumps(self._unsaved)
+            self._cache.set_meta(f"renames {digest(saved)}", saved)
+            self._unsaved.clear()
+
+    def forget(self) -> None:
+        self._cache.run(f"DELETE FROM meta WHERE {_SAVED}")
 
     def pairs(self) -> dict[str, str]:
         """New names by old. Where several bodies are alike, only an unchanged name settles it."""

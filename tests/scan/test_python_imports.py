@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support import Repo
+
 PROJECT = '[project]\nname = "{}"\n'
 MAIN = 'if __name__ == "__main__":\n    pass\n'
 
@@ -176,3 +178,21 @@ def test_a_file_with_a_syntax_error_is_named_and_gives_the_rest(repo):
     assert repo.edges("imports") == {("app.py", "lib.py"), ("long.py", "lib.py")}
     assert ("app.py", "app.py::add") not in repo.edges("provides")
     assert "lib.py::helper" in {target for _, target in repo.edges("calls")}
+
+
+def test_a_root_that_is_a_package_imports_itself_by_its_folders_name(tmp_path):
+    repo = Repo(tmp_path / "shop").write(
+        {
+            "__init__.py": "",
+            "json.py": "",
+            "yaml.py": "",
+            "db/__init__.py": "",
+            "db/orders.py": "def save(): ...",
+            "app.py": "import json, yaml, shop\nfrom shop.db import orders\norders.save()",
+        }
+    )
+    repo.build()
+    assert repo.edges("imports") == {("app.py", "__init__.py"), ("app.py", "db/orders.py")}
+    assert repo.edges("calls") == {("app.py", "db/orders.py::save")}
+    repo.write({"__init__.py": None}).build("--prune")
+    assert repo.edges("imports") == {("app.py", "json.py"), ("app.py", "yaml.py")}

@@ -10,6 +10,7 @@ PROJECT_NAME = "python:name"
 PROJECT_ROOTS = "python:roots"
 
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+_APPLICATION_SIGNS = ("requirements.txt", "manage.py")
 _SAMPLE_FOLDERS = frozenset({"test", "tests", "testing", "testdata", "fixtures", "docs", "examples"})
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw")
 
@@ -104,6 +105,11 @@ class Modules:
     def _is_package(self, folder: str) -> bool:
         return bool(folder) and self._project.has_file(f"{folder}/__init__.py")
 
+    def _is_copied_package(self) -> bool:
+        """Whether the root is a package and nothing else, so that its modules hide no outside ones."""
+        runs_here = any(map(self._project.has_file, (*MANIFESTS, *_APPLICATION_SIGNS)))
+        return bool(self._project.root_package()) and not runs_here
+
     def _top(self, importer: str, name: str) -> Value:
         folder = _folder_of(importer)
         if self._runs_in_place(importer, name) and (sibling := self._sibling(importer, name)):
@@ -133,7 +139,7 @@ class Modules:
 
     def _search(self, folder: str, name: str) -> Value | None:
         if packages.is_always_standard(name):
-            return None if folder else self._module_in("", name)
+            return None if folder or self._is_copied_package() else self._module_in("", name)
         known = packages.is_known(name, self._project)
         roots = self._project.memo(
             ("python roots", folder, known), lambda: self._roots(folder, known), list[str]()
@@ -143,6 +149,8 @@ class Modules:
         near = self._among(roots, name, name)
         if near and near.kind == MODULE:
             return near
+        if name == self._project.root_package() and not (near and self._holds_code(near)):
+            return self._module_in("", "__init__")
         far = self._in_other_projects(name, known)
         modules = [value for value in far if value.kind == MODULE]
         if modules and not (near and self._holds_code(near)):
@@ -166,6 +174,8 @@ class Modules:
         roots, holds_top_level = [], True
         for above in folders_above(f"{folder}/"):
             is_package = self._is_package(above)
+            if not above and stated_only and self._is_copied_package():
+                break
             if not above or self._is_project(above) or (not is_package and self._is_application(above)):
                 roots += self._project_roots(above)
             elif not stated_only and not is_package and (holds_top_level or not self._inside_package(above)):
@@ -180,7 +190,7 @@ class Modules:
         return any(self._project.has_file(_join(folder, name)) for name in names)
 
     def _is_application(self, folder: str) -> bool:
-        return any(self._project.has_file(f"{folder}/{name}") for name in ("requirements.txt", "manage.py"))
+        return any(self._project.has_file(f"{folder}/{name}") for name in _APPLICATION_SIGNS)
 
     def _source_folder(self, folder: str) -> list[str]:
         path = _join(folder, "src")
