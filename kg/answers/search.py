@@ -66,11 +66,16 @@ def query(
     """Facts that hold every word of `text`; if there are none, those that hold the most."""
     if status not in (None, *STATUSES):
         raise Refused("bad_usage", f"A status is one of: {', '.join(STATUSES)}.")
-    scope = None if touching is None else lookup.resolve_scope(workspace, touching)
     if as_of is None:
-        return _search(workspace.store, text, scope, status, limit)
+        return _search(workspace.store, text, _scope(workspace, touching), status, limit)
     with closing(journal.replay(workspace.store, until=_position(workspace.store, as_of))) as past:
-        return _search(past, text, scope, status, limit)
+        return _search(past, text, _scope(workspace, touching, past), status, limit)
+
+
+def _scope(workspace: Workspace, touching: str | None, past: State | None = None) -> str | None:
+    if touching is None or (touching and workspace.name_of(touching) == ""):  # the root holds everything
+        return None
+    return lookup.resolve_scope(workspace, touching, past)
 
 
 def _position(state: State, as_of: str) -> int:

@@ -60,6 +60,18 @@ def is_package(name: str) -> bool:
     return name.startswith("pkg:")
 
 
+def plain_purl(purl: str) -> str:
+    """A package's name, from a purl that may have a version, qualifiers or another spelling."""
+    ecosystem, _, name = purl[len("pkg:") :].partition("?")[0].partition("#")[0].partition("/")
+    namespace, slash, last = name.rpartition("/")
+    name = namespace + slash + (last.partition("@")[0] or last)
+    if "%" in name:
+        from urllib.parse import unquote
+
+        name = unquote(name)
+    return package(ecosystem.lower(), name).name if name else purl
+
+
 def file_of(name: str) -> str:
     """The path in a file's or a symbol's name."""
     return name.partition("::")[0]

@@ -1,14 +1,16 @@
 """From a name as a person types it to the entity that it means."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 from kg.model import names
 from kg.model.claims import Entity
+from kg.model.distributions import DISTRIBUTIONS, spellings
 from kg.model.errors import Refused
 from kg.model.names import FILE, MODULE, REFERENT, SYMBOL, Ref
 from kg.store.database import LIST, listed
-from kg.store.state import State
+from kg.store.state import State, within
 from kg.store.workspace import Workspace
 
 _MOST_LISTED = 12
@@ -37,6 +39,46 @@ def _is_package_called(typed: str, entity: Entity) -> bool:
 
 def matches(state: State, typed: str, *, stubs: bool = True) -> list[Entity]:
     """The entities that `typed` could mean, from the best class of match that has any."""
+    found = (_as_spelled(state, spelling, stubs) for spelling in _spellings(typed))
+    return next(filter(None, found), None) or _by_import_path(state, typed)
+
+
+def _spellings(typed: str) -> Iterator[str]:
+    """As typed; then `save()`, `Till::save` and pytest's `a.py::Till::save`; then in each Unicode form."""
+    yield typed
+    path, separator, rest = typed.removesuffix("()").partition("::")
+    joint = separator if "." in path or "/" in path else "." * bool(separator)
+    if (plain := path + joint + rest.replace("::", ".")) != typed and plain:
+        yield plain
+    if not typed.isascii():
+        from unicodedata import normalize
+
+        yield from (normalize("NFC", plain), normalize("NFD", plain))
+
+
+def _import_path(name: str) -> str:
+    path, _, qualified = name.partition("::")
+    module = os.path.splitext(path)[0].removesuffix("/__init__").replace("/", ".")
+    return f"{module}.{qualified}" if qualified else module
+
+
+def _by_import_path(state: State, typed: str) -> list[Entity]:
+    """`auth.hash.hash_pw`, whole. A mere tail could be an outside name, as `json.dumps` is."""
+    if "." not in typed or "/" in typed:
+        return []
+    last = typed.rpartition(".")[2]
+    near = state.entities(
+        f"short IN {LIST} AND kind != 'referent' AND NOT stub AND NOT gone",
+        listed([last, f"{last}.py", "__init__.py"]),
+    )
+    return sorted(
+        entity
+        for entity in near
+        if (path := _import_path(entity.name)) == typed or _ends_with(path, f"src.{typed}", ".")
+    )
+
+
+def _as_spelled(state: State, typed: str, stubs: bool) -> list[Entity]:
     shorts = {names.last_part(Ref(kind, typed)) for kind in (FILE, SYMBOL)}
     shorts.add(names.last_part(names.package("pypi", typed)))
     near = [
@@ -45,6 +87,10 @@ def matches(state: State, typed: str, *, stubs: bool = True) -> list[Entity]:
     exact = [entity] if (entity := state.entity(typed)) and (stubs or not entity.stub) else []
     packages = [entity for entity in near if _is_package_called(typed, entity)]
     short = [entity for entity in near if _is_short_for(typed, entity)]
+    imported = (
+        names.package("pypi", name).name for name in (*DISTRIBUTIONS.get(typed, ()), *spellings(typed))
+    )
+    short += state.entities(f"name IN {LIST} AND (? OR NOT stub)", listed(imported), stubs)
     classes = (
         [entity for entity in exact if entity.kind != REFERENT and entity.name == typed and not entity.stub],
         packages,
@@ -59,12 +105,27 @@ def matches(state: State, typed: str, *, stubs: bool = True) -> list[Entity]:
 def _from_root(workspace: Workspace, typed: str) -> str:
     """An absolute, `./` or Windows path, alone or before `::`, as a name in the tree."""
     path, separator, rest = typed.partition("::")
-    if "://" in path or names.is_package(path):
+    if names.is_package(typed):
+        return names.plain_purl(typed)
+    if "://" in path:
         return typed
     name = workspace.name_of(path) or workspace.name_of(path.replace("\\", "/"))
     if name is None and path.startswith(("./", "../", workspace.root + os.sep)):
         name = workspace.name_for(path)
     return f"{name}{'/' * path.endswith('/')}{separator}{rest}" if name else typed
+
+
+def _as_scanned(workspace: Workspace, path: str) -> str:
+    """On macOS and Windows a file opens under other letter case too, and must not get a second name."""
+    if workspace.store.entity(path):
+        return path
+    for spelling in _spellings(path):
+        for entity in workspace.store.entities("short = ? AND kind = 'file'", spelling.rpartition("/")[2]):
+            with suppress(OSError):
+                paths = map(workspace.path_of, (entity.name, path))
+                if entity.name.lower() == spelling.lower() and os.path.samefile(*paths):
+                    return entity.name
+    return path
 
 
 def find(workspace: Workspace, typed: str, kinds: Collection[str] = names.KINDS) -> Ref | None:
@@ -75,14 +136,17 @@ def find(workspace: Workspace, typed: str, kinds: Collection[str] = names.KINDS)
     names.check(typed)
     name = _from_root(workspace, typed)
     if workspace.name_of(name) == name and os.path.isfile(workspace.path_of(name)):
-        return names.file(name)
+        return names.file(_as_scanned(workspace, name))
     found = matches(workspace.store, name)
-    found = [entity for entity in found if entity.kind in kinds] or found
+    return _only(typed, [entity for entity in found if entity.kind in kinds] or found) if found else None
+
+
+def _only(typed: str, found: Sequence[Entity]) -> Ref:
     if len(found) > 1:
         listing = ", ".join(entity.name for entity in found[:_MOST_LISTED])
         more = f" and {len(found) - _MOST_LISTED} more" if len(found) > _MOST_LISTED else ""
         raise Refused("ambiguous_name", f"{typed!r} could be {listing}{more}. Type more of the name.")
-    return found[0].ref if found else None
+    return found[0].ref
 
 
 def resolve(workspace: Workspace, typed: str, kinds: Collection[str] = names.KINDS) -> Ref:
@@ -94,14 +158,30 @@ def resolve(workspace: Workspace, typed: str, kinds: Collection[str] = names.KIN
     raise Refused("unknown_name", f"Nothing is called {typed!r}. {advice}")
 
 
-def resolve_scope(workspace: Workspace, typed: str) -> str:
-    """An entity's name, or a folder's with its final `/`: what `within` and `facts_touching` take."""
-    folder = workspace.name_of(typed) if names.is_storable(typed) else None
+def resolve_scope(workspace: Workspace, typed: str, past: State | None = None) -> str:
+    """An entity's name, or a folder's with its final `/`: what `within` and `facts_touching` take.
+
+    With `past`, a name means what it did then, before any rename.
+    """
+    names.check(typed)
+    folder = workspace.name_of(typed)
     if folder and os.path.isdir(workspace.path_of(folder)):
         is_a_name = "/" not in typed and matches(workspace.store, typed)
         if not is_a_name:
             return names.module(folder).name
+    if past and (then := matches(past, _from_root(workspace, typed))):
+        return _only(typed, then).name
+    if (folder := _former_folder(workspace, typed)) and not find(workspace, typed):
+        return folder
     return resolve(workspace, typed).name
+
+
+def _former_folder(workspace: Workspace, typed: str) -> str:
+    """A folder that was moved or deleted still has facts, stale or earlier ones."""
+    folder = names.module(_from_root(workspace, typed)).name
+    condition, parameters = within("name", folder)
+    query = f"SELECT 1 FROM entity WHERE {condition} AND kind = 'file' LIMIT 1"
+    return folder if workspace.store.row(query, *parameters) else ""
 
 
 def near_names(state: State, typed: str, most: int = 3) -> list[str]:
