@@ -1,0 +1,51 @@
+"""Commands that show the model to people, and send it to other stores."""
+
+import json
+import sys
+from argparse import Namespace
+
+from kg.model.words import counted
+from kg.store.workspace import Workspace
+
+from .common import Reply, argument, command, count
+
+
+@command(argument("--port", type=count, metavar="N", help="default: 7465, or a free one if that is taken"))
+def serve(workspace: Workspace, options: Namespace) -> Reply:
+    """Explore the model in a browser, and answer SPARQL at /sparql.
+
+    The server is read-only, and listens on this machine alone. Stop it with Ctrl-C.
+    """
+    from kg.web import server
+
+    workspace.store  # noqa: B018 (a missing store is refused before the port is taken)
+    with server.listen(options.port) as listener:
+        url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        text = f"Explorer  {url}\nSPARQL    {url}sparql\nStop with Ctrl-C."
+        print(json.dumps({"url": url, "endpoint": f"{url}sparql"}) if options.json else text, flush=True)
+        server.serve(workspace, listener)
+    return Reply(None)
+
+
+@command(
+    argument("store", metavar="STORE_URL", help="the store's Graph Store Protocol address"),
+    argument("--endpoint", metavar="QUERY_URL", help="its query address, if kg cannot tell"),
+    argument("--update", metavar="UPDATE_URL", help="its update address, if kg cannot tell"),
+)
+def push(workspace: Workspace, options: Namespace) -> Reply:
+    """Send the model to an outside SPARQL store, as this repository's named graph.
+
+    To log in, set KG_STORE_USER and KG_STORE_PASSWORD (Basic or Digest), or KG_STORE_TOKEN (bearer).
+    """
+    from kg.graph import push
+
+    def progress(sent: int, total: int) -> None:
+        end = "\r" if sys.stderr.isatty() and sent < total else "\n"
+        print(f"Sent {sent:,} of {total:,} triples.", end=end, file=sys.stderr, flush=True)
+
+    pushed = push.push(workspace, push.addresses(options.store, options.endpoint, options.update), progress)
+    size = counted(pushed.triples, "triple")
+    said = (
+        f"Pushed {size} to {pushed.graph}." if pushed.sent else f"{pushed.graph} is up to date, with {size}."
+    )
+    return Reply(pushed._asdict(), [said])

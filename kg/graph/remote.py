@@ -1,0 +1,112 @@
+"""Running a query on an outside store that models were pushed to."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+
+from httpx2 import URL
+
+from kg.graph import query_text, sparql, terms
+from kg.graph.bindings import bound
+from kg.graph.connection import Answer, Connection, checked_url, not_an_endpoint
+from kg.graph.push import STAMP, STAMP_PREFIX
+from kg.graph.repository import iris_of
+from kg.graph.sparql import FORMATS, Result
+from kg.model import names
+from kg.model.errors import Refused
+from kg.store.workspace import Workspace
+
+EVERY = "all"
+_FOR_SOLUTIONS = ("json", "xml", "csv", "tsv")
+_MOST_LISTED = 12
+# A staging graph carries its repository's stamp and not its own, so it is never listed.
+_PUSHED = (
+    f"SELECT DISTINCT ?graph {{ GRAPH ?graph {{ ?repository {STAMP} ?stamp }} "
+    f'FILTER (STR(?graph) = STR(?repository) && STRSTARTS(STR(?stamp), "{STAMP_PREFIX}")) }}'
+)
+
+Dataset = Mapping[str, Sequence[str]]
+
+
+def run(
+    workspace: Workspace,
+    endpoint: str,
+    query: str,
+    bindings: Mapping[str, str],
+    formats: Sequence[str],
+    timeout: float,
+    repository: str | None = None,
+) -> Result:
+    """As `sparql.run`. The default graph is one repository's, or with `EVERY` the union of all."""
+    url = checked_url(endpoint)
+    sparql.check(query, timeout)
+    gives_graph = query_text.form_of(query) in ("CONSTRUCT", "DESCRIBE")
+    format_ = next((name for name in formats if (name in _FOR_SOLUTIONS) != gives_graph), None)
+    if format_ is None:
+        raise Refused("bad_format", "CONSTRUCT and DESCRIBE give turtle; SELECT and ASK, csv, tsv or json.")
+    with closing(Connection(workspace.warn, timeout)) as connection:
+        pushed = sorted(row["graph"] for row in connection.select(url, _PUSHED, retry=False) if row)
+        dataset = _dataset(workspace, query, pushed, repository)
+        if bindings:
+            query = bound(workspace, query, bindings, lambda typed: _find(connection, url, dataset, typed))
+        query = query_text.with_prefixes(query)
+        answer = connection.query(url, query, FORMATS[format_], dataset, retry=False)
+    _check_answer(url, answer, format_)
+    if "x-sparql-maxrows" in answer.headers or "x-sql-state" in answer.headers:  # Virtuoso's two signs
+        workspace.warn("The store cut this result short, at its own limit on rows or time.")
+    return Result(FORMATS[format_], answer.content)
+
+
+def _check_answer(url: URL, answer: Answer, format_: str) -> None:
+    """A login page comes with status 200 too."""
+    try:
+        text = answer.content.decode()
+        is_result = format_ != "json" or not {"results", "boolean"}.isdisjoint(json.loads(text))
+    except (ValueError, TypeError):
+        is_result = False
+    if not is_result or answer.headers.get("content-type", "").startswith("text/html"):
+        raise not_an_endpoint(url)
+
+
+def _dataset(workspace: Workspace, query: str, pushed: list[str], repository: str | None) -> Dataset:
+    """Stores differ on what the default graph holds, so it is always named."""
+    tokens = query_text.tokens(query)
+    if repository is None and (not pushed or any(token.text.upper() == "FROM" for token in tokens)):
+        return {}
+    own = iris_of(workspace).repository
+    if repository == EVERY or (repository is None and any(t.variable == "repository" for t in tokens)):
+        chosen = pushed
+    elif repository is not None:
+        chosen = [_one(repository, pushed, "repository")]
+    elif own in pushed:
+        chosen = [own]
+    else:
+        workspace.warn(f"{own} was not pushed there, so this asks all the repositories that were.")
+        chosen = pushed
+    return {"default-graph-uri": chosen, "named-graph-uri": pushed}
+
+
+def _find(connection: Connection, url: URL, dataset: Dataset, typed: str) -> str:
+    """The full name of an entity in the outside store, which this checkout need not know."""
+    exact = f"SELECT ?entity {{ ?entity <{terms.WM}name> {terms.text(typed)} }} LIMIT 1"
+    if any(mark in typed for mark in "/:") and connection.select(url, exact, dataset, retry=False):
+        return typed
+    ending = f"FILTER (STRENDS(?name, {terms.text(typed)}))"
+    query = f"SELECT DISTINCT ?name {{ ?entity <{terms.WM}name> ?name {ending} }}"
+    found = [row["name"] for row in connection.select(url, query, dataset, retry=False) if row]
+    packages = [name for name in found if names.is_package(name) and name.endswith(f"/{typed}")]
+    return _one(typed, packages or found, "name")
+
+
+def _one(typed: str, known: Sequence[str], what: str) -> str:
+    if typed in known:
+        return typed
+    matches = sorted(name for name in known if name.endswith(tuple(mark + typed for mark in "/:.")))
+    if len(matches) == 1:
+        return matches[0]
+    listed = ", ".join((matches or sorted(known))[:_MOST_LISTED])
+    if matches:
+        raise Refused("ambiguous_name", f"{typed!r} could be any of {len(matches):,}: {listed}.")
+    raise Refused(
+        "unknown_name", f"The store has no {what} {typed!r}." + f" It has: {listed}." * bool(listed)
+    )

@@ -1,0 +1,1 @@
+"""The explorer and the SPARQL endpoint, served or exported."""

@@ -1,0 +1,117 @@
+"""The JSON that the explorer shows. The server makes one document when asked; an export makes them all."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from kg.answers import history, pages, search
+from kg.answers.architecture import Architecture, paged
+from kg.answers.pages import Page
+from kg.graph.named_queries import named_queries
+from kg.graph.repository import iris_of
+from kg.graph.terms import PREFIXES, unescaped
+from kg.model.claims import Entity
+from kg.model.errors import Refused
+from kg.model.events import Head
+from kg.model.record_types import RECORD_TYPES
+from kg.store import journal, lookup
+from kg.store.database import LIST, listed
+from kg.store.state import State
+from kg.store.workspace import Workspace
+
+_FACTS_FOUND = 30
+_PER_READ = 500
+
+
+class Documents:
+    """A document has a kind and a key. Those that read the whole model are kept until the journal moves."""
+
+    def __init__(self) -> None:
+        self._head = Head()
+        self._kept: dict[str, Any] = {}
+
+    def _once(self, state: State, name: str, make: Callable[[State], Any]) -> Any:
+        if (head := journal.head(state)) != self._head:
+            self._head, self._kept = head, {}
+        if name not in self._kept:
+            self._kept[name] = make(state)
+        return self._kept[name]
+
+    def get(self, workspace: Workspace, state: State, kind: str, key: str) -> Page:
+        makers: dict[str, Callable[[], Page]] = {
+            "summary": lambda: _summary(workspace, state),
+            "map": lambda: self._once(state, "map", Architecture).level(state, key),
+            "names": lambda: self._once(state, "names", pages.names_index),
+            "search": lambda: _facts_found(workspace, key),
+            "entity": lambda: pages.entity_page(state, _entity(workspace, state, key)),
+            "fact": lambda: _fact(state, key),
+            "record": lambda: _record(state, key),
+            "records": lambda: _records(state, key),
+            "contradictions": lambda: pages.contradictions_page(state),
+            "rules": lambda: pages.rules_page(state),
+            "trend": lambda: {"points": history.trend(state)},
+            "queries": _queries,
+        }
+        if kind not in makers:
+            raise Refused("unknown_page", f"The explorer has no {kind!r}.")
+        return makers[kind]()
+
+    def every(self, workspace: Workspace, state: State) -> Iterator[tuple[str, str, Page]]:
+        """Each kind, key and document, kind by kind. Searches are left out."""
+        wanted = [(kind, "") for kind in ("summary", "names", "contradictions", "rules", "trend", "queries")]
+        wanted += [("map", place) for place in self._once(state, "map", Architecture).places()]
+        wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.rdf_class]
+        for kind, key in wanted:
+            yield kind, key, self.get(workspace, state, kind, key)
+        for record in pages.all_records(state):
+            yield "record", record.id, pages.record_page(state, record)
+        for entity in state.entities("1"):
+            yield "entity", entity.name, pages.entity_page(state, entity)
+        histories = history.histories(journal.events(state))
+        ids = [row[0] for row in paged(state, "claim", "id", "seq", "predicate IS NOT NULL")]
+        for start in range(0, len(ids), _PER_READ):
+            facts = state.facts(f"id IN {LIST}", listed(ids[start : start + _PER_READ]))
+            for fact in state.with_evidence(facts):
+                yield "fact", fact.id, pages.fact_page(state, fact, histories.get(fact.id, []))
+
+
+def repository_name(workspace: Workspace) -> str:
+    return unescaped(iris_of(workspace).repository.replace(":", "/").rpartition("/")[2])
+
+
+def _summary(workspace: Workspace, state: State) -> Page:
+    named = {"repository": iris_of(workspace).repository, "name": repository_name(workspace)}
+    return named | pages.summary(state)
+
+
+def _facts_found(workspace: Workspace, text: str) -> Page:
+    if not text.strip():
+        return {"facts": [], "records": []}
+    found = search.query(workspace, text, limit=_FACTS_FOUND)
+    records = [pages.headline(record) for record in (*found.notes, *found.records)]
+    return {"facts": list(map(pages.fact_brief, found.facts)), "records": records, "omitted": found.omitted}
+
+
+def _entity(workspace: Workspace, state: State, name: str) -> Entity:
+    if entity := state.entity(name) or state.entity(lookup.resolve(workspace, name).name):
+        return entity
+    raise Refused("unknown_name", f"The model says nothing of {name!r} yet. Run `kg build`.")
+
+
+def _fact(state: State, id_: str) -> Page:
+    if (fact := state.fact(id_)) is None:
+        raise Refused("unknown_fact", f"No fact has the id {id_!r}.")
+    return pages.fact_page(state, fact, history.history_of(state, fact))
+
+
+def _record(state: State, id_: str) -> Page:
+    if (record := state.record(id_)) is None:
+        raise Refused("unknown_record", f"No record has the id {id_!r}.")
+    return pages.record_page(state, record)
+
+
+def _records(state: State, kind: str) -> Page:
+    return {"records": [pages.headline(record) for record in reversed(pages.records_of(state, kind))]}
+
+
+def _queries() -> Page:
+    return {"queries": [query._asdict() for query in named_queries().values()], "prefixes": PREFIXES}

@@ -1,0 +1,81 @@
+// The SPARQL console.
+import { isExport, load, request } from "./data.js";
+import { counted, el, fill, href } from "./dom.js";
+import { code, empty, heading, quiet, table } from "./parts.js";
+
+const FIRST = "SELECT ?verb (COUNT(*) AS ?facts)\nWHERE { ?fact a wm:Fact ; rdf:predicate ?verb }\nGROUP BY ?verb\nORDER BY DESC(?facts)";
+
+function cell(term, repository, prefixes) {
+  if (!term) return "";
+  const value = typeof term.value === "string" ? term.value : JSON.stringify(term.value);
+  if (term.type !== "uri") return value;
+  if (value.startsWith("pkg:")) return el("a.name", { href: href("entity", value) }, value);
+  const own = value.startsWith(repository) && value.slice(repository.length).match(/^#(entity|fact|record)\/(.*)/);
+  if (own) {
+    const key = new URLSearchParams(`key=${own[2]}`).get("key");
+    return el("a.name", { href: href(own[1], key) }, key);
+  }
+  const [prefix, namespace] = Object.entries(prefixes).find(([, known]) => value.startsWith(known)) ?? [];
+  return prefix ? `${prefix}:${value.slice(namespace.length)}` : value;
+}
+
+async function answer(query, bind, show) {
+  const body = new URLSearchParams({ query });
+  for (const pair of bind.split(/\s+(?=\w+=)/)) if (pair.trim()) body.append("bind", pair.trim());
+  const headers = { Accept: "application/sparql-results+json, text/turtle" };
+  const response = await request("sparql", { method: "POST", body, headers });
+  if (!response.headers.get("Content-Type").includes("json")) return el("pre.card", null, await response.text());
+  const { head, results, boolean } = await response.json();
+  if (!results) return el("pre.card", null, String(boolean));
+  const cells = (row) => head.vars.map((name) => show(Object.hasOwn(row, name) && row[name]));
+  return [el("p.quiet", null, counted(results.bindings.length, "row")), table(head.vars, results.bindings, cells)];
+}
+
+export async function consoleView({ key, parameters, summary }) {
+  const { queries, prefixes } = await load("queries");
+  const named = queries.find((query) => query.name === key);
+  const editor = el("textarea", { "aria-label": "Query", spellcheck: "false", rows: 15 });
+  editor.value = parameters.get("query") ?? named?.text ?? FIRST;
+  const variable = named?.usage.match(/^Bind (\w+)/)?.[1];
+  const bind = el("input.grow", { "aria-label": "Bindings", placeholder: `Bindings, such as ${variable ?? "name"}=…`, value: parameters.get("bind") });
+  const output = el("div.output", { "aria-live": "polite" });
+  const button = el("button.primary", { click: run, disabled: isExport }, "Run");
+
+  async function run() {
+    if (button.disabled) return;
+    const isNamed = editor.value === named?.text;
+    history.replaceState(null, "", href("sparql", isNamed ? key : "", { query: !isNamed && editor.value, bind: bind.value }));
+    button.disabled = true;
+    fill(output, quiet("Running…"));
+    try {
+      fill(output, await answer(editor.value, bind.value, (term) => cell(term, summary.repository, prefixes)));
+    } catch (error) {
+      fill(output, el("p.error", { role: "alert" }, error.message));
+    }
+    button.disabled = false;
+  }
+
+  function keydown(event) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey || event.target === bind)) run();
+  }
+
+  const example = (query) =>
+    el("a", { href: href("sparql", query.name), "aria-current": query === named && "page" }, el("strong", null, query.name), quiet(query.question));
+  const content = [
+    heading("", "SPARQL", `Read-only. These prefixes are declared: ${Object.keys(prefixes).join(", ")}.`),
+    el(
+      "div.console",
+      null,
+      el("nav.examples", { "aria-label": "Named queries" }, queries.map(example)),
+      el(
+        "div",
+        { keydown },
+        editor,
+        el("p.controls", null, bind, quiet("Ctrl+Enter"), button),
+        isExport && empty("An export has no query engine. Run these with ", code("kg serve"), " or ", code("kg sparql"), "."),
+        output,
+      ),
+    ),
+  ];
+  return { title: "SPARQL", content };
+}

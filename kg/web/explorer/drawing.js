@@ -1,0 +1,133 @@
+// One level of the map, drawn with Cytoscape.js.
+import { counted, number } from "./dom.js";
+import { BOX, arrange, crossed } from "./layout.js";
+import { MARKS, share, statusOf, total } from "./parts.js";
+
+const LABEL_CHARS = 21;
+
+function label(box) {
+  const letters = [...box.label];
+  const name = letters.length > LABEL_CHARS ? [...letters.slice(0, 9), "…", ...letters.slice(-11)].join("") : box.label;
+  const status = statusOf(box);
+  let standing = `${MARKS[status]} ${box.validated ? `${share(box)} validated` : counted(total(box), "fact")}`;
+  if (status === "contradicted") standing = `${MARKS[status]} ${number(box.contradicted)} contradicted`;
+  return `${name}\n${total(box) ? standing : "no facts"}`;
+}
+
+function styles() {
+  const theme = getComputedStyle(document.documentElement);
+  const colour = (name) => theme.getPropertyValue(`--${name}`).trim();
+  const line = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name), color: colour(name) });
+  const box = (name) => ({ "border-color": colour(name), "background-color": colour(`${name}-soft`) });
+  const rules = {
+    node: {
+      ...BOX,
+      ...box("unverified"),
+      shape: "round-rectangle",
+      "border-width": 1,
+      label: "data(label)",
+      color: colour("ink"),
+      "font-family": theme.fontFamily,
+      "font-size": 13,
+      "line-height": 1.35,
+      "text-wrap": "wrap",
+      "text-valign": "center",
+    },
+    "node.file": { shape: "rectangle", "background-color": colour("surface") },
+    "node.symbol": { "corner-radius": 25, "background-color": colour("surface") },
+    "node.validated": { ...box("validated"), "border-width": 2 },
+    "node.contradicted": { ...box("contradicted"), "border-width": 4, "border-style": "double" },
+    edge: {
+      ...line("arrow"),
+      width: "data(width)",
+      "curve-style": "unbundled-bezier",
+      "control-point-distances": "data(bend)",
+      "target-arrow-shape": "triangle",
+      "font-size": 12,
+      "font-family": theme.fontFamily,
+      "text-background-color": colour("surface"),
+      "text-background-opacity": 1,
+      "text-background-padding": 2,
+      events: "no",
+    },
+    "edge.weak": { display: "none" },
+    "edge.near": { ...line("accent"), display: "element", label: "data(label)" },
+    "edge.validated": { ...line("validated"), label: "data(label)" },
+    "edge.contradicted": { ...line("contradicted"), "line-style": "dashed", label: "data(label)", "z-index": 2 },
+    ".far": { opacity: 0.15 },
+    "node:active": { "overlay-opacity": 0 },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}
+
+/** Returns what was drawn, `focus(name)` to pick out a box with all its arrows, and `close`. */
+export function draw(container, level, open) {
+  const { boxes, arrows } = arrange(level, container.clientWidth / container.clientHeight);
+  const ids = new Map(boxes.map((box, index) => [box.name, `box${index}`]));
+  const most = Math.max(2, ...arrows.map(total));
+  const nodes = boxes.map((box) => ({
+    data: { id: ids.get(box.name), name: box.name, label: label(box) },
+    position: { x: box.x, y: box.y },
+    classes: [box.kind, statusOf(box)],
+  }));
+  const edges = arrows.map((arrow) => {
+    const status = statusOf(arrow);
+    const isMutual = arrow.to.out.some((back) => back.to === arrow.from);
+    const around = arrow.from.y === arrow.to.y ? 90 : 50;
+    const data = {
+      source: ids.get(arrow.source),
+      target: ids.get(arrow.target),
+      width: 1.2 + (2 * Math.log(total(arrow))) / Math.log(most),
+      bend: crossed(arrow, boxes) ? around : isMutual ? 18 : 0,
+      label: status === "unverified" ? number(total(arrow)) : `${MARKS[status]} ${number(arrow[status])}`,
+    };
+    return { data, classes: [status, arrow.strong ? "strong" : "weak"] };
+  });
+  const graph = window.cytoscape({
+    container,
+    elements: { nodes, edges },
+    style: styles(),
+    layout: { name: "preset", fit: false },
+    minZoom: 0.2,
+    maxZoom: 2.5,
+    autounselectify: true,
+    boxSelectionEnabled: false,
+  });
+
+  function fit() {
+    graph.resize().fit(undefined, 28);
+    if (graph.zoom() > 1.15) graph.zoom(1.15).center();
+  }
+
+  function focus(name) {
+    graph.batch(() => {
+      graph.elements().removeClass("near far");
+      if (!ids.has(name)) return;
+      const near = graph.getElementById(ids.get(name)).closedNeighborhood().addClass("near");
+      graph.elements().difference(near).addClass("far");
+    });
+  }
+
+  function point(name) {
+    container.title = name ?? "";
+    container.classList.toggle("pointing", Boolean(name));
+    focus(name);
+  }
+
+  graph.on("mouseover", "node", (event) => point(event.target.data("name")));
+  graph.on("mouseout", "node", () => point());
+  graph.on("tap", "node", (event) => open(boxes.find((box) => box.name === event.target.data("name"))));
+  fit();
+  const sizes = new ResizeObserver(fit);
+  sizes.observe(container);
+  const scheme = matchMedia("(prefers-color-scheme: dark)");
+  scheme.onchange = () => graph.style(styles());
+
+  function close() {
+    sizes.disconnect();
+    scheme.onchange = null;
+    graph.destroy();
+  }
+
+  return { boxes: boxes.length, arrows: arrows.filter((arrow) => arrow.strong).length, focus, fit, close };
+}

@@ -1,0 +1,60 @@
+// One entity, with every fact that names it.
+import { load } from "./data.js";
+import { el, href, number, spaced } from "./dom.js";
+import { empty, entityLink, heading, linkedRecords, list, mark, quiet, section, tag, trail } from "./parts.js";
+
+const INVERSES = {
+  imports: "imported by",
+  includes: "included by",
+  references: "referenced by",
+  depends_on: "needed by",
+  provides: "defined in",
+  calls: "called by",
+  uses: "used by",
+  implements: "implemented by",
+  executes: "executed by",
+  reads: "read by",
+  writes: "written by",
+  realizes: "realized by",
+  owned_by: "owns",
+  tests: "tested by",
+};
+
+function row([id, , other, status, place]) {
+  const line = place.match(/:(\d+)$/)?.[1];
+  const why = el("a.why", { href: href("fact", id), title: place }, line ? `line ${line} · why?` : "why?");
+  return [mark(status), el("span.grow", null, entityLink(other)), why];
+}
+
+function groups(facts, titleOf) {
+  const byVerb = Map.groupBy(facts, ([, verb]) => verb);
+  return [...byVerb].map(([verb, rows]) => section([titleOf(verb), " ", quiet(number(rows.length))], list(rows, row, 15)));
+}
+
+export async function entityView({ key, summary }) {
+  const entity = await load("entity", key);
+  const path = entity.name.split("::")[0];
+  const isOnMap = entity.kind !== "referent" && !entity.gone && !entity.stub;
+  const isLive = ([, , , status]) => status !== "stale";
+  const columns = [
+    groups(entity.out.filter(isLive), spaced),
+    groups(entity.in.filter(isLive), (verb) => (Object.hasOwn(INVERSES, verb) ? INVERSES[verb] : `${spaced(verb)} this`)),
+  ].filter((column) => column.length);
+  const stale = [...entity.out, ...entity.in].filter((fact) => !isLive(fact));
+  const content = [
+    isOnMap && trail(summary.name, path),
+    heading(
+      entity.kind === "symbol" ? entity.form || entity.kind : entity.kind,
+      entity.kind === "symbol" ? entity.name.slice(path.length + 2) || entity.name : entity.name,
+      entity.kind === "symbol" && el("span.name", null, entity.line ? `${path}:${entity.line}` : path),
+      entity.kind === "file" && tag(entity.form),
+      tag(entity.mark),
+      entity.stub && tag("stub: named, but not found by a scan"),
+      entity.gone && tag("removed from the code"),
+    ),
+    linkedRecords(entity.records),
+    columns.length ? el("div.columns", null, columns.map((column) => el("div", null, column))) : empty("No live fact names it."),
+    stale.length > 0 && section("No longer believed", list(stale, (fact) => [row(fact), quiet(fact[1])], 5)),
+  ];
+  return { title: entity.name, content };
+}

@@ -1,0 +1,73 @@
+// Notes, dead ends, tasks and any other record. Their declared fields say how to show them.
+import { load } from "./data.js";
+import { el, href, number, spaced, when } from "./dom.js";
+import { badge, belief, code, empty, entityLink, factRow, heading, linkedRecords, list, mark, quiet, recordLink, section, tag } from "./parts.js";
+import { contradiction } from "./rules.js";
+
+const LEDGERS = {
+  dead_end: ["Dead ends", "Routes that were tried and failed, so that nobody tries them again.", "kg dead-end capture"],
+  task: ["Tasks", "Units of work, with the reasoning and the changes behind each.", "kg task create"],
+  note: ["Notes", "What the code itself does not say.", "kg note"],
+};
+
+const row = (record) => [
+  record.status && mark(record.status),
+  el("span.grow", null, recordLink(record)),
+  quiet(`${record.id} · ${when(record.at)}`),
+];
+
+export async function ledgerView({ key, summary }) {
+  const { records } = await load("records", key);
+  const [title, purpose, command] = Object.hasOwn(LEDGERS, key) ? LEDGERS[key] : [`${spaced(key)}s`];
+  const byState = Map.groupBy(records, (record) => record.state || (record.status === "stale" ? "withdrawn" : ""));
+  const others = Object.keys(summary.records).filter((kind) => !["rule", "contradiction"].includes(kind) && !Object.hasOwn(LEDGERS, kind));
+  const content = [
+    heading("", title, purpose),
+    [...byState].map(([state, held]) => (state ? section([spaced(state), " ", quiet(number(held.length))], list(held, row)) : list(held, row, 50))),
+    !records.length && empty("None yet.", command && [" ", code(command), " adds one."]),
+    others.length > 0 &&
+      section("Also recorded", el("p.details", null, others.map((kind) => el("a", { href: href("records", kind) }, `${spaced(kind)}s`)))),
+  ];
+  return { title, content };
+}
+
+/** Nested data as nested lists. */
+function data(value) {
+  if (value === null || typeof value !== "object") return el("span.text", null, String(value));
+  if (Array.isArray(value)) return el("ul.plain", null, value.map((item) => el("li", null, data(item))));
+  return el("dl", null, Object.entries(value).map(([name, item]) => [el("dt", null, spaced(name)), el("dd", null, data(item))]));
+}
+
+function shown(form, value) {
+  if (form === "entity") return entityLink(value);
+  if (form === "time") return when(value);
+  if (form === "boolean") return value ? "yes" : "no";
+  if (!["record", "claim"].includes(form) || typeof value === "string") return data(value);
+  return value.predicate ? factRow(value) : recordLink(value);
+}
+
+export async function recordView({ key }) {
+  const record = await load("record", key);
+  const isTitle = (field) => field.values.length === 1 && field.values[0] === record.title;
+  const fields = record.fields.filter((field) => !isTitle(field) && (!record.finding || field.form === "record"));
+  const pairs = fields.map((field) => [
+    el("dt", null, spaced(field.name).replace(/ id$/, "")),
+    el("dd", null, list(field.values, (value) => shown(field.form, value), 25, "ul.plain")),
+  ]);
+  const content = [
+    heading(
+      `${spaced(record.kind)} · ${record.id}`,
+      record.title,
+      badge(record.status),
+      tag(spaced(record.state)),
+      `${record.actor}, ${when(record.made)}`,
+      record.task?.id && el("span", null, "during ", recordLink(record.task)),
+    ),
+    record.meaning && el("p", null, record.meaning),
+    record.finding && contradiction(record.finding),
+    pairs.length > 0 && el("dl.card", null, pairs),
+    record.evidence && belief(record),
+    linkedRecords(record.records),
+  ];
+  return { title: record.title, content };
+}
