@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from argparse import Namespace
 from typing import IO
@@ -30,6 +31,8 @@ def _print_raw(content: str) -> Reply:
     argument("--bind", action="append", default=[], metavar="K=V", help="give ?K a value; may be repeated"),
     argument("--format", choices=("table", "csv", "tsv", "json", "turtle"), help="default: table"),
     argument("--timeout", type=float, default=limits.QUERY_SECONDS, metavar="S", help="stop after S seconds"),
+    argument("--endpoint", metavar="URL", help="ask an outside store that models were pushed to"),
+    argument("--repository", metavar="NAME", help="with --endpoint: whose graph to ask, or `all`"),
     LIMIT,
 )
 def sparql(workspace: Workspace, options: Namespace) -> Reply:
@@ -44,7 +47,15 @@ def sparql(workspace: Workspace, options: Namespace) -> Reply:
         return _named_queries()
     chosen = "json" if options.json else options.format or "table"
     formats = {"table": sparql.ANY_FORMAT, "json": ("json", "jsonld")}.get(chosen, (chosen,))
-    result = sparql.run(workspace, query, _bindings(options.bind), formats, options.timeout)
+    asked = query, _bindings(options.bind), formats, options.timeout
+    if options.endpoint is not None:
+        from kg.graph import remote
+
+        result = remote.run(workspace, options.endpoint, *asked, options.repository)
+    elif options.repository is not None:
+        raise Refused("bad_usage", "--repository goes with --endpoint URL.")
+    else:
+        result = sparql.run(workspace, *asked)
     if chosen == "table":
         return Reply(None, table.lines(result, iris_of(workspace).repository, limit_of(options, _TABLE_ROWS)))
     if chosen != "json":
@@ -128,22 +139,35 @@ def ontology(workspace: Workspace, options: Namespace) -> Reply:
 @command(
     argument(
         "--format",
-        choices=("turtle", "ntriples", "nquads", "trig", "jsonld"),
+        choices=("turtle", "ntriples", "nquads", "trig", "jsonld", "html", "markdown"),
         help="default: as FILE's name suggests, else turtle",
     ),
-    argument("-o", "--output", metavar="FILE", help="write to FILE, not stdout"),
+    argument(
+        "-o", "--output", metavar="FILE", help="write to FILE, not stdout; html and markdown need a folder"
+    ),
     flag("--learned", help="only what a scan cannot make again, as sorted Turtle to keep in git"),
 )
 def export(workspace: Workspace, options: Namespace) -> Reply:
-    """Write the model as RDF."""
-    return _export_rdf(workspace, options)
+    """Write the model as RDF, as a static site, or as Markdown notes for Obsidian."""
+    if options.learned and options.format not in (None, "turtle"):
+        raise Refused("bad_usage", "--learned writes Turtle only.")
+    return (_export_pages if options.format in ("html", "markdown") else _export_rdf)(workspace, options)
+
+
+def _export_pages(workspace: Workspace, options: Namespace) -> Reply:
+    from kg.web import output, site, vault
+
+    if options.output in (None, "", "-"):
+        raise Refused("bad_usage", f"--format {options.format} writes a folder. Name it with -o FOLDER.")
+    maker, start = (site, "index.html") if options.format == "html" else (vault, "index.md")
+    files = output.write_folder(options.output, maker.files(workspace))
+    said = f"Wrote {counted(files, 'file')}. Start at {os.path.join(options.output, start)}."
+    return Reply({"folder": options.output, "format": options.format, "files": files}, [said])
 
 
 def _export_rdf(workspace: Workspace, options: Namespace) -> Reply:
     from kg.graph import export
 
-    if options.learned and options.format not in (None, "turtle"):
-        raise Refused("bad_usage", "--learned writes Turtle only.")
     format_ = "turtle" if options.learned else options.format or export.format_for(options.output or "")
 
     def write(output: IO[bytes]) -> int:

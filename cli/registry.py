@@ -55,6 +55,8 @@ SECTIONS = {
         "ontology:graph",
         "export:graph",
         "import:graph",
+        "serve:sharing",
+        "push:sharing",
     ),
     "Upkeep": (
         "doctor:upkeep",
