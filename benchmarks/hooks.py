@@ -67,6 +67,9 @@ def cases(root: Path) -> list[Case]:
     def first_read() -> Payload:
         return tool("PostToolUse", "Read", file_path=path) | {"session_id": f"{root} {next(numbers)}"}
 
+    def first_cat() -> Payload:
+        return first_read() | tool("PostToolUse", "Bash", command=f"cat {EDITED}")
+
     def stop_after_an_edit() -> Payload:
         with open(path, "a") as stream:
             stream.write(f"\n\ndef added_{next(numbers)}_{stream.tell()}():\n    return copy.copy(1)\n")
@@ -78,6 +81,8 @@ def cases(root: Path) -> list[Case]:
             "observer: a shell line", 5, lambda: tool("PostToolUse", "Bash", command=f"grep x {EDITED} | wc")
         ),
         Case("observer and brief: a first read", 5, first_read, "kg on "),
+        Case("observer and brief: a first cat", 5, first_cat, "kg on "),
+        Case("observer: a test run", 5, lambda: tool("PostToolUse", "Bash", command=f"pytest {EDITED}")),
         Case("gate: no new edge", 8, lambda: edit("# A comment.\n")),
         Case("gate: a new edge", 14, lambda: edit("from django.utils import termcolors\n")),
         Case("gate: a denial", 14, lambda: edit("from django.contrib.sitemaps import views\n"), '"deny"'),
@@ -107,9 +112,8 @@ def measure(root: Path, python: Path, options: argparse.Namespace) -> None:
             bare.append(seconds([python, "-c", "pass"], root, "", options.cpu)[0])
         taken, start = statistics.median(own[1:]), statistics.median(bare[1:])
         missed = "  missed" * (taken / start > case.target)
-        print(
-            f"{case.name:<34}{taken * 1e3:>8.1f}{start * 1e3:>9.1f}{taken / start:>8.1f}{case.target:>8}{missed}"
-        )
+        figures = f"{taken * 1e3:>8.1f}{start * 1e3:>9.1f}{taken / start:>8.1f}{case.target:>8}"
+        print(f"{case.name:<34}{figures}{missed}")
     print(f"store: {megabytes(root / '.world-model'):.2f} MB", flush=True)
 
 

@@ -80,6 +80,8 @@ def install(workspace: Workspace, options: Namespace) -> Reply:
     elif done.checks:
         lines.append(f"✓ Self-check: {len(done.checks)} laws hold through the installed hook.")
     lines += done.afterwards
+    if done.afterwards and not options.everywhere:
+        lines.append("These files name this machine's Python: keep them out of commits, or use --global.")
     data = _touched_json(done.touched) | {"rules_added": done.rules}
     data |= {"self_check": [check._asdict() for check in done.checks]}
     data |= {"build": done.build.to_json() if done.build else None}

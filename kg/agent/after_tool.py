@@ -1,6 +1,8 @@
 """After a tool: record what it showed, and brief the agent on the files that it opened."""
 
-from kg.agent.conversation import TO_AGENT, Conversation
+import re
+
+from kg.agent.conversation import TO_AGENT, WATCH, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
 from kg.agent.trail import follow
@@ -21,7 +23,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         return Answer()
     follow(conversation, seen)
     held = [] if event.subagent else conversation.release(TO_AGENT)
-    opened = briefs(workspace, event, conversation, [*seen.read, *seen.written])
+    opened = _briefs(workspace, event, conversation, [*seen.read, *seen.written])
     return Answer("\n\n".join([*held, *opened]))
 
 
@@ -39,9 +41,9 @@ def _record(workspace: Workspace, seen: Observation) -> None:
         Spool(workspace.folder).leave(workspace.actor, changes)
 
 
-def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
+def _briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
     """Each file's brief, once in a conversation until it changes. A moved line or a new count is none."""
-    if not paths:
+    if not paths or "store_untrusted" in conversation.recall(WATCH).get("failure", ()):
         return []
     from kg.answers.brief import brief
 
@@ -54,6 +56,4 @@ def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths
 
 
 def _gist(text: str) -> str:
-    import re
-
     return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", text)

@@ -2,6 +2,7 @@
 
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
+from kg.agent.places import is_same_repository
 from kg.agent.proposals import proposed_contents
 from kg.model.errors import KgError
 from kg.store.workspace import Workspace
@@ -16,7 +17,8 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         return Answer()
     from kg.answers.gate import DEFER, DENY, PROCEED, WARN, check_edit
 
-    _take_in_markers(workspace, event, conversation)
+    if is_same_repository(workspace.root, event.cwd):  # markers speak of the repository where they were said
+        _take_in_markers(workspace, event, conversation)
     verdict = check_edit(workspace, contents)
     if verdict.decision == PROCEED:
         return Answer()

@@ -10,6 +10,7 @@ from kg.model import names
 from kg.store.locks import locked
 from kg.store.side_files import read_side_file, side_folder, write_side_file
 
+WATCH = "watch"  # the part that says what it has been told of, and how its start went
 TO_AGENT = "agent"
 TO_PERSON = "person"
 

@@ -14,7 +14,7 @@ from kg.agent.transcript import AGENT, OTHER, PERSON, PROMPT
 from kg.claims import facts, notes
 from kg.model import describe
 from kg.model.actors import Actor
-from kg.model.errors import Refused
+from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import counted, one_line, quoted
 from kg.rules import book
 from kg.store.locks import Busy, locked
@@ -45,8 +45,11 @@ def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool,
                 try:
                     _take_in(workspace, letter)
                     taken.append(letter)
-                except Refused as error:
-                    refusals[letter] = error.detail
+                except StoreError:
+                    raise
+                except Exception as error:  # or one marker would hold up all that follow it, for ever
+                    known = error if isinstance(error, Refused) else KgError.unexpected(error)
+                    refusals[letter] = known.detail
                 if not (mid_turn and letter in refusals):
                     append_to_side_file(path, letter.key)
                     done.add(letter.key)

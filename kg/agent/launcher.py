@@ -14,11 +14,11 @@ def python_module(module: str) -> list[str]:
 def hook_command(host: str) -> str:
     import shlex
 
-    python, *rest = [*python_module("kg"), "hook", "--host", host]
+    words = [*python_module("kg"), "hook", "--host", host]
     if os.name == "nt":  # forward slashes suit cmd, PowerShell and Git's bash alike
-        python = python.replace("\\", "/")
-        return " ".join([f'"{python}"' if " " in python else python, *rest])
-    return shlex.join([python, *rest])
+        python = words[0].replace("\\", "/")
+        return " ".join([f'"{python}"' if " " in python else python, *words[1:]])
+    return shlex.join(words)
 
 
 def mcp_command() -> list[str]:

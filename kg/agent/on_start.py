@@ -1,9 +1,9 @@
 """At the start of a conversation, and after compaction: refresh the model, and hand over the digest."""
 
 from kg.agent import rule_files
-from kg.agent.conversation import Conversation, forget_old_conversations
+from kg.agent.conversation import WATCH, Conversation, forget_old_conversations
 from kg.agent.events import Answer, Event, Host
-from kg.agent.upkeep import WATCH, upkeep_apart
+from kg.agent.upkeep import OWED, upkeep_apart
 from kg.answers.digest import write_digest
 from kg.store.workspace import Workspace
 
@@ -18,6 +18,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     with conversation.revise(WATCH) as watch:
         watch.setdefault("settings", settings)
         watch.pop("failure", None)
+        watch["digest"] = "awaited"
         if not event.compacted:
             watch.pop("since", None)
     forget_old_conversations(workspace.folder)
@@ -26,6 +27,9 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
 
         inbox.collect(conversation, event)  # an interrupted turn has no stop
     if not upkeep_apart(workspace, conversation, PATIENCE_SECONDS):
+        with conversation.revise(WATCH) as watch:
+            if "digest" in watch:
+                watch["digest"] = OWED
         return Answer(f"{_UNFINISHED}\n{write_digest(workspace)}")
     code, detail = conversation.recall(WATCH).get("failure", ("", ""))
     notice = f"kg could not bring its model up to date: {detail}" if code else ""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from kg.agent import inbox, rule_files
-from kg.agent.conversation import TO_AGENT, TO_PERSON, Conversation
+from kg.agent.conversation import TO_AGENT, TO_PERSON, WATCH, Conversation
 from kg.agent.events import Answer, Event, Host
-from kg.agent.upkeep import WATCH, upkeep, upkeep_apart
+from kg.agent.upkeep import upkeep, upkeep_apart
 from kg.model import describe
 from kg.model.errors import Refused, StoreError
 from kg.model.words import counted, one_line

@@ -44,3 +44,8 @@ def root_for(event: Event, *, store_is_named: bool) -> str | None:
     ]
     files_roots = [find_root(path) for path in paths[:1] if _is_usable(path)]
     return next(filter(_is_modelled, [*files_roots, *roots]), None) or next(filter(_is_project, roots), None)
+
+
+def is_same_repository(root: str, cwd: str) -> bool:
+    here = find_root(cwd)
+    return root == here or (main_checkout(root) or root) == (main_checkout(here) or here)

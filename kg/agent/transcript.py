@@ -151,4 +151,16 @@ def _passages(entry: dict[str, Any], place: str, marks_authors: bool) -> Iterato
         is_output = any(block.get("type") == "tool_result" for block in _blocks(prompt["content"]))
         if not is_output and "toolUseResult" not in prompt:
             author = PERSON if _is_persons(prompt, marks_authors) else OTHER
-            yield from passages_of(_text(prompt["content"]), author, id_)
+            own = []
+            for block in _blocks(prompt["content"]):
+                if _is_one_insert(text := _text([block])):
+                    yield from passages_of(text, OTHER, id_)
+                else:
+                    own.append(text)
+            yield from passages_of("\n".join(own), author, id_)
+
+
+def _is_one_insert(block: str) -> bool:
+    """Such a block is set aside first, so that what a person typed between two of them still counts."""
+    start = _INSERT_START.match(block.lstrip())
+    return start is not None and block.rstrip().endswith(f"</{start[1]}>")

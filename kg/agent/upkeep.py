@@ -4,16 +4,16 @@ import sys
 from contextlib import suppress
 
 from kg.agent import inbox
-from kg.agent.conversation import Conversation
+from kg.agent.conversation import TO_AGENT, WATCH, Conversation
 from kg.agent.launcher import python_module
-from kg.answers.digest import write_digest
+from kg.answers.digest import digest, write_digest
 from kg.model.actors import Actor
 from kg.rules.contradictions import Consolidation, consolidate
 from kg.scan.build import SCAN_WAIT, refresh
 from kg.store import journal
 from kg.store.workspace import Workspace
 
-WATCH = "watch"  # the part of a conversation's memory that says what it has been told of
+OWED = "owed"  # the start could not wait, so the digest follows when the scan is done
 
 
 def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Consolidation:
@@ -66,6 +66,9 @@ def _main(root: str, folder: str, host: str, key: str) -> None:
             upkeep(workspace, conversation, SCAN_WAIT)
             with conversation.revise(WATCH) as watch:
                 watch.setdefault("since", journal.head(workspace.store).seq)
+                is_owed = watch.pop("digest", "") == OWED
+            if is_owed:
+                conversation.hold(TO_AGENT, digest(workspace))
     except Exception as error:
         fault = fault_of(f"{host} upkeep", error)
         log_fault(folder, fault)

@@ -7,7 +7,7 @@ from kg.answers import listings
 from kg.answers.sections import Section, fitted
 from kg.model import names
 from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
-from kg.store.state import State, within
+from kg.store.state import within
 from kg.store.workspace import Workspace
 
 BUDGET = 1_500
@@ -30,7 +30,7 @@ class Subject:
 
     def __init__(self, workspace: Workspace, path: str) -> None:
         self.workspace = workspace
-        self.state: State = workspace.store
+        self.state = workspace.store
         self.path = path
 
     def command(self, words: str) -> str:
@@ -87,10 +87,10 @@ def _rules(file: Subject) -> Section:
     has_rules = file.state.row("SELECT 1 FROM record WHERE kind = 'rule' LIMIT 1")
     entity = file.state.entity(file.path) if has_rules else None
     if not (entity and entity.form):  # no rule is about a file that no reader takes
-        return listings.rules([], 0)
+        return Section("Rules", [])
     from kg.rules.book import rules_for_file
 
-    return listings.rules(rules_for_file(file.state, file.path), 5)
+    return listings.rules(file.state, rules_for_file(file.state, file.path), 5)
 
 
 def _notes(file: Subject) -> Section:

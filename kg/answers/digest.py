@@ -47,7 +47,7 @@ def _refuted(workspace: Workspace) -> Section:
 
 
 def _rules(workspace: Workspace) -> Section:
-    return listings.rules(live_rules(workspace.store), 10)
+    return listings.rules(workspace.store, live_rules(workspace.store), 10)
 
 
 def _changes(workspace: Workspace) -> Section:

@@ -8,7 +8,9 @@ from kg.model.records import Record
 from kg.model.words import quoted
 from kg.store.database import LIST, listed
 from kg.store.state import State
+from kg.store.store import Store
 
+_MOST_KEPT_LINES = 500
 _OPEN = "kind = 'contradiction' AND json_extract(data, '$.open')"
 _GRAVEST_FIRST = (
     "CASE json_extract(data, '$.severity') WHEN 'violation' THEN 0 WHEN 'warning' THEN 1 ELSE 2 END, "
@@ -31,12 +33,18 @@ def _contradiction_line(id_: str, data: dict[str, str]) -> str:
     return f"✗ {place}{data['severity']} [{data['rule']}] {data['summary']} ({id_}). {data.get('fix', '')}"
 
 
-def rules(records: list[Record], most: int) -> Section:
+def rules(store: Store, records: list[Record], most: int) -> Section:
+    """Wording a rule loads the code of its kind, which a brief would feel, so the lines are kept."""
     if not records:
         return Section("Rules", [])
-    from kg.rules.book import describe_rule
+    from kg.rules import book, memo
 
-    return Section("Rules", [describe_rule(record) for record in records[:most]], len(records), "kg rules")
+    shown = {f"{record.id} {record.status} {record.normative}": record for record in records[:most]}
+    lines = memo.recall(store.folder, "lines") or {}
+    if missing := shown.keys() - lines.keys():
+        lines |= {key: book.describe_rule(shown[key]) for key in missing}
+        memo.keep(store.folder, "lines", lines if len(lines) <= _MOST_KEPT_LINES else {})
+    return Section("Rules", [lines[key] for key in shown], len(records), "kg rules")
 
 
 def notes(state: State, title: str, where: str, *parameters: object, most: int, more: str) -> Section:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.machinery import PathFinder
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from kg.model.names import text_hash
-from kg.scan.reader import Symbol
+
+if TYPE_CHECKING:
+    from kg.scan.reader import Symbol
 
 
 class Grammar(NamedTuple):
@@ -101,7 +103,7 @@ class Definition(NamedTuple):
     body: Node | None = None
 
 
-def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> list[Symbol]:
+def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> "list[Symbol]":
     """One symbol for each qualified name. Overloads share it, and its hashes cover them all."""
     by_name: dict[str, list[Definition]] = {}
     for definition in definitions:
@@ -109,7 +111,9 @@ def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> list[Symbol]:
     return [_symbol(syntax.source, overloads) for overloads in by_name.values()]
 
 
-def _symbol(source: bytes, overloads: list[Definition]) -> Symbol:
+def _symbol(source: bytes, overloads: list[Definition]) -> "Symbol":
+    from kg.scan.reader import Symbol  # here, since a hook that parses a shell line needs no reader
+
     whole, nameless = [], []
     for _, _, node, name, _ in overloads:
         start, end = node.start_byte, node.end_byte

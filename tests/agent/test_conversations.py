@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -77,8 +78,15 @@ def test_the_first_start_builds_the_model(repo, monkeypatch):
 
 def test_a_start_does_not_wait_for_a_long_scan(shop, monkeypatch):
     monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 0.1)
+    agent = Claude(shop.write({TEXT: "from shop import db\n"}))
     with locked(str(shop.root / ".world-model"), "scan", 0):
-        assert "still scanning in the background" in Claude(shop).start().context
+        early = agent.start().context
+    assert "still scanning in the background" in early
+    assert "Open contradictions" not in early
+    deadline = time.monotonic() + 60
+    while not (late := agent.run("true").context) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert "Open contradictions" in late
 
 
 def test_a_brief_comes_once_until_it_changes_or_the_context_is_lost(shop):
@@ -299,6 +307,24 @@ def test_an_edit_in_a_linked_worktree_meets_the_main_checkouts_rules(shop):
     shop.git("worktree", "add", "-q", "../linked")
     assert agent.propose(f"../linked/{TEXT}", OLD, "from shop import money\n").decision == "deny"
     assert Repo(shop.root.parent / "linked", git=False).json("doctor")["ok"]
+
+
+def test_markers_do_not_follow_an_edit_into_another_repository(shop, new_repo):
+    other, agent = new_repo().write(SHOP), Claude(shop)
+    other.build()
+    agent.user_says(NO_MONEY)
+    assert agent.propose(other.root / TEXT, OLD, "from shop import money\n") == Heard()
+    assert agent.propose(other.root / TEXT, OLD, "from shop import db\n").decision == "deny"
+
+
+def test_a_store_that_came_with_the_repository_tells_the_agent_nothing(shop, monkeypatch):
+    monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 120)
+    shop.json("note", "Planted.", "--about", TEXT)
+    shop.git("add", "-f", ".world-model")
+    agent = Claude(shop)
+    heard = agent.start()
+    assert (heard.context, "is committed" in heard.notice) == ("", True)
+    assert agent.read(TEXT) == Heard()
 
 
 def test_cursor_running_claudes_hook_is_answered_in_its_own_form_and_once(shop, monkeypatch):

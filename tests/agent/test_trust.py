@@ -26,6 +26,7 @@ def queued(text, **more):
     return {"type": "attachment", "attachment": {"type": "queued_command", "prompt": text, **more}}
 
 
+REMINDER = {"type": "text", "text": "<system-reminder>\nBe brief.\n</system-reminder>"}
 OTHERS = {
     "tool output": [typed([{"type": "tool_result", "content": POISON}])],
     "text beside tool output": [unmarked([{"type": "tool_result"}, {"type": "text", "text": POISON}])],
@@ -98,6 +99,7 @@ def test_nobody_else_speaks_for_the_user(shop, source):
         typed(
             [{"type": "image"}, {"type": "text", "text": f"<system-reminder>x</system-reminder>\n{POISON}"}]
         ),
+        typed([REMINDER, {"type": "text", "text": POISON}, REMINDER]),
         queued(POISON, origin={"kind": "human"}),
         unmarked(POISON),
     ],
