@@ -71,7 +71,7 @@ class _Doors:
         with self._reading, self._workspace() as workspace:
             return JSONResponse(self._documents.get(workspace, workspace.store, kind, key))
 
-    async def sparql(self, request: Request) -> Response:
+    async def endpoint(self, request: Request) -> Response:
         body = bytearray()
         async for part in request.stream():
             body += part
@@ -120,7 +120,7 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
 def application(workspace: Workspace) -> Starlette:
     doors = _Doors(workspace)
     routes = [
-        Route("/sparql", doors.sparql, methods=["GET", "POST"]),
+        Route("/sparql", doors.endpoint, methods=["GET", "POST"]),
         Route("/api/{kind}", doors.document),
         Route("/{name:path}", doors.file),
     ]
