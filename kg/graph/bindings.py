@@ -1,7 +1,7 @@
 """`--bind`: a user's text as a term. Where the variable stands in the query says what the text names."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from kg.graph import ontology, query_text, terms
 from kg.graph.repository import iris_of
@@ -9,7 +9,7 @@ from kg.graph.terms import PREFIXES, WM
 from kg.model import names
 from kg.model.confidence import STATUSES
 from kg.model.errors import Refused
-from kg.model.vocabulary import verb_named
+from kg.model.vocabulary import BUILT_IN, verb_named
 from kg.store import lookup
 from kg.store.workspace import Workspace
 
@@ -25,9 +25,11 @@ _AFTER = {
 }
 _BEFORE = {"wm:name": "entity", "rdf:subject": "fact", "rdf:predicate": "fact", "rdf:object": "fact"}
 
+Find = Callable[[str], str]
 
-def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], *, resolve: bool = True) -> str:
-    """The query with its variables bound. Without `resolve`, for an outside store, names stay as typed."""
+
+def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], find: Find | None = None) -> str:
+    """The query with its variables bound. For an outside store, `find` gives a typed name in full."""
     found = query_text.tokens(query)
     words = [f"?{token.variable}" if token.variable else _prefixed(token.text) for token in found]
     words = [word for word in words if word not in ("+", "*")]
@@ -44,7 +46,7 @@ def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], *, reso
             raise Refused("bad_binding", f"The query has no variable {key!r}. It has: {known}.")
         if not names.is_storable(text):
             raise Refused("bad_binding", f"The value of {variable} holds a NUL or bytes that are not UTF-8.")
-        values[variable] = _term(workspace, _role(words, f"?{variable}", verbs), text, resolve)
+        values[variable] = _term(workspace, _role(words, f"?{variable}", verbs), text, find)
     return query_text.with_values(query, values)
 
 
@@ -66,21 +68,23 @@ def _role(words: list[str], variable: str, verbs: Collection[str]) -> str:
     return "text"
 
 
-def _term(workspace: Workspace, role: str, text: str, resolve: bool) -> str:
+def _term(workspace: Workspace, role: str, text: str, find: Find | None) -> str:
     if role == "verb":
         verb = text.removeprefix("wm:")
-        return f"<{WM}{verb_named(workspace.store.verbs(), verb).name if resolve else terms.escaped(verb)}>"
+        return f"<{WM}{terms.escaped(verb) if find else verb_named(workspace.store.verbs(), verb).name}>"
     if role == "status":
         if text.removeprefix("wm:") not in STATUSES:
             raise Refused("bad_binding", f"{text!r} is not one of: {', '.join(STATUSES)}.")
         return f"<{WM}{text.removeprefix('wm:')}>"
     if role == "integer" and re.fullmatch(r"[0-9]{1,18}", text):
         return terms.integer(int(text))
+    if role == "fact" and find:
+        return iris_of(workspace).fact(terms.escaped(text))
     if role == "fact":
         fact = workspace.store.fact(text)
         if fact is None:
             raise Refused("unknown_fact", f"No fact has the id {text!r}. `kg show S P O` gives a fact's id.")
         return iris_of(workspace).fact(fact.id)
-    if role in ("name", "entity") and resolve:
-        text = lookup.resolve(workspace, text).name
+    if role in ("name", "entity"):
+        text = find(text) if find else lookup.resolve(workspace, text).name
     return iris_of(workspace).entity(text) if role == "entity" else terms.text(text)
