@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,10 +10,12 @@ from typing import Any, NamedTuple
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
 from kg.model import describe
 from kg.model.errors import Refused
+from kg.model.events import sha256
 from kg.model.words import counted
-from kg.rules import baseline
+from kg.rules import baseline, memo
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.kinds import kind_named
+from kg.rules.kinds.kind import listed
 from kg.rules.rule import SEVERITIES, VIOLATION, Rule
 from kg.rules.scenes import Model, path_test
 from kg.rules.tables import config_tables
@@ -20,6 +23,7 @@ from kg.rules.unmatched import Unmatched, unmatched_in, unmatched_lines
 from kg.rules.violations import Key, Violation, families
 from kg.scan.build import refresh
 from kg.scan.report import Skipped
+from kg.store import journal
 from kg.store.workspace import Workspace
 
 _MOST_NOTES = 10
@@ -57,9 +61,10 @@ class CheckReport(NamedTuple):
     def notes(self) -> Iterator[str]:
         """What may make a pass mean less than it seems to."""
         yield from unmatched_lines(self.unmatched)
-        for item in self.skipped[:_MOST_NOTES]:
-            yield f"{item.path} was {'read only in part' if item.partial else 'not read'}: {item.reason}"
-        yield from describe.omitted(len(self.skipped) - _MOST_NOTES, "--json lists the files")
+        if self.skipped:
+            path, reason, _ = max(self.skipped, key=lambda item: item.partial)
+            files = counted(len(self.skipped), "file")
+            yield f"{files} under the rules could not be read in full, such as {path} ({reason})."
         for rule, path, object_ in self.obsolete[:_MOST_NOTES]:
             yield f"[{rule}] obsolete in {BASELINE_FILE}: {path} -> {object_}"
         if self.obsolete:
@@ -83,6 +88,9 @@ class CheckReport(NamedTuple):
         shown = self.violations[:limit]
         yield from (line for found in shown for line in found.lines())
         yield from describe.omitted(len(self.violations) - len(shown), "--limit shows more")
+        if len(shown) < len(self.violations):
+            counts = Counter(found.rule for found in self.violations).most_common()
+            yield f"By rule: {listed((f'{rule} {number:,}' for rule, number in counts), _MOST_NOTES)}."
         yield from (f"Note: {note}" for note in self.notes())
         yield from (f"Error: [{rule}] could not be judged. {detail}" for rule, detail in self.failures)
         yield self.summary()
@@ -100,8 +108,27 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
     """Scan, with pruning, and judge. A baseline is written only if every rule could be judged."""
     rules = _config_rules(workspace)
     known = set() if write_baseline else baseline.read_baseline(workspace.root)
-    scanned = refresh(workspace)
+    skipped = [
+        item
+        for item in refresh(workspace).skipped
+        if not item.path.endswith("/") and any(rule.may_speak_of(item.path) for rule in rules)
+    ]
     workspace.adopt_config_verbs()
+    # The journal's head stands for every fact, and for the text of every scanned file.
+    key = sha256(json.dumps([journal.head(workspace.store).hash, [rule.id for rule in rules], sorted(known)]))
+    if not write_baseline and (kept := memo.recall(workspace.folder, "check", key)):
+        findings, baselined, obsolete, unmatched = kept
+        findings, unmatched = list(map(Finding.from_lists, findings)), list(map(Unmatched._make, unmatched))
+        return CheckReport(rules, findings, baselined, list(map(tuple, obsolete)), unmatched, [], skipped)
+    report = _judge(workspace, rules, None if write_baseline else known)._replace(skipped=skipped)
+    if not write_baseline and not report.failures:
+        kept = [report.violations, report.baselined, report.obsolete, report.unmatched]
+        memo.keep(workspace.folder, "check", kept, key)
+    return report
+
+
+def _judge(workspace: Workspace, rules: Sequence[Rule], known: set[Key] | None) -> CheckReport:
+    """With no `known` keys, those found become the baseline."""
     model = Model(workspace, scanned_only=True)
     model.load(verb for rule in rules for verb in kind_named(rule.kind).predicates(rule.table))
     violations: list[Violation] = []
@@ -111,9 +138,10 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
             violations += list(kind_named(rule.kind).judge(rule, model))
         except Refused as error:
             failures.append(Failure(rule.name, error.detail))
-    if write_baseline and not failures:
-        known = {violation.key for violation in violations}
-        baseline.write_baseline(workspace.root, known)
+    if known is None:
+        known = set() if failures else {violation.key for violation in violations}
+        if not failures:
+            baseline.write_baseline(workspace.root, known)
     new = findings_of(workspace.store, (found for found in violations if not found.is_among(known)))
     failed = {failure.rule for failure in failures}
     obsolete = known - {key for violation in violations for key in violation.keys} if known else known
@@ -124,9 +152,5 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
         sorted(key for key in obsolete if key[0] not in failed),
         unmatched_in(rules, model),
         failures,
-        [
-            item
-            for item in scanned.skipped
-            if not item.path.endswith("/") and any(rule.may_speak_of(item.path) for rule in rules)
-        ],
+        [],
     )

@@ -109,12 +109,12 @@ def _judge(
         return findings, judged, failed
     store, model = workspace.store, Model(workspace, scanned_only=False)
     is_path, anything = path_test(store), journal.head(store).seq > after
-    verbs = set(store.column("SELECT DISTINCT predicate FROM claim WHERE seq > ?", after))
+    touched = _touched(store, after) if settled else set()
     for record in records:
         try:
             rule = Rule(checked_table(book.table_of(record)), is_path, validated=book.is_validated(record))
             kind = kind_named(rule.kind)
-            is_touched = None in verbs or not verbs.isdisjoint(kind.predicates(rule.table))
+            is_touched = not touched.isdisjoint([record.id, *kind.predicates(rule.table)])
             if record.id not in settled or is_touched or (kind.reads_more and anything):
                 findings += [(found, record) for found in findings_of(store, kind.judge(rule, model))]
                 judged.add(record.id)
@@ -122,6 +122,26 @@ def _judge(
             failures.append(f"rule {record.data['name']!r}: {error.detail}")
             failed.add(record.id)
     return findings, judged, failed
+
+
+def _touched(state: State, after: int) -> set[str]:
+    """The verbs that gained or lost a fact, and the rules whose standing or whose members changed.
+
+    A fact that only moved to another line matters to the contradictions that hold it, and to no other.
+    """
+    verbs_and_rules = state.column(
+        "SELECT DISTINCT ifnull(predicate, id) FROM claim WHERE seq > ?1 AND ("
+        "NOT EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id AND live AND sighting.seq <= ?1) "
+        "OR EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id "
+        "AND (sighting.seq > ?1 OR NOT live)))",
+        after,
+    )
+    by_member = state.column(
+        "SELECT DISTINCT json_extract(data, '$.rule_id') FROM claim CROSS JOIN link ON target = claim.id "
+        "JOIN record ON record.id = link.record WHERE claim.seq > ? AND link.kind = 'contradiction'",
+        after,
+    )
+    return {*verbs_and_rules, *by_member}
 
 
 def _differences(

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from kg.model import names
 from kg.model.vocabulary import BUILT_IN
 from kg.rules import violations
-from kg.rules.edges import Edge, with_modules_opened
+from kg.rules.edges import Edge
 from kg.rules.patterns import Patterns
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Judgement, Model, Tree, edges_ahead
+from kg.rules.scenes import Edit, Graph, Judgement, Model, Tree, edges_ahead
 from kg.rules.selection import Marks, select_edges
 from kg.rules.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.rules.violations import Violation
@@ -48,7 +48,10 @@ class Crossing(NamedTuple):
         return select_edges(self.rule.kind, edges, marks_of)
 
     def judge_model(self, model: Model) -> Iterator[Violation]:
-        return self.judge(model.edges(self.predicates))
+        leaving, roots = model.by_subject(self.predicates), tuple(self.sources.roots())
+        sources = filter(self.is_source, (name for name in leaving if name.startswith(roots)))
+        first = self.rule.counted(edge for name in sources for edge in leaving[name])
+        return self.judge(self._ahead(model, first) if self.carriers else first)
 
     def judge(self, edges: Iterable[Edge]) -> Iterator[Violation]:
         edges = self.rule.counted(edges)
@@ -68,7 +71,7 @@ class Crossing(NamedTuple):
         entries: dict[
             int, dict[str, dict[str, Edge]]
         ] = {}  # by place, object and subject: a chain's last edge
-        for edge in with_modules_opened(edges):
+        for edge in edges:
             is_last = edge.predicate in self.verbs and passable(edge.subject)
             if is_last and (place := self.place_of(edge.object)) is not None:
                 entries.setdefault(place, {}).setdefault(edge.object, {})[edge.subject] = edge
@@ -127,7 +130,7 @@ class Crossing(NamedTuple):
         covers = self.sources.may_cover_part_of if of_symbols else self.sources.covers
         return (path for root in self.sources.roots() for path in tree.files_under(root) if covers(path))
 
-    def _ahead(self, tree: Tree, first: Sequence[Edge]) -> list[Edge]:
+    def _ahead(self, tree: Graph, first: Sequence[Edge]) -> list[Edge]:
         return edges_ahead(self.rule, tree, first, self.predicates, self.passable)
 
     def _is_broken_by(self, tree: Tree, first: Sequence[Edge]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from kg.model import names
 from kg.model.claims import Fact
 from kg.model.confidence import UNVERIFIED
-from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS
+from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
 from kg.model.records import Record
 from kg.model.words import counted, one_line, quoted
 from kg.rules.edges import HOLDS, Edge, split_location
@@ -46,6 +46,15 @@ class Finding(NamedTuple):
         del shown["places"], shown["subject"]
         shown["members"] = [{**fact.to_json(), "location": self.place_of(fact)} for fact in self.members]
         return shown | {"chain": list(self.chain)}
+
+    @staticmethod
+    def from_lists(fields: Sequence[Any]) -> Finding:
+        """A finding that was written as JSON as it is, where every tuple became a list."""
+        found = Finding._make(fields)
+        facts = map(Fact._make, found.members)
+        return found._replace(
+            members=[fact._replace(evidence=list(map(Evidence._make, fact.evidence))) for fact in facts]
+        )
 
     def headline(self) -> str:
         return one_line(

@@ -30,7 +30,7 @@ class Pattern:
         elif is_path(bare):
             # A folder called `redis` must not hide the package of that name from a rule.
             inside, outside = _path(bare), _whole_parts(bare)
-            self.covers = lambda name: inside(name) or (outside(name) and _is_outside(name, is_path))
+            self.covers = lambda name: inside(name) or (_is_outside(name, is_path, outside))
             self.under = names.file_of(bare)
         else:
             self.covers = _whole_parts(bare)
@@ -73,8 +73,11 @@ class Patterns:
         return sorted(found) if found and "" not in found else [""]
 
 
-def _is_outside(name: str, is_path: Test) -> bool:
-    return names.is_package(name) or ("/" not in name and not is_path(names.file_of(name)))
+def _is_outside(name: str, is_path: Test, matches: Test) -> bool:
+    """Whether it is a matching name that is not local."""
+    if "/" in name:
+        return names.is_package(name) and matches(name)
+    return matches(name) and not is_path(names.file_of(name))
 
 
 def _path(path: str) -> Test:

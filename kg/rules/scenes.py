@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from kg.model import names
-from kg.rules.edges import Edge, asserted_edges, scanned_edges
+from kg.rules.edges import Edge, asserted_edges, scanned_edges, with_modules_opened
 from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.rules.traversal import reach
@@ -38,6 +38,7 @@ class Model:
         self.workspace = workspace
         self.scanned_only = scanned_only
         self._edges: dict[str, list[Edge]] = {}
+        self._by_subject: dict[tuple[str, ...], dict[str, list[Edge]]] = {}
 
     def load(self, predicates: Iterable[str]) -> None:
         """Read the edges of several verbs in one pass."""
@@ -54,6 +55,16 @@ class Model:
         self.load(predicates)
         return [edge for predicate in predicates for edge in self._edges[predicate]]
 
+    def by_subject(self, predicates: Sequence[str]) -> dict[str, list[Edge]]:
+        if (key := tuple(predicates)) not in self._by_subject:
+            table = self._by_subject[key] = {}
+            for edge in with_modules_opened(self.edges(predicates)):
+                table.setdefault(edge.subject, []).append(edge)
+        return self._by_subject[key]
+
+    def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
+        return self.by_subject(predicates).get(name, [])
+
     def names(self, kind: str) -> list[str]:
         """The entities of a kind that are there now."""
         real = "AND NOT stub" if self.scanned_only else ""
@@ -68,14 +79,16 @@ class Model:
         )
 
 
-class Tree(Protocol):
+class Graph(Protocol):
+    def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
+        """An entity's own edges; for a module, those to its files."""
+
+
+class Tree(Graph, Protocol):
     """The working tree as it is, or as an edit would leave it. Only what is asked for is read."""
 
     def edges_in(self, path: str, predicates: Sequence[str]) -> list[Edge]:
         """What one file shows."""
-
-    def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
-        """An entity's own edges; for a module, those to its files."""
 
     def files_under(self, root: str) -> list[str]:
         """The scanned files in a folder and below it."""
@@ -98,7 +111,7 @@ class Edit(Protocol):
 
 
 def edges_ahead(
-    rule: Rule, tree: Tree, first: Sequence[Edge], predicates: Sequence[str], passable: Callable[[str], bool]
+    rule: Rule, tree: Graph, first: Sequence[Edge], predicates: Sequence[str], passable: Callable[[str], bool]
 ) -> list[Edge]:
     """`first`, and every counted edge that can be reached from them through passable entities."""
     edges = dict.fromkeys(first)

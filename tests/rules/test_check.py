@@ -92,6 +92,21 @@ def test_patterns(pattern, covered, not_covered):
             {TEXT: "# print(1)\n\nprint(2)  # é\n"},
             [f"{TEXT}:3"],
         ),
+        (
+            {"kind": "text", "regex": "ban"},
+            {"a.dart": "// ban\n/* ban */ var a = '//'; ban();\n"},
+            ["a.dart:2"],
+        ),
+        (
+            {"kind": "text", "regex": "ban"},
+            {"Dockerfile": "# ban\nFROM a # ban\nRUN ban\n"},
+            ["Dockerfile:3"],
+        ),
+        (
+            {"kind": "text", "regex": "ban"},
+            {"a.ts": "// ban\nban();\n", "a.rs": "/* ban */\n", "a.go": "package a // ban\n"},
+            ["a.ts:2"],
+        ),
         ({"kind": "text", "regex": "(a+)+$"}, {TEXT: "a" * 5000 + "!"}, []),
         ({"kind": "sparql", "query": "SELECT ?a ?b { ?a wm:imports ?b }"}, {}, ["shop/service.py:1"]),
     ],

@@ -21,6 +21,14 @@ _MOST_MATCHES = 1_000  # in one file
 # A regex made of these can match no blank, so blanking comments cannot give it a match that it lacked.
 _NEVER_A_BLANK = r"""(?:[\w|)+*?=,:;'"<>/-]|\((?!\?)|\\[^\w\s]|\\[wd])*+"""
 
+# For the readers that have no grammar. No form can fail once it has begun, so matching stays linear.
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|\B'(?:[^'\\\n]|\\.)*+'?"""
+_HASH_COMMENT = r"(?<!\S)#.*"
+_COMMENTS = {
+    (".dart", ".json", ".gradle", ".kts", ".sbt", ".mod", ".work"): r"//.*|/\*(?s:.*?)(?:\*/|\Z)",
+    (".xml", ".csproj", ".props", ".targets", ".config"): r"<!--(?s:.*?)(?:-->|\Z)",
+}
+
 Matches = list[tuple[int, str]]  # a line, and a digest of the text matched there: code is never stored
 
 
@@ -44,13 +52,18 @@ def _regex(value: Any) -> str:
 
 def _code_of(path: str, reader: str, source: str) -> str:
     module = registry.load(reader)
-    if hasattr(module, "without_comments"):
-        return str(module.without_comments(path, source))
     if hasattr(module, "grammar"):
         from kg.scan.syntax import Syntax
 
         return Syntax(module.grammar(path), source).without_comments()
-    return re.sub(r"(?m)^[ \t]*#.*", "", source)  # manifests and operations files
+    comment = next(
+        (form for ending, form in _COMMENTS.items() if path.lower().endswith(ending)), _HASH_COMMENT
+    )
+    return re.sub(f"{_STRING}|(?P<comment>{comment})", _blank_if_comment, source)
+
+
+def _blank_if_comment(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0]) if match["comment"] else match[0]
 
 
 def _matches(rule: Rule, path: str, reader: str, content: bytes) -> Matches:
