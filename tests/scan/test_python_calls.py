@@ -70,6 +70,16 @@ CASES = {
     "type alias": ("x: MaybeDisk = a; x.save()", "Disk.save"),
     "bound": ("x: Bounded = a; x.save()", "Disk.save"),
     "class annotation": ("x: type[Disk] = a; x()", "Disk"),
+    "type comment": ("x = []  # type: list[Disk]\nx[0].save()", "Disk.save"),
+    "type comment on a pair": ("x, y = a  # type: Disk, Cloud\ny.save()", "Cloud.save"),
+    "ignored type": ("x = default  # type: ignore[Disk]\nx.save()", "Cloud.save"),
+    "signature comment": (
+        "def g(n, *, x=None):\n  # type: (int, Disk) -> Cloud\n  x.save()\ng().save()",
+        "Disk.save Cloud.save",
+    ),
+    "signature comment that does not fit": ("def g(n, x):  # type: (Disk) -> None\n  x.save(); n.save()", ""),
+    "class pattern": ("match a:\n  case Disk() as x if x.again(): x.save()", "Store.again Disk.save"),
+    "matched subject": ("match a:\n  case Disk(): a.save()\n  case _: a.again()\na.open()", "Disk.save"),
     "bare Final": ("x: Final = default; x.save()", "Cloud.save"),
     "cast": ("from typing import cast; cast('Disk', a).save()", "Disk.save"),
     "containers": ("for k, v in stores().items(): v[0].save()", "stores Disk.save"),
@@ -225,3 +235,11 @@ def test_cycles_and_towers_of_definitions_end(repo):
     )
     repo.build()
     assert {("b.py", "A.go"), ("tower.py", "f60"), ("tower.py", "f400")} <= pairs(repo, "calls")
+
+
+def test_a_generic_class_may_share_its_name_with_a_standard_container(repo):
+    library = "from typing import List\nclass Job:\n  def run(self): ...\nclass Queue:\n  def put(self): ..."
+    code = "from lib import Job, List, Queue\ndef f(q: Queue[Job], js: List[Job]): q.put(); js[0].run()"
+    repo.write({"lib.py": library, "a.py": code})
+    repo.build()
+    assert pairs(repo, "calls") == {("f", "Queue.put"), ("f", "Job.run")}

@@ -183,7 +183,7 @@ def test_a_file_with_a_syntax_error_is_named_and_gives_the_rest(repo):
 def test_a_root_that_is_a_package_imports_itself_by_its_folders_name(tmp_path):
     repo = Repo(tmp_path / "shop").write(
         {
-            "__init__.py": "",
+            "__init__.py": "from shop.db import orders",
             "json.py": "",
             "yaml.py": "",
             "db/__init__.py": "",
@@ -192,7 +192,11 @@ def test_a_root_that_is_a_package_imports_itself_by_its_folders_name(tmp_path):
         }
     )
     repo.build()
-    assert repo.edges("imports") == {("app.py", "__init__.py"), ("app.py", "db/orders.py")}
+    assert repo.edges("imports") == {
+        ("app.py", "__init__.py"),
+        ("app.py", "db/orders.py"),
+        ("__init__.py", "db/orders.py"),
+    }
     assert repo.edges("calls") == {("app.py", "db/orders.py::save")}
     repo.write({"__init__.py": None}).build("--prune")
     assert repo.edges("imports") == {("app.py", "json.py"), ("app.py", "yaml.py")}

@@ -1,11 +1,13 @@
 """The term for a value that has a given annotation. Quotes are ignored, so strings need no second parse."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from kg.scan.languages.python import terms as t
+from kg.scan.languages.python.packages import is_standard
 
 _TOKENS = re.compile(r"#.*|[^\W\d][\w.]*|\.\.\.|[][(),|]")
+_TYPE_COMMENT = re.compile(rb"# ?type: *+(?!ignore\b)([^#\n]+)")
 _PLAIN = frozenset(
     {"str", "int", "bool", "float", "bytes", "complex", "bytearray", "Literal", "LiteralString"}
 )
@@ -29,14 +31,28 @@ _OTHER_FORMS = frozenset({"Union", "type", "Type", "tuple", "Tuple", "Callable",
 FORMS = _TRANSPARENT | _SEQUENCES | _MAPPINGS | _CONTEXTS | _OTHER_FORMS
 
 
-class Annotation:
-    """`lookup` gives a name's term, and `own_class` is what `Self` means."""
+def type_comments(source: bytes) -> dict[int, str]:
+    """The text of each `# type:` comment, by the byte at which the code before it ends."""
+    found = {}
+    for comment in _TYPE_COMMENT.finditer(source):
+        end = comment.start()
+        while end and source[end - 1] in b" \t\r\n":
+            end -= 1
+        found[end] = comment[1].decode("utf-8", "replace").strip()
+    return found
 
-    def __init__(self, text: str, lookup: Callable[[str], str], own_class: str) -> None:
+
+class Annotation:
+    """`lookup` gives a name's term, `own_class` is what `Self` means, and `top_level` the module's names."""
+
+    def __init__(
+        self, text: str, lookup: Callable[[str], str], own_class: str, top_level: Mapping[str, str]
+    ) -> None:
         self._tokens: Iterator[str] = (token for token in _TOKENS.findall(text) if token[0] != "#")
         self._next = next(self._tokens, "")
         self._lookup = lookup
         self._own_class = own_class
+        self._top_level = top_level
 
     def _take(self) -> str:
         token, self._next = self._next, next(self._tokens, "")
@@ -54,6 +70,10 @@ class Annotation:
                 alternatives.append(self._named(token))
         return t.either(alternatives)
 
+    def parameters(self) -> list[str]:
+        """One term for each type in `(int, Store)`."""
+        return self._arguments() if self._take() == "(" and self._next not in (")", "...") else []
+
     def _arguments(self) -> list[str]:
         arguments = [self.term()]
         while self._take() == ",":
@@ -69,13 +89,25 @@ class Annotation:
         if opener == "(":
             return t.UNKNOWN
         if arguments and name in FORMS:
-            return _form(name, arguments)
+            form = _form(name, arguments)
+            is_namesake = (name in _SEQUENCES or name in _MAPPINGS) and self._may_be_own(head)
+            return t.either([form, self._instance(head, attributes)]) if is_namesake else form
         if name in _PLAIN:
             return t.FOREIGN
         if name in _UNINFORMATIVE or name in _TRANSPARENT:
             return t.UNKNOWN
         if name == "Self":
             return t.self_of(self._own_class) if self._own_class else t.UNKNOWN
+        return self._instance(head, attributes)
+
+    def _may_be_own(self, name: str) -> bool:
+        """A project may have a `Queue` or a `Collection` of its own."""
+        term = self._top_level.get(name, "")
+        if term.startswith(t.IMPORT):
+            return not is_standard(term[1:].partition(" ")[0].partition(".")[0])
+        return term.startswith(t.CLASS)
+
+    def _instance(self, head: str, attributes: list[str]) -> str:
         term = self._lookup(head)
         for attribute in attributes:
             term = t.then(term, t.ATTRIBUTE + attribute)

@@ -10,6 +10,7 @@ from tree_sitter import Node
 
 from kg.scan.languages.python import scopes
 from kg.scan.languages.python import terms as t
+from kg.scan.languages.python.annotations import type_comments
 from kg.scan.languages.python.expressions import label_of, parts_of
 from kg.scan.languages.python.modules import package_key
 from kg.scan.languages.python.scopes import Scope
@@ -43,6 +44,7 @@ class FileReader(StatementReader):
         self._is_broken = syntax.root.has_error
         self._headers = list(_TOP_LEVEL.finditer(syntax.source)) if self._is_broken else []
         self.type_only = path.lower().endswith(".pyi")
+        self.type_comments = type_comments(syntax.source)
         self.is_script = syntax.source.startswith(b"#!")
 
     def read(self) -> Parsed:
@@ -171,7 +173,11 @@ class FileReader(StatementReader):
             takes_class = name in _IMPLICIT_CLASS_METHODS or marks & {"classmethod", "classproperty"}
             first = t.RECEIVER + self.own_class if takes_class else t.self_of(self.own_class)
         declared = self._declared_result(node, first)
-        self.enter_function(node.child_by_field_name("parameters"), first)
+        commented: list[str] = []
+        if signature := self._signature_comment(node):
+            takes, _, gives = signature.rpartition("->")
+            commented, declared = self.annotation(takes).parameters(), self.annotation(gives).term()
+        self.enter_function(node.child_by_field_name("parameters"), first, commented)
         self._in_function = True
         start = len(self.calls)
         self.value(node.child_by_field_name("body"))
@@ -188,6 +194,10 @@ class FileReader(StatementReader):
             self._outline[key] = result
         is_property = first and any(mark.lower().endswith(_PROPERTY_ENDINGS) for mark in marks)
         return (t.PROPERTY if is_property else t.FUNCTION) + qualified
+
+    def _signature_comment(self, node: Node) -> str:
+        colons = (part.end_byte for part in node.children if part.type == ":") if self.type_comments else ()
+        return next((text for end in colons if "->" in (text := self.type_comments.get(end, ""))), "")
 
     def _declared_result(self, node: Node, first: str) -> str:
         annotation = node.child_by_field_name("return_type")

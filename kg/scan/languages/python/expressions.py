@@ -1,7 +1,7 @@
 """Reads expressions: gives each its term, and notes every call on the way."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from tree_sitter import Node
@@ -85,7 +85,10 @@ class ExpressionReader:
         text = text_of(node)
         if node and "(" in text:
             self.search(node)
-        return Annotation(text, self.scope.lookup_type, self.own_class).term() if text else t.UNKNOWN
+        return self.annotation(text).term() if text else t.UNKNOWN
+
+    def annotation(self, text: str) -> Annotation:
+        return Annotation(text, self.scope.lookup_type, self.own_class, self.module.names)
 
     def note_call(self, term: str, callee: Node) -> None:
         if term != t.FOREIGN:
@@ -134,14 +137,26 @@ class ExpressionReader:
             head = self.module.names.get(head[1:], t.UNBOUND + head[1:])
         return (head[1:] + rest).replace(" ", "") if head[:1] in (t.IMPORT, t.UNBOUND) else ""
 
-    def enter_function(self, parameters: Node | None, first: str = t.UNKNOWN) -> None:
-        """Open a function's scope. `first` is its first parameter's term, if it is a method."""
+    def enter_function(
+        self, parameters: Node | None, first: str = t.UNKNOWN, commented: Sequence[str] = ()
+    ) -> None:
+        """Open a function's scope. `first` is its first parameter's term, if it is a method.
+
+        `commented` holds the types in a signature comment, which may leave out a method's first.
+        """
         inner = Scope(scopes.FUNCTION, self.scope)
-        for parameter in parts_of(parameters):
-            name, declared = parameter, t.UNKNOWN
+        listed = [part for part in parts_of(parameters) if not part.type.endswith("_separator")]
+        left_out = len(listed) - len(commented)
+        types = (
+            [*[t.UNKNOWN] * left_out, *commented]
+            if 0 <= left_out <= bool(first)
+            else [t.UNKNOWN] * len(listed)
+        )
+        for parameter, declared in zip(listed, types, strict=True):
+            name = parameter
             if parameter.type not in ("identifier", *_SPLATS):
                 self.value(parameter.child_by_field_name("value"))
-                declared = self.annotated(parameter.child_by_field_name("type"))
+                declared = self.annotated(parameter.child_by_field_name("type")) or declared
                 name = parameter.named_child(0) if parameter.named_child_count else parameter
             if name.type == "identifier":
                 inner.names[text_of(name)] = first or declared
@@ -204,7 +219,7 @@ class ExpressionReader:
         return _from_elements(name, [t.then(term, t.ELEMENT) for term in given])
 
     def _type_in(self, node: Node | None) -> str:
-        return Annotation(text_of(node), self.scope.lookup_type, self.own_class).term()
+        return self.annotation(text_of(node)).term()
 
     def _subscript(self, node: Node) -> str:
         holder, *indexes = node.named_children

@@ -49,7 +49,7 @@ class Modules:
         """The plain module that a longer name runs through, as `six.moves.urllib` does through `six.py`."""
         while (dotted := dotted.rpartition(".")[0]).strip("."):
             if found := self.find(importer, dotted):
-                return found if found.kind == MODULE and "/__init__." not in found.path else None
+                return found if found.kind == MODULE and "/__init__." not in f"/{found.path}" else None
         return None
 
     def child(self, parent: Value, name: str) -> Value | None:
@@ -115,7 +115,7 @@ class Modules:
         if self._runs_in_place(importer, name) and (sibling := self._sibling(importer, name)):
             return sibling
         found = self._project.memo(("python top", folder, name), lambda: self._search(folder, name), None)
-        if found is None or (found.path == importer and not importer.endswith("/__init__.py")):
+        if found is None or (found.path == importer and not f"/{importer}".endswith("/__init__.py")):
             found = Value(OUTSIDE, name=name)
         return found
 

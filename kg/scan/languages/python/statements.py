@@ -45,6 +45,7 @@ class StatementReader(ExpressionReader):
         self.type_only = False
         self.is_script = False
         self.too_deep_at = 0
+        self.type_comments: dict[int, str] = {}
         self._jumped: list[dict[str, str]] = []  # what was bound at each `break` and `continue`
 
     def _import(self, node: Node) -> None:
@@ -75,7 +76,11 @@ class StatementReader(ExpressionReader):
             return term
         if self.scope.kind != scopes.FUNCTION and source and target.type == "identifier":
             term = self._static_value(text_of(target), source, annotation, term)
-        if annotation and (declared := self.annotated(annotation)) and not term.endswith(f" {t.TYPE}"):
+        comment = self.type_comments and self.type_comments.get(node.end_byte)
+        if comment and "," in comment and target.type not in ("identifier", "attribute"):
+            comment = f"tuple[{comment.strip('()')}]"
+        declared = self.annotation(comment).term() if comment else annotation and self.annotated(annotation)
+        if declared and not term.endswith(f" {t.TYPE}"):
             if target.type == "identifier":
                 self.scope.declared[text_of(target)] = declared
             elif member := self.own_member(target):
@@ -265,16 +270,35 @@ class StatementReader(ExpressionReader):
         self.assign(node.child_by_field_name("alias"), t.then(self.value(node.named_child(0)), t.ENTER))
 
     def _match(self, node: Node) -> None:
-        for subject in node.children_by_field_name("subject"):
+        subjects = node.children_by_field_name("subject")
+        for subject in subjects:
             self.value(subject)
         branches = [Branch({}, {}, "")]
         for case in parts_of(node.child_by_field_name("body")):
             patterns = [part for part in case.named_children if part.type == "case_pattern"]
-            for name in _captures(patterns):
+            for name in _captures([*patterns]):
                 self.bind(name, t.UNKNOWN)
+            matched = self._matched(subjects[0], patterns[0]) if len(subjects) == len(patterns) == 1 else {}
+            self.scope.start_branch(matched)
             self.value(case.child_by_field_name("guard"))
-            branches.append(self._branch(case.child_by_field_name("consequence"), {}))
+            assumed = self.scope.end_branch()
+            branches.append(self._branch(case.child_by_field_name("consequence"), assumed))
         self._join(branches)
+
+    def _matched(self, subject: Node, pattern: Node) -> dict[str, str]:
+        """What `case Store() as store` tells of the subject and of the alias."""
+        alias = ""
+        while pattern.type in ("case_pattern", "as_pattern") and (parts := parts_of(pattern)):
+            alias = text_of(parts[-1]) if pattern.type == "as_pattern" else alias
+            pattern = parts[0]
+        if pattern.type != "class_pattern" or self.scope.kind != scopes.FUNCTION:
+            return {}
+        instance = self._type_in(pattern.named_child(0))
+        matched = {alias: instance} if alias else {}
+        before = self.scope.names.get(text_of(subject))
+        if before is not None and not before.startswith(t.RECEIVER):
+            matched[text_of(subject)] = t.combine(before, instance, t.NARROW)
+        return matched
 
     handlers = ExpressionReader.handlers | {
         "import_statement": _import,
