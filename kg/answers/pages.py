@@ -23,7 +23,7 @@ Page = dict[str, Any]
 _TITLE_CHARS = 300
 _PER_READ = 200
 _URGENCY = (confidence.CONTRADICTED, confidence.VALIDATED, confidence.UNVERIFIED, confidence.STALE)
-_TITLE_FIELDS = ("title", "summary", "name", "text")
+_TITLE_FIELDS = ("title", "summary", "name", "text", "attempted_change")
 
 
 def summary(state: State) -> Page:
@@ -48,7 +48,7 @@ def title_of(record: Record) -> str:
 
 def headline(record: Record) -> Page:
     """A record as one item of a list. `status` is a claim's; `state` is a ledger's own."""
-    own = record.data.get("state") or record.data.get("status") or ""
+    own = record.data.get("state") or record.data.get("status") or record.data.get("type", "")
     if record.kind == "contradiction":
         own = "open" if record.data["open"] else "closed"
     shown = {"id": record.id, "kind": record.kind, "title": title_of(record), "at": record.changed_at}

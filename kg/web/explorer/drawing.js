@@ -1,17 +1,28 @@
 // One level of the map, drawn with Cytoscape.js.
 import { counted, number } from "./dom.js";
-import { BOX, arrange, crossed } from "./layout.js";
+import { BOX, arrange } from "./layout.js";
 import { MARKS, share, statusOf, total } from "./parts.js";
 
-const LABEL_CHARS = 21;
+const LABEL_CHARS = 19;
 
 function label(box) {
   const letters = [...box.label];
-  const name = letters.length > LABEL_CHARS ? [...letters.slice(0, 9), "…", ...letters.slice(-11)].join("") : box.label;
+  const name = letters.length > LABEL_CHARS ? [...letters.slice(0, 8), "…", ...letters.slice(-10)].join("") : box.label;
   const status = statusOf(box);
   let standing = `${MARKS[status]} ${box.validated ? `${share(box)} validated` : counted(total(box), "fact")}`;
   if (status === "contradicted") standing = `${MARKS[status]} ${number(box.contradicted)} contradicted`;
   return `${name}\n${total(box) ? standing : "no facts"}`;
+}
+
+/** Cytoscape.js wants each point as a share of the way along the straight line, and a distance from it. */
+function controlPoints({ from, to, route }) {
+  if (!route.length) return { along: [0.5], aside: [to.out.some((back) => back.to === from) ? 14 : 0] };
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const length = Math.hypot(dx, dy);
+  return {
+    along: route.map(({ x, y }) => ((x - from.x) * dx + (y - from.y) * dy) / length ** 2),
+    aside: route.map(({ x, y }) => ((y - from.y) * dx - (x - from.x) * dy) / length),
+  };
 }
 
 function styles() {
@@ -25,10 +36,11 @@ function styles() {
       ...box("unverified"),
       shape: "round-rectangle",
       "border-width": 1,
+      "bounds-expansion": 4,
       label: "data(label)",
       color: colour("ink"),
       "font-family": theme.fontFamily,
-      "font-size": 13,
+      "font-size": 14,
       "line-height": 1.35,
       "text-wrap": "wrap",
       "text-valign": "center",
@@ -41,7 +53,9 @@ function styles() {
       ...line("arrow"),
       width: "data(width)",
       "curve-style": "unbundled-bezier",
-      "control-point-distances": "data(bend)",
+      "edge-distances": "node-position",
+      "control-point-weights": "data(along)",
+      "control-point-distances": "data(aside)",
       "target-arrow-shape": "triangle",
       "font-size": 12,
       "font-family": theme.fontFamily,
@@ -52,7 +66,7 @@ function styles() {
     },
     "edge.weak": { display: "none" },
     "edge.near": { ...line("accent"), display: "element", label: "data(label)" },
-    "edge.validated": { ...line("validated"), label: "data(label)" },
+    "edge.validated": { ...line("validated"), "mid-target-arrow-shape": "circle", "mid-target-arrow-color": colour("validated") },
     "edge.contradicted": { ...line("contradicted"), "line-style": "dashed", label: "data(label)", "z-index": 2 },
     ".far": { opacity: 0.15 },
     "node:active": { "overlay-opacity": 0 },
@@ -72,13 +86,11 @@ export function draw(container, level, open) {
   }));
   const edges = arrows.map((arrow) => {
     const status = statusOf(arrow);
-    const isMutual = arrow.to.out.some((back) => back.to === arrow.from);
-    const around = arrow.from.y === arrow.to.y ? 90 : 50;
     const data = {
       source: ids.get(arrow.source),
       target: ids.get(arrow.target),
       width: 1.2 + (2 * Math.log(total(arrow))) / Math.log(most),
-      bend: crossed(arrow, boxes) ? around : isMutual ? 18 : 0,
+      ...controlPoints(arrow),
       label: status === "unverified" ? number(total(arrow)) : `${MARKS[status]} ${number(arrow[status])}`,
     };
     return { data, classes: [status, arrow.strong ? "strong" : "weak"] };

@@ -1,10 +1,12 @@
 // Which boxes and arrows of a level to draw, and where: what needs most on top, what is needed below.
 import { total } from "./parts.js";
 
-const MOST_BOXES = 36;
+const MOST_BOXES = 30;
 const FEW_ARROWS = 16;
-export const BOX = { width: 156, height: 50 };
-const STEP = { x: 180, y: 104 };
+const MOST_CONTRADICTED = 8;
+export const BOX = { width: 156, height: 52 };
+const STEP = { x: 200, y: 112 };
+const LANES = [0, 7, -7, 14, -14];
 
 const urgency = (a, b) => b.contradicted - a.contradicted || total(b) - total(a);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -16,15 +18,16 @@ export function arrange(level, aspect) {
   const arrows = level.edges
     .filter((edge) => byName.has(edge.source) && byName.has(edge.target))
     .map((edge) => ({ ...edge, from: byName.get(edge.source), to: byName.get(edge.target) }))
-    .sort(urgency);
+    .sort((a, b) => total(b) - total(a));
+  const gravest = arrows.filter((arrow) => arrow.contradicted).sort(urgency).slice(0, MOST_CONTRADICTED);
   for (const arrow of arrows) {
     const isFirst = !arrow.from.out.length || !arrow.to.in.length;
-    const isSecond = arrow.from.out.length === 1 && boxes.length <= 20;
-    arrow.strong = arrows.length <= FEW_ARROWS || arrow.contradicted > 0 || isFirst || isSecond;
+    const isSecond = arrow.from.out.length === 1 && boxes.length <= 12;
+    arrow.strong = arrows.length <= FEW_ARROWS || gravest.includes(arrow) || isFirst || isSecond;
     arrow.from.out.push(arrow);
     arrow.to.in.push(arrow);
   }
-  const width = Math.max(3, Math.round(Math.sqrt(boxes.length * aspect * 0.75)));
+  const width = Math.max(3, Math.min(6, Math.ceil(Math.sqrt(boxes.length * aspect * 0.75))));
   const tied = boxes.filter((box) => box.out.length + box.in.length);
   const loose = boxes.filter((box) => !tied.includes(box));
   const rows = layers(byNeed(tied), width);
@@ -33,6 +36,8 @@ export function arrange(level, aspect) {
   for (let row = 0; row * width < loose.length; row++) {
     place(loose.slice(row * width, (row + 1) * width), rows.length + row * 0.65);
   }
+  const lanes = new Map();
+  for (const arrow of arrows.toSorted((a, b) => b.strong - a.strong)) arrow.route = route(arrow, rows, lanes);
   return { boxes, arrows };
 }
 
@@ -55,7 +60,7 @@ function byNeed(boxes) {
 
 /** Each box lies below what needs it, as long as the picture does not grow too tall to read. */
 function layers(ordered, width) {
-  const mostRows = Math.max(6, Math.ceil(ordered.length / width));
+  const mostRows = Math.max(5, Math.ceil(ordered.length / width));
   const rows = [];
   for (const box of ordered) {
     const above = box.in.filter((arrow) => arrow.strong && arrow.from.row !== undefined);
@@ -77,7 +82,7 @@ function untangle(rows) {
   rows.forEach(place);
   const boxes = rows.flat();
   const arrows = boxes.flatMap((box) => box.out).filter((arrow) => arrow.strong);
-  const cost = () => sum(arrows.map((arrow) => Math.abs(arrow.from.x - arrow.to.x) + STEP.x * crossed(arrow, boxes)));
+  const cost = () => sum(arrows.map((arrow) => Math.abs(arrow.from.x - arrow.to.x) + STEP.x * crossed(arrow, boxes).length));
   let best = cost();
   for (let round = 0; round < 3; round++) {
     rows.forEach((row, number) => {
@@ -94,12 +99,36 @@ function untangle(rows) {
   }
 }
 
-/** How many other boxes a straight arrow would pass behind. */
-export function crossed({ from, to }, boxes) {
+/** The other boxes that a straight arrow would pass behind. */
+function crossed({ from, to }, boxes) {
   const between = (value, a, b) => (value - a) * (value - b) < 0;
-  return boxes.filter((box) => {
-    if (from.y === to.y) return box.y === from.y && between(box.x, from.x, to.x);
-    const x = from.x + ((to.x - from.x) * (box.y - from.y)) / (to.y - from.y);
-    return between(box.y, from.y, to.y) && Math.abs(x - box.x) < BOX.width / 2;
-  }).length;
+  if (from.y === to.y) return boxes.filter((box) => box.y === from.y && between(box.x, from.x, to.x));
+  const reach = BOX.width / 2 + Math.abs((to.x - from.x) / (to.y - from.y)) * (BOX.height / 2);
+  return boxes.filter((box) => between(box.y, from.y, to.y) && Math.abs(xAt(from, to, box.y) - box.x) < reach);
+}
+
+const xAt = (from, to, y) => from.x + ((to.x - from.x) * (y - from.y)) / (to.y - from.y);
+
+/** Points that lead an arrow through the gaps of the rows on its way, each arrow in a lane of its own. */
+function route(arrow, rows, lanes) {
+  const { from, to } = arrow;
+  const direction = Math.sign(to.y - from.y);
+  if (!crossed(arrow, rows.flat()).length) return [];
+  if (!direction) {
+    const y = from.y + Math.sign(from.x - to.x) * BOX.height;
+    return [0.2, 0.8].map((part) => ({ x: from.x + (to.x - from.x) * part, y }));
+  }
+  const onTheWay = rows.filter(([{ y }]) => (y - from.y) * (y - to.y) < 0);
+  let last = from;
+  return (direction > 0 ? onTheWay : onTheWay.toReversed()).flatMap((row) => {
+    const { y } = row[0];
+    const wanted = xAt(last, to, y);
+    const gaps = [row[0].x - STEP.x / 2, ...row.map((box) => box.x + STEP.x / 2)];
+    const isClear = wanted < gaps[0] || wanted > gaps.at(-1);
+    const gap = isClear ? wanted : gaps.sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted))[0];
+    const lane = lanes.get(`${gap} ${y}`) ?? 0;
+    lanes.set(`${gap} ${y}`, lane + 1);
+    last = { x: gap + LANES[lane % LANES.length], y };
+    return [-1, 1].map((side) => ({ x: last.x, y: y + side * direction * BOX.height * 0.7 }));
+  });
 }

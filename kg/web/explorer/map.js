@@ -18,9 +18,9 @@ function outside(title, { shown, omitted }) {
 
 function caption(level, drawn) {
   const notes = ["An arrow points at what is needed."];
-  if (drawn.boxes < level.nodes.length) notes.push(`Drawn: the ${drawn.boxes} largest of ${number(level.nodes.length)}.`);
+  if (drawn.boxes < level.nodes.length) notes.push(`${drawn.boxes} of ${number(level.nodes.length)} are drawn; the list has all.`);
   if (drawn.arrows < level.edges.length) {
-    notes.push(`Showing the ${drawn.arrows} strongest of ${number(level.edges.length)}; point at a box for its own.`);
+    notes.push(`${drawn.arrows} of ${number(level.edges.length)} arrows show; point at a box for all of its own.`);
   }
   return notes.join(" ");
 }

@@ -5,6 +5,7 @@ import { badge, code, empty, factRow, heading, list, quiet, recordLink, recordRo
 
 export function contradiction(found) {
   const severity = found.open && found.severity === "violation" ? "span.badge.contradicted" : "span.badge";
+  const isOneFact = found.members.some((fact) => found.summary === `${fact.subject} ${fact.predicate} ${fact.object}`);
   return el(
     "article.card",
     null,
@@ -16,10 +17,10 @@ export function contradiction(found) {
       tag(spaced(found.resolution)),
       el("span.name", null, found.location),
     ),
-    el("p", null, found.summary),
+    !isOneFact && el("p", null, found.summary),
     found.message && el("p.quiet", null, found.message),
     found.members.length > 0 && list(found.members, factRow, 10, found.chain.length > 2 ? "ol.rows.chain" : "ul.rows"),
-    found.open && el("p.fix", null, el("strong", null, "Fix "), found.fix),
+    found.open && el("p.fix", null, el("strong", null, "Fix "), found.fix.split("`").map((part, index) => (index % 2 ? code(part) : part))),
   );
 }
 
