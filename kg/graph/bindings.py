@@ -33,7 +33,7 @@ def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], find: F
     found = query_text.tokens(query)
     words = [f"?{token.variable}" if token.variable else _prefixed(token.text) for token in found]
     words = [word for word in words if word not in ("+", "*")]
-    stated = workspace.store.verbs() if resolve else {}
+    stated = BUILT_IN if find else workspace.store.verbs()
     verbs = {
         f"wm:{name}"
         for name in (*stated, *ontology.paths(set(map(query_text.term_of, words)) - {""}, stated))
