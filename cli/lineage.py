@@ -100,14 +100,11 @@ def report(workspace: Workspace, options: Namespace) -> Reply:
 def status(workspace: Workspace, options: Namespace) -> Reply:
     """Show what has been recorded, and where."""
     found = asking.status(workspace)
-    lines = [
-        f"{counted(found['versions'], 'version')} and {counted(found['sources'], 'source')} in {found['store']}"
-    ]
+    held = f"{counted(found['versions'], 'version')} and {counted(found['sources'], 'source')}"
+    lines = [f"{held} in {found['store']}"]
     lines += [f"  {_version(one)}  ({one['at'][:10]})" for one in found["latest"]]
     if others := found["versions_under_other_keys"]:
-        lines.append(
-            f"{counted(others, 'version')} under another key: edges hold; text cannot be matched."
-        )
+        lines.append(f"{counted(others, 'version')} under another key: edges hold; text cannot be matched.")
     return Reply(found, lines)
 
 

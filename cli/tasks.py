@@ -53,10 +53,10 @@ def _task_line(task: Json) -> str:
 
 def _trail_lines(steps: list[Json]) -> Iterator[str]:
     for step in sorted(steps, key=lambda step: step["position"]):
-        who = step.get("author", step.get("actor")) + (f" as {step['role']}" if step.get("role") else "")
+        who = (step.get("author") or step["actor"]) + (f" as {step['role']}" if step.get("role") else "")
         said = step.get("text", step.get("reason"))
         what = f"→ {step['state']}" if "state" in step else step["type"]
-        at = step.get("stated_at", step.get("at"))[:16]
+        at = (step.get("stated_at") or step["at"])[:16]
         yield f"  {at}Z {what}{f' {quoted(said, _THOUGHT_CHARS)}' if said else ''}  ({who})"
         yield from (f"  {line}" for line in flag_lines(step))
 

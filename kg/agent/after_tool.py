@@ -21,7 +21,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     _record(workspace, seen)
     if not workspace.has_store:
         return Answer()
-    follow(conversation, seen)
+    follow(workspace, event, conversation, seen)
     held = [] if event.subagent else conversation.release(TO_AGENT)
     opened = _briefs(workspace, event, conversation, [*seen.read, *seen.written])
     return Answer("\n\n".join([*held, *opened]))

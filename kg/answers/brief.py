@@ -118,6 +118,7 @@ SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     _contradictions,
     _contradicted,
     _rules,
+    lambda file: listings.dead_ends(file.workspace, file.path, 3, file.command("dead-end query --touching")),
     _notes,
     lambda file: file.facts("Validated", VALIDATED, 4),
     _dependents,

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from kg.answers import listings
 from kg.answers.sections import Section, fitted
+from kg.model.changes import CURRENT_TASK
+from kg.model.record_types.tasks import task_line
 from kg.model.words import counted
 from kg.rules.book import live_rules
 from kg.store.side_files import read_side_file, write_side_file
@@ -50,6 +52,12 @@ def _rules(workspace: Workspace) -> Section:
     return listings.rules(workspace.store, live_rules(workspace.store), 10)
 
 
+def _task(workspace: Workspace) -> Section:
+    task = workspace.store.record(workspace.store.setting(CURRENT_TASK))
+    lines = [f"{task.id} {task.data['state']}" if task.flagged else task_line(task)] if task else []
+    return Section("Current task, to which new work is credited", lines)
+
+
 def _changes(workspace: Workspace) -> Section:
     """What it counts as left out changed within a day of the latest change."""
     state, lines = workspace.store, []
@@ -85,6 +93,8 @@ SECTIONS: tuple[Callable[[Workspace], Section], ...] = (
     _doubts,
     _refuted,
     _rules,
+    lambda workspace: listings.dead_ends(workspace, None, 5, "kg dead-end handoff"),
+    _task,
     _changes,
     _unverified,
     _notes,

@@ -2,13 +2,14 @@
 
 import json
 
-from kg.answers.sections import Section
+from kg.answers.sections import LONGEST_LINE, Section
 from kg.model import describe
 from kg.model.records import Record
 from kg.model.words import quoted
 from kg.store.database import LIST, listed
 from kg.store.state import State
 from kg.store.store import Store
+from kg.store.workspace import Workspace
 
 _MOST_KEPT_LINES = 500
 _OPEN = "kind = 'contradiction' AND json_extract(data, '$.open')"
@@ -47,11 +48,20 @@ def rules(store: Store, records: list[Record], most: int) -> Section:
     return Section("Rules", [lines[key] for key in shown], len(records), "kg rules")
 
 
+def dead_ends(workspace: Workspace, path: str | None, most: int, more: str) -> Section:
+    if not workspace.store.row("SELECT 1 FROM record WHERE kind = 'dead_end' LIMIT 1"):
+        return Section("Dead ends", [])
+    from kg.ledgers.dead_ends.standing import lines_for_agent
+
+    return Section("Dead ends", *lines_for_agent(workspace, path, most, LONGEST_LINE), more)
+
+
 def notes(state: State, title: str, where: str, *parameters: object, most: int, more: str) -> Section:
-    """Validated ones first, then the newest."""
+    """Validated ones first, then the newest. Flagged text is kept out."""
     rows = state.rows(
         "SELECT status, data, count(*) OVER () FROM record JOIN claim USING (id) "
         f"WHERE kind = 'note' AND status != 'stale' AND ({where}) "
+        "AND json_extract(data, '$.flagged') IS NULL "
         f"ORDER BY normative DESC, number DESC LIMIT {most}",
         *parameters,
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kg.model.words import one_line
 
-_LONGEST_LINE = 320
+LONGEST_LINE = 320
 _ASSURED_LINES = 2  # of each section, before any section gets more
 
 
@@ -29,7 +29,7 @@ class Section(NamedTuple):
 
 def _clipped(line: str) -> str:
     line = one_line(line)
-    return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + "…"
+    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 1] + "…"
 
 
 def fitted(heading: str, sections: Iterable[Section], budget: int) -> str:

@@ -64,7 +64,7 @@ def verify(workspace: Workspace, known_head: str | None = None) -> Json:
     known = None if known_head is None else _typed_hash(known_head)
     store = workspace.store
     size = journal.head(store).seq
-    found = {"ok": True, "status": "intact" if size else "empty", "events": size}
+    found: Json = {"ok": True, "status": "intact" if size else "empty", "events": size}
     found |= {"first_bad": None, "reason": None, "head_seq": None}
     if broken := journal.first_break(store):
         return found | {"ok": False, "status": "broken", "first_bad": broken.seq, "reason": broken.reason}

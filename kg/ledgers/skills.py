@@ -9,10 +9,9 @@ from typing import Any
 from kg.checkout import formats, text
 from kg.model import limits
 from kg.model.injection import injection_sign
+from kg.model.instructions import HOST_FOLDERS, SKILL_FILE
 from kg.store.workspace import Workspace
 
-# Each host's folder, and the variable that moves the user's.
-_HOMES = {".claude": "CLAUDE_CONFIG_DIR", ".agents": "", ".codex": "CODEX_HOME", ".cursor": "", ".gemini": ""}
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL)
 _PLAIN_KEY = re.compile(r"^(name|description):(.*)$", re.MULTILINE | re.IGNORECASE)
 
@@ -41,15 +40,15 @@ def list_skills(workspace: Workspace, search: str = "") -> dict[str, Any]:
 
 
 def _skill_files(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    homes = [("project", os.path.join(workspace.root, home)) for home in _HOMES]
+    homes = [("project", os.path.join(workspace.root, home)) for home in HOST_FOLDERS]
     homes += [
         ("user", os.environ.get(variable) or os.path.expanduser(os.path.join("~", home)))
-        for home, variable in _HOMES.items()
+        for home, variable in HOST_FOLDERS.items()
     ]
     for scope, home in homes:
         for skill in _paths_in(os.path.join(home, "skills")):
             files = _paths_in(skill)
-            yield from ((scope, path) for path in files if os.path.basename(path).lower() == "skill.md")
+            yield from ((scope, path) for path in files if os.path.basename(path).lower() == SKILL_FILE)
 
 
 def _paths_in(folder: str) -> list[str]:

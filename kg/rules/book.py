@@ -94,7 +94,7 @@ def describe_rule(record: Record) -> str:
         "-" if record.status == STALE else "✗" if is_lifted(record) else "✓" if is_validated(record) else "?"
     )
     severity = "" if table["severity"] == "violation" else f" ({table['severity']})"
-    message = f" {quoted(table['message'], 160)}" if table.get("message") else ""
+    message = f" {quoted(table['message'], 160)}" if table.get("message") and not record.flagged else ""
     return one_line(f"{mark} {table['name'][:200]}{severity}: {meaning_of(table)}.{message}")
 
 

@@ -96,7 +96,8 @@ def export(workspace: Workspace, id_: str, format_: str = "full") -> Json:
         raise Refused("not_admissible", f"{record.id} cannot become a memory note: {'; '.join(bars)}.")
     repository = record.data.get("repository_id") or iris_of(workspace).repository
     projection: Json = {}
-    chain, fingerprints = GENESIS, list[str | None]([None])
+    fingerprints: list[str | None] = [None]
+    chain = GENESIS
     for event, event_id, _, data in _replayed(workspace.store):
         if event_id == record.id:
             chain = sha256(f"kg-dead-end-events/1\n{chain}\n{event.hash}")

@@ -54,7 +54,8 @@ def change_status(workspace: Workspace, id_: str, status: str, proof: object) ->
     packet = {name: value for name, value in _cleaned(workspace, proof, _PROOF_FIELDS).items() if value}
     with store.write(workspace.actor):
         record = DEAD_ENDS.find(store, id_)
-        fields = {"status": status, "history": [*record.data["history"], _step(workspace, status) | packet]}
+        history = [*record.data["history"], _step(workspace, status) | packet]
+        fields: Json = {"status": status, "history": history}
         if status == ACTIVE and (paths := record.data.get("applicable_paths")):
             fields["path_hashes"] = Present(workspace).hashes(paths)
         return _put(workspace, "moved", record.id, fields)

@@ -75,8 +75,9 @@ class Present:
             return [] if then == f"tree:{tree}" else ["artifact"]
         return [] if then == self.artifact else ["artifact"]
 
-    def line(self, record: Record) -> str:
-        return line(record, LAPSED if record.data["status"] == ACTIVE and self.changed(record) else "")
+    def line(self, record: Record, *, short: bool = False) -> str:
+        has_lapsed = record.data["status"] == ACTIVE and self.changed(record)
+        return line(record, LAPSED if has_lapsed else "", short=short)
 
 
 def active(state: State, path: str | None = None) -> list[Record]:
@@ -88,8 +89,9 @@ def active(state: State, path: str | None = None) -> list[Record]:
     return state.records_where(f"{_IS_ACTIVE} AND {applies}", path)[::-1]
 
 
-def lines_for_agent(workspace: Workspace, path: str | None = None) -> list[str]:
-    """Those that hold come before those that may not. Flagged text is kept out."""
-    present = Present(workspace)
-    records = [record for record in active(workspace.store, path) if not record.flagged]
-    return [present.line(record) for record in sorted(records, key=lambda r: bool(present.changed(r)))]
+def lines_for_agent(workspace: Workspace, path: str | None, most: int, width: int) -> tuple[list[str], int]:
+    """The lines, and how many records there are. Those that hold come first. Flagged text is kept out."""
+    present, records = Present(workspace), active(workspace.store, path)
+    shown = sorted((one for one in records if not one.flagged), key=lambda one: bool(present.changed(one)))
+    lines = [present.line(one, short=len(present.line(one)) > width) for one in shown[:most]]
+    return lines, len(records)

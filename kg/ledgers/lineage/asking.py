@@ -112,7 +112,8 @@ def report(workspace: Workspace) -> Json:
             path = version.data.get("path", "")
             if path not in tokens:
                 tokens[path] = _tokens_by_hash(workspace, path)
-            line, kind, hash_, *_ = [*anchor.split(":"), "", ""]
+            line, _, rest = anchor.partition(":")
+            kind, _, hash_ = rest.partition(":")
             place = {"path": path or None, "line": int(line) if line.isdecimal() else None}
             found.append(graph.label(id_) | place | {"kind": kind, "token": tokens[path].get(hash_)})
     return {"unexplained": found}

@@ -45,6 +45,11 @@ _NEEDED = (
 )
 # What decides whether a record blocks, and what would lift it.
 _BINDING = ("exclusion_scope", *_SCOPE_IDS, "artifact_state_id", "path_hashes", "reopening_criteria")
+_STORY = (
+    ("tried", "attempted_change", 55),
+    ("but", "observed_outcome", 95),
+    ("instead", "next_search_hint", 95),
+)
 
 
 def selector_of(data: Data) -> str:
@@ -114,12 +119,13 @@ def _check_amendment(before: Data, after: Data) -> None:
         )
 
 
-def line(record: Record, standing: str = "") -> str:
-    """What was tried, why it failed and what to try next."""
+def line(record: Record, standing: str = "", *, short: bool = False) -> str:
+    """What was tried, why it failed and what to try next. A short one fits a brief's line."""
     data = record.data
-    parts = {"tried": "attempted_change", "but": "observed_outcome", "instead": "next_search_hint"}
-    said = [f"{word} {quoted(data[name], 160)}" for word, name in parts.items() if name in data]
-    scope = f", {selector_of(data)} {quoted(scope_id(data), 60)}" if scope_id(data) else ""
+    said = [
+        f"{word} {quoted(data[name], cap if short else 200)}" for word, name, cap in _STORY if name in data
+    ]
+    scope = f", {selector_of(data)} {quoted(scope_id(data), 60)}" if scope_id(data) and not short else ""
     story = "; ".join(said) or quoted(data.get("hypothesis", ""))
     return f"{record.id} ({standing or data['status']}{scope}): {story}"
 

@@ -1,6 +1,7 @@
 """Tasks, and the thoughts that make up their decision trail."""
 
 from itertools import pairwise
+from typing import Any
 
 from kg.model.errors import Refused
 from kg.model.events import canonical, sha256
@@ -26,7 +27,7 @@ def is_open(task: Data) -> bool:
     return bool(LIFECYCLE.moves[task["state"]]) and "root" not in task
 
 
-def thought_entry(thought: Data) -> dict[str, object]:
+def thought_entry(thought: Data) -> dict[str, Any]:
     """What a seal covers. The task's id is left out, since an import may have to change it."""
     return {name: value for name, value in thought.items() if name not in ("task", FLAGGED.name)}
 

@@ -1,0 +1,24 @@
+"""Which files instruct an agent."""
+
+# Each host's folder, and the variable that moves the user's.
+HOST_FOLDERS = {
+    ".claude": "CLAUDE_CONFIG_DIR",
+    ".agents": "",
+    ".codex": "CODEX_HOME",
+    ".cursor": "",
+    ".gemini": "",
+}
+SKILL_FILE = "skill.md"
+_STANDING_ORDERS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md")
+
+
+def instruction_name(path: str) -> str:
+    """A skill's name, `skill/file` for its other files, the path of a CLAUDE.md or its like, or else ""."""
+    parts = path.replace("\\", "/").split("/")
+    is_skill_file = parts[-1].lower() == SKILL_FILE
+    for index, part in enumerate(parts[:-3]):
+        if part in HOST_FOLDERS and parts[index + 1] == "skills":
+            return "/".join(parts[index + 2 : -1 if is_skill_file else None])
+    if is_skill_file and len(parts) > 1:
+        return parts[-2]
+    return path if is_skill_file or parts[-1].lower() in _STANDING_ORDERS else ""
