@@ -34,13 +34,18 @@ _OPAQUE = Value("", "")
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
     here = names.file(path)
+    run = {target[1] for _, target, _, _ in references["calls"] if _runs_an_import(target)}
+    has_types = path.lower().endswith((".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"))
     for line, specifier, type_only in references["imports"]:
         module = resolve(project, path, specifier)
         detail = {"type_only": True} if type_only else None
         if module is None:
             yield Unresolved("imports", without_secrets(specifier), line)
         elif module.package:
-            yield Sighting(here, "depends_on", names.package("npm", module.package), line, detail)
+            # TypeScript drops an import whose names are only used as types, whether or not it says `type`.
+            is_dropped = type_only or (has_types and specifier not in run)
+            package = module.types if module.types and is_dropped else module.package
+            yield Sighting(here, "depends_on", names.package("npm", package), line, detail)
         elif module.path and module.path != path:
             yield Sighting(
                 here,
@@ -63,6 +68,11 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
                 yield Unresolved(predicate, text, line)
             for verb, entity in edges or ():
                 yield Sighting(names.symbol_or_file(path, subject), verb, entity, line)
+
+
+def _runs_an_import(target: Sequence[str] | None) -> bool:
+    """A method of an imported class does not count, since the class may only be a declared type."""
+    return bool(target and target[0] == IMPORT and INSTANCE not in target)
 
 
 def _edges(predicate: str, value: Value, values: "_Values") -> list[tuple[str, names.Ref]] | None:
@@ -106,9 +116,8 @@ class _Values:
                 else _OPAQUE
             )
         elif module := resolve(self.project, path, name):
-            value = (
-                Value(IMPORT, module.path) if module.path else Value(OUTSIDE, module.package, module.outside)
-            )
+            package = module.types if module.types and not _runs_an_import(target) else module.package
+            value = Value(IMPORT, module.path) if module.path else Value(OUTSIDE, package, module.outside)
         else:
             return _OPAQUE
         for step in steps:

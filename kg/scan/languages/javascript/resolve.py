@@ -32,6 +32,7 @@ class Module(NamedTuple):
     path: str = ""
     outside: str = ""
     package: str = ""
+    types: str = ""  # the `@types` package, where that alone is declared
 
 
 def is_code(path: str) -> bool:
@@ -184,7 +185,7 @@ class _Resolver:
         if not is_declared:
             types = "@types/" + name.lstrip("@").replace("/", "__")
             if npm.declaration(project, importer, types):
-                return Module(outside=specifier, package=types)
+                return Module(outside=specifier, package=name, types=types)
             if self._may_be_local(specifier, manifest or ""):
                 return None
         real = npm.outside_name(project, importer, name)
