@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from kg.model import names
 from kg.model.claims import Fact
+from kg.rules.edges import module_around, module_holding
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
 
 FILE_VERBS = ("imports", "includes")
 SYMBOL_VERBS = ("calls", "implements", "uses", "reads")
-_FOLDER_IS_THE_UNIT = ("go",)  # these files see their neighbours with no import
 
 Edges = dict[str, Fact | None]  # by neighbour; None where no fact is needed, as within a Go package
 
@@ -28,23 +28,22 @@ class FileGraph:
         self.forward: dict[str, Edges] = {}
         self.backward: dict[str, Edges] = {}
         self._members: dict[str, list[str]] = {}
-        query = f"SELECT name FROM entity WHERE kind = 'file' AND NOT gone AND form IN {LIST} ORDER BY name"
-        for path in state.column(query, listed(_FOLDER_IS_THE_UNIT)):
-            self._members.setdefault(_module_of(path), []).append(path)
-        self._in_a_unit = {path for members in self._members.values() for path in members}
+        query = "SELECT name FROM entity WHERE kind = 'file' AND NOT gone AND form != '' ORDER BY name"
+        for path in state.column(query):
+            if module := module_around(path):
+                self._members.setdefault(module, []).append(path)
         for fact in sorted(
             state.facts(f"predicate IN {LIST} AND observed > 0", listed(FILE_VERBS)), key=_ends
         ):
             for target in self._members.get(fact.object, [fact.object]):
-                if target == fact.object or not target.endswith("_test.go"):
+                if target == fact.object or module_holding(target):
                     self.forward.setdefault(fact.subject, {})[target] = fact
                     self.backward.setdefault(target, {})[fact.subject] = fact
 
     def dependents(self, path: str) -> Edges:
         found = self.backward.get(path, {})
-        if path not in self._in_a_unit or path.endswith("_test.go"):
-            return found
-        return {**dict.fromkeys(self._members[_module_of(path)]), **found}
+        neighbours = self._members.get(module_holding(path))
+        return {**dict.fromkeys(neighbours), **found} if neighbours else found
 
     def dependencies(self, path: str) -> Edges:
         return self.forward.get(path, {})
@@ -52,10 +51,6 @@ class FileGraph:
 
 def _ends(fact: Fact) -> tuple[str, str]:
     return fact.subject, fact.object
-
-
-def _module_of(path: str) -> str:
-    return names.module(path.rpartition("/")[0]).name
 
 
 class SymbolGraph:

@@ -63,8 +63,13 @@ def split_location(location: str) -> tuple[str, int]:
 
 
 def module_holding(path: str) -> str:
-    """The module that a file would be imported with, or "" for a test file, which is not."""
-    return "" if path.endswith("_test.go") else names.module(path.rpartition("/")[0]).name
+    """The module that a file is imported with, or "": a package's tests and other files are not."""
+    return "" if path.endswith("_test.go") else module_around(path)
+
+
+def module_around(path: str) -> str:
+    """The module whose files a file sees with no import, or "" outside Go."""
+    return names.module(path.rpartition("/")[0]).name if path.endswith(".go") else ""
 
 
 def with_modules_opened(edges: Iterable[Edge]) -> list[Edge]:

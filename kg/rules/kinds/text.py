@@ -16,6 +16,7 @@ from kg.rules.rule import Rule
 from kg.rules.scenes import Edit, Judgement, Model, Tree
 from kg.rules.violations import Violation
 from kg.scan import registry
+from kg.scan.comments import without_comments
 
 _MOST_MATCHES = 1_000  # in one file
 # A regex made of these can match no blank, so blanking comments cannot give it a match that it lacked.
@@ -50,18 +51,6 @@ def _regex(value: Any) -> str:
     return str(value)
 
 
-def _code_of(path: str, reader: str, source: str) -> str:
-    module = registry.load(reader)
-    if hasattr(module, "grammar"):
-        from kg.scan.syntax import Syntax
-
-        return Syntax(module.grammar(path), source).without_comments()
-    comment = next(
-        (form for ending, form in _COMMENTS.items() if path.lower().endswith(ending)), _HASH_COMMENT
-    )
-    return re.sub(f"{_STRING}|(?P<comment>{comment})", _blank_if_comment, source)
-
-
 def _blank_if_comment(match: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", match[0]) if match["comment"] else match[0]
 
@@ -71,7 +60,7 @@ def _matches(rule: Rule, path: str, reader: str, content: bytes) -> Matches:
     compiled = _compiled(regex)
     if re.fullmatch(_NEVER_A_BLANK, regex.replace(r"\b", "")) and not compiled.search(source.encode()):
         return []
-    code = _code_of(path, reader, source).encode()
+    code = without_comments(path, reader, source).encode()
     found, line, position = [], 1, 0
     for match in islice(compiled.finditer(code), _MOST_MATCHES):
         matched = match.group().decode("utf-8", "replace")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from kg.scan.comments import blanked
+
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*|r?(?:'''|\"\"\"|['"])|[A-Za-z_$][\w$]*|\d\w*|=>|\?\.\.?|\.{1,3}|[=!]=|\S"""
 )
@@ -68,7 +70,7 @@ def without_comments(path: str, text: str) -> str:
     pieces, done = [], 0
     for start, end, token in _scan(text):
         if not token:
-            pieces += [text[done:start], re.sub(r"[^\n]", " ", text[start:end])]
+            pieces += [text[done:start], blanked(text[start:end])]
             done = end
     return "".join(pieces) + text[done:]
 

@@ -2,6 +2,6 @@
 
 from kg.scan.languages.javascript.link import link
 from kg.scan.languages.javascript.parse import parse
-from kg.scan.languages.javascript.source import grammar
+from kg.scan.languages.javascript.source import without_comments
 
-__all__ = ["grammar", "link", "parse"]
+__all__ = ["link", "parse", "without_comments"]

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from kg.scan.comments import blanked
 from kg.scan.syntax import Grammar, Syntax, line_of
 
 JAVASCRIPT = Grammar("tree_sitter_javascript")
@@ -31,9 +32,34 @@ def grammar(path: str) -> Grammar:
     return _BY_SUFFIX.get(path.rpartition(".")[2].lower(), JAVASCRIPT)
 
 
+def _is_component(path: str) -> bool:
+    return path.lower().endswith((".vue", ".svelte"))
+
+
+def without_comments(path: str, text: str) -> str:
+    """A component keeps its template, which is code too."""
+    if not _is_component(path):
+        return Syntax(grammar(path), text).without_comments()
+
+    def code_of(found: re.Match[str]) -> str:
+        if not found[2]:
+            return blanked(found[0]) if found[0].startswith("<!--") else found[0]
+        script = Syntax(_BY_SUFFIX.get(_attributes(found[1]).get("lang", "").lower(), JAVASCRIPT), found[2])
+        return (
+            text[found.start() : found.start(2)]
+            + script.without_comments()
+            + text[found.end(2) : found.end()]
+        )
+
+    return re.sub(_COMMENT_OR_SCRIPT, code_of, text)
+
+
+def _attributes(tag: str) -> dict[str, str]:
+    return {name.lower(): "".join(value) for name, *value in re.findall(_ATTRIBUTE, tag)}
+
+
 def read(path: str, text: str) -> Source:
-    is_component = path.lower().endswith((".vue", ".svelte"))
-    syntax, imports = _component(text) if is_component else Source(Syntax(grammar(path), text), [])
+    syntax, imports = _component(text) if _is_component(path) else Source(Syntax(grammar(path), text), [])
     if syntax.grammar != JAVASCRIPT and syntax.root.has_error:
         syntax, hidden = _respelled(syntax)
         return Source(syntax, imports + hidden)
@@ -70,7 +96,7 @@ def _component(text: str) -> Source:
     for found in re.finditer(_COMMENT_OR_SCRIPT, text):
         if found[1] is None:
             continue
-        attributes = {name.lower(): "".join(value) for name, *value in re.findall(_ATTRIBUTE, found[1])}
+        attributes = _attributes(found[1])
         if not attributes.get("type", "module").endswith(("module", "script", "babel")):
             continue
         start, end = found.span(2) if found[2] is not None else (found.end(), found.end())
