@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _TOO_DEEP = f"nested deeper than the limit of {limits.DATA_NESTING} levels"
 _JSON_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+_TOML_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_TOML_KEY = rf"(?m)(?:^|[\[{{,])(?:{_TOML_KEY_PART}){{{limits.DATA_NESTING + 1}}}"
 
 
 def _check_depth(value: object) -> None:
@@ -57,6 +59,8 @@ def load_json(text: str) -> Any:
 def load_toml(text: str) -> dict[str, Any]:
     import tomllib
 
+    if re.search(_DEEP_TOML_KEY, text):  # tomllib takes time and memory in the square of a key's parts
+        raise Unreadable(_TOO_DEEP)
     try:
         value = tomllib.loads(text)
     except ValueError as error:

@@ -3,7 +3,15 @@
 SOURCE_BYTES = 2_000_000
 COMPILE_COMMANDS_BYTES = 64_000_000
 DATA_NESTING = 100
-CODE_NESTING = 500
+CODE_NESTING = 500  # blocks, or `<` left open; a file past it is skipped
+DEFINITION_NESTING = 100  # likewise, for classes, functions and modules
+WILDCARD_IMPORTS = 200  # likewise, in one scope of Java, Kotlin, Scala, C#, Swift or C++
+PARSER_REREADS = 100  # likewise, for times that the parser goes over a file's text
+ANCESTORS = 100  # a member inherited from further up is unresolved
+CALL_STEPS = 16  # likewise, a call at the end of a longer `a.b().c`
+DART_DIRECTIVES = 2_000  # likewise, a name that only a later import or export brings
+ELIXIR_IMPORTS = 100  # likewise, a name that only an earlier import brings
+MAVEN_PROPERTY_NESTING = 10  # a deeper `${property}` stays as typed
 YAML_NODES = 1_000_000
 NAME_CHARS = 4_096
 NOTE_CHARS = 20_000

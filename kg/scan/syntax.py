@@ -1,6 +1,7 @@
 """What every reader on tree-sitter shares: grammars, queries, definitions and comments."""
 
 import importlib.util
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -8,12 +9,19 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
 
+from kg.checkout.text import Unreadable
+from kg.model import limits
 from kg.model.names import text_hash
 
 if TYPE_CHECKING:
     from kg.scan.reader import Symbol
+
+_CHUNK = 1_024
+_WORTH_METERING = 16 * _CHUNK
+# Each `<` that may open type arguments forks the parser, whose memory then grows with their square.
+_OPEN_ANGLES = rb"<(?:[\w\s.,?]++<){%d}" % limits.CODE_NESTING
 
 
 class Grammar(NamedTuple):
@@ -53,13 +61,45 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def parts(node: Node | None) -> list[Node]:
+    """A node's named children, without comments."""
+    return [] if node is None else [child for child in node.named_children if not child.is_extra]
+
+
+def check_nesting(depth: int, limit: int = limits.CODE_NESTING) -> None:
+    if depth > limit:
+        raise Unreadable(f"nested deeper than the limit of {limit} levels")
+
+
+def _parse(language: Language, source: bytes) -> Tree:
+    if source.count(b"<") > limits.CODE_NESTING and re.search(_OPEN_ANGLES, source):
+        check_nesting(limits.CODE_NESTING + 1)
+    if len(source) < _WORTH_METERING:
+        return Parser(language).parse(source)
+    # Broken text, such as many an unclosed `/*`, has the lexer read to the end again from each place.
+    reads_left = limits.PARSER_REREADS * (len(source) // _CHUNK + 1)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _CHUNK] if reads_left > 0 else b""
+
+    metered = Parser(language).parse(read)
+    if reads_left <= 0:
+        raise Unreadable(
+            f"the parser went over its text more than the limit of {limits.PARSER_REREADS} times"
+        )
+    # A node's text is quick to get only from a tree of plain bytes. A sound tree is reused whole.
+    return Parser(language).parse(source, *([] if metered.root_node.has_error else [metered]))
+
+
 class Syntax:
     """One parsed file."""
 
     def __init__(self, grammar: Grammar, text: str) -> None:
         self.grammar = grammar
         self.source = text.encode("utf-8", "replace")
-        self._tree = Parser(_language(grammar)).parse(self.source)
+        self._tree = _parse(_language(grammar), self.source)
         self.root = self._tree.root_node
 
     def matches(self, query: str) -> Iterator[dict[str, list[Node]]]:
@@ -108,7 +148,18 @@ def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> "list[Symbol]"
     by_name: dict[str, list[Definition]] = {}
     for definition in definitions:
         by_name.setdefault(definition.name, []).append(definition)
+    _check_definition_nesting(found.node for overloads in by_name.values() for found in overloads)
     return [_symbol(syntax.source, overloads) for overloads in by_name.values()]
+
+
+def _check_definition_nesting(nodes: Iterable[Node]) -> None:
+    """Text is hashed once for each definition around it."""
+    ends: list[int] = []
+    for start, end in sorted({node.byte_range for node in nodes}, key=lambda span: (span[0], -span[1])):
+        while ends and ends[-1] <= start:
+            ends.pop()
+        ends.append(end)
+        check_nesting(len(ends), limits.DEFINITION_NESTING)
 
 
 def _symbol(source: bytes, overloads: list[Definition]) -> "Symbol":

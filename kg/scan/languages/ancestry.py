@@ -3,11 +3,10 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
+from kg.model import limits
+
 Class = TypeVar("Class", bound=Hashable)
 Member = TypeVar("Member")
-
-# Real hierarchies stay far below this, and a longer chain must not cost its square.
-_MOST_ANCESTORS = 200
 
 
 def inherited(
@@ -18,7 +17,7 @@ def inherited(
     """The first member found, depth first. A base of None is unknown: it may hide those after it."""
     pending = list(start)[::-1]
     seen: set[Class] = set()
-    while pending and len(seen) < _MOST_ANCESTORS:
+    while pending and len(seen) < limits.ANCESTORS:
         current = pending.pop()
         if current is None:
             return None

@@ -13,8 +13,9 @@ from typing import Any, ClassVar
 
 from tree_sitter import Node
 
+from kg.model import limits
 from kg.scan.reader import Symbol
-from kg.scan.syntax import Definition, Enclosing, Syntax, line_of, symbols
+from kg.scan.syntax import Definition, Enclosing, Syntax, check_nesting, line_of, symbols
 
 Target = list[str]
 Meaning = Target | Callable[[], Target | None] | None
@@ -27,8 +28,7 @@ RESULT = "<result>"
 WRAP, UNWRAP = "<wrap>", "<unwrap>"
 
 # A longer chain is left unresolved, so that the work stays linear in the file's size.
-MAX_STEPS = 16
-_MAX_SCOPES = 1_000
+MAX_STEPS = limits.CALL_STEPS
 _SHOWN_BYTES = 60
 
 
@@ -36,11 +36,6 @@ def step(target: Target | None, *steps: str) -> Target | None:
     if not steps:
         return target
     return [*target, *steps] if target and len(target) < MAX_STEPS else None
-
-
-def parts(node: Node | None) -> list[Node]:
-    """A node's named children, without comments."""
-    return [] if node is None else [child for child in node.named_children if not child.is_extra]
 
 
 def shown(syntax: Syntax, node: Node) -> str:
@@ -76,8 +71,7 @@ class Scope:
 
     def __init__(self, parent: Scope | None, prefix: str | None = None, is_function: bool = False) -> None:
         self.depth: int = parent.depth + 1 if parent else 0
-        if self.depth > _MAX_SCOPES:
-            raise RecursionError  # as a recursive reader would, which has the file skipped and named
+        check_nesting(self.depth)
         self.parent = parent
         self.prefix = prefix
         self.is_function = is_function

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _PLACEHOLDER = re.compile(r"\$\{([^${}]+)\}")
 _SECRET = re.compile(r"passw|passphrase|secret|token|credential|key$|login", re.IGNORECASE)
-_DEEPEST_PROPERTY = 10
 
 
 def _text(element: Element | None, tag: str) -> str:
@@ -94,7 +93,7 @@ def parse(path: str, text: str) -> Parsed:
 
 
 def _expand(text: str, properties: dict[str, str]) -> str:
-    for _ in range(_DEEPEST_PROPERTY):
+    for _ in range(limits.MAVEN_PROPERTY_NESTING):
         expanded = _PLACEHOLDER.sub(lambda m: properties.get(m[1], m[0])[: limits.NAME_CHARS], text)
         if expanded == text or len(expanded) > limits.NAME_CHARS:
             break

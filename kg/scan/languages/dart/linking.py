@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from kg.model import names
+from kg.model import limits, names
 from kg.model.names import Ref
 from kg.scan.languages.ancestry import inherited
 from kg.scan.manifests.declared import beside, without_secrets
@@ -14,9 +14,6 @@ from kg.scan.project import Project, folders_above
 from kg.scan.reader import Sighting, Unresolved
 
 _Edges = Iterator[Sighting | Unresolved]
-
-# Far above real use. Names are not sought through directives past it, which keeps the work linear.
-_MOST_DIRECTIVES = 2_000
 
 
 class _Found(NamedTuple):
@@ -65,7 +62,7 @@ class _Libraries:
 
     def _directives(self, library: str, keyword: str) -> list[Any]:
         def located() -> list[Any]:
-            entries = (self._project.entry(library, keyword) or ())[:_MOST_DIRECTIVES]
+            entries = (self._project.entry(library, keyword) or ())[: limits.DART_DIRECTIVES]
             return [(self.file_of(library, uri), uri, *rest) for uri, *rest in entries]
 
         return self._project.memo(("dart", keyword, library), located, [])

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from kg.model import names
+from kg.model import limits, names
 from kg.model.names import Ref
 from kg.scan.manifests.declared import squashed
 from kg.scan.project import Project, folders_above
@@ -22,8 +22,6 @@ _STANDARD_LIBRARY = frozenset(
     Reference
     """.split()  # noqa: SIM905
 )
-# Far above real use. It keeps the work linear in a file's size.
-_MOST_IMPORTS = 100
 # Modules that a package keeps under another's name.
 _KNOWN = {
     "Ecto.Migration": "ecto_sql",
@@ -125,7 +123,7 @@ class _Linker:
         if self._project.entry(self._path, f"function {owner}.{name}/{arity}"):
             return self.on_remote(subject, line, owner, name, arity)
         seen: set[str] = set()  # a later import of a module replaces the earlier one
-        for _ in range(_MOST_IMPORTS):
+        for _ in range(limits.ELIXIR_IMPORTS):
             if latest < 0:
                 break
             latest, module, only, but = self._imports[latest]

@@ -4,9 +4,10 @@ from typing import Any
 
 from tree_sitter import Node
 
+from kg.model import limits
 from kg.scan.languages.elixir.literals import ELIXIR, arguments, keywords, pairs, target_of
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Definition, Grammar, Syntax, line_of, symbols, text_of
+from kg.scan.syntax import Definition, Grammar, Syntax, check_nesting, line_of, symbols, text_of
 
 _FUNCTIONS = ("def", "defp", "defmacro", "defmacrop", "defguard", "defguardp", "defdelegate")
 _TYPESPECS = frozenset({"spec", "type", "typep", "opaque", "callback", "macrocallback"})
@@ -102,6 +103,7 @@ class _File:
 
     def _visit(self, node: Node, scope: _Scope) -> _Next:
         if node.type == "call":
+            check_nesting(scope.module.count("."), limits.DEFINITION_NESTING)
             directive = _DIRECTIVES.get(target_of(node)) if arguments(node) and scope.mode != "type" else None
             return directive(self, node, scope) if directive else self._call(node, scope)
         if node.type in ("alias", "dot") and (module := scope.module_of(node)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kg.model import names
+from kg.model import limits, names
 from kg.scan.languages.go.parse import declaration_key
 from kg.scan.languages.lexical import INSTANCE, RESULT, UNWRAP, WRAP
 from kg.scan.manifests import gomod
@@ -227,7 +227,7 @@ class _Values:
     def _member(self, owner: Value, name: str) -> Value | None:
         """The field or method at the least depth of embedding, if there is just one."""
         level, seen = [owner], {owner}
-        while level:
+        while level and len(seen) <= limits.ANCESTORS:
             found = [
                 value for exists, value in (self._own_member(holder, name) for holder in level) if exists
             ]

@@ -24,11 +24,10 @@ from kg.scan.languages.lexical import (
     Target,
     Walk,
     handling,
-    parts,
     step,
 )
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Definition, Grammar, Syntax, line_of, text_of
+from kg.scan.syntax import Definition, Grammar, Syntax, line_of, parts, text_of
 
 _WRAPPERS = {
     "pointer_type",

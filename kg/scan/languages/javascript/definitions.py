@@ -14,8 +14,8 @@ from kg.scan.languages.javascript.expressions import (
     key_of,
     unwrapped,
 )
-from kg.scan.languages.lexical import INSTANCE, UNWRAP, Binding, Meaning, Scope, Target, Walk, parts, step
-from kg.scan.syntax import Definition, Syntax, text_of
+from kg.scan.languages.lexical import INSTANCE, UNWRAP, Binding, Meaning, Scope, Target, Walk, step
+from kg.scan.syntax import Definition, Syntax, parts, text_of
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
 _FIELDS = {"field_definition", "public_field_definition", "property_signature"}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, parts, step
-from kg.scan.syntax import text_of
+from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, step
+from kg.scan.syntax import parts, text_of
 
 # Where a target starts: at a definition of this file, a module's specifier, or a name bound nowhere.
 LOCAL, IMPORT, GLOBAL = "local", "import", "global"

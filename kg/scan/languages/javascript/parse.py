@@ -34,11 +34,10 @@ from kg.scan.languages.lexical import (
     Target,
     Walk,
     handling,
-    parts,
     shown,
 )
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Syntax, line_of, text_of
+from kg.scan.syntax import Syntax, line_of, parts, text_of
 
 _REFERENCE_DIRECTIVE = r"""///\s*<reference\s+path\s*=\s*["']([^"']+)"""
 _TYPE_POSITIONS = {"type_annotation", "type_query", "type_alias_declaration", "type_arguments", "constraint"}

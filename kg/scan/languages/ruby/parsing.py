@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
+from kg.model import limits
 from kg.scan.languages.ruby.literals import RUBY, arguments, literal
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Definition, Grammar, Syntax, line_of, symbols, text_of
+from kg.scan.syntax import Definition, Grammar, Syntax, check_nesting, line_of, symbols, text_of
 
 # Starts a required path when that is anchored at the file's own folder.
 OWN_FOLDER = "\0"
@@ -34,7 +35,6 @@ _BINDERS = frozenset(
         "as_pattern",
     }
 )
-_MOST_NESTED = 100
 
 
 class _Scope(NamedTuple):
@@ -123,7 +123,7 @@ class _File:
             self.outline[f"constant {name}"] = role
         if role != "namespace":
             self.declares.add(f"ruby-body:{name}")
-        parts = name.split("::")[:_MOST_NESTED]
+        parts = name.split("::")[: limits.DEFINITION_NESTING]
         self.declares.update(f"ruby:{'::'.join(parts[: n + 1])}" for n in range(len(parts)))
         return name
 
@@ -150,7 +150,8 @@ class _File:
 
     def class_or_module(self, node: Node, scope: _Scope) -> _Next:
         name, parent = node.child_by_field_name("name"), node.child_by_field_name("superclass")
-        if name is None or not _constant(name) or len(scope.nesting) >= _MOST_NESTED:
+        check_nesting(len(scope.nesting), limits.DEFINITION_NESTING)
+        if name is None or not _constant(name):
             return [(child, scope._replace(side="?", defines="?")) for child in node.named_children]
         return self._open(
             node, name, parent and parent.named_child(0), node.child_by_field_name("body"), scope

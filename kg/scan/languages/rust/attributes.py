@@ -4,8 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import parts
-from kg.scan.syntax import text_of
+from kg.scan.syntax import parts, text_of
 
 
 def attributes_of(item: Node) -> list[Node]:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, parts, step
-from kg.scan.syntax import text_of
+from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, step
+from kg.scan.syntax import parts, text_of
 
 # Starts a step to a field, since a field and a method may share a name.
 FIELD = "."

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import parts
-from kg.scan.syntax import Grammar, Syntax, text_of
+from kg.scan.syntax import Grammar, Syntax, parts, text_of
 
 _RUST = Grammar("tree_sitter_rust")
 _WRAPPER_NESTING = 4

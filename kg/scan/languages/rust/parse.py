@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 
 from tree_sitter import Node
 
+from kg.model import limits
 from kg.scan.languages.lexical import (
     INSTANCE,
     Binding,
@@ -21,7 +22,6 @@ from kg.scan.languages.lexical import (
     Target,
     Walk,
     handling,
-    parts,
     shown,
     step,
 )
@@ -42,7 +42,7 @@ from kg.scan.languages.rust.expressions import (
     variable,
 )
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Definition, Enclosing, Syntax, line_of, text_of
+from kg.scan.syntax import Definition, Enclosing, Syntax, check_nesting, line_of, parts, text_of
 
 # Their arguments are not code of the file that they are in.
 _QUOTING_MACROS = ("quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "stringify", "cfg")
@@ -141,6 +141,7 @@ class _File(Walk):
         if body is None:
             self.modules.append((name, line_of(node)))
         else:
+            check_nesting(name.count("."), limits.DEFINITION_NESTING)
             self.enter(body, Scope(None, f"{name}."))
 
     def _use(self, name: str, path: list[str], node: Node, scope: Scope, public: bool) -> None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from kg.checkout.text import Unreadable
-from kg.model import limits
 from kg.scan.languages.scoped.records import Chain
+from kg.scan.syntax import check_nesting
 
 
 class Local(NamedTuple):
@@ -34,8 +33,7 @@ class Block:
     def __init__(self, parent: Block | None) -> None:
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 0
-        if self.depth > limits.CODE_NESTING:
-            raise Unreadable(f"nested deeper than the limit of {limits.CODE_NESTING} blocks")
+        check_nesting(self.depth)
         self.scope: str = parent.scope if parent else ""
         self.owner: str = parent.owner if parent else ""  # the symbol that code here counts as
         self.home: str | None = None if parent else ""  # the full name that definitions here go under

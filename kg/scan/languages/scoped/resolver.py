@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
+from kg.model import limits
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.found import Found, Member, Name, Query, Type, Unsettled
 from kg.scan.languages.scoped.realm import Realm, nearest
 from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Scope, Step, TypeRecord, join
 from kg.scan.project import Project
 
-_MOST_ANCESTORS = 100
 _ROOTS = ("_root_", "global::")
 
 
+_Imports = dict[str, list[tuple[int, Import]]]  # by alias, "" for wildcards; each with its position
 _Opened = Sequence[tuple[Found, Sequence[str]]]  # each with the names that its import hides
 
 
@@ -123,7 +124,7 @@ class Resolver:
             # In `x.apply { close() }`, an `x` of unknown type may have a `close` of its own.
             in_doubt |= scope_key.startswith("lambda") and not isinstance(this, Type)
             count = first_imports if scope_key == key else None
-            found = self._in_named_imports(query, scope_key, self._imports(path, scope_key)[:count])
+            found = self._in_named_imports(query, scope_key, count)
             if not found and scope.namespace is not None:
                 found = self._in_namespace(query, join(scope.namespace, name), key)
                 readings += [join(scope.namespace, name)] if scope.namespace else []
@@ -141,13 +142,16 @@ class Resolver:
         found = self._inside(query, this._replace(is_value=False)) if isinstance(this, Name) else None
         return found if isinstance(found, Type | Member) else None  # C++'s `void shop::pay() {}`
 
-    def _imports(self, path: str, key: str) -> Sequence[Import]:
-        def compute() -> list[Import]:
+    def _imports(self, path: str, key: str) -> _Imports:
+        def compute() -> _Imports:
             scope = Scope(*self.project.entry(path, f"scope:{key}"))
             shared = self.realm.shared_imports(self.project, path) if scope.parent is None else ()
-            return [*(Import(*each) for each in scope.imports), *shared]
+            by_alias: _Imports = {}
+            for index, each in enumerate([*(Import(*each) for each in scope.imports), *shared]):
+                by_alias.setdefault(each.alias, []).append((index, each))
+            return by_alias
 
-        return self.project.memo(("scoped imports", path, key), compute, [])
+        return self.project.memo(("scoped imports", path, key), compute, {})
 
     def _in_wildcards(self, query: Query, scope: str, opened: _Opened, readings: list[str]) -> Found | None:
         name = query.step.name
@@ -163,10 +167,10 @@ class Resolver:
                 hits[found.name, found.path] = found
         return Unsettled(ambiguous=True) if len(hits) > 1 else next(iter(hits.values()), None)
 
-    def _in_named_imports(self, query: Query, key: str, imports: Sequence[Import]) -> Found | None:
+    def _in_named_imports(self, query: Query, key: str, count: int | None) -> Found | None:
         outside: list[Found] = []
-        for index, each in enumerate(imports):
-            if each.alias == query.step.name:
+        for index, each in self._imports(query.path, key).get(query.step.name, ()):
+            if count is None or index < count:
                 found = self._import(query.path, key, index, each.target, query.step)[-1]
                 if isinstance(found, Type | Member):
                     if query.receivers is None or (isinstance(found, Member) and found.record.receiver):
@@ -190,24 +194,27 @@ class Resolver:
 
     def _opened(self, path: str, key: str, count: int | None) -> _Opened:
         """What the wildcards among a scope's first `count` imports open."""
-        imports = self._imports(path, key)[:count]
+        imports = self._imports(path, key).get("", [])
+        if count is not None:
+            imports = [(index, each) for index, each in imports if index < count]
 
         def compute() -> _Opened:
             opened = []
-            for index, each in enumerate(imports):
-                if not each.alias:
-                    found = self._import(path, key, index, each.target, Step("", records.IMPORT))[-1]
-                    opened.append((self._result(found) if isinstance(found, Member) else found, each.hidden))
+            for index, each in imports:
+                found = self._import(path, key, index, each.target, Step("", records.IMPORT))[-1]
+                opened.append((self._result(found) if isinstance(found, Member) else found, each.hidden))
             return opened
 
-        return self.project.memo(("scoped wildcards", path, key, count), compute, ()) if imports else ()
+        return (
+            self.project.memo(("scoped wildcards", path, key, len(imports)), compute, ()) if imports else ()
+        )
 
     # Namespaces
 
     def _inside(self, query: Query, owner: Found, scope: str | None = None) -> Found | None:
         if isinstance(owner, Type):
             return self._member(query, owner, scope)
-        if not isinstance(owner, Name):
+        if not isinstance(owner, Name) or len(owner.readings[-1]) > limits.NAME_CHARS:
             return None
         if (extended := self._extended(owner)) and (found := self._member(query, extended, scope)):
             return found
@@ -356,7 +363,7 @@ class Resolver:
                     ancestor = self._extended(found) if isinstance(found, Name) else found
                     if isinstance(ancestor, Type):
                         line += [each for each in self._lineage(ancestor) if each not in own]
-            return list(reversed(dict.fromkeys(reversed(line))))[:_MOST_ANCESTORS]
+            return list(reversed(dict.fromkeys(reversed(line))))[: limits.ANCESTORS]
 
         return self.project.memo(("scoped lineage", type_), compute, ())
 

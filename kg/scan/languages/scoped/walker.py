@@ -10,6 +10,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from tree_sitter import Node
 
+from kg.checkout.text import Unreadable
+from kg.model import limits
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block, Local
 from kg.scan.languages.scoped.records import (
@@ -245,6 +247,8 @@ class Walker:
         mode = records.IMPORT if alias else records.WILDCARD
         self.refer([Step(target, mode, len(imports), line=line_of(node))], block)
         imports.append(Import(alias, target, hidden))
+        if not alias and sum(not each.alias for each in imports) > limits.WILDCARD_IMPORTS:
+            raise Unreadable(f"imports more whole namespaces than the limit of {limits.WILDCARD_IMPORTS}")
 
     # Definitions
 
