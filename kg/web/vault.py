@@ -47,7 +47,7 @@ class _Vault:
     def __init__(self, state: State, title: str) -> None:
         self.state, self.title = state, title
         self.map = Architecture(state)
-        self.folders = [place for place in self.map.places() if place.endswith("/")]
+        self.folders = {place for place in self.map.places() if place.endswith("/")}
         self.records = [record for record in pages.all_records(state) if record.status != STALE]
         self.homes: dict[str, list[Entity]] = {folder: [] for folder in self.folders}
         self.home_of: dict[str, str] = {folder: folder for folder in self.folders}
@@ -111,7 +111,10 @@ class _Vault:
 
     def _home(self, home: str) -> Iterator[str]:
         yield f"# {as_text(home)}"
-        if home.endswith("/") and home in self.folders:
+        above = home.rstrip("/").rpartition("/")[0] + "/"
+        if above in self.folders:
+            yield from ("", f"In {self._entity(above)}")
+        if home in self.folders:
             yield from self._contents(home)
         for entity in self.homes[home]:
             page = pages.entity_page(self.state, entity)
