@@ -7,6 +7,7 @@ from environment import ROOT, prepare
 
 sys.exit(
     subprocess.run(
-        [prepare(dev=True), "-m", "pytest", "-q", "-n", "auto", *sys.argv[1:]], cwd=ROOT
+        [prepare(dev=True), "-m", "pytest", "-q", "-n", "auto", "--dist", "loadgroup", *sys.argv[1:]],
+        cwd=ROOT,
     ).returncode
 )
