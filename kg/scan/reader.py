@@ -61,7 +61,7 @@ class Unresolved(NamedTuple):
 
 
 class Reader(Protocol):
-    """A reader on tree-sitter also has `grammar(path) -> Grammar`, which finds its comments."""
+    """To have its comments found, a reader also has `grammar(path)` or `without_comments(path, text)`."""
 
     def parse(self, path: str, text: str) -> Parsed:
         """Raises `Unreadable` to have the file skipped with a reason."""

@@ -116,3 +116,23 @@ def test_a_version_comes_from_the_workspaces_catalog(repo):
     manifest = '{"dependencies": {"react": "catalog:"}}'
     repo.write({"pnpm-workspace.yaml": "catalog:\n  react: 18.10", "app/package.json": manifest}).build()
     assert [item["detail"]["version"] for fact in repo.facts() for item in fact["evidence"]] == ["18.10"]
+
+
+def test_a_wrapped_component_is_a_function(repo):
+    repo.write(
+        {
+            "button.tsx": """
+                import React, { memo } from 'react'
+                function style() {}
+                export const Button = memo(React.forwardRef<A, B>((props, ref) => <b>{style()}</b>))
+                export const sizes = [1].map((size) => style())
+            """,
+            "page.tsx": "import { Button } from './button'\nexport const Page = () => <Button />",
+        }
+    ).build()
+    assert repo.edges("calls") == {
+        ("page.tsx::Page", "button.tsx::Button"),
+        ("button.tsx::Button", "button.tsx::style"),
+        ("button.tsx", "button.tsx::style"),
+    }
+    assert ("button.tsx::Button", "react.forwardRef") in repo.edges("uses")

@@ -10,6 +10,7 @@ from kg.scan.languages.javascript.expressions import (
     SUPER,
     bound_names,
     evaluate,
+    first_argument,
     instance_of,
     key_of,
     unwrapped,
@@ -20,6 +21,20 @@ from kg.scan.syntax import Definition, Syntax, parts, text_of
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
 _FIELDS = {"field_definition", "public_field_definition", "property_signature"}
 _OBJECT_NESTING = 3  # deeper object literals are data
+# Each gives back a component that runs the function that it was given.
+_FUNCTION_WRAPPERS = (b"memo", b"forwardRef", b"observer")
+
+
+def _wrapping(value: Node) -> list[Node]:
+    """The calls of `memo(forwardRef(() => ...))`, outermost first, and then the function. Else nothing."""
+    layers = [value]
+    while layers[-1].type == "call_expression" and (inner := first_argument(layers[-1])):
+        callee = layers[-1].children[0]
+        name = callee.child_by_field_name("property") or callee
+        if not name.type.endswith("identifier") or name.text not in _FUNCTION_WRAPPERS:
+            break
+        layers.append(inner)
+    return layers if layers[-1].type in FUNCTIONS else []
 
 
 def _member(value: Node | None, scope: Scope, members: list[str]) -> Target | None:
@@ -106,7 +121,10 @@ class Definitions(Walk):
         """Give a name to a function, class or object literal, and visit it. False for any other value."""
         if value is None:
             return False
-        value = unwrapped(value)
+        *wrappers, value = _wrapping(unwrapped(value)) or [unwrapped(value)]
+        for call in wrappers:
+            self.called(call.children[0], scope)
+            self.visit(parts(call.child_by_field_name("arguments"))[1:], scope)
         if value.type in FUNCTIONS or value.type in _METHODS:
             self.define(
                 name, "method" if this else "function", whole, name_node, value.child_by_field_name("body")
