@@ -1,0 +1,9 @@
+import pytest
+
+from tests.shop import SHOP
+
+
+@pytest.fixture
+def shop(repo):
+    repo.write(SHOP).commit()
+    return repo

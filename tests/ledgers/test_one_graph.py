@@ -1,0 +1,110 @@
+"""The ledgers are vocabularies in the one graph: joined, exchanged and replayed like all else."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from kg.rules.book import rules_for_file
+from tests.agent.playing import Claude
+from tests.ledgers.examples import capture, finish, set_status
+from tests.shop import SHOP
+
+RULE = '[[rule]]\nname = "{}"\nkind = "forbids"\npredicate = "uses"\npatterns = ["md5"]\n{}\n'
+TEXT = "Drain the queue before you restart the workers and then watch the error rate.\n"
+
+
+def rows(repo, name, file):
+    found = repo.json("sparql", "--named", name, "--bind", f"name={file}")["results"]["bindings"]
+    return [{key: cell["value"] for key, cell in row.items()} for row in found]
+
+
+@pytest.fixture
+def worked(shop):
+    shop.write(
+        {"kg.toml": RULE.format("no-md5", 'from = ["auth"]'), "ops.md": TEXT, "skill.md": TEXT}
+    ).build()
+    shop.json("consolidate")
+    shop.json("task", "create", "Harden hashing")
+    shop.edit("auth/hash.py", "hashpw", "kdf")
+    shop.json("validate", "hash_pw", "uses", "bcrypt", "--by", "doc:README.md")
+    capture(shop, applicable_paths=["auth/hash.py"])
+    for status in ("reopened", "active"):
+        set_status(shop, "1", status)
+    finish(shop, "T-1")
+    shop.json("task", "seal", "1")
+    shop.json("lineage", "record", "deploy", "--after", "skill.md", "--source", "ops.md")
+    return shop
+
+
+def test_one_query_joins_a_files_rules_dead_ends_tasks_and_proof(worked):
+    assert [(row["what"], row["id"]) for row in rows(worked, "about-file", "hash.py")] == [
+        ("dead end", "NEG-000001"),
+        ("proof", "doc:README.md"),
+        ("rule", "no-md5"),
+        ("task", "T-1"),
+    ]
+    assert rows(worked, "about-file", "mail.py") == []
+    assert [row["what"] for row in rows(worked, "why-changed", "hash.py")] == [
+        "task",
+        "fact",
+        "dead end",
+        "reflection",
+    ]
+    assert worked.json("validate")["conforms"] and worked.json("doctor")["ok"]
+
+
+def test_the_query_finds_the_rules_that_a_brief_finds(shop):
+    scopes = ["shop/", "./shop/mail.py", "**/test_*.py", "*.py", "shop/*.py", "!shop", "hash", ".", "sho"]
+    lists = [*([scope] for scope in scopes), ["auth", "tests"], ["shop", "!shop/mail.py"], []]
+    rules = [
+        RULE.format(f"r{n}", f"from = {json.dumps(listed)}" * bool(listed)) for n, listed in enumerate(lists)
+    ]
+    layers = '[[rule]]\nname = "tiers"\nkind = "layers"\nlayers = ["shop", "auth"]\nignore = ["a -> b"]\n'
+    shop.write({"kg.toml": "".join(rules) + layers}).json("consolidate")
+    for file in ("auth/hash.py", "shop/mail.py", "shop/signup.py", "tests/test_auth.py"):
+        with shop.workspace() as workspace:
+            expected = {record.data["name"] for record in rules_for_file(workspace.store, file)}
+        assert {row["id"] for row in rows(shop, "about-file", file)} == expected != set()
+
+
+def test_records_come_whole_into_a_store_that_has_taken_their_ids(worked, new_repo):
+    other = new_repo().write(SHOP).edit("auth/hash.py", "hashpw", "kdf")
+    other.commit()
+    other.json("task", "create", "Mine", "--later")
+    capture(other, route_id="mine")
+    worked.kg("export", "-o", other.root.parent / "model.ttl")
+    assert other.json("import", "../model.ttl")["refused"] == 0
+    assert other.json("import", "../model.ttl")["records"] == 0
+    task = other.json("task", "show", other.json("task", "list", "--state", "DONE")["tasks"][0]["id"])
+    assert (task["seal_holds"], task["root"]) == (True, worked.json("task", "show", "1")["root"])
+    assert other.kg("dead-end", "map", "--route", "cache-hashes").code == 2
+    assert other.json("lineage", "trace", "deploy")["edges"][0]["source"] == "ops.md"
+    assert capture(other)["neg_id"] == "NEG-000002"
+    assert other.json("doctor")["ok"]
+
+
+def test_an_import_may_bring_several_moves_but_no_illegal_one(shop, new_repo):
+    other = new_repo()
+    shop.json("task", "create", "Shared")
+    other.json("import", shop.root)
+    finish(shop, "T-1")
+    shop.json("task", "seal", "1")
+    forged = new_repo().write({"model.ttl": shop.kg("export").out.replace("ANALYZE", "VERIFY").encode()})
+    assert forged.json("import", "model.ttl", code=2)["error"] == "illegal_transition"
+    other.json("import", shop.root)
+    shown = other.json("task", "show", "1")
+    assert (shown["state"], shown["seal_holds"]) == ("DONE", True)
+
+
+def test_a_hook_loads_no_ledger_unless_it_needs_one(shop):
+    shop.build()
+    agent = Claude(shop)
+    tool, given = agent.edit_call("auth/hash.py", "hashpw", "kdf")
+    payload = json.dumps(agent.common(agent.AFTER) | {"tool_name": tool, "tool_input": given})
+    program = "import sys; from kg.agent.hook import main; main([]); print(sorted(sys.modules))"
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], input=payload, capture_output=True, text=True
+    ).stdout
+    assert "kg.agent.trail" in loaded and "kg.ledgers" not in loaded and "injection" not in loaded
