@@ -40,12 +40,14 @@ def head(workspace: Workspace) -> Json:
     return {"seq": newest.seq, "hash": newest.hash, "root": root.hex()}
 
 
-def log(workspace: Workspace, *, type_: str = "", after: int = 0, limit: int | None = None) -> Json:
+def log(
+    workspace: Workspace, *, type_: str = "", after: int = 0, limit: int | None = None, payloads: bool = True
+) -> Json:
     """The latest events, oldest first. `type_` is a whole type, or its part before the dot."""
     store = workspace.store
     where = "seq > ?1 AND (?2 = '' OR type = ?2 OR substr(type, 1, length(?2) + 1) = ?2 || '.')"
     matching = store.column(
-        f"SELECT seq FROM event WHERE {where} ORDER BY seq", min(after, _LARGEST_SIZE - 1), type_
+        f"SELECT seq FROM event WHERE {where} ORDER BY seq", max(0, min(after, _LARGEST_SIZE - 1)), type_
     )
     omitted = 0 if limit is None else max(len(matching) - limit, 0)
     try:
@@ -56,7 +58,23 @@ def log(workspace: Workspace, *, type_: str = "", after: int = 0, limit: int | N
         ]
     except ValueError:
         raise StoreError("store_damaged", "An event's payload was changed. Run `kg audit verify`.") from None
+    for event in () if payloads else events:
+        del event["payload"]
     return {"events": events, "omitted": omitted}
+
+
+def event_about(workspace: Workspace, id_: str) -> int:
+    """The event that last changed a record or gave evidence for a fact. A number is an event's own."""
+    store = workspace.store
+    id_ = store.current_id(id_)
+    seq = store.value("SELECT seq FROM record WHERE id = ?", id_) or store.value(
+        "SELECT max(seq) FROM (SELECT seq FROM evidence WHERE claim = ?1 "
+        "UNION ALL SELECT seq FROM sighting WHERE claim = ?1)",
+        id_,
+    )
+    if not seq and not (id_.isascii() and id_.isdigit() and len(id_) < 19):
+        raise Refused("unknown_event", f"{id_[:100]!r} is no fact's or record's id, and no event's number.")
+    return int(seq or id_)
 
 
 def verify(workspace: Workspace, known_head: str | None = None) -> Json:

@@ -6,6 +6,7 @@ from kg.mcp.tool import Tool
 
 MODULES = (
     "model",
+    "ledgers",
 )  # fmt: skip
 
 
