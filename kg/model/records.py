@@ -87,7 +87,7 @@ class RecordType(NamedTuple):
                 raise Refused(
                     "ontology_violation", f"{where} must be {field.form}, not {type(item).__name__}."
                 )
-            if isinstance(item, str) and len(item) > limits.NOTE_CHARS:
+            if field.form != "json" and isinstance(item, str) and len(item) > limits.NOTE_CHARS:
                 raise Refused(
                     "too_large", f"{where} may have {limits.NOTE_CHARS:,} characters; this has {len(item):,}."
                 )

@@ -239,6 +239,11 @@ def test_the_brief_the_digest_and_search_give_the_reason_and_the_hint(shop):
     assert "NEG-" not in shop.kg("digest").out
 
 
+def test_a_value_may_come_in_any_letter_case(shop):
+    capture(shop, failure_class="Unsound", record_version="ner-v2", status="ACTIVE")
+    assert shop.json("dead-end", "show", "1")["failure_class"] == "unsound"
+
+
 def test_a_source_url_loses_its_secrets(shop):
     capture(shop, source_refs=[{"kind": "ci", "ref": "https://me:hunter2@ci.example/7?token=hunter2"}])
     assert b"hunter2" not in (shop.root / ".world-model/journal.db").read_bytes()

@@ -69,6 +69,14 @@ def test_three_shingles_make_a_strong_edge(repo, words, strength):
     assert record(repo, "deploy", copied, {"a.md": STEPS.encode("utf-16")}) == {"a.md": strength}
 
 
+def test_a_passage_deep_in_a_long_source_is_found_and_the_store_stays_small(repo):
+    author = scenarios.Author(3)
+    long_skill = "".join(author.prose(5) for _ in range(3_000)) + STEPS
+    page = author.prose(60_000) + STEPS + author.prose(60_000)
+    assert record(repo, "deploy", long_skill, {"a.md": page}) == {"a.md": "strong"}
+    assert len(stored_bytes(repo)) < len(page)
+
+
 def test_only_added_lines_are_compared_and_earlier_versions_are_followed(repo):
     record(repo, "deploy", STEPS, {"a.md": STEPS})
     repo.write({"old.md": STEPS})

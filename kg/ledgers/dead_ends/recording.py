@@ -11,7 +11,15 @@ from kg.ledgers.numbering import Series
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
 from kg.model.events import canonical, timestamp
-from kg.model.record_types.dead_ends import ACTIVE, DEAD_END, LIFECYCLE, NEED_EVIDENCE, REOPENED, missing
+from kg.model.record_types.dead_ends import (
+    ACTIVE,
+    CHOICES,
+    DEAD_END,
+    LIFECYCLE,
+    NEED_EVIDENCE,
+    REOPENED,
+    missing,
+)
 from kg.store.workspace import Workspace
 
 Json = dict[str, Any]
@@ -117,6 +125,9 @@ def _trimmed(value: Any) -> Any:
 def _resolved(workspace: Workspace, fields: Json) -> Json:
     """With the artifact as an id that cannot move, and the paths named from the root and hashed."""
     DEAD_END.check({"status": "", "history": []} | {k: v for k, v in fields.items() if v is not None})
+    for name, choices in CHOICES.items():
+        if typed := fields.get(name):
+            fields[name] = next((choice for choice in choices if choice.lower() == typed.lower()), typed)
     if repository := fields.get("repository_id"):
         fields["repository_id"] = without_secrets(repository)
     if typed := fields.get("artifact_state_id"):

@@ -54,5 +54,4 @@ HASHES = RecordType(
     "",
     (Field("key_id", required=True), Field("family"), Field("packed", "json", required=True)),
     learned=False,
-    guard=_guard_unchanged,
 )
