@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
@@ -50,8 +51,7 @@ _STATUSES = {
 
 class _Doors:
     def __init__(self, workspace: Workspace) -> None:
-        root, actor, folder = workspace.root, workspace.actor, workspace.folder
-        self._workspace = lambda: Workspace(root, actor, folder)
+        self._workspace = partial(Workspace, workspace.root, workspace.actor, workspace.folder)
         self._files = assets.files()
         self._documents = Documents()
         # A thread that loses the GIL in the middle of a read holds up every writer, so they take turns.
