@@ -39,9 +39,12 @@ def push(workspace: Workspace, options: Namespace) -> Reply:
     """
     from kg.graph import push
 
+    tenths_shown = set()
+
     def progress(sent: int, total: int) -> None:
-        end = "\r" if sys.stderr.isatty() and sent < total else "\n"
-        print(f"Sent {sent:,} of {total:,} triples.", end=end, file=sys.stderr, flush=True)
+        if (tenth := 10 * sent // total) not in tenths_shown:
+            tenths_shown.add(tenth)
+            print(f"Sent {sent:,} of {total:,} triples.", file=sys.stderr, flush=True)
 
     pushed = push.push(workspace, push.addresses(options.store, options.endpoint, options.update), progress)
     size = counted(pushed.triples, "triple")

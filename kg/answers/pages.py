@@ -5,7 +5,7 @@ from typing import Any
 
 from kg.answers.architecture import SHOWN, paged
 from kg.answers.history import Step
-from kg.model import confidence
+from kg.model import confidence, names
 from kg.model.claims import Entity, Fact
 from kg.model.errors import Refused
 from kg.model.evidence import EVIDENCE_KINDS, Evidence
@@ -107,7 +107,9 @@ def entity_page(state: State, entity: Entity) -> Page:
             )
         ]
         page[key] = sorted(rows, key=lambda row: (row[1], _URGENCY.index(row[3]), row[2]))
-    return page | {"records": _linking_to(state, entity.name)}
+    inside = state.symbols_in(entity.name) if entity.kind == names.SYMBOL else []
+    members = [member.name for member in sorted(inside, key=lambda member: member.line) if member != entity]
+    return page | {"members": members, "records": _linking_to(state, entity.name)}
 
 
 def _evidence(items: Iterable[Evidence]) -> list[Page]:

@@ -65,7 +65,7 @@ def boxes(page):
     return page.evaluate(f"{GRAPH}.nodes().map(node => node.data('label'))")
 
 
-def test_the_map_opens_down_to_symbols(page):
+def test_the_map_opens_down_to_symbols(page, site):
     assert {"shop/\n✗ 2 contradicted", "src/main/deep/\nno facts"} <= set(boxes(page))
     assert page.evaluate(f"{GRAPH}.edges('.contradicted').map(edge => edge.style('line-style'))") == [
         "dashed"
@@ -82,6 +82,9 @@ def test_the_map_opens_down_to_symbols(page):
     page.go_back()
     follow(page, "All facts")
     shows(page, FILE, NOTE)
+    page.goto(f"{site}#/entity/auth/hash.py::Hasher")
+    follow(page, "check")
+    shows(page, "Hasher.check", "auth/hash.py::hash_pw")
 
 
 def test_search_by_keyboard_leads_to_an_entity_and_a_fact(page):

@@ -36,8 +36,10 @@ export async function entityView({ key, summary }) {
   const path = entity.name.split("::")[0];
   const isOnMap = entity.kind !== "referent" && !entity.gone && !entity.stub;
   const isLive = ([, , , status]) => status !== "stale";
+  const member = (name) => el("a.name", { href: href("entity", name) }, name.slice(entity.name.length + 1));
+  const members = entity.members.length ? [section(["members ", quiet(number(entity.members.length))], list(entity.members, member, 15))] : [];
   const columns = [
-    groups(entity.out.filter(isLive), spaced),
+    [...groups(entity.out.filter(isLive), spaced), ...members],
     groups(entity.in.filter(isLive), (verb) => (Object.hasOwn(INVERSES, verb) ? INVERSES[verb] : `${spaced(verb)} this`)),
   ].filter((column) => column.length);
   const stale = [...entity.out, ...entity.in].filter((fact) => !isLive(fact));

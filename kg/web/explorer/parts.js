@@ -25,7 +25,12 @@ export const tag = (text) => text && el("span.badge", null, text);
 export const quiet = (...children) => el("span.quiet", null, children);
 export const empty = (...children) => el("p.empty", null, children);
 export const code = (text) => el("code", null, text);
-export const entityLink = (name) => el("a.name", { href: href("entity", name) }, name);
+
+/** The path recedes, so that the eye finds the last part of the name. */
+export function entityLink(name) {
+  const cut = name.includes("::") ? name.indexOf("::") + 2 : name.lastIndexOf("/", name.length - 2) + 1;
+  return el("a.name", { href: href("entity", name) }, el("span.path", null, name.slice(0, cut)), name.slice(cut));
+}
 
 export function bar(counts) {
   const label = STATUSES.map((status) => `${number(counts[status])} ${status}`).join(", ");

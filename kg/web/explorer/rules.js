@@ -49,7 +49,7 @@ export async function rulesView() {
       : quiet("none open"),
   ];
   const content = [
-    heading("", "Rules", "What the code must keep to. Only a validated rule can stop an edit."),
+    heading("", "Rules", "What the code must keep to. Only a validated rule can deny an edit."),
     rules.length
       ? table(["Rule", "Asks", "Standing", "Broken"], rules, cells)
       : empty("No rules yet. Write them in ", code("kg.toml"), ", or start with ", code("kg rules --starter"), "."),
