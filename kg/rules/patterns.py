@@ -22,7 +22,7 @@ class Pattern:
         if bare in ("", "."):
             self.covers = lambda name: True
         elif "*" in bare:
-            floats = not anchored and "/" not in bare and "::" not in bare
+            floats = not anchored and (bare[0] == "@" or ("/" not in bare and "::" not in bare))
             self.covers = _glob(f"**/{bare}" if floats else bare)
             self.under = "" if floats else names.file_of(bare.partition("*")[0].rpartition("/")[0])
         elif anchored or text.endswith("/"):
@@ -90,13 +90,28 @@ def _as_typed(name: str) -> str:
     return name.replace("%40", "@") if names.is_package(name) else name
 
 
+def _dotted(text: str) -> str:
+    r"""An outside name as it is stored, however it is written: `std::fs`, `Twig\Loader`, `node:fs`."""
+    return text.removeprefix("node:").lstrip("\\:").replace("::", ".").replace("\\", ".")
+
+
 def _whole_parts(text: str) -> Test:
     wanted = _as_typed(text).lower()
-    as_on_pypi = wanted.replace("_", "-")
+    dotted = _dotted(wanted) or wanted
+    by_ecosystem = {
+        "pkg:pypi": wanted.replace("_", "-"),
+        "pkg:maven": wanted if wanted.startswith("pkg:") else wanted.replace(":", "/"),
+    }
+
+    def spelled_for(name: str) -> str:
+        if names.is_package(name):
+            return by_ecosystem.get(name.partition("/")[0], wanted)
+        is_local = "::" in name or ("/" in name and "/" not in wanted)
+        return wanted if is_local or wanted in name else dotted
 
     def covers(name: str) -> bool:
         name = _as_typed(name).lower()
-        part = as_on_pypi if name.startswith("pkg:pypi/") else wanted
+        part = spelled_for(name)
         start = name.find(part)
         while start >= 0:
             end = start + len(part)

@@ -95,3 +95,25 @@ def test_a_text_rule_passes_over_each_kind_of_comment(repo):
     repo.write({**files, "kg.toml": '[[rule]]\nname = "bad"\nkind = "text"\nregex = "BAD"\n'})
     found = [violation["location"] for violation in repo.json("check", code=1)["violations"]]
     assert sorted(found) == sorted(f"{path}:3" for path in files)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "verb", "pattern"),
+    [
+        ("main.rs", "fn main() { std::process::exit(0) }", "uses", "std::process"),
+        ("a.cpp", "int main() { std::system(0); }", "uses", "std::system"),
+        ("a.php", r"<?php new \GuzzleHttp\Client();", "uses", r"\GuzzleHttp\Client"),
+        ("a.rb", "Digest::MD5.hexdigest(a)", "uses", "Digest::MD5"),
+        ("a.exs", ":crypto.hash(:md5, a)", "uses", ":crypto.hash"),
+        ("a.js", "require('node:fs').rmSync(a)", "uses", "node:fs"),
+        ("a.js", "import '@aws-sdk/client-s3'", "depends_on", "@aws-sdk/*"),
+        ("build.gradle", "dependencies { api 'log4j:log4j:1' }", "depends_on", "log4j:log4j"),
+    ],
+)
+def test_a_pattern_may_be_spelled_as_its_language_would(repo, path, text, verb, pattern):
+    rule = "[[rule]]\nname = '{}'\nkind = 'forbids'\npredicate = '{}'\npatterns = ['{}']\n"
+    other = pattern.replace("/", "x/") if "/" in pattern else f"{pattern}x"
+    repo.write(
+        {path: text, "kg.toml": rule.format("this", verb, pattern) + rule.format("other", verb, other)}
+    )
+    assert broken(repo.json("check", code=1)) == {"this"}
