@@ -10,6 +10,7 @@ from kg.store.state import State, within
 
 FILE_VERBS = ("imports", "includes")
 SYMBOL_VERBS = ("calls", "implements", "uses", "reads")
+_LINKED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")  # callers include a header, and never these
 
 Edges = dict[str, Fact | None]  # by neighbour; None where no fact is needed, as within a Go package
 
@@ -25,6 +26,8 @@ class FileGraph:
     """Imports and includes between files. An import of a module is one of each of its files."""
 
     def __init__(self, state: State) -> None:
+        self._state = state
+        self._linked: dict[str, Edges] = {}
         self.forward: dict[str, Edges] = {}
         self.backward: dict[str, Edges] = {}
         self._members: dict[str, list[str]] = {}
@@ -42,8 +45,18 @@ class FileGraph:
 
     def dependents(self, path: str) -> Edges:
         found = self.backward.get(path, {})
+        if path.lower().endswith(_LINKED_SUFFIXES):
+            return {**self._calling(path), **found}
         neighbours = self._members.get(module_holding(path))
         return {**dict.fromkeys(neighbours), **found} if neighbours else found
+
+    def _calling(self, path: str) -> Edges:
+        if path not in self._linked:
+            condition, parameters = within("object", path)
+            calls = self._state.facts(f"{condition} AND predicate = 'calls' AND observed > 0", *parameters)
+            self._linked[path] = {names.file_of(fact.subject): fact for fact in sorted(calls, key=_ends)}
+            self._linked[path].pop(path, None)
+        return self._linked[path]
 
     def dependencies(self, path: str) -> Edges:
         return self.forward.get(path, {})

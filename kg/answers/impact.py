@@ -171,7 +171,13 @@ def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Edges
     direct: list[Fact] = [fact for name, fact in ties.items() if fact and found.distance[name] == 1]
     locations = {fact.subject: fact.location for fact in state.with_evidence(direct)}
     return [
-        Dependent(name, found.distance[name], _status(fact), found.parent[name], locations.get(name, ""))
+        Dependent(
+            name,
+            found.distance[name],
+            _status(fact),
+            found.parent[name],
+            locations.get(fact.subject, "") if fact else "",
+        )
         for name, fact in ties.items()
     ]
 

@@ -90,7 +90,8 @@ def _parse(language: Language, source: bytes) -> Tree:
             f"the parser went over its text more than the limit of {limits.PARSER_REREADS} times"
         )
     # A node's text is quick to get only from a tree of plain bytes. A sound tree is reused whole.
-    return Parser(language).parse(source, *([] if metered.root_node.has_error else [metered]))
+    parser = Parser(language)
+    return parser.parse(source) if metered.root_node.has_error else parser.parse(source, metered)
 
 
 class Syntax:

@@ -117,3 +117,21 @@ def test_a_pattern_may_be_spelled_as_its_language_would(repo, path, text, verb, 
         {path: text, "kg.toml": rule.format("this", verb, pattern) + rule.format("other", verb, other)}
     )
     assert broken(repo.json("check", code=1)) == {"this"}
+
+
+def test_a_c_source_file_reaches_the_files_that_call_it(repo):
+    repo.write(
+        {
+            "sum.h": "int sum(void);\nint twice(void);",
+            "sum.c": '#include "sum.h"\nint sum(void) { return 1; }',
+            "twice.c": '#include "sum.h"\nint twice(void) { return sum(); }',
+            "idle.c": '#include "sum.h"',
+            "tests/test_twice.c": '#include "../sum.h"\nint main(void) { return twice(); }',
+        }
+    )
+    impact = repo.json("impact", "sum.c")
+    assert [(file["name"], file["distance"]) for file in impact["files"]] == [
+        ("twice.c", 1),
+        ("tests/test_twice.c", 2),
+    ]
+    assert [test["name"] for test in impact["tests"]] == ["tests/test_twice.c"]
