@@ -42,9 +42,11 @@ def _params(text: str) -> dict[str, Any]:
 def constraint(workspace: Workspace, options: Namespace) -> Reply:
     """Propose a rule. It warns until a person validates it or it is put in kg.toml."""
     from kg.rules.unmatched import warn_of_unmatched
+    from kg.scan.build import refresh
 
     given = {key: getattr(options, key) for key in ("name", "kind", "predicate", "message", "severity")}
     table = _params(options.params) | {key: value for key, value in given.items() if value is not None}
+    refresh(workspace)  # what the code does now is older than the rule
     record = book.add_rule(workspace, table)
     warn_of_unmatched(workspace, book.table_of(record))
     lines = [book.describe_rule(record)]

@@ -121,7 +121,10 @@ def _rules_in_force(workspace: Workspace) -> _Book:
             # What the journal has from kg.toml may be out of date, and counts only while that is unreadable.
             is_validated = "human" in kinds or (is_unreadable and "doc" in kinds)
             with suppress(Refused):
-                tables[record.id] = checked_table(book.table_of(record)), is_validated
+                tables[record.id] = (
+                    checked_table(book.table_of(record), workspace.store.verbs()),
+                    is_validated,
+                )
     settings = (working or committed).get("scan", {})
     return _Book(list(tables.values()), {table["name"] for table in of_head}, settings)
 
@@ -176,7 +179,7 @@ def _judge_on_last_scan(
         decided: dict[str, tuple[str, Finding]] = {}
         for rule in rules:
             if found := findings_of(workspace.store, (v for v in new if v.rule is rule), proposal.new_edges):
-                decision = _decision(workspace, rule)
+                decision = _decision(rule, proposal)
                 for finding in ranked(found):  # HEAD's and the working copy's rule may share a name
                     decided[finding.id] = min(
                         decided.get(finding.id, (WARN, finding)), (decision, finding), key=_gravity
@@ -222,10 +225,11 @@ def _baselined(workspace: Workspace, committed_rules: set[str]) -> set[Key]:
     return {key for key in working if key in committed or key[0] not in committed_rules}
 
 
-def _decision(workspace: Workspace, rule: Rule) -> str:
+def _decision(rule: Rule, proposal: Proposal) -> str:
+    if rule.severity != VIOLATION:
+        return WARN
     if rule.validated:
-        return DENY if rule.severity == VIOLATION else WARN
-    from kg.rules.contradictions import times_broken
+        return DENY
+    from kg.rules.breaks import is_broken_often
 
-    is_often_broken = times_broken(workspace.store, rule.id) >= BREAKS_BEFORE_ASKING
-    return DEFER if rule.severity == VIOLATION and is_often_broken else WARN
+    return DEFER if is_broken_often(rule, proposal, BREAKS_BEFORE_ASKING) else WARN

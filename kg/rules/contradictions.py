@@ -112,7 +112,11 @@ def _judge(
     touched = _touched(store, after) if settled else set()
     for record in records:
         try:
-            rule = Rule(checked_table(book.table_of(record)), is_path, validated=book.is_validated(record))
+            rule = Rule(
+                checked_table(book.table_of(record), store.verbs()),
+                is_path,
+                validated=book.is_validated(record),
+            )
             kind = kind_named(rule.kind)
             is_touched = not touched.isdisjoint([record.id, *kind.predicates(rule.table)])
             if record.id not in settled or is_touched or (kind.reads_more and anything):
@@ -159,9 +163,7 @@ def _differences(
         seen.add(found.id)
         fields = _fields(state, found, rule)
         if found.id not in standing:
-            earlier = state.record(found.id)
-            edits = {*(earlier.data.get("edits", ()) if earlier else ()), *_edit_behind(state, found, rule)}
-            fields |= {"open": True, "resolution": None, "edits": sorted(edits) or None}
+            fields |= {"open": True, "resolution": None, "edits": _edits(state, found, rule)}
             yield changes.put_record("contradiction", "opened", found.id, fields)
         elif any(standing[found.id].get(key) != value for key, value in fields.items()):
             yield changes.put_record("contradiction", "changed", found.id, fields)
@@ -195,23 +197,13 @@ def _fields(state: State, found: Finding, rule: Record | None) -> dict[str, Any]
     }
 
 
-def _edit_behind(state: State, found: Finding, rule: Record | None) -> list[int]:
-    """The scan that brought a violation in, unless the code had it before the rule was made."""
-    if rule is None:
-        return []
-    if found.members:
-        query = f"SELECT max(seq) FROM sighting WHERE claim IN {LIST} AND live"
-        seq = state.value(query, listed(fact.id for fact in found.members))
-    else:
-        seq = state.value("SELECT seq FROM entity WHERE name = ?", names.file_of(found.subject))
-    made = state.value("SELECT seq FROM record WHERE id = ?", rule.id)
-    if not seq or seq < made:
-        return []
-    # A rule that is older than the first scan saw no edit there.
-    first_scan = state.value("SELECT seq FROM event WHERE type = 'file.scanned' LIMIT 1")
-    between = "SELECT 1 FROM event WHERE seq > ? AND seq < ? AND actor != 'scanner' LIMIT 1"
-    is_edit = state.row("SELECT 1 FROM file_change WHERE seq = ?", seq) or state.row(between, first_scan, seq)
-    return [seq] if is_edit else []
+def _edits(state: State, found: Finding, rule: Record | None) -> list[int] | None:
+    """The scans that found it newly broken, this time and before."""
+    from kg.rules.breaks import edit_behind
+
+    earlier = state.record(found.id)
+    edits = earlier.data.get("edits", []) if earlier else []
+    return sorted({*edits, *edit_behind(state, found, rule.id)} if rule else edits) or None
 
 
 def _outcome(
@@ -250,17 +242,6 @@ def list_contradictions(
         where += f" AND id IN (SELECT record FROM link WHERE {named} OR target IN ({members}))"
         parameters = [*a, *b, *c]
     return ranked(findings_in(state, state.records_where(where, *parameters)))
-
-
-def times_broken(state: State, rule_id: str) -> int:
-    """How many landed edits have broken a rule."""
-    return len(
-        {
-            seq
-            for record in state.records_about("contradiction", rule_id)
-            for seq in record.data.get("edits", ())
-        }
-    )
 
 
 def _find(state: State, id_: str) -> Finding:

@@ -122,7 +122,10 @@ def findings_of(
     findings = []
     for (family, _), edges in zip(grouped, members, strict=True):
         first = family[0]
-        facts = [stored.get(e.id) or Fact(e.id, *e[:3], UNVERIFIED, 0.0, 0.0) for e in edges]
+        facts = [
+            stored.get(e.id) or Fact(e.id, e.subject, e.predicate, e.object, UNVERIFIED, 0.0, 0.0)
+            for e in edges
+        ]
         places = {fact.id: edge.location for fact, edge in zip(facts, edges, strict=True)}
         new = [edge for edge in edges if edge in proposed]
         location = first.location or ((new or edges)[0].location if edges else "")

@@ -235,10 +235,12 @@ UNSAFE = {
     "A.java": "import java.io.ObjectInputStream;\nclass A { void f() { new ObjectInputStream(null); } }\n",
     "A.cs": "using System.Security.Cryptography;\nclass A { void F() { MD5.Create(); } }\n",
     "a.ex": 'defmodule A do\n  def f, do: Code.eval_string("1")\nend\n',
+    "b.js": "import { createHash } from 'crypto';\ncreateHash('md5');\ncreateHash('sha256');\n",
     "a.rs": 'fn f() { md5::compute(""); }\n',
 }
 SAFE = {
     "tests/help.py": "",
+    "vendor/theirs.py": "eval('1')\n",
     "tests/test_a.py": "import tests.help\n",
     "Cargo.toml": '[package]\nname = "a"\n[lib]\npath = "a.rs"\n[dependencies]\nmd5 = "0.7"\n',
     "safe.py": "import ast, torch, yaml\nast.literal_eval('')\ntorch.eval()\nyaml.safe_load('')\n",
@@ -255,6 +257,7 @@ def test_the_starter_pack_is_off_until_asked_for_and_knows_many_languages(repo):
         fired.setdefault(found["rule"], set()).add(found["location"].partition(":")[0])
     assert fired == {
         "no-weak-hash": {"a.py", "a.js", "a.go", "a.php", "a.rb", "A.cs", "a.rs"},
+        "no-weak-hash-by-name": {"b.js"},
         "no-eval": {"a.py", "a.js", "a.php", "a.rb", "a.ex"},
         "no-unsafe-deserialisation": {"a.py", "a.php", "a.rb", "A.java"},
         "production-imports-no-tests": {"a.py"},

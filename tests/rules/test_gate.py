@@ -152,12 +152,14 @@ def test_an_edit_to_the_rules_or_the_baseline_asks_the_person(shop, files):
     assert (verdict.decision, len(verdict.guarded)) == ("defer", 1)
 
 
-def test_an_unverified_rule_warns_until_edits_have_broken_it_three_times(repo):
+@pytest.mark.parametrize("between", ["consolidate", "build", "stats"])
+def test_an_unverified_rule_warns_until_edits_have_broken_it_three_times(repo, between):
     repo.write(SHOP | {f"shop/utils/old{n}.py": IMPORTS_DB for n in range(3)}).build()
     propose(repo, "stay-low", STAY_LOW)
+    repo.write({f"shop/utils/old{n}.py": f"x = 1\n{IMPORTS_DB}" for n in range(3)})
     for number in range(3):
-        assert [decision(repo, {TEXT: IMPORTS_DB}) for _ in range(3)] == ["warn"] * 3
-        repo.write({f"shop/utils/new{number}.py": f"{IMPORTS_DB}import shop.db.users\n"}).json("consolidate")
+        assert decision(repo, {TEXT: IMPORTS_DB}) == "warn"
+        repo.write({f"shop/utils/new{number}.py": f"{IMPORTS_DB}import shop.db.users\n"}).json(between)
     assert decision(repo, {TEXT: IMPORTS_DB}) == "defer"
     for holds, expected in ((True, "deny"), (False, "proceed")):
         with repo.workspace("user") as workspace:

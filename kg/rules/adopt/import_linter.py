@@ -203,7 +203,7 @@ class _Contract:
 
     def _layer(self, line: str, container: str) -> list[str]:
         """`a | b` are independent, `a : b` may import each other, and `(a)` need not exist."""
-        paths = []
+        paths: list[str] = []
         for tail in (part.strip() for part in line.split("|" if "|" in line else ":")):
             module = ".".join(filter(None, [container, tail.strip("()")]))
             if self.modules.exists(module) or not tail.startswith("("):

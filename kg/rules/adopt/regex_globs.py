@@ -26,7 +26,8 @@ class _Reader:
 
     def choices(self, depth: int = 0) -> list[str]:
         """Every text that the alternatives from here to the end of the group spell."""
-        done, texts = [], [""]
+        done: list[str] = []
+        texts = [""]
         while self.at < len(self.regex) and self.regex[self.at] != ")":
             if self._take("|"):
                 done, texts = done + texts, [""]

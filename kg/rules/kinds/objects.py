@@ -10,7 +10,8 @@ _CARRIERS = {"depends_on": "imports", "uses": "calls", "reads": "calls", "writes
 
 
 def _carriers(table: Table) -> list[str]:
-    return [_CARRIERS.get(table["predicate"], table["predicate"])] if table.get("transitive") else []
+    verb: str = table["predicate"]
+    return [_CARRIERS.get(verb, verb)] if table.get("transitive") else []
 
 
 def _crossing(rule: Rule) -> Crossing:

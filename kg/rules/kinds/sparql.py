@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from kg.model import names
+from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.words import quoted
 from kg.rules.edges import Edge, split_location
@@ -18,6 +18,8 @@ from kg.rules.scenes import Model
 from kg.rules.violations import Violation
 from kg.store.state import State
 from kg.store.workspace import Workspace
+
+_SECONDS_IN_A_HOOK = 5.0
 
 Row = Mapping[str, Mapping[str, str]]
 
@@ -58,7 +60,8 @@ def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
 
     with ExitStack() as cleanup:
         workspace = _scans_alone(model.workspace, cleanup) if model.scanned_only else model.workspace
-        result = json.loads(sparql.run(workspace, rule.table["query"], formats=("json",)).content)
+        seconds = _SECONDS_IN_A_HOOK if workspace.actor.channel == "hook" else limits.QUERY_SECONDS
+        result = json.loads(sparql.run(workspace, rule.table["query"], None, ("json",), seconds).content)
     if result.get("boolean"):
         yield Violation(rule, "", "", (), "its query answers true")
     variables = result["head"].get("vars", [])
