@@ -10,7 +10,7 @@ from kg.model import names
 from kg.model.words import counted
 from kg.oracles.footprints import Footprints, Known, has_footprints
 from kg.oracles.run import without_parameters
-from kg.oracles.runners import is_test_file
+from kg.oracles.runners import is_conftest, is_test_file
 from kg.rules.traversal import reach
 from kg.scan import registry
 from kg.scan.tree import is_run_product
@@ -82,10 +82,6 @@ def _is_code(path: str) -> bool:
     return registry.is_language(registry.reader_for(path))
 
 
-def _is_conftest(path: str) -> bool:
-    return path.rpartition("/")[2] == "conftest.py"
-
-
 class _Chooser:
     def __init__(self, workspace: Workspace, graph: FileGraph) -> None:
         self._state, self._graph = workspace.store, graph
@@ -117,7 +113,7 @@ class _Chooser:
     def _test_files_among(self, reached: Iterable[str]) -> Iterator[str]:
         """pytest loads a conftest.py for every test below it."""
         for path in reached:
-            if _is_conftest(path):
+            if is_conftest(path):
                 folder = path.removesuffix("conftest.py")
                 yield from sorted(f for f in self._test_files if f.startswith(folder) and f.endswith(".py"))
             elif path in self._test_files:
@@ -130,7 +126,7 @@ class _Chooser:
         self._widened.add(path)
         is_measured = path in self._coverage.versions
         for file in self._test_files_among(reach([path], self._graph.dependents).distance):
-            is_wider = _is_conftest(path) or (is_measured and file in self._by_file and file != path)
+            is_wider = is_conftest(path) or (is_measured and file in self._by_file and file != path)
             self._add(file, *((WIDENED, reason) if is_wider else (GRAPH, "")))
         self._add_those_that_ran(
             self._coverage.within(f"{path}::") | self._coverage.of([path]), WIDENED, reason
@@ -141,7 +137,7 @@ class _Chooser:
             self._add_those_that_ran(self._coverage.within(f"{path}::") | self._coverage.of([path]))
             reason = f"coverage cannot tell which tests need the top-level code of {path}"
             self._add_importers(
-                path, f"{path} applies to every test below it" if _is_conftest(path) else reason
+                path, f"{path} applies to every test below it" if is_conftest(path) else reason
             )
         elif not is_run_product(path) and (not re.search(_PROSE, path) or re.search(_AMONG_TESTS, path)):
             for file in sorted(self._test_files):
@@ -149,7 +145,7 @@ class _Chooser:
 
     def symbol_changed(self, name: str, is_diff: bool) -> None:
         coverage, path, entity = self._coverage, names.file_of(name), self._state.entity(name)
-        if _is_conftest(path):
+        if is_conftest(path):
             self.file_changed(path)
         if entity is None or entity.kind != names.SYMBOL or path not in coverage.versions:
             return  # the graph's choice

@@ -12,13 +12,52 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import pytest
 
 _SETTINGS = "KG_PROBE"
+
+
+class Borrowed:
+    """Listens to the project's own measurement, which still gets its lines when it asks for them."""
+
+    def __init__(self, collector: Any, listener: Callable[[Any], None]) -> None:
+        self._listener = listener
+        self._held: dict[str, dict[str, Any]] = {}  # by the method that stores them
+        self._data = data = collector.covdata
+        self._store = {name: getattr(data, name) for name in ("add_lines", "add_arcs", "add_file_tracers")}
+        self._flush, collector.flush_data = collector.flush_data, self._flush_for_project
+
+    def drain(self) -> None:
+        # Writing early would make a data file that another of pytest-cov's processes may erase.
+        for name in self._store:
+            setattr(self._data, name, partial(self._hold, name))
+        try:
+            self._flush()
+        finally:
+            for name in self._store:
+                delattr(self._data, name)
+
+    def _hold(self, method: str, measured: Any) -> None:
+        held = self._held.setdefault(method, {})
+        if method == "add_file_tracers":
+            held.update(measured)
+            return
+        for path, items in measured.items():
+            held.setdefault(path, set()).update(items)
+            self._listener({path: [end for _, end in items] if method == "add_arcs" else items})
+
+    def _flush_for_project(self) -> bool:
+        self.drain()
+        held, self._held = self._held, {}
+        for name, store in self._store.items():
+            if name in held:
+                store(held[name])
+        return bool(held)
 
 
 class Meter:
@@ -28,45 +67,31 @@ class Meter:
         import coverage
 
         self.lines: dict[str, dict[str, int]] = {}
+        self.borrowed: dict[Any, Borrowed] = {}
         self._contexts = [""]
         self._coverage: Any = coverage.Coverage
-        self._borrowed: list[Any] = []
         self._own: Any = None
+        self._switching = False
         if self._coverage.current() is None:
             self._own = self._coverage(
                 data_file=None, config_file=False, source=[root], concurrency=self._concurrency()
             )
             self._own.set_option("run:disable_warnings", ["no-ctracer", "trace-changed", "already-imported"])
-            self._tap(self._own.get_data(), keep=False)
+            self._own.get_data().add_lines = self._file  # a row for each context is most of coverage's cost
             self._own.start()
         self.follow_project()
 
     def _concurrency(self) -> list[str] | None:
         with suppress(Exception):
-            wanted: Any = self._coverage(data_file=None).get_option("run:concurrency")
+            wanted = self._coverage(data_file=None).get_option("run:concurrency")
             return [name for name in wanted if name != "multiprocessing"] or None
         return None
 
     def follow_project(self) -> None:
         """Only one measurement can run at a time, so where the project has its own, listen to that."""
-        current: Any = self._coverage.current()
-        if current is not None and current is not self._own and current._collector not in self._borrowed:
-            self._borrowed.append(current._collector)
-            self._tap(current._collector.covdata, keep=True)
-
-    def _tap(self, data: Any, keep: bool) -> None:
-        store_lines, store_arcs = data.add_lines, data.add_arcs
-
-        def add_lines(measured: Any) -> None:
-            self._file(measured)
-            if keep:
-                store_lines(measured)
-
-        def add_arcs(measured: Any) -> None:
-            self._file({path: {end for _, end in arcs if end > 0} for path, arcs in measured.items()})
-            store_arcs(measured)
-
-        data.add_lines, data.add_arcs = add_lines, add_arcs
+        current = self._coverage.current()
+        if current is not None and current is not self._own and current not in self.borrowed:
+            self.borrowed[current] = Borrowed(current._collector, self._file)
 
     def _file(self, measured: Any) -> None:
         for path, numbers in measured.items():
@@ -74,10 +99,16 @@ class Meter:
             lines[path] = lines.get(path, 0) | sum(1 << number for number in set(numbers) if number > 0)
 
     def _switch(self, context: str) -> None:
-        for collector in self._borrowed:
-            collector.flush_data()
-        if self._own is not None:
-            self._own.switch_context(context)
+        if self._switching:  # coverage.py has imported a module
+            return
+        self._switching = True
+        try:
+            if self._coverage.current() in self.borrowed:
+                self.borrowed[self._coverage.current()].drain()
+            if self._own is not None:
+                self._own.switch_context(context)
+        finally:
+            self._switching = False
 
     def enter(self, context: str) -> None:
         self._switch(context)
@@ -228,6 +259,7 @@ class Probe:
         result = {
             "root": str(getattr(config, "rootpath", None) or config.rootdir),
             "problem": self._problem,
+            "whole_tree": self._meter is not None and not self._meter.borrowed,
             "outcomes": {} if hasattr(config, "workerinput") else self._outcomes,
             "tests": self._tests,
             "collected": self._collected,

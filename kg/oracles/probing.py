@@ -37,7 +37,7 @@ def read_probes(root: str, folder: str) -> tuple[Run | None, list[str]]:
         if name.endswith(".json"):
             with open(os.path.join(folder, name), encoding="ascii") as stream:
                 outputs.append(_Output(root, json.load(stream)))
-    run = Run("pytest", imports_apart=True)
+    run = Run("pytest", imports_apart=True, whole_tree=all(output.data["whole_tree"] for output in outputs))
     for output in outputs:
         output.add_verdicts(run)
     for output in outputs:

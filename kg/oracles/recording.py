@@ -1,5 +1,6 @@
 """Recording a run: the proof that it earns and suspends, its suspects, and what each test ran."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -18,7 +19,7 @@ from kg.oracles.footprints import Footprints, Known
 from kg.oracles.proof import Exercised, Prover
 from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS, bits_of
 from kg.oracles.run import Run, Test, without_parameters
-from kg.oracles.runners import is_test_file
+from kg.oracles.runners import is_test_file, is_test_support
 from kg.oracles.witnesses import SUITE, Witnesses
 from kg.rules.traversal import Neighbours, neighbours_of, reach
 from kg.scan.build import refresh
@@ -152,6 +153,11 @@ class _Recording:
         run, code = self._run, self._code
         every = [*(test.lines for test in run.tests.values()), *run.at_import.values()] * bool(self._traces)
         paths = {path for lines in every for path in lines if path in code.hashes}
+        if run.whole_tree:
+            # Only beside code that did load: tests may have run an installed copy of the rest.
+            folders = {os.path.dirname(path) for path in paths if not is_test_support(path)}
+            python = (name for name in code.hashes if name.endswith(".py") and not is_test_support(name))
+            paths |= {name for name in python if os.path.dirname(name) in folders}
         present = {name for path in paths - run.outdated for name in (path, *code[path].functions)}
         present |= {self._holder(run.tests[id_]) for id_ in self._traces} & code.hashes.keys()
         numbers = self._footprints.number(

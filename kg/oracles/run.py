@@ -28,6 +28,7 @@ class Run:
     entered: Lines = field(default_factory=dict)
     collected: set[str] = field(default_factory=set)  # each parametrised test's cases, run or not
     imports_apart: bool = False  # no test's lines hold what an import ran
+    whole_tree: bool = False  # every Python file was measured, so one with no lines was never loaded
     exited_green: bool | None = None
     outdated: set[str] = field(default_factory=set)  # files that are no longer as they were when they ran
     ci: str = ""

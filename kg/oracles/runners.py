@@ -154,6 +154,15 @@ def is_test_file(path: str) -> bool:
     return re.search(_TEST_FILE, path) is not None
 
 
+def is_conftest(path: str) -> bool:
+    return path.rpartition("/")[2] == "conftest.py"
+
+
+def is_test_support(path: str) -> bool:
+    """A test file, or one that only sets tests up."""
+    return is_test_file(path) or is_conftest(path)
+
+
 def _read_unknown(words: Sequence[str]) -> Recognised:
     found = _read(Tool(_program(words[0]) or "command", "(?!)"), words[1:])
     return found._replace(operands=(*found.operands, *[words[0]] * ("/" in words[0])))

@@ -13,7 +13,7 @@ from kg.oracles import probing, process, whole_run
 from kg.oracles.footprints import Footprints
 from kg.oracles.recording import Summary, record, run_record
 from kg.oracles.run import Run
-from kg.oracles.runners import Recognised, as_runner, is_test_file
+from kg.oracles.runners import Recognised, as_runner, is_test_support
 from kg.scan import registry
 from kg.scan.build import refresh
 from kg.scan.listing import list_files
@@ -78,7 +78,7 @@ def _record_tests(
     run.exited_green = status == 0
     summary = record(workspace, run)
     loaded = {path for lines in run.at_import.values() for path in lines}
-    if measured and all(is_test_file(path) or path.endswith("conftest.py") for path in measured | loaded):
+    if measured and all(map(is_test_support, measured | loaded)):
         summary.notes.append(
             "The tests ran no code of this tree but their own. If they import an installed copy, "
             "install the project with `pip install -e`."

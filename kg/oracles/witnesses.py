@@ -8,7 +8,7 @@ from kg.model.claims import Triple
 from kg.model.events import Change, Payload
 from kg.oracles.code import Code
 from kg.oracles.proof import Exercised
-from kg.oracles.runners import is_test_file
+from kg.oracles.runners import is_test_support
 from kg.store.state import loaded
 
 WITNESSES = 2  # for each fact; enough that one test's failure seldom leaves it bare
@@ -113,7 +113,7 @@ class Witnesses:
         placed: set[str] = set()
         for function in sorted(runners, key=lambda name: (len(runners[name]), name)):
             path = names.file_of(function)
-            if is_test_file(path) or path.rpartition("/")[2] == "conftest.py":
+            if is_test_support(path):
                 continue
             direct = self._direct_callers(function)
             ranked = sorted(runners[function], key=lambda holder: holder not in direct)

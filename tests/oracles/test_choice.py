@@ -96,8 +96,11 @@ def test_a_case_that_was_removed_is_forgotten(shop):
 def test_a_new_method_may_matter_to_any_test_of_its_class(shop):
     cart = "class Cart:\n    def __init__(self):\n        self.items = []\n"
     test = "from cart import Cart\n\ndef test_cart():\n    assert Cart()\n\ndef test_other():\n    pass\n"
-    shop.write({"cart.py": cart, "tests/test_cart.py": test}).commit()
+    unloaded = {"windows.py": "def beep():\n    pass\n"}
+    test += "\nif False:\n    from windows import beep\n"
+    shop.write(unloaded | {"cart.py": cart, "tests/test_cart.py": test}).commit()
     cover(shop)
+    assert chosen(shop, "beep") == {}
     assert chosen(shop, "Cart") == {"tests/test_cart.py::test_cart": "coverage"}
     shop.write({"cart.py": cart + "\n    def __len__(self):\n        return 0\n"})
     assert chosen(shop) == {"tests/test_cart.py::test_cart": "widened"}

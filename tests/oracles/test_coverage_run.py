@@ -43,6 +43,7 @@ def test_an_edit_takes_back_only_the_proof_that_it_undermines(proved):
     commit = proved.git("rev-parse", "HEAD")[:10]
     said = f"validated by test tests/test_till.py::test_total at commit {commit}; changed since"
     assert said in proved.kg("show", *TOTAL_DISCOUNT).out
+    assert f"total calls discount: {said}" in proved.json("precall", "shop/till.py")["brief"]
     proved.git("checkout", ".")
     assert triples(proved) == before
 
@@ -60,6 +61,7 @@ def test_a_red_run_on_a_branch_suspends_proof_there_and_costs_main_nothing(prove
     assert triples(proved, "contradicted") == {("pytest", "executes", "tests/test_till.py")}
     assert [item["name"] for item in proved.json("stats")["suspects"]] == ["shop/till.py::discount"]
     assert "suspect" in proved.kg("show", *TOTAL_DISCOUNT).out
+    assert "suspect: shop/till.py::discount" in proved.json("precall", "shop/till.py")["brief"]
     proved.git("checkout", "-q", "main")
     assert triples(proved) == before
     assert proved.json("stats")["suspects"] == []
@@ -207,6 +209,11 @@ def test_the_projects_own_measurement_goes_on(shop):
 
 def test_workers_of_xdist_are_measured(shop):
     assert cover(shop, "-p", "xdist", "-n", "2")["tests"]["passed"] == 3
+    assert {TOTAL_TAX, REFUND_TAX} <= triples(shop)
+
+
+def test_pytest_cov_keeps_its_report_beside_xdist(shop):
+    cover(shop, "-p", "xdist", "-p", "pytest_cov", "-n", "2", "--cov=shop", "--cov-fail-under=90")
     assert {TOTAL_TAX, REFUND_TAX} <= triples(shop)
 
 
