@@ -9,15 +9,15 @@ from kg.answers.dependencies import FileGraph
 from kg.model import names
 from kg.model.words import counted
 from kg.oracles.footprints import Footprints, Known, has_footprints
-from kg.oracles.run import without_parameters
+from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.rules.traversal import reach
-from kg.scan import registry
 from kg.scan.tree import is_run_product
 from kg.store.workspace import Workspace
 
 COVERAGE, GRAPH, WIDENED = BASES = ("coverage", "graph", "widened")
 _PROSE = r"(?i)\.(md|rst|adoc)$|(^|/)(licen[cs]e(\.txt)?|\.git(ignore|attributes)|codeowners|kg\.toml)$"
+_PYTEST_FILES = (".py", ".txt", ".rst", ".md")
 _AMONG_TESTS = r"(^|/)(tests?|testdata|fixtures|__tests__|spec)/"
 
 
@@ -73,13 +73,9 @@ def choose(
         chooser.symbol_changed(name, is_diff)
     for path in files:
         chooser.file_changed(path)
-    if symbols or any(map(_is_code, files)):
+    if symbols or any(map(is_source, files)):
         chooser.add_what_coverage_missed(importers, {*files, *symbols})
     return chooser.chosen()
-
-
-def _is_code(path: str) -> bool:
-    return registry.is_language(registry.reader_for(path))
 
 
 class _Chooser:
@@ -93,11 +89,12 @@ class _Chooser:
         for test in self._coverage.tests:
             self._by_file.setdefault(test.file, []).append(test)
         named_so = (
-            name for name in self._hashes if "::" not in name and is_test_file(name) and _is_code(name)
+            name for name in self._hashes if "::" not in name and is_test_file(name) and is_source(name)
         )
         self._test_files = {*named_so, *self._by_file}
         self._holders = {test.holder for test in self._coverage.tests}
         self._chosen: dict[str, AffectedTest] = {}
+        self._ran: dict[tuple[str, str], int] = {}  # by basis and reason: code whose tests are chosen
         self._widened: set[str] = set()
 
     def _add(self, name: str, basis: str, reason: str = "") -> None:
@@ -106,9 +103,8 @@ class _Chooser:
             self._chosen[name] = AffectedTest(name, basis, reason)
 
     def _add_those_that_ran(self, code: int, basis: str = COVERAGE, reason: str = "") -> None:
-        for test in self._coverage.tests if code else ():
-            if test.ran & code:
-                self._add(without_parameters(test.id), basis, reason)
+        if code:
+            self._ran[basis, reason] = self._ran.get((basis, reason), 0) | code
 
     def _test_files_among(self, reached: Iterable[str]) -> Iterator[str]:
         """pytest loads a conftest.py for every test below it."""
@@ -133,12 +129,14 @@ class _Chooser:
         )
 
     def file_changed(self, path: str) -> None:
-        if _is_code(path):
+        if is_source(path):
             self._add_those_that_ran(self._coverage.within(f"{path}::") | self._coverage.of([path]))
             reason = f"coverage cannot tell which tests need the top-level code of {path}"
             self._add_importers(
                 path, f"{path} applies to every test below it" if is_conftest(path) else reason
             )
+        elif path in self._by_file:  # a page of doctests
+            self._add(path, GRAPH)
         elif not is_run_product(path) and (not re.search(_PROSE, path) or re.search(_AMONG_TESTS, path)):
             for file in sorted(self._test_files):
                 self._add(file, WIDENED, f"{path} is not code, and any test may read it")
@@ -176,7 +174,7 @@ class _Chooser:
         coverage = self._coverage
         paths = {names.file_of(name) for name in changed}
         is_measured = all(
-            path in coverage.versions for path in paths if _is_code(path) or self._is_outside(path)
+            path in coverage.versions for path in paths if is_source(path) or self._is_outside(path)
         )
         outdated = coverage.differing & ~coverage.of(changed | paths)
         for file in dict.fromkeys(self._test_files_among(importers)):
@@ -210,6 +208,10 @@ class _Chooser:
 
     def chosen(self) -> list[AffectedTest]:
         """By basis. A whole file is left out if its tests are all chosen by coverage, one by one."""
+        for (basis, reason), code in self._ran.items():
+            for known in self._coverage.tests:
+                if known.ran & code:
+                    self._add(without_parameters(known.id), basis, reason)
 
         def is_redundant(test: AffectedTest) -> bool:
             file = names.file_of(test.name)
@@ -237,5 +239,5 @@ def reasons(tests: Sequence[AffectedTest]) -> list[str]:
 
 def pytest_ids(tests: Sequence[AffectedTest]) -> list[str]:
     """Each test once, since pytest would run one again that is named beside its file."""
-    chosen = {test.name for test in tests if names.file_of(test.name).endswith(".py")}
+    chosen = {test.name for test in tests if names.file_of(test.name).endswith(_PYTEST_FILES)}
     return sorted(name for name in chosen if "::" not in name or names.file_of(name) not in chosen)

@@ -117,9 +117,7 @@ class _Recording:
         passed = [test for test in tests if test.verdict == PASSED and test.file not in self._run.outdated]
         measured = sorted((t for t in passed if t.id in ran), key=lambda t: (ran[t.id].bit_count(), t.id))
         exercised = {test.id: self._prover.exercised(self._traces[test.id]) for test in measured}
-        self._suspend_red(
-            [test for test in tests if test.is_red and test.file not in self._run.outdated], ran
-        )
+        self._suspend_red([test for test in tests if test.is_red and self._run.speaks_of_today(test)], ran)
         self._witnesses.restore(
             {t.id for t in passed if t.id in was_red and t.id not in ran and self._passed_just_so(t.id)}
         )

@@ -16,7 +16,7 @@ from kg.oracles.locating import Locator
 from kg.oracles.paths import Tree
 from kg.oracles.recording import Summary, record
 from kg.oracles.report import Lines, Report, add_lines, combined
-from kg.oracles.run import Run, Test, without_parameters
+from kg.oracles.run import Run, Test, is_source, without_parameters
 from kg.scan.listing import list_files
 from kg.store.workspace import Workspace
 
@@ -45,6 +45,8 @@ def read_results(workspace: Workspace, paths: Sequence[str], ci: str | None = No
     written = [os.path.getmtime(path) for path in reports]
     made_at = min(written + [report.made_at for report in reports.values() if report.made_at])
     named = {name for found in files.values() for name in found.values()}
+    if not any(report.contexts for report in reports.values()):  # verdicts alone may be about any of the code
+        named |= set(filter(is_source, tree.paths))
     run.outdated |= _newer_than(
         workspace, named | {test.file for test in run.tests.values()}, made_at, bool(ci)
     )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from kg.oracles.report import FAILED, FLAKY, PASSED, Lines
+from kg.scan import registry
+from kg.scan.tree import is_run_product
 
 
 @dataclass
@@ -33,11 +35,19 @@ class Run:
     outdated: set[str] = field(default_factory=set)  # files that are no longer as they were when they ran
     ci: str = ""
 
+    def speaks_of_today(self, test: Test) -> bool:
+        """Whether all the code that a test may have run is still as it was."""
+        return self.outdated.isdisjoint([test.file, *test.lines]) if test.lines else not self.outdated
+
     @property
     def is_green(self) -> bool:
         if self.exited_green is False or any(test.is_red for test in self.tests.values()):
             return False
         return bool(self.exited_green) or any(test.verdict == PASSED for test in self.tests.values())
+
+
+def is_source(path: str) -> bool:
+    return registry.is_language(registry.reader_for(path)) and not is_run_product(path)
 
 
 def without_parameters(test_id: str) -> str:

@@ -12,9 +12,8 @@ from kg.model.errors import KgError, Refused
 from kg.oracles import probing, process, whole_run
 from kg.oracles.footprints import Footprints
 from kg.oracles.recording import Summary, record, run_record
-from kg.oracles.run import Run
+from kg.oracles.run import Run, is_source
 from kg.oracles.runners import Recognised, as_runner, is_test_support
-from kg.scan import registry
 from kg.scan.build import refresh
 from kg.scan.listing import list_files
 from kg.scan.tree import current_tree_hash
@@ -40,17 +39,15 @@ def run_command(
     try:
         after = _stamps(workspace)
         touched = {path for path in {*before, *after} if before.get(path) != after.get(path)}
-        edited = sorted(
-            path for path in touched if path in before and registry.is_language(registry.reader_for(path))
-        )
+        edited = sorted(path for path in touched if path in before and is_source(path))
         if run and run.tests:
             summary = _record_tests(workspace, run, touched, edited, status)
         else:
             summary = _record_whole(workspace, runner, status, edited)
         with closing(Footprints(workspace.folder)) as footprints:
             footprints.keep_command(started, ended, None if edited else summary.green)
-    except KgError as error:
-        return status, Summary(runner.name, None, notes=[f"The run was not recorded: {error.detail}"])
+    except (KgError, OSError) as error:
+        return status, Summary(runner.name, None, notes=[f"The run was not recorded: {error}"])
     summary.notes += [f"{problem}, or no call can be proved." for problem in problems]
     if coverage and run is None:
         summary.notes.append(

@@ -13,7 +13,9 @@ _RUN_PRODUCTS = (".coverage", "coverage.xml", "junit.xml", "lcov.info")
 
 
 def is_run_product(path: str) -> bool:
-    return path.rpartition("/")[2].startswith(_RUN_PRODUCTS) and not path.endswith(".coveragerc")
+    *folders, name = path.split("/")
+    in_html_report = "htmlcov" in folders or "lcov-report" in folders
+    return in_html_report or (name.startswith(_RUN_PRODUCTS) and name != ".coveragerc")
 
 
 def hash_of(files: Iterable[tuple[str, str]]) -> str:

@@ -238,3 +238,13 @@ def test_a_path_is_mapped_only_where_one_file_fits():
         "/ci/other/pay.py",
     ]
     assert tree.map([*mapped, *strangers]) == mapped
+
+
+def test_old_verdicts_neither_prove_nor_suspend(proved, tmp_path):
+    red = '<testcase classname="tests.test_till" name="test_total"><failure/></testcase>'
+    report = junit(tmp_path / "old.xml", red, '<testcase classname="tests.test_tax" name="test_refund"/>')
+    edit(proved, "shop/tax.py", '"shop"', '"store"')
+    os.utime(proved.root / "shop/tax.py", (time.time() + 5,) * 2)
+    assert proved.json("results", report)["outdated"] == ["shop/tax.py"]
+    assert TOTAL_TAX in triples(proved) and not triples(proved, "contradicted")
+    assert ("pytest", "executes", "tests/test_tax.py") not in triples(proved)
