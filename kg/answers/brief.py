@@ -5,9 +5,11 @@ from functools import cached_property
 
 from kg.answers import listings
 from kg.answers.sections import Section, fitted
-from kg.model import names
+from kg.model import describe, names
 from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
 from kg.store.state import within
+from kg.model.evidence import SUPPORTS
+from kg.oracles import suspects
 from kg.store.workspace import Workspace
 
 BUDGET = 1_500
@@ -113,13 +115,37 @@ def _dependents(file: Subject) -> Section:
     return Section("Dependents", [row[0] for row in rows], rows[0][1] if rows else 0, file.command("impact"))
 
 
+def _suspects(file: Subject) -> Section:
+    return Section("Failing tests", suspects.lines_about(file.state, [file.path]), more="kg stats")
+
+
+def _lapsed(file: Subject) -> Section:
+    """Facts that were proved until the code changed, each with its latest proof."""
+    (own, inside), (pointing, _) = within("subject", file.path), within("object", file.path)
+    ids = file.state.column(
+        f"SELECT id FROM claim WHERE ({own} OR {pointing}) AND status = 'unverified' AND EXISTS "
+        "(SELECT 1 FROM evidence WHERE claim = claim.id AND kind IN ('test', 'ci') "
+        "AND polarity = 'supports' AND NOT live AND NOT withdrawn) ORDER BY predicate, subject, object",
+        *inside,
+        *inside,
+    )
+    lines = []
+    for fact in filter(None, map(file.state.fact, ids[:3])):
+        lapsed = (item for item in reversed(fact.evidence) if not (item.live or item.withdrawn))
+        proof = next(item for item in lapsed if item.kind in ("test", "ci") and item.polarity == SUPPORTS)
+        lines.append(f"{fact.sentence.replace(f'{file.path}::', '')}: {describe.evidence_line(proof)}")
+    return Section("Proof lapsed", lines, len(ids), file.command("impact"))
+
+
 # Best first. A new section is a function and a line here.
 SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     _contradictions,
     _contradicted,
+    _suspects,
     _rules,
     lambda file: listings.dead_ends(file.workspace, file.path, 3, file.command("dead-end query --touching")),
     _notes,
+    _lapsed,
     lambda file: file.facts("Validated", VALIDATED, 4),
     _dependents,
     lambda file: file.facts("Seen, but unverified", UNVERIFIED, 3),
