@@ -7,9 +7,9 @@ from kg.answers import listings
 from kg.answers.sections import Section, fitted
 from kg.model import describe, names
 from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
-from kg.store.state import within
 from kg.model.evidence import SUPPORTS
 from kg.oracles import suspects
+from kg.store.state import within
 from kg.store.workspace import Workspace
 
 BUDGET = 1_500
