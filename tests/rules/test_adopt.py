@@ -15,7 +15,7 @@ root_package = shop
 
 [importlinter:contract:low]
 name = Helpers stay low
-type = forbidden
+type = forbidden  # directly or not
 source_modules = shop.utils
 forbidden_modules =
     shop.db

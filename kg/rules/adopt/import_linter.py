@@ -7,6 +7,7 @@ from typing import Any
 
 from kg.checkout.formats import load_toml
 from kg.checkout.text import Unreadable
+from kg.model.words import one_line
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
 from kg.rules.adopt.python_modules import Modules, contains
 from kg.scan.languages.python.packages import is_standard
@@ -27,7 +28,7 @@ _KEYS = {
 
 
 def _from_ini(source: str) -> tuple[Options, list[Options]]:
-    parser = configparser.ConfigParser(interpolation=None)
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
         parser.read_string(source, "the file")
     except configparser.Error as error:
@@ -69,7 +70,8 @@ def convert(
         )
     conversion, modules = Conversion(), Modules(roots, folder, files, distribution)
     for number, options in enumerate(contracts, 1):
-        name = " ".join(str(options.get("name") or options.get("id") or f"contract {number}").split())[:160]
+        name = " ".join(str(options.get("name") or options.get("id") or f"contract {number}").split())
+        name = one_line(name)[:160]
         contract = _Contract(name, options, modules, conversion)
         conversion.add(name, partial(contract.tables, _is_on(session, "exclude_type_checking_imports")))
     return conversion
