@@ -30,7 +30,8 @@ def summary(state: State) -> Page:
     """The model's totals. A record counts unless it was withdrawn, and a contradiction while it is open."""
     head, tally = journal.head(state), state.tally()
     standing = "FROM record LEFT JOIN claim USING (id) WHERE status IS NOT 'stale'"
-    records = dict(state.rows(f"SELECT kind, count(*) {standing} GROUP BY 1"))
+    counts = state.rows(f"SELECT kind, count(*) {standing} GROUP BY 1")
+    records = {kind: number for kind, number in counts if RECORD_TYPES[kind].rdf_class}
     return {
         "events": head.seq,
         "at": head.at,
@@ -52,7 +53,7 @@ def headline(record: Record) -> Page:
     if record.kind == "contradiction":
         own = "open" if record.data["open"] else "closed"
     shown = {"id": record.id, "kind": record.kind, "title": title_of(record), "at": record.changed_at}
-    return shown | {"status": record.status, "state": own}
+    return shown | {"status": record.status, "state": own, "outcome": record.data.get("observed_outcome", "")}
 
 
 def _records(state: State, ids: Sequence[str]) -> list[Record]:
@@ -75,8 +76,9 @@ def all_records(state: State) -> list[Record]:
     return [record for kind in kinds for record in records_of(state, kind)]
 
 
-def _linking_to(state: State, target: str) -> list[Page]:
+def _linking_to(state: State, target: str, others: Sequence[str] = ()) -> list[Page]:
     ids = state.column("SELECT DISTINCT record FROM link WHERE target = ?", target)
+    ids = list(dict.fromkeys([*ids, *others]))
     return [headline(record) for record in _records(state, ids) if RECORD_TYPES[record.kind].rdf_class]
 
 
@@ -132,7 +134,8 @@ def fact_brief(fact: Fact) -> Page:
 
 def record_page(state: State, record: Record) -> Page:
     fields = [
-        {"name": field.name, "form": field.form, "values": [_value(state, field.form, v) for v in values]}
+        {"name": field.name, "form": field.form, "searched": field.searched}
+        | {"values": [_value(state, field.form, value) for value in values]}
         for field in RECORD_TYPES[record.kind].fields
         if (values := values_of(field, record.data))
     ]
@@ -141,6 +144,10 @@ def record_page(state: State, record: Record) -> Page:
     if record.status:
         page |= {"observed": record.observed, "normative": record.normative}
         page["evidence"] = _evidence(record.evidence)
+    if record.kind == "task":
+        during = state.column("SELECT id FROM record WHERE task = ?1 AND id != ?1", record.id)
+        page["records"] = _linking_to(state, record.id, during)
+        page["changed"] = state.column("SELECT DISTINCT file FROM file_change WHERE task = ?", record.id)
     if record.kind == "rule":
         page["meaning"] = book.meaning_of(book.table_of(record))
     if record.kind == "contradiction":

@@ -47,10 +47,10 @@ class Pushed(NamedTuple):
 
 
 def addresses(store: str, query: str | None = None, update: str | None = None) -> Addresses:
-    """Those not given follow from a known layout; failing that, one URL is taken to do everything."""
+    """Those not given follow from a known layout; failing that, each is the one before it."""
     url = checked_url(store)
     path = url.raw_path.decode().partition("?")[0].rstrip("/")
-    usual = [url, url]
+    usual = [checked_url(query or store)] * 2
     for ending, *others in _LAYOUTS:
         if path.endswith(ending):
             usual = [url.copy_with(path=path.removesuffix(ending) + other) for other in others]
@@ -77,6 +77,7 @@ def push(
             return Pushed(graph, triples, sent=False)
         target.drop_abandoned()
         staging = f"{target.staging_prefix}{int(time.time())}-{os.urandom(6).hex()}"
+        target.drop(staging)  # a store that takes no update says so before the upload, not after
         try:
             # Small, and first: a login is settled before any large upload, and the graph can be found again.
             target.add(staging, f'<{graph}> {STAMP} "{stamp}" .\n'.encode())

@@ -32,6 +32,10 @@ def as_text(value: str) -> str:
     return _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", one_line(" ".join(value.split())))
 
 
+def _as_name(name: str) -> str:
+    return f"`{name}`" if re.fullmatch(r"[\w.:/@-]+", name) else as_text(name)
+
+
 def _safe(part: str) -> str:
     safe = _UNSAFE.sub("_", part).encode()[:_PART_BYTES].decode("utf-8", "ignore") or "_"
     return f"_{safe}" if _DEVICES.match(safe) else safe
@@ -110,7 +114,7 @@ class _Vault:
             yield f"- {self._entity(node['name'])}: {_counts(node)}"
 
     def _home(self, home: str) -> Iterator[str]:
-        yield f"# {as_text(home)}"
+        yield f"# {_as_name(home)}"
         above = home.rstrip("/").rpartition("/")[0] + "/"
         if above in self.folders:
             yield from ("", f"In {self._entity(above)}")
@@ -119,13 +123,13 @@ class _Vault:
         for entity in self.homes[home]:
             page = pages.entity_page(self.state, entity)
             if entity.name != home:
-                yield from ("", f"## {as_text(entity.name[len(home) + 2 :])}")
+                yield from ("", f"## {_as_name(entity.name[len(home) + 2 :])}")
             traits = [entity.form, entity.kind, f"at line {entity.line}" * bool(entity.line)]
             yield from ("", as_text(" ".join(filter(None, traits))) + ", since removed" * entity.gone, "")
             yield from (f"- {self._record(item)}" for item in page["records"] if item["status"] != STALE)
             for _, verb, other, status, place in page["out"]:
                 if status != STALE and (verb != "provides" or self.home_of[other] != home):
-                    where = f" ({as_text(place)})" if place else ""
+                    where = f" ({_as_name(place)})" if place else ""
                     yield f"- {MARKS[status]} {as_text(verb)} {self._entity(other)}{where}"
 
     def _record_note(self, page: Page) -> Iterator[str]:

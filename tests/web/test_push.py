@@ -260,12 +260,15 @@ def test_a_swap_whose_answer_is_lost_is_checked_and_not_repeated(oxigraph, small
 
 
 def test_bad_requests_are_refused_with_their_cause(oxigraph, small):
+    no_updates = small.kg("push", oxigraph.store, "--update", oxigraph.query)
+    assert no_updates.code == 2 and "Sent" not in no_updates.err
     small.json("push", oxigraph.store)
     ask = ["sparql", "--endpoint", oxigraph.query]
     for arguments, error in [
         (["push", "store.ttl"], "bad_url"),
         (["push", oxigraph.store.replace("//", "//ada:fake-0000@")], "bad_url"),
         (["push", oxigraph.query + "/nothing"], "remote_refused"),
+        (["push", oxigraph.store, "--endpoint", oxigraph.query + "/nothing"], "remote_refused"),
         ([*ask, "DROP ALL"], "forbidden_query"),
         ([*ask, "ASK {}", "--repository", "nothing"], "unknown_name"),
         ([*ask, "--named", "callers", "--bind", 'name=x" }'], "unknown_name"),

@@ -30,7 +30,7 @@ export function arrange(level, aspect) {
   const width = Math.max(3, Math.min(6, Math.ceil(Math.sqrt(boxes.length * aspect * 0.75))));
   const tied = boxes.filter((box) => box.out.length + box.in.length);
   const loose = boxes.filter((box) => !tied.includes(box));
-  const rows = layers(byNeed(tied), width);
+  const rows = layers(byNeed(tied), width, loose.length ? 5 : 6);
   untangle(rows);
   rows.forEach(place);
   for (let row = 0; row * width < loose.length; row++) {
@@ -59,8 +59,8 @@ function byNeed(boxes) {
 }
 
 /** Each box lies below what needs it, as long as the picture does not grow too tall to read. */
-function layers(ordered, width) {
-  const mostRows = Math.max(5, Math.ceil(ordered.length / width));
+function layers(ordered, width, height) {
+  const mostRows = Math.max(height, Math.ceil(ordered.length / width));
   const rows = [];
   for (const box of ordered) {
     const above = box.in.filter((arrow) => arrow.strong && arrow.from.row !== undefined);
@@ -68,7 +68,7 @@ function layers(ordered, width) {
     while (rows[box.row]?.length >= width) box.row++;
     (rows[box.row] ??= []).push(box);
   }
-  if (rows.length <= mostRows + 1) return rows;
+  if (rows.length <= mostRows) return rows;
   const [flat, each] = [rows.flat(), Math.ceil(ordered.length / mostRows)];
   return Array.from({ length: Math.ceil(flat.length / each) }, (_, row) => flat.slice(row * each, (row + 1) * each));
 }

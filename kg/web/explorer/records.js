@@ -12,15 +12,15 @@ const LEDGERS = {
 
 const row = (record) => [
   record.status && mark(record.status),
-  el("span.grow", null, recordLink(record)),
+  el("span.grow", null, recordLink(record), record.outcome && [el("br"), quiet(record.outcome)]),
   quiet(`${record.id} · ${when(record.at)}`),
 ];
 
 export async function ledgerView({ key, summary }) {
   const { records } = await load("records", key);
-  const [title, purpose, command] = Object.hasOwn(LEDGERS, key) ? LEDGERS[key] : [`${spaced(key)}s`];
+  const [title, purpose, command] = Object.hasOwn(LEDGERS, key) ? LEDGERS[key] : [`${spaced(key).replace(/./, (first) => first.toUpperCase())}s`];
   const byState = Map.groupBy(records, (record) => record.state || (record.status === "stale" ? "withdrawn" : ""));
-  const others = Object.keys(summary.records).filter((kind) => !["rule", "contradiction"].includes(kind) && !Object.hasOwn(LEDGERS, kind));
+  const others = Object.keys(summary.records).filter((kind) => !["rule", "contradiction", "thought", key].includes(kind) && !Object.hasOwn(LEDGERS, kind));
   const content = [
     heading("", title, purpose),
     [...byState].map(([state, held]) => (state ? section([spaced(state), " ", quiet(number(held.length))], list(held, row)) : list(held, row, 50))),
@@ -31,11 +31,11 @@ export async function ledgerView({ key, summary }) {
   return { title, content };
 }
 
-/** Nested data as nested lists. */
+/** Nested data: a list as lines, and an object's values side by side. */
 function data(value) {
   if (value === null || typeof value !== "object") return el("span.text", null, String(value));
   if (Array.isArray(value)) return el("ul.plain", null, value.map((item) => el("li", null, data(item))));
-  return el("dl", null, Object.entries(value).map(([name, item]) => [el("dt", null, spaced(name)), el("dd", null, data(item))]));
+  return el("div.pairs", null, Object.entries(value).map(([name, item]) => el("div", null, quiet(name), " ", data(item))));
 }
 
 function shown(form, value) {
@@ -46,14 +46,26 @@ function shown(form, value) {
   return value.predicate ? factRow(value) : recordLink(value);
 }
 
-export async function recordView({ key }) {
-  const record = await load("record", key);
-  const isTitle = (field) => field.values.length === 1 && field.values[0] === record.title;
-  const fields = record.fields.filter((field) => !isTitle(field) && (!record.finding || field.form === "record"));
-  const pairs = fields.map((field) => [
+function fieldsCard(fields) {
+  const pair = (field) => [
     el("dt", null, spaced(field.name).replace(/ id$/, "")),
     el("dd", null, list(field.values, (value) => shown(field.form, value), 25, "ul.plain")),
-  ]);
+  ];
+  return fields.length > 0 && el("dl.card", null, fields.map(pair));
+}
+
+/** One move of a task or a dead end. */
+function move({ state, status, reason, actor, at, position, ...proof }) {
+  return [tag(spaced(state ?? status)), el("div.grow", null, reason, data(proof)), quiet(`${actor}, ${when(at)}`)];
+}
+
+export async function recordView({ key }) {
+  const record = await load("record", key);
+  const moves = record.fields.find((field) => field.name === "history")?.values[0] ?? [];
+  const isShownElsewhere = ({ name, form, values }) =>
+    name === "history" || (values.length === 1 && [record.title, record.state].includes(values[0])) || (record.finding && form !== "record");
+  const fields = record.fields.filter((field) => !isShownElsewhere(field));
+  const [story, details] = [true, false].map((wanted) => fields.filter((field) => field.searched === wanted));
   const content = [
     heading(
       `${spaced(record.kind)} · ${record.id}`,
@@ -65,9 +77,12 @@ export async function recordView({ key }) {
     ),
     record.meaning && el("p", null, record.meaning),
     record.finding && contradiction(record.finding),
-    pairs.length > 0 && el("dl.card", null, pairs),
+    fieldsCard(story),
     record.evidence && belief(record),
     linkedRecords(record.records),
+    record.changed?.length > 0 && section("Files changed", list(record.changed, entityLink)),
+    moves.length > 0 && section("History", list(moves.toReversed(), move)),
+    details.length > 0 && section("Details", fieldsCard(details)),
   ];
   return { title: record.title, content };
 }
