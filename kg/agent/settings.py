@@ -44,7 +44,9 @@ def _revised_json(source: str, revisions: list[Revision]) -> str | None:
     if _has_comments(source):
         from kg.agent.json_edits import with_values
 
-        return with_values(source, settings)
+        if load_json(new := with_values(source, settings)) != settings:
+            raise Unreadable("it cannot be changed without losing its comments")
+        return new
     indent = re.search(r"^[ \t]+(?=\S)", source, re.MULTILINE)
     return (
         json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n" if settings else ""

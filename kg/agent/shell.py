@@ -22,6 +22,8 @@ _NEVER_FAIL = frozenset({"echo", "printf", "true", ":", "set", "pwd", "date"})
 _PASS_ON = frozenset({"tail", "tee", "cat"})
 # After one of these, neither the order of the line nor the meaning of its words can be relied on.
 _REWIRE = frozenset({"exit", "return", "exec", "trap", "eval", "alias", "kill", "logout", "coproc", "shopt"})
+# As the name of a command, one of these shows that the grammar has lost its way, as it does in `! if ...`.
+_RESERVED = ("if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "{", "}", "!")
 _SEQUENCES = ("program", "subshell", "compound_statement")
 _ASSIGNMENTS = ("variable_assignment", "variable_assignments", "declaration_command", "unset_command")
 _BY_SIGNAL = 128  # which can end any part of a line
@@ -197,6 +199,9 @@ class _Walk:
         words = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
         argv = tuple(value for word in words for value in self._expanded(word)) or (UNKNOWN,)
         program, index = argv[0], len(self.commands)
+        if program in _RESERVED or "{" in map(text_of, words):
+            self.reliable = False
+            return
         if (
             os.path.basename(program) in _SHELLS
             and len(argv) == 3
@@ -211,6 +216,8 @@ class _Walk:
         if standing.vouched:
             self.vouched.append(index)
         if program in _REWIRE or (program in ("command", "builtin") and _REWIRE.intersection(argv)):
+            self.reliable = False
+        if program == "set" and not standing.certain:  # the shell's options are now anyone's guess
             self.reliable = False
         if not self._is_safe_builtin(argv):
             self._may_fail(standing, index)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import sys
 import tomllib
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from kg.agent import install, self_check
+from kg.agent.json_edits import with_values
 from kg.checkout.formats import load_json
 from tests.agent.playing import SHOP
 
@@ -113,6 +115,28 @@ def test_comments_encoding_and_line_ends_are_kept(repo, text, encoding):
         assert all(line.strip() in now for line in text.splitlines() if "/" in line)
         assert ("AfterTool" in load_json(now).get("hooks", {}), "mcpServers" in now) == (has_ours, has_ours)
     assert load_json(now) == load_json(text)
+
+
+def test_any_change_to_json_with_comments_gives_the_wanted_value_and_keeps_the_outer_ones():
+    rng = random.Random(9)
+
+    def value(depth=0):
+        if depth and (depth > 2 or rng.random() < 0.4):
+            return rng.choice([1, None, "a//b", '"},', [], [{"a": 1}, 2]])
+        return {key: value(depth + 1) for key in rng.sample("abcd", rng.randrange(4))}
+
+    def written(item):
+        if not isinstance(item, dict):
+            return json.dumps(item)
+        gaps = [rng.choice(["", " ", "\n", "/* }, */", '// "\n']) for _ in range(4)]
+        members = [f'{gaps[0]}"{key}"{gaps[1]}:{written(item[key])}{gaps[2]}' for key in item]
+        return "{" + ",".join(members) + rng.choice(["", ","]) * bool(item) + gaps[3] + "}"
+
+    for _ in range(2000):
+        wanted = value()
+        changed = with_values(f"// Top.\n{written(value())} /* End. */", wanted)
+        assert load_json(changed) == wanted
+        assert changed.startswith("// Top.") and changed.endswith("/* End. */")
 
 
 def test_an_install_by_another_python_is_replaced(repo):

@@ -58,6 +58,7 @@ def test_a_runners_own_status_is_proof(shop, line):
         f"echo $({TEST})",
         f"if {TEST}; then echo ok; fi",
         f"exit 0; {TEST}",
+        f"make && set -o pipefail; {TEST} | tail",
         f"pytest() {{ true; }}; {TEST}",
         f"{TEST} $FLAGS",
         f"{TEST} --collect-only",
@@ -92,6 +93,7 @@ def test_a_failure_that_two_commands_could_explain_blames_neither(shop):
         ("python -c 'print(1)' pay.py", set()),
         ("echo cat pay.py  # cat ship.sh", set()),
         ("make && cat pay.py", set()),
+        ("! if make; then echo; cat pay.py; fi", set()),
         ("sed -i s/a/b/ pay.py", set()),
     ],
 )
