@@ -129,7 +129,9 @@ class _Walk:
                 is_guarded = stops_early and depth == 1 and part.type == "command"
                 earlier = (standing.vouched and is_guarded, standing.suspect and stops_early)
                 self._visit(part, _Standing(standing.certain, *earlier), depth)
-                if stops_early and self._fallible > fallible:
+                if not stops_early and "errexit" in self._options and self._fallible > fallible:
+                    self._may_fail(standing)  # `set -e && make` can end the line itself
+                if (stops_early or "errexit" in self._options) and self._fallible > fallible:
                     standing = standing._replace(certain=False)
         if node.type != "compound_statement":
             self._folder, self._options = folder, options

@@ -75,6 +75,7 @@ def test_any_other_status_is_no_proof(shop, line):
 
 
 def test_a_failure_that_two_commands_could_explain_blames_neither(shop):
+    assert verdicts(shop, f"set -e && make; {TEST}", 1) == set()
     assert verdicts(shop, f"ruff check pay.py && {TEST}", 1) == set()
     assert verdicts(shop, f"ruff check pay.py && {TEST}", 0) == {"supports"}
 
