@@ -2,7 +2,7 @@
 
 import re
 
-from kg.agent.conversation import TO_AGENT, WATCH, Conversation
+from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
 from kg.agent.trail import follow
@@ -23,7 +23,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         return Answer()
     follow(workspace, event, conversation, seen)
     held = [] if event.subagent else conversation.release(TO_AGENT)
-    opened = _briefs(workspace, event, conversation, [*seen.read, *seen.written])
+    opened = briefs(workspace, event, conversation, [*seen.read, *seen.written])
     return Answer("\n\n".join([*held, *opened]))
 
 
@@ -41,9 +41,9 @@ def _record(workspace: Workspace, seen: Observation) -> None:
         Spool(workspace.folder).leave(workspace.actor, changes)
 
 
-def _briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
+def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
     """Each file's brief, once in a conversation until it changes. A moved line or a new count is none."""
-    if not paths or "store_untrusted" in conversation.recall(WATCH).get("failure", ()):
+    if not paths:
         return []
     from kg.answers.brief import brief
 

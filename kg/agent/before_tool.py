@@ -2,9 +2,10 @@
 
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
-from kg.agent.places import is_same_repository
+from kg.agent.places import is_same_repository, name_in
 from kg.agent.proposals import proposed_contents
 from kg.model.errors import KgError
+from kg.store.locks import Busy
 from kg.store.workspace import Workspace
 
 _HARVEST_WAIT = 3.0
@@ -13,13 +14,21 @@ _CANNOT_ASK = "This host cannot ask them, so kg denies the edit. Tell the user w
 
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
+    if event.tool.read and host.informs_before_tool:  # where someone has set the hook before every tool
+        from kg.agent.after_tool import briefs
+
+        opened = [name_in(workspace.root, event.cwd, path) for path in event.tool.read]
+        return Answer("\n\n".join(briefs(workspace, event, conversation, list(filter(None, opened)))))
     if not (contents := proposed_contents(workspace.root, event.cwd, event.tool)):
         return Answer()
     from kg.answers.gate import DEFER, DENY, PROCEED, WARN, check_edit
 
     if is_same_repository(workspace.root, event.cwd):  # markers speak of the repository where they were said
         _take_in_markers(workspace, event, conversation)
-    verdict = check_edit(workspace, contents)
+    try:
+        verdict = check_edit(workspace, contents)
+    except Busy:
+        return Answer(notice="kg is still scanning, so it could not check this edit against the rules.")
     if verdict.decision == PROCEED:
         return Answer()
     reason = "\n".join(verdict.lines())[:_MOST_CHARS]

@@ -33,4 +33,4 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         return Answer(f"{_UNFINISHED}\n{write_digest(workspace)}")
     code, detail = conversation.recall(WATCH).get("failure", ("", ""))
     notice = f"kg could not bring its model up to date: {detail}" if code else ""
-    return Answer("" if code == "store_untrusted" else write_digest(workspace), notice=notice)
+    return Answer(write_digest(workspace), notice=notice)

@@ -102,6 +102,8 @@ def test_a_brief_comes_once_until_it_changes_or_the_context_is_lost(shop):
     agent.start("compact")
     assert agent.read("shop/pay.py").context
     assert not agent.read("README.md").context
+    assert agent.send("PreToolUse", tool_name="Read", tool_input={"file_path": TEXT}).context
+    assert not agent.read(TEXT).context
 
 
 @pytest.mark.parametrize(
@@ -300,6 +302,31 @@ def test_sixteen_hooks_during_a_first_build_lose_nothing(repo):
     assert repo.json("doctor")["ok"]
 
 
+def test_twenty_edits_with_stops_among_them_give_the_graph_of_a_fresh_build(shop, new_repo):
+    edits = {f"shop/m{n}.py": f"from shop import m{(n + 1) % 20}\n" for n in range(20)}
+
+    def edit(name):
+        shop.write({name: edits[name]})
+        stop = json.dumps(Claude(shop, name).common("Stop"))
+        return shop.spawn("hook", stdin=stop)[::2] if name.endswith(("0.py", "5.py")) else (0, "")
+
+    with ThreadPoolExecutor(20) as pool:
+        assert set(pool.map(edit, edits)) == {(0, "")}
+    fresh = new_repo().write(SHOP | edits)
+    fresh.build()
+    shop.build()
+    assert shop.edges("imports") == fresh.edges("imports")
+    assert all(check["ok"] and not check["warning"] for check in shop.json("doctor")["checks"])
+
+
+def test_the_gate_says_when_a_first_scan_keeps_it_from_judging(repo, monkeypatch):
+    monkeypatch.setattr("kg.answers.gate._SCAN_WAIT", 0)
+    repo.write(SHOP).json("note", "A store, but no scan yet.")
+    with locked(str(repo.root / ".world-model"), "scan", 0):
+        heard = Claude(repo).propose(TEXT, OLD, "import shop.db\n")
+    assert (heard.decision, "could not check" in heard.notice) == ("", True)
+
+
 def test_an_edit_in_a_linked_worktree_meets_the_main_checkouts_rules(shop):
     agent = Claude(shop)
     agent.user_says(NO_MONEY)
@@ -317,14 +344,13 @@ def test_markers_do_not_follow_an_edit_into_another_repository(shop, new_repo):
     assert agent.propose(other.root / TEXT, OLD, "from shop import db\n").decision == "deny"
 
 
-def test_a_store_that_came_with_the_repository_tells_the_agent_nothing(shop, monkeypatch):
-    monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 120)
+def test_a_store_that_came_with_the_repository_tells_the_agent_nothing(shop):
     shop.json("note", "Planted.", "--about", TEXT)
     shop.git("add", "-f", ".world-model")
-    agent = Claude(shop)
-    heard = agent.start()
-    assert (heard.context, "is committed" in heard.notice) == ("", True)
-    assert agent.read(TEXT) == Heard()
+    call = {"tool_name": "Read", "tool_input": {"file_path": TEXT}}
+    for event in ("SessionStart", "PostToolUse"):
+        result = shop.kg("hook", stdin=json.dumps(Claude(shop).common(event) | call))
+        assert (result.code, result.out, "is committed" in result.err) == (0, "", True)
 
 
 def test_cursor_running_claudes_hook_is_answered_in_its_own_form_and_once(shop, monkeypatch):
