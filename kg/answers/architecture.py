@@ -15,7 +15,7 @@ SHOWN = (VALIDATED, UNVERIFIED, CONTRADICTED)
 Counts = list[int]  # in the order of SHOWN
 
 _COLUMN = {status: column for column, status in enumerate(SHOWN)}
-_PAGE = 2_000
+_PAGE = 500
 _MOST_OUTSIDE = 12
 # These say nothing of what needs what, unless a rule objects.
 _NO_ARROW = ("provides", "tests", "owned_by")

@@ -145,6 +145,12 @@ def test_a_url_names_a_search_and_a_wrong_one_says_so(page, site):
 
 
 @only_served
+def test_a_server_adds_ranked_facts_to_a_search(page, site):
+    page.goto(f"{site}#/search?q=who+imports+mail")
+    shows(page, "who imports mail", "shop/signup.py imports shop/mail.py")
+
+
+@only_served
 def test_the_console_runs_named_and_own_queries(page):
     follow(page, "SPARQL", "header")
     follow(page, "Who calls")

@@ -1,6 +1,6 @@
 // Search. Names are matched in the page, so it works in an export too; a server adds ranked facts.
 import { isExport, load } from "./data.js";
-import { el, number } from "./dom.js";
+import { el, fill, number } from "./dom.js";
 import { empty, entityLink, factRow, heading, list, quiet, recordRow, section } from "./parts.js";
 
 let index;
@@ -26,15 +26,31 @@ export async function searchView({ parameters, summary }) {
     .filter((entity) => holdsAll(entity.lower))
     .map((entity) => ({ ...entity, rank: rank(entity.lower, words) }))
     .sort((a, b) => a.rank - b.rank || a.name.length - b.name.length);
-  const found = isExport ? { facts: [], records: [] } : await load("search", text);
   const titled = index.records.filter((record) => holdsAll(`${record.id} ${record.title}`.toLowerCase()));
-  const records = [...new Map([...found.records, ...titled].map((record) => [record.id, record])).values()];
   const entityRow = (entity) => [el("span.grow", null, entityLink(entity.name)), quiet(entity.kind)];
-  const parts = [
+  const named = [
     entities.length > 0 && section(["Names ", quiet(number(entities.length))], list(entities, entityRow, 10)),
-    records.length > 0 && section(["Notes and other records ", quiet(number(records.length))], list(records, recordRow, 10)),
-    found.facts.length > 0 &&
-      section("Facts", list(found.facts, factRow, 30), found.omitted > 0 && quiet(`and ${number(found.omitted)} more; add a word to narrow them`)),
+    titled.length > 0 && section(["Notes and other records ", quiet(number(titled.length))], list(titled, recordRow, 10)),
   ];
-  return { title: `${text} – Search`, content: [heading("search", text), parts.some(Boolean) ? parts : empty("Nothing matches.")] };
+  const nothing = !named.some(Boolean) && empty("Nothing matches.");
+  const ranked = el("div", null, isExport ? nothing : quiet("Looking for facts…"));
+
+  async function addRanked() {
+    const { facts, records, omitted } = await load("search", text);
+    const others = records.filter((record) => !titled.some(({ id }) => id === record.id));
+    const parts = [
+      others.length > 0 && section("Related records", list(others, recordRow, 10)),
+      facts.length > 0 && section("Facts", list(facts, factRow, 30), omitted > 0 && quiet(`and ${number(omitted)} more; add a word to narrow them`)),
+    ];
+    fill(ranked, parts.some(Boolean) ? parts : nothing);
+  }
+
+  // Ranking is the costly part, so it waits until the typing has stopped.
+  function shown() {
+    const failed = (error) => fill(ranked, el("p.error", { role: "alert" }, error.message));
+    const timer = setTimeout(() => isExport || addRanked().catch(failed), 400);
+    return () => clearTimeout(timer);
+  }
+
+  return { title: `${text} – Search`, content: [heading("search", text), named, ranked], shown };
 }
