@@ -24,6 +24,7 @@ _FILLER = frozenset(
 )
 _ENDINGS = ("", "e", "s", "es", "ed", "ing", "er", "ers")
 _MOST_WORDS = 32
+_NAMES_PER_READ = 100
 _URGENCY = {CONTRADICTED: 0, VALIDATED: 1, UNVERIFIED: 2, STALE: 3}
 
 
@@ -139,9 +140,8 @@ def _facts(
     elif not asked:
         facts = state.facts("status = ?", status) if status else state.facts("1")
     else:
-        named, verbs = listed(by_name), [verb for verb, held in verb_words.items() if len(held) == len(asked)]
-        facts = state.facts(f"subject IN {LIST} OR object IN {LIST}", named, named)
-        facts = list({*facts, *state.facts(f"predicate IN {LIST}", listed(verbs))}) if verbs else facts
+        verbs = [verb for verb, held in verb_words.items() if len(held) == len(asked)]
+        facts = _facts_naming(state, list(by_name), verbs)
     marked = state.marked_files()
     ranked = []
     for fact in facts:
@@ -158,6 +158,19 @@ def _facts(
             ranked.append((held, rank, fact[1:4], fact))
     most = max((held for held, *_ in ranked), default=0)
     return [fact for held, _, _, fact in sorted(ranked) if held == most and (held or not asked)]
+
+
+def _facts_naming(state: State, entities: Sequence[str], verbs: Sequence[str]) -> list[Fact]:
+    """A common word names most of the model, so this reads a little at a time and lets writers in between."""
+    found: dict[str, Fact] = {}
+    for start in range(0, len(entities), _NAMES_PER_READ):
+        named = listed(entities[start : start + _NAMES_PER_READ])
+        facts = state.facts(f"subject IN {LIST} OR object IN {LIST}", named, named)
+        found.update((fact.id, fact) for fact in facts)
+    for digit in "0123456789abcdef" if verbs else "":  # a fact's id is hexadecimal
+        facts = state.facts(f"id >= ? AND id < ? AND predicate IN {LIST}", digit, f"{digit}~", listed(verbs))
+        found.update((fact.id, fact) for fact in facts)
+    return list(found.values())
 
 
 def _words_naming(verb: str, asked: Sequence[str]) -> frozenset[str]:
