@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from kg.answers import whole_model
 from kg.scan import build as scanning
 from kg.store.workspace import Workspace
 
@@ -26,7 +27,7 @@ def build(workspace: Workspace, options: Namespace) -> Reply:
     """Scan the working tree into the model. Only what changed is redone."""
     under = (workspace.name_for(os.path.abspath(options.path)) or "") if options.path else ""
     with _progress_bar() as progress:
-        report = scanning.build(
+        report = whole_model.build(
             workspace, scanning.Options(options.prune, under, options.max_files, progress)
         )
     return Reply(report.to_json(), report.lines())

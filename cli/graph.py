@@ -40,6 +40,7 @@ def sparql(workspace: Workspace, options: Namespace) -> Reply:
 
     The prefixes wm, rdf, rdfs, owl, xsd, prov, sh and skos are declared for you.
     """
+    from kg.answers import whole_model
     from kg.graph import sparql, table
     from kg.graph.repository import iris_of
 
@@ -55,7 +56,7 @@ def sparql(workspace: Workspace, options: Namespace) -> Reply:
     elif options.repository is not None:
         raise Refused("bad_usage", "--repository goes with --endpoint URL.")
     else:
-        result = sparql.run(workspace, *asked)
+        result = whole_model.ask(workspace, *asked)
     if chosen == "table":
         return Reply(None, table.lines(result, iris_of(workspace).repository, limit_of(options, _TABLE_ROWS)))
     if chosen != "json":
@@ -151,6 +152,9 @@ def export(workspace: Workspace, options: Namespace) -> Reply:
     """Write the model as RDF, as a static site, or as Markdown notes for Obsidian."""
     if options.learned and options.format not in (None, "turtle"):
         raise Refused("bad_usage", "--learned writes Turtle only.")
+    from kg.answers.whole_model import take_in_rules
+
+    take_in_rules(workspace)
     return (_export_pages if options.format in ("html", "markdown") else _export_rdf)(workspace, options)
 
 

@@ -16,9 +16,10 @@ def serve(workspace: Workspace, options: Namespace) -> Reply:
 
     The server is read-only, and listens on this machine alone. Stop it with Ctrl-C.
     """
+    from kg.answers.whole_model import take_in_rules
     from kg.web import server
 
-    workspace.store  # noqa: B018 (a missing store is refused before the port is taken)
+    take_in_rules(workspace)  # and a missing store is refused before the port is taken
     with server.listen(options.port) as listener:
         url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
         text = f"Explorer  {url}\nSPARQL    {url}sparql\nStop with Ctrl-C."
@@ -37,6 +38,7 @@ def push(workspace: Workspace, options: Namespace) -> Reply:
 
     To log in, set KG_STORE_USER and KG_STORE_PASSWORD (Basic or Digest), or KG_STORE_TOKEN (bearer).
     """
+    from kg.answers.whole_model import take_in_rules
     from kg.graph import push
 
     tenths_shown = set()
@@ -46,7 +48,9 @@ def push(workspace: Workspace, options: Namespace) -> Reply:
             tenths_shown.add(tenth)
             print(f"Sent {sent:,} of {total:,} triples.", file=sys.stderr, flush=True)
 
-    pushed = push.push(workspace, push.addresses(options.store, options.endpoint, options.update), progress)
+    addresses = push.addresses(options.store, options.endpoint, options.update)
+    take_in_rules(workspace)
+    pushed = push.push(workspace, addresses, progress)
     size = counted(pushed.triples, "triple")
     said = (
         f"Pushed {size} to {pushed.graph}." if pushed.sent else f"{pushed.graph} is up to date, with {size}."

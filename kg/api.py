@@ -7,9 +7,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from kg.answers import callers, impact, search, stats
+from kg.answers import callers, impact, search, stats, whole_model
 from kg.claims import facts, notes
-from kg.graph import sparql
 from kg.model.actors import Actor
 from kg.model.claims import Fact
 from kg.model.errors import KgError, Refused, StoreError
@@ -42,7 +41,7 @@ class WorldModel:
     def build(self, *, prune: bool = False) -> dict[str, Any]:
         """Scan the working tree. `prune` also withdraws what was seen in deleted files."""
         with self._workspace() as workspace:
-            return build.build(workspace, build.Options(prune)).to_json()
+            return whole_model.build(workspace, build.Options(prune)).to_json()
 
     def observe(
         self,
@@ -109,7 +108,7 @@ class WorldModel:
     def sparql(self, query: str, *, bind: Mapping[str, str] | None = None) -> list[dict[str, str]]:
         """The rows of a read-only SELECT, as text by variable."""
         with self._workspace() as workspace:
-            result = sparql.run(workspace, query, bind, ("json",))
+            result = whole_model.ask(workspace, query, bind, ("json",))
         if b'"boolean"' in result.content[:40]:
             raise Refused("bad_query", "This takes a SELECT. For an ASK, select with LIMIT 1.")
         return result.rows()

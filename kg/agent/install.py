@@ -10,12 +10,13 @@ from typing import NamedTuple
 from kg.agent import hosts, launcher, settings
 from kg.agent.events import Host
 from kg.agent.self_check import Check, self_check
+from kg.answers.whole_model import build
 from kg.checkout import text
 from kg.checkout.git import relative_to
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.rules.book import enable_starter_pack
-from kg.scan.build import Options, build
+from kg.scan.build import Options
 from kg.scan.report import BuildReport
 from kg.store.workspace import Workspace
 

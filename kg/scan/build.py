@@ -48,17 +48,6 @@ class Options(NamedTuple):
     wait: float = SCAN_WAIT
 
 
-def build(workspace: Workspace, options: Options) -> BuildReport:
-    """Scan, and leave the graph ready for queries."""
-    from kg.graph import view
-
-    report = scan(workspace, options)
-    workspace.adopt_config_verbs()
-    options.progress("Graph", 0, 1)
-    view.update(workspace)
-    return report
-
-
 def refresh(workspace: Workspace, wait: float = SCAN_WAIT) -> BuildReport:
     """Bring the store up to date with the tree. The graph catches up when it is next used."""
     return scan(workspace, Options(prune=True, wait=wait))

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from kg.rules.book import rules_for_file
+from kg.rules.book import live_rules, rules_for_file
 from tests.agent.playing import Claude
 from tests.ledgers.examples import capture, finish, set_status
 from tests.shop import SHOP
@@ -25,7 +25,6 @@ def worked(shop):
     shop.write(
         {"kg.toml": RULE.format("no-md5", 'from = ["auth"]'), "ops.md": TEXT, "skill.md": TEXT}
     ).build()
-    shop.json("consolidate")
     shop.json("task", "create", "Harden hashing")
     shop.edit("auth/hash.py", "hashpw", "kdf")
     shop.json("validate", "hash_pw", "uses", "bcrypt", "--by", "doc:README.md")
@@ -57,16 +56,39 @@ def test_one_query_joins_a_files_rules_dead_ends_tasks_and_proof(worked):
 
 def test_the_query_finds_the_rules_that_a_brief_finds(shop):
     scopes = ["shop/", "./shop/mail.py", "**/test_*.py", "*.py", "shop/*.py", "!shop", "hash", ".", "sho"]
+    scopes += ["shop/mail.py::send", "SHOP", "mail.py", "tests"]
     lists = [*([scope] for scope in scopes), ["auth", "tests"], ["shop", "!shop/mail.py"], []]
     rules = [
         RULE.format(f"r{n}", f"from = {json.dumps(listed)}" * bool(listed)) for n, listed in enumerate(lists)
     ]
     layers = '[[rule]]\nname = "tiers"\nkind = "layers"\nlayers = ["shop", "auth"]\nignore = ["a -> b"]\n'
-    shop.write({"kg.toml": "".join(rules) + layers}).json("consolidate")
-    for file in ("auth/hash.py", "shop/mail.py", "shop/signup.py", "tests/test_auth.py"):
+    shop.write({"kg.toml": "".join(rules) + layers, "lib/shop/tests.py": ""}).build()
+    for file in ("auth/hash.py", "shop/mail.py", "lib/shop/tests.py", "tests/test_auth.py"):
         with shop.workspace() as workspace:
             expected = {record.data["name"] for record in rules_for_file(workspace.store, file)}
         assert {row["id"] for row in rows(shop, "about-file", file)} == expected != set()
+
+
+@pytest.mark.parametrize("command", [["build"], ["export"], ["sparql", "ASK {}"]])
+def test_the_graph_follows_the_rules_of_kg_toml(shop, command):
+    def stored():
+        with shop.workspace() as workspace:
+            return [record.data["name"] for record in live_rules(workspace.store)]
+
+    shop.build()
+    shop.write({"kg.toml": RULE.format("no-md5", "")}).json(*command)
+    assert stored() == ["no-md5"]
+    mistaken = shop.write({"kg.toml": RULE.format("no-md5", 'form = ["auth"]')}).kg(*command)
+    assert (mistaken.code, "rules were not read" in mistaken.err, stored()) == (0, True, ["no-md5"])
+    shop.write({"kg.toml": None}).json(*command)
+    assert stored() == []
+
+
+def test_unbound_the_query_estimates_the_scopes(shop):
+    shop.write({"kg.toml": RULE.format("no-md5", 'from = ["shop", "!shop/mail.py"]')}).build()
+    found = shop.json("sparql", "--named", "about-file")["results"]["bindings"]
+    covered = {row["name"]["value"] for row in found}
+    assert covered == {name for name in SHOP if name.startswith("shop/")} - {"shop/mail.py"}
 
 
 def test_records_come_whole_into_a_store_that_has_taken_their_ids(worked, new_repo):

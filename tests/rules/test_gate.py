@@ -124,7 +124,7 @@ def test_it_works_with_no_store_or_a_damaged_cache(repo):
     assert decision(repo, {TEXT: IMPORTS_DB}) == "deny"
 
 
-@pytest.mark.parametrize("loosened", [None, "[[rule", config(STAY_LOW | {"severity": "info"})["kg.toml"]])
+@pytest.mark.parametrize("loosened", [None, config(STAY_LOW | {"severity": "info"})["kg.toml"]])
 def test_loosening_a_rule_takes_a_commit(shop, loosened):
     assert decision(shop, {TEXT: IMPORTS_DB}) == "deny"
     shop.write({"kg.toml": loosened})
@@ -132,6 +132,13 @@ def test_loosening_a_rule_takes_a_commit(shop, loosened):
     shop.commit()
     shop.git("pack-refs", "--all")
     assert decision(shop, {TEXT: IMPORTS_DB}) != "deny"
+
+
+def test_a_mistake_in_kg_toml_loosens_nothing_even_once_committed(shop):
+    shop.write({"kg.toml": "[[rule"})
+    assert decision(shop, {TEXT: IMPORTS_DB}) == "deny"
+    shop.commit()
+    assert decision(shop, {TEXT: IMPORTS_DB}) == "deny"
 
 
 def test_the_baseline_excuses_a_violation_once_it_is_committed(shop):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from kg.answers import callers as calling
 from kg.answers import impact as impacts
+from kg.answers import whole_model
 from kg.claims import facts, notes
 from kg.graph import sparql as querying
 from kg.graph import table
@@ -97,7 +98,7 @@ def callers(workspace: Workspace, name: str, limit: Limit = 40) -> Json:
 def sparql(workspace: Workspace, query: str, limit: Limit = 50) -> Json:
     """Read-only SPARQL on the graph; see the resource kg://ontology. For example:
     SELECT ?name { ?file wm:imports/wm:name "a.py" ; wm:name ?name }"""
-    result = querying.run(workspace, query, formats=("json", "ntriples"))
+    result = whole_model.ask(workspace, query, None, ("json", "ntriples"))
     rows: list[object]
     if result.media_type != querying.FORMATS["json"]:
         key, rows = "triples", list(result.content.decode().splitlines())

@@ -1,0 +1,60 @@
+"""Building and querying the graph with the rules of `kg.toml` in it. Scans and the graph know no rules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from kg.model import limits
+from kg.model.errors import Refused
+from kg.rules import book
+from kg.store import lookup
+from kg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kg.graph.sparql import Result
+    from kg.scan.build import Options
+    from kg.scan.report import BuildReport
+
+_RULES_OF_FILE = "rulesOfFile"
+
+
+def take_in_rules(workspace: Workspace) -> None:
+    """The store must exist. After a mistake in `kg.toml`, the rules that were last read stay."""
+    workspace.store  # noqa: B018 (reading makes no store)
+    try:
+        book.sync_config_rules(workspace)
+    except Refused as error:
+        workspace.warn(f"The rules were not read: {error.detail}")
+
+
+def build(workspace: Workspace, options: Options) -> BuildReport:
+    """Scan, take in the rules, and leave the graph ready for queries."""
+    from kg.graph import view
+    from kg.scan.build import scan
+
+    report = scan(workspace, options)
+    workspace.adopt_config_verbs()
+    take_in_rules(workspace)
+    options.progress("Graph", 0, 1)
+    view.update(workspace)
+    return report
+
+
+def ask(
+    workspace: Workspace,
+    query: str,
+    bindings: Mapping[str, str] | None,
+    formats: Sequence[str],
+    timeout: float = limits.QUERY_SECONDS,
+) -> Result:
+    """Where `name` is bound, `?rulesOfFile` holds the ids of the rules that cover that file."""
+    from kg.graph import query_text, sparql
+
+    bindings = {key.lstrip("?$"): text for key, text in (bindings or {}).items()}
+    if workspace.has_store:
+        take_in_rules(workspace)
+    if "name" in bindings and any(token.variable == _RULES_OF_FILE for token in query_text.tokens(query)):
+        covering = book.rules_for_file(workspace.store, lookup.resolve(workspace, bindings["name"]).name)
+        bindings[_RULES_OF_FILE] = " ".join(rule.id for rule in covering)
+    return sparql.run(workspace, query, bindings, formats, timeout)
