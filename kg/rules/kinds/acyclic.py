@@ -13,7 +13,7 @@ from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Table
 from kg.rules.rule import Rule
 from kg.rules.scenes import Edit, Judgement, Tree, edges_ahead
-from kg.rules.selection import select
+from kg.rules.selection import Marks, select_edges
 from kg.rules.traversal import neighbours_of, shortest_chain, strong_components
 from kg.rules.violations import Violation
 
@@ -26,22 +26,20 @@ def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
     by_ends = {(edge.subject, edge.object): edge for edge in with_modules_opened(rule.in_scope(edges))}
     if not by_ends:
         return
-    verb = _verbs(rule.table)[0]
-    rows = select(
-        "acyclic", (Edge(subject, verb, object_) for subject, object_ in by_ends), {}, predicate=verb
-    )
-    pairs = sorted((subject, object_) for subject, object_ in rows)
-    forward, backward = neighbours_of(pairs), neighbours_of((b, a) for a, b in pairs)
-    groups = strong_components(sorted({name for pair in pairs for name in pair}), forward, backward)
-    tangle_of = {name: first for group in groups for first in [min(group)] for name in group}
-    tangled = [pair for pair in pairs if tangle_of[pair[0]] == tangle_of[pair[1]]]
-    within = neighbours_of(tangled)
+    forward, backward = neighbours_of(by_ends), neighbours_of((b, a) for a, b in by_ends)
+    groups = strong_components(sorted({subject for subject, _ in by_ends}), forward, backward)
+    tangles = sorted(sorted(group) for group in groups if len(group) > 1 or (group[0], group[0]) in by_ends)
+    marks = {name: Marks(True, place) for place, tangle in enumerate(tangles) for name in tangle}
+    tangle_of = {name: tangle[0] for tangle in tangles for name in tangle}
+    between = (edge for edge in by_ends.values() if edge.subject in marks and edge.object in marks)
+    tangled = select_edges("acyclic", between, marks.__getitem__)
+    within = neighbours_of((edge.subject, edge.object) for edge in tangled)
 
     def cycle(edge: Edge) -> list[Edge]:
         way_back = shortest_chain([edge.object], {edge.subject}, within) or []
         return [edge, *(by_ends[pair] for pair in pairwise(way_back))]
 
-    for edge in violations.by_line(by_ends[pair] for pair in tangled):
+    for edge in violations.by_line(tangled):
         if edge.predicate != HOLDS:
             family, summary = (tangle_of[edge.subject],), f"{edge.sentence}, which closes a cycle"
             yield Violation(rule, edge.subject, edge.object, family, summary, partial(cycle, edge), True)
