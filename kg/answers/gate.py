@@ -22,13 +22,14 @@ from kg.rules.kinds import kind_named
 from kg.rules.rule import VIOLATION, Rule, id_of
 from kg.rules.scenes import path_test
 from kg.rules.tables import checked_table, config_tables
+from kg.rules.violations import by_site, families, new_among, objects_of
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from kg.rules.findings import Finding
     from kg.rules.kinds.kind import Table
     from kg.rules.proposal import Proposal
-    from kg.rules.violations import Key, Violation
+    from kg.rules.violations import Site, Violation
 
 DECISIONS = DENY, DEFER, WARN, PROCEED = "deny", "defer", "warn", "proceed"
 BREAKS_BEFORE_ASKING = 3
@@ -39,9 +40,7 @@ _MOST_SHOWN = 5
 class Verdict(NamedTuple):
     decision: str
     violations: Sequence[Finding] = ()  # new ones only, those that decide first
-    guarded: Sequence[
-        str
-    ] = ()  # `kg.toml` or the baseline, if the edit changes them: only a person may agree
+    guarded: Sequence[str] = ()  # `kg.toml` or the baseline, if the edit changes them
 
     def to_json(self) -> dict[str, Any]:
         violations = [found.to_json() for found in self.violations]
@@ -174,8 +173,7 @@ def _judge_on_last_scan(
             return []
         from kg.rules.findings import findings_of, ranked
 
-        excused = _baselined(workspace, rulebook.committed_names)
-        new = [violation for violation in new if not violation.is_among(excused)]
+        new = new_among(new, _baselined(workspace, rulebook.committed_names))
         decided: dict[str, tuple[str, Finding]] = {}
         for rule in rules:
             if found := findings_of(workspace.store, (v for v in new if v.rule is rule), proposal.new_edges):
@@ -195,25 +193,21 @@ def _new_violations(rule: Rule, proposal: Proposal) -> list[Violation]:
     judge = kind_named(rule.kind).foresee(rule, proposal)
     if judge is None or not (after := list(judge(proposal.after))):
         return []
-    old = {violation.key for violation in judge(proposal.before)}
-    return [violation for violation in after if not violation.is_among(old)]
+    before = by_site(judge(proposal.before))
+    return new_among(after, {site: objects_of(old) for site, old in before.items()})
 
 
 def _files_of(violations: Sequence[Violation]) -> set[str]:
-    if not violations:
-        return set()
-    from kg.rules.violations import families
-
     shown = [family[0] for family in families(violations)]
     ends = (name for violation in shown for edge in violation.edges() for name in (edge.file, edge.object))
     return set(map(names.file_of, (*ends, *(violation.subject for violation in shown))))
 
 
-def _baselined(workspace: Workspace, committed_rules: set[str]) -> set[Key]:
+def _baselined(workspace: Workspace, committed_rules: set[str]) -> dict[Site, set[str]]:
     """An entry for a committed rule counts once it is committed too: loosening takes a commit."""
     if not os.path.exists(workspace.path_of(BASELINE_FILE)):
-        return set()
-    from kg.rules.baseline import parse_baseline, read_baseline
+        return {}
+    from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
 
     try:
         working = read_baseline(workspace.root)
@@ -221,8 +215,8 @@ def _baselined(workspace: Workspace, committed_rules: set[str]) -> set[Key]:
             parse_baseline(committed_text(workspace.root, BASELINE_FILE)) if committed_rules else set()
         )
     except Refused:
-        return set()
-    return {key for key in working if key in committed or key[0] not in committed_rules}
+        return {}
+    return objects_by_site(key for key in working if key in committed or key[0] not in committed_rules)
 
 
 def _decision(rule: Rule, proposal: Proposal) -> str:

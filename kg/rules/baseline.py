@@ -2,16 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from kg.checkout import text
 from kg.checkout.formats import load_json
 from kg.checkout.git import BASELINE_FILE, relative_to
 from kg.model import limits
 from kg.model.errors import Refused
-from kg.rules.violations import Key
+from kg.rules.violations import Key, Site, Violation, by_site, objects_of
 
 FIELDS = ("rule", "file", "object")
+# Past this many keys for one rule, a file has a single key for all that it reaches indirectly in one place.
+MOST_KEYS = 100_000
 
 
 def _bad_baseline(reason: str) -> Refused:
@@ -49,6 +52,33 @@ def read_baseline(root: str) -> set[Key]:
         return parse_baseline(text.read_text(path, limits.BASELINE_BYTES) if os.path.exists(path) else "")
     except text.Unreadable as error:
         raise _bad_baseline(error.reason) from None
+
+
+def objects_by_site(keys: Iterable[Key]) -> dict[Site, set[str]]:
+    found: dict[Site, set[str]] = {}
+    for rule, path, object_ in keys:
+        found.setdefault((rule, path), set()).add(object_)
+    return found
+
+
+def keys_for(violations: Sequence[Violation]) -> Iterator[Key]:
+    counts: Counter[str] = Counter()
+    for violation in violations:
+        counts[violation.rule.name] += len(violation.objects)
+    for violation in violations:
+        if violation.indirect and counts[violation.rule.name] > MOST_KEYS:
+            yield *violation.site, violation.indirect.wide_object
+        else:
+            yield from ((*violation.site, object_) for object_ in violation.objects)
+
+
+def obsolete_keys(keys: set[Key], violations: Iterable[Violation]) -> Iterator[Key]:
+    standing = by_site(violations) if keys else {}
+    for site, objects in objects_by_site(keys).items():
+        found = standing.get(site, [])
+        objects -= {violation.indirect.wide_object for violation in found if violation.indirect}
+        if objects:
+            yield from ((*site, object_) for object_ in objects.difference(objects_of(found)))
 
 
 def write_baseline(root: str, keys: Iterable[Key]) -> None:

@@ -20,7 +20,7 @@ from kg.rules.rule import SEVERITIES, VIOLATION, Rule
 from kg.rules.scenes import Model, path_test
 from kg.rules.tables import config_tables
 from kg.rules.unmatched import Unmatched, unmatched_in, unmatched_lines
-from kg.rules.violations import Key, Violation, families
+from kg.rules.violations import Key, Violation, families, new_among
 from kg.scan.build import refresh
 from kg.scan.report import Skipped
 from kg.store import journal
@@ -139,12 +139,12 @@ def _judge(workspace: Workspace, rules: Sequence[Rule], known: set[Key] | None) 
         except Refused as error:
             failures.append(Failure(rule.name, error.detail))
     if known is None:
-        known = set() if failures else {violation.key for violation in violations}
+        known = set() if failures else set(baseline.keys_for(violations))
         if not failures:
             baseline.write_baseline(workspace.root, known)
-    new = findings_of(workspace.store, (found for found in violations if not found.is_among(known)))
+    new = findings_of(workspace.store, new_among(violations, baseline.objects_by_site(known)))
     failed = {failure.rule for failure in failures}
-    obsolete = known - {key for violation in violations for key in violation.keys} if known else known
+    obsolete = baseline.obsolete_keys(known, violations)
     return CheckReport(
         rules,
         ranked(new),

@@ -7,7 +7,7 @@ chain that runs between two places through entities of neither, and the query ju
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,15 +16,14 @@ from kg.model.vocabulary import BUILT_IN
 from kg.rules import violations
 from kg.rules.edges import Edge
 from kg.rules.patterns import Patterns
+from kg.rules.reached import Objects, objects_reached
 from kg.rules.rule import Rule
 from kg.rules.scenes import Edit, Graph, Judgement, Model, Tree, edges_ahead
 from kg.rules.selection import Marks, select_edges
 from kg.rules.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.rules.violations import Violation
 
-# A subject that reaches more objects of one place than this has one key for them all. Keys for every pair
-# would grow with the square of a tangle.
-MOST_OBJECTS = 16
+_Entries = dict[str, dict[str, Edge]]  # a chain's last edge, by its object and its subject
 
 
 class Crossing(NamedTuple):
@@ -57,20 +56,21 @@ class Crossing(NamedTuple):
         edges = self.rule.counted(edges)
         is_source = cache(self.is_source)
         direct = [edge for edge in edges if edge.predicate in self.verbs and is_source(edge.subject)]
-        keys = set()
-        for edge in violations.by_line(self._broken(direct)):
-            violation = violations.of_edge(self.rule, edge)
-            keys.add(violation.key)
-            yield violation
+        broken = violations.by_line(self._broken(direct))
+        yield from (violations.of_edge(self.rule, edge) for edge in broken)
         if self.carriers:
-            yield from (found for found in self._chains(edges) if found.key not in keys)
+            told: dict[str, list[str]] = {}
+            for edge in broken:
+                told.setdefault(names.file_of(edge.subject), []).append(edge.object)
+            for reaching in self._chains(edges):
+                own = told.get(names.file_of(reaching.subject), [])
+                if violation := reaching.without([reaching.subject, *own]):
+                    yield violation
 
-    def _chains(self, edges: list[Edge]) -> Iterator[Violation]:
+    def _chains(self, edges: list[Edge]) -> Iterator[_Reaching]:
         passable = cache(self.passable)
         steps: dict[tuple[str, str], Edge] = {}
-        entries: dict[
-            int, dict[str, dict[str, Edge]]
-        ] = {}  # by place, object and subject: a chain's last edge
+        entries: dict[int, _Entries] = {}
         for edge in edges:
             is_last = edge.predicate in self.verbs and passable(edge.subject)
             if is_last and (place := self.place_of(edge.object)) is not None:
@@ -80,38 +80,23 @@ class Crossing(NamedTuple):
             ):
                 steps[edge.subject, edge.object] = edge
         backward = neighbours_of((object_, subject) for subject, object_ in steps)
-        nearest = {}
-        for place, objects in sorted(entries.items()):
-            last: dict[str, Edge] = {}
-            for object_ in sorted(objects, reverse=True):
-                last |= objects[object_]
-            nearest[place] = _Routes(reach(sorted(last), backward), steps, last)
+        ways = {place: _Ways(entries[place], steps, backward) for place in sorted(entries)}
         whole = [
             Edge(name, self.verbs[0], min(entries[place]))
-            for place, routes in nearest.items()
-            for name in routes.found.parent
+            for place, into in ways.items()
+            for name in into.nearest.found.parent
             if not passable(name) and self.is_source(name)
         ]
         offenders: dict[int | None, list[str]] = {}
         for edge in self._broken(whole):
             offenders.setdefault(self.place_of(edge.object), []).append(edge.subject)
-        for place, routes in nearest.items():
+        forward = neighbours_of(steps if offenders else ())
+        for place, into in ways.items():
             if place in offenders:
-                reached = _routes_to_each(entries[place], steps, backward)
+                reached = objects_reached(into.nearest.found.distance, entries[place], forward, backward)
+                wide = f"{self.labels[place]} (indirectly)"
                 for subject in sorted(offenders[place]):
-                    yield from self._reaching(subject, self.labels[place], reached[subject], routes)
-
-    def _reaching(
-        self, subject: str, label: str, reached: dict[str, _Routes], nearest: _Routes
-    ) -> Iterator[Violation]:
-        wide = f"{label} (indirectly)"
-        if len(reached) > MOST_OBJECTS:
-            reached = {wide: nearest}
-        for object_, routes in sorted(reached.items(), key=lambda item: item[1].found.distance[subject]):
-            if object_ != subject:
-                summary = f"{subject} reaches {label if object_ == wide else object_}"
-                family, chain = (names.file_of(subject), wide), partial(routes.chain, subject)
-                yield Violation(self.rule, subject, object_, family, summary, chain, True, wider_object=wide)
+                    yield _Reaching(self.rule, subject, reached[subject], wide, into)
 
     def foresee(self, edit: Edit) -> Judgement | None:
         """Only the subjects whose chains could run over a new edge are judged."""
@@ -155,23 +140,52 @@ class _Routes(NamedTuple):
     found: Reach
     steps: dict[tuple[str, str], Edge]
     last: dict[str, Edge]
+    origin: dict[str, str]  # the subject of the last edge on each entity's chain
 
     def chain(self, subject: str) -> list[Edge]:
         nodes = self.found.chain(subject)[::-1]
         return [*(self.steps[pair] for pair in pairwise(nodes)), self.last[nodes[-1]]]
 
+    def end(self, subject: str) -> str:
+        return self.last[self.origin[subject]].object
 
-def _routes_to_each(
-    objects: dict[str, dict[str, Edge]], steps: dict[tuple[str, str], Edge], backward: Neighbours
-) -> dict[str, dict[str, _Routes]]:
-    """By entity, the objects that it reaches. Counting stops just past the most, so the work stays linear."""
-    reached: dict[str, dict[str, _Routes]] = {}
 
-    def with_room(nodes: Iterable[str]) -> list[str]:
-        return [node for node in nodes if len(reached.get(node, ())) <= MOST_OBJECTS]
+class _Ways:
+    """The shortest chains into one place."""
 
-    for object_, last in sorted(objects.items()):
-        found = reach(with_room(sorted(last)), lambda node: with_room(backward(node)))
+    def __init__(self, entries: _Entries, steps: dict[tuple[str, str], Edge], backward: Neighbours) -> None:
+        self._entries, self._steps, self._backward = entries, steps, backward
+        self.nearest = self._routes(tuple(sorted(entries)))
+        self._recent = lru_cache(16)(self._routes)  # one new edge leaves many subjects the same objects
+
+    def _routes(self, objects: tuple[str, ...]) -> _Routes:
+        last: dict[str, Edge] = {}
+        for object_ in reversed(objects):
+            last |= self._entries[object_]
+        found = reach(sorted(last), self._backward)
+        origin: dict[str, str] = {}
         for node in found.distance:
-            reached.setdefault(node, {})[object_] = _Routes(found, steps, last)
-    return reached
+            origin[node] = origin[found.parent[node]] if node in found.parent else node
+        return _Routes(found, self._steps, last, origin)
+
+    def to_any(self, subject: str, objects: Objects) -> _Routes:
+        return self.nearest if self.nearest.end(subject) in objects else self._recent(tuple(objects))
+
+
+class _Reaching(NamedTuple):
+    """An `Indirect`."""
+
+    rule: Rule
+    subject: str
+    objects: Objects
+    wide_object: str
+    ways: _Ways
+
+    def without(self, objects: Iterable[str]) -> Violation | None:
+        if not (rest := self.objects.without(objects)):
+            return None
+        subject, routes = self.subject, self.ways.to_any(self.subject, rest)
+        end, family = routes.end(subject), (names.file_of(subject), self.wide_object)
+        summary, chain = f"{subject} reaches {end}", partial(routes.chain, subject)
+        indirect = self._replace(objects=rest)
+        return Violation(self.rule, subject, end, family, summary, chain, True, indirect=indirect)

@@ -13,7 +13,7 @@ from kg.model.records import Record
 from kg.model.words import counted, one_line, quoted
 from kg.rules.edges import HOLDS, Edge, split_location
 from kg.rules.rule import SEVERITIES
-from kg.rules.violations import Violation, families
+from kg.rules.violations import Violation, families, objects_of
 from kg.store.database import LIST, listed
 from kg.store.state import State
 
@@ -152,13 +152,17 @@ def _edges_of(family: list[Violation]) -> list[Edge]:
 
 
 def _summary(family: list[Violation]) -> str:
-    first, others = family[0], len({violation.key for violation in family}) - 1
+    first = family[0]
+    if first.indirect:
+        others = len(first.objects if len(family) == 1 else set(objects_of(family))) - 1
+    else:
+        others = len({violation.key for violation in family}) - 1
     if first.rule.kind == "text" and len(family) > 1:
         return f"{first.summary}, {len(family):,} times"
     if others and first.is_chain:
         more = (
             counted(others, "more object")
-            if first.wider_object
+            if first.indirect
             else f"{counted(others, 'more edge')} in this tangle"
         )
         return f"{first.summary} (and {more})"

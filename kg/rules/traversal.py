@@ -72,7 +72,10 @@ def shortest_chain(starts: Iterable[str], goals: Container[str], neighbours: Nei
 
 
 def strong_components(nodes: Iterable[str], forward: Neighbours, backward: Neighbours) -> list[list[str]]:
-    """The groups whose nodes all reach each other (Kosaraju). `nodes` must hold every node of the graph."""
+    """The groups whose nodes all reach each other (Kosaraju), each before those that it leads to.
+
+    `nodes` must hold every node of the graph.
+    """
     groups = []
     placed: set[str] = set()
     for root in reversed(_by_finishing_time(nodes, forward)):

@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from kg.model import names
 from kg.rules.edges import Edge
 from kg.rules.rule import Rule
 
 Key = tuple[str, str, str]  # the rule's name, the subject's file, the object
+Site = tuple[str, str]  # a key without its object
+
+
+class Indirect(Protocol):
+    """All that one subject reaches in one layer, group or pattern."""
+
+    @property
+    def objects(self) -> Collection[str]: ...
+
+    @property
+    def wide_object(self) -> str:
+        """A key with this object stands for all of them."""
+
+    def without(self, objects: Iterable[str]) -> Violation | None:
+        """The violation that the other objects make."""
 
 
 class Violation(NamedTuple):
@@ -23,22 +38,50 @@ class Violation(NamedTuple):
     edges: Callable[[], Sequence[Edge]] = tuple  # the facts at fault, worked out only for a report
     is_chain: bool = False  # whether each of those leads to the next
     location: str = ""  # if not that of the first edge
-    wider_object: str = ""  # a key with this object stands for this violation too
+    indirect: Indirect | None = None  # where `object` is only the nearest of several
 
     @property
     def key(self) -> Key:
-        return self.rule.name, names.file_of(self.subject), self.object
+        return *self.site, self.object
 
     @property
-    def keys(self) -> list[Key]:
-        return [self.key, (*self.key[:2], self.wider_object)] if self.wider_object else [self.key]
+    def site(self) -> Site:
+        return self.rule.name, names.file_of(self.subject)
+
+    @property
+    def objects(self) -> Collection[str]:
+        """Each makes a key."""
+        return self.indirect.objects if self.indirect else (self.object,)
 
     @property
     def id(self) -> str:
         return "con-" + names.digest(self.rule.name, *self.family)[:12]
 
-    def is_among(self, keys: Container[Key]) -> bool:
-        return any(key in keys for key in self.keys)
+
+def by_site(violations: Iterable[Violation]) -> dict[Site, list[Violation]]:
+    found: dict[Site, list[Violation]] = {}
+    for violation in violations:
+        found.setdefault(violation.site, []).append(violation)
+    return found
+
+
+def objects_of(violations: Iterable[Violation]) -> Iterator[str]:
+    return (object_ for violation in violations for object_ in violation.objects)
+
+
+def new_among(violations: Sequence[Violation], known: Mapping[Site, Iterable[str]]) -> list[Violation]:
+    """What is left of the violations when the known keys are taken away."""
+    if not known:
+        return list(violations)
+    new = []
+    for site, found in by_site(violations).items():
+        old = set(known.get(site, ()))
+        for violation in found:
+            if not violation.indirect:
+                new += [violation] * (violation.object not in old)
+            elif violation.indirect.wide_object not in old and (rest := violation.indirect.without(old)):
+                new.append(rest)
+    return new
 
 
 def of_edge(rule: Rule, edge: Edge) -> Violation:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kg.rules.crossings import MOST_OBJECTS
+from kg.rules import baseline
 from kg.rules.patterns import Patterns
 from tests.rules.support import IMPORTS_DB, ORDERS, SHOP, STAY_LOW, TEXT, chains, config, propose, violations
 
@@ -156,14 +156,24 @@ def test_a_new_object_at_the_end_of_an_old_chain_is_new(shop):
     assert chains(shop) == [[TEXT, "shop/service.py", "shop/db/users.py"]]
 
 
-def test_reaching_very_many_objects_takes_one_key_which_holds_as_they_dwindle(shop):
-    lines = [f"import shop.db.m{n}\n" for n in range(MOST_OBJECTS + 1)]
-    shop.write({f"shop/db/m{n}.py": "" for n in range(len(lines))})
-    shop.write({TEXT: "import shop.service", "shop/service.py": "".join(lines)}).json(
-        "check", "--write-baseline"
-    )
+def reaching(shop, numbers):
+    files = {f"shop/db/m{n}.py": "" for n in numbers} | {TEXT: "import shop.service"}
+    return shop.write(files | {"shop/service.py": "".join(f"import shop.db.m{n}\n" for n in numbers)})
+
+
+def test_one_further_object_is_new_however_many_a_file_reaches(shop):
+    reaching(shop, range(40)).json("check", "--write-baseline")
+    report = reaching(shop, range(1, 41)).json("check", code=1)
+    assert [found["chain"] for found in report["violations"]] == [[TEXT, "shop/service.py", "shop/db/m40.py"]]
+    assert [entry["object"] for entry in report["obsolete"]] == ["shop/db/m0.py"]
+
+
+def test_past_the_most_keys_a_file_has_one_for_all_that_it_reaches(shop, monkeypatch):
+    monkeypatch.setattr(baseline, "MOST_KEYS", 3)
+    reaching(shop, range(4)).json("check", "--write-baseline")
     assert len(json.loads((shop.root / "kg-baseline.json").read_text())["violations"]) == 1
-    assert violations(shop.write({"shop/service.py": "".join(lines[:2])})) == []
+    report = reaching(shop, range(2)).json("check")
+    assert (report["violations"], report["baselined"], report["obsolete"]) == ([], 1, [])
 
 
 def test_a_new_edge_into_an_old_tangle_is_new(repo):

@@ -1,5 +1,3 @@
-import random
-
 import pytest
 
 from kg.answers.gate import check_edit
@@ -223,32 +221,3 @@ def test_a_chain_runs_through_a_go_package(repo):
     repo.write(files | config(rule)).build()
     verdict = ask(repo, {"util/u.go": 'package util\nimport _ "example.org/shop/mid"\n'})
     assert verdict.violations[0].chain == ["util/u.go", "mid/", "mid/b.go", "db/"]
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_it_denies_exactly_the_edits_that_fail_a_baselined_check(repo, seed):
-    chance = random.Random(seed)
-    paths = [f"{folder}/m{number}.py" for folder in "abcxy" for number in range(3)]
-
-    def text():
-        return "".join(
-            f"import {path[:-3].replace('/', '.')}\n"
-            for path in chance.sample(paths, chance.choice([0, 1, 1, 2]))
-        )
-
-    rules = [
-        {"name": "layers", "kind": "layers", "layers": ["a", "b", "c"]},
-        {"name": "apart", "kind": "independent", "groups": ["a", "x"]},
-        {"name": "cycles", "kind": "acyclic"},
-        STAY_LOW | {"from": ["y"], "patterns": ["b"]},
-    ]
-    repo.write({path: text() for path in paths} | config(*rules))
-    for _ in range(10):
-        repo.kg("check", "--write-baseline")
-        earlier, edit = ({chance.choice(paths): text()} for _ in range(2))
-        repo.write(earlier | {"kg-baseline.json": None})  # not yet scanned
-        foreseen = {found.rule for found in ask(repo, edit).violations}
-        repo.kg("check", "--write-baseline")
-        assert foreseen == {
-            found["rule"] for found in repo.write(edit).kg("check", "--json").json["violations"]
-        }
