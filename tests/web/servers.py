@@ -75,5 +75,6 @@ def virtuoso(folder):
     sql, http = free_ports(2)
     (folder / "virtuoso.ini").write_text(VIRTUOSO_INI.format(sql=sql, http=http))
     with running([program, "+foreground", "+configfile", "virtuoso.ini"], folder) as process:
-        wait_for(process, sql)  # opened after the HTTP port, when all is ready
+        wait_for(process, sql)
+        wait_for(process, http)
         yield f"http://127.0.0.1:{http}"

@@ -19,6 +19,8 @@ pytestmark = pytest.mark.xdist_group("stores")
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
 NOTES = "SELECT ?text { ?note a wm:Note ; wm:text ?text }"
 ODD = 'café ☃ 𝄞 "quoted" \\ <b>\nsecond line'
+RULE = '{"from": ["auth"], "patterns": ["md5"]}'
+DEAD_END = '{"observed_outcome": "Slower", "applicable_paths": ["auth/hash.py"]}'
 BINDINGS = {"dependents": "name=hash_pw", "callers": "name=send_mail", "package-users": "package=bcrypt"}
 
 
@@ -72,6 +74,11 @@ def pair(tmp_path_factory):
     folder = tmp_path_factory.mktemp("company")
     shop = built(folder / "shop", {**SHOP, "requirements.txt": "requests\n"})
     shop.json("validate", "auth/hash.py", "depends_on", "bcrypt", "--by", "doc:README.md")
+    shop.json("constraint", "pure", "--kind", "forbids", "--predicate", "uses", "--params", RULE)
+    shop.json("dead-end", "capture", "-", stdin=DEAD_END)
+    task = shop.json("task", "create", "Greet people")
+    shop.json("task", "think", task["id"], "--type", "plan", "Say hello")
+    shop.edit("shop/mail.py", "print(address)", "print('hello', address)").build()
     shop.json("note", ODD, "--about", "hash_pw")
     return shop, built(
         folder / "till", {**SHOP, "requirements.txt": "bcrypt\nrich\n", "pin.py": "import yaml"}
@@ -107,7 +114,7 @@ def test_two_repositories_each_get_their_local_answers(outside, pair):
             asked = ["--named", name, *(["--bind", BINDINGS[name]] if name in BINDINGS else [])]
             there = rows(repo, *asked, "--endpoint", outside.query, "--repository", repo.root.name)
             assert sorted(there, key=str) == sorted(rows(repo, *asked), key=str), name
-            assert there or name not in BINDINGS
+            assert there, name
     assert rows(shop, NOTES, "--endpoint", outside.query) == [{"text": ODD}]
     assert rows(till, NOTES, "--endpoint", outside.query) == []
 
