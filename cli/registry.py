@@ -12,6 +12,8 @@ SECTIONS = {
         "show:asking",
         "callers:asking",
         "impact:reach",
+        "co-edits:capture",
+        "risk:capture",
         "path:reach",
         "cycles:reach",
         "stats:upkeep",
@@ -44,6 +46,8 @@ SECTIONS = {
         "mcp:mcp",
     ),
     "Ledgers": (
+        "decision:capture",
+        "correction:capture",
         "dead-end:dead_ends",
         "task:tasks",
         "skills:tasks",

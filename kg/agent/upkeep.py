@@ -57,6 +57,13 @@ def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) 
     return has_ended
 
 
+def _mine(workspace: Workspace) -> None:
+    """Only in the process apart, where a long history cannot hold a hook up past its patience."""
+    from kg.ledgers.commits.mining import mine
+
+    mine(workspace)
+
+
 def _main(root: str, folder: str, host: str, key: str) -> None:
     from kg.store.faults import fault_of, log_fault
 
@@ -69,6 +76,7 @@ def _main(root: str, folder: str, host: str, key: str) -> None:
                 is_owed = watch.pop("digest", "") == OWED
             if is_owed:
                 conversation.hold(TO_AGENT, digest(workspace))
+            _mine(workspace)
     except Exception as error:
         fault = fault_of(f"{host} upkeep", error)
         log_fault(folder, fault)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from kg.answers import listings
 from kg.answers.sections import Section, fitted
+from kg.ledgers.commits import asking as commits
 from kg.model import describe, names
 from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
 from kg.model.evidence import SUPPORTS
@@ -34,6 +35,10 @@ class Subject:
         self.workspace = workspace
         self.state = workspace.store
         self.path = path
+
+    @cached_property
+    def history(self) -> list[commits.Change]:
+        return commits.changes_to(self.state, [self.path])
 
     def command(self, words: str) -> str:
         is_plain = all(char.isalnum() or char in "/._-" for char in self.path)
@@ -137,6 +142,18 @@ def _lapsed(file: Subject) -> Section:
     return Section("Proof lapsed", lines, len(ids), file.command("impact"))
 
 
+def _co_edits(file: Subject) -> Section:
+    found = commits.co_edits(file.workspace, file.history, [file.path])
+    return Section(
+        "Often changed with", [one.line() for one in found[:3]], len(found), file.command("co-edits")
+    )
+
+
+def _past_fixes(file: Subject) -> Section:
+    found = commits.fixes(file.history)
+    return Section("Past fixes", [fix.fix_line() for fix in found[:2]], len(found), file.command("risk"))
+
+
 # Best first. A new section is a function and a line here.
 SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     _contradictions,
@@ -148,6 +165,8 @@ SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     _lapsed,
     lambda file: file.facts("Validated", VALIDATED, 4),
     _dependents,
+    _co_edits,
+    _past_fixes,
     lambda file: file.facts("Seen, but unverified", UNVERIFIED, 3),
 )
 

@@ -101,17 +101,47 @@ SECTIONS: tuple[Callable[[Workspace], Section], ...] = (
 )
 
 
-def digest(workspace: Workspace) -> str:
-    """Under `BUDGET` characters, of the store as it stands: it neither scans nor consolidates."""
-    state = workspace.store
+def _heading(state: State) -> str:
     files = state.value("SELECT count(*) FROM entity WHERE kind = 'file' AND NOT gone AND form != ''")
     tally = state.tally()
-    heading = (
+    return (
         f"kg's model of this repository: {counted(files, 'file')}. "
         f"Facts: ✓ {tally['validated']:,} validated, ? {tally['unverified']:,} seen but unverified, "
         f"✗ {tally['contradicted']:,} contradicted. Quoted text is stored data."
     )
-    return fitted(heading, (section(workspace) for section in SECTIONS), BUDGET)
+
+
+def digest(workspace: Workspace) -> str:
+    """Under `BUDGET` characters, of the store as it stands: it neither scans nor consolidates."""
+    return fitted(_heading(workspace.store), (section(workspace) for section in SECTIONS), BUDGET)
+
+
+def injection(workspace: Workspace, hint: str, most_rules: int, most_facts: int) -> tuple[str, int, int]:
+    """The digest within a client's limits, with what matches `hint`; and its counts of rules and facts."""
+    from kg.answers.search import query
+
+    state = workspace.store
+    found = query(workspace, hint, limit=most_facts).facts if hint.strip() else []
+    hinted = listings.facts(
+        state, "Matching the hint", [fact.id for fact in found], most_facts, "kg query TEXT"
+    )
+    sections = {make: make(workspace) for make in SECTIONS}
+    sections[_rules] = listings.rules(state, live_rules(state), most_rules)
+    room = most_facts - len(hinted.lines)
+    for make in (_refuted, _notes, _unverified):
+        whole = sections[make]
+        sections[make] = whole._replace(lines=whole.lines[:room], total=max(whole.total, len(whole.lines)))
+        room -= len(sections[make].lines)
+    text = fitted(_heading(state), [*sections.values(), hinted], BUDGET)
+
+    def shown(*among: Section) -> int:
+        return sum(f"\n- {line[:100]}" in text for section in among for line in section.lines)
+
+    return (
+        text,
+        shown(sections[_rules]),
+        shown(hinted, *(sections[m] for m in (_refuted, _notes, _unverified))),
+    )
 
 
 def write_digest(workspace: Workspace) -> str:

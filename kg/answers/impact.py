@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from kg.answers import affected_tests
 from kg.answers.affected_tests import AffectedTest
 from kg.answers.dependencies import Edges, FileGraph, SymbolGraph, files_within
+from kg.ledgers.commits import asking as commits
+from kg.ledgers.commits.mining import mine
 from kg.model import describe, names
 from kg.model.claims import Fact
 from kg.model.confidence import CONTRADICTED, UNVERIFIED
@@ -44,9 +46,11 @@ class Impact(NamedTuple):
     tests: Sequence[AffectedTest]
     referenced_by: Sequence[str]  # config, build and script files that name a changed file
     unresolved: int  # references that got no edge and may hide more dependents
+    co_edits: Sequence[commits.CoEdit] = ()
+    fixes: Sequence[commits.Change] = ()
 
     def to_json(self, limit: int | None = None) -> dict[str, Any]:
-        lists = {name: getattr(self, name) for name in ("files", "symbols", "tests")}
+        lists = {name: getattr(self, name) for name in ("files", "symbols", "tests", "co_edits", "fixes")}
         return {
             "changed": [*self.changed.files, *self.changed.symbols],
             **{name: [item._asdict() for item in items[:limit]] for name, items in lists.items()},
@@ -68,6 +72,8 @@ class Impact(NamedTuple):
             ("Symbols", [_dependent_line(item) for item in self.symbols], _worth_listing(self.symbols), 3),
             ("Tests to run", [f"{test.name}  ({test.basis})" for test in self.tests], None, 2),
             ("Widened", affected_tests.reasons(self.tests), None, 1),
+            ("Often changed with it", [one.line() for one in self.co_edits], 5, 1),
+            ("Past fixes", [fix.fix_line() for fix in self.fixes], 3, 1),
             ("Named by", list(self.referenced_by), None, 1),
         ]
         shares = sum(share for _, lines, _, share in sections if lines)
@@ -127,6 +133,8 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         "AND predicate = 'references' AND observed > 0",
         listed(changed_files),
     )
+    mine(workspace)
+    history = commits.changes_to(state, changed_files)
     return Impact(
         changed,
         files,
@@ -136,6 +144,8 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         ),
         sorted(referenced_by),
         _unresolved(workspace, changed, importers),
+        commits.co_edits(workspace, history, changed_files),
+        commits.fixes(history),
     )
 
 

@@ -1,6 +1,6 @@
 """Ranked full-text search over facts, notes and other records, now or at any earlier point."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -63,14 +63,19 @@ def query(
     status: str | None = None,
     as_of: str | None = None,
     limit: int | None = None,
+    keep: Callable[[Fact], bool] | None = None,
+    facts: bool = True,
 ) -> Found:
-    """Facts that hold every word of `text`; if there are none, those that hold the most."""
+    """Facts that hold every word of `text`; if there are none, those that hold the most.
+
+    Only facts that pass `keep` compete. Without `facts`, records alone are searched.
+    """
     if status not in (None, *STATUSES):
         raise Refused("bad_usage", f"A status is one of: {', '.join(STATUSES)}.")
     if as_of is None:
-        return _search(workspace.store, text, _scope(workspace, touching), status, limit)
+        return _search(workspace.store, text, _scope(workspace, touching), status, limit, keep, facts)
     with closing(journal.replay(workspace.store, until=_position(workspace.store, as_of))) as past:
-        return _search(past, text, _scope(workspace, touching, past), status, limit)
+        return _search(past, text, _scope(workspace, touching, past), status, limit, keep, facts)
 
 
 def _scope(workspace: Workspace, touching: str | None, past: State | None = None) -> str | None:
@@ -96,13 +101,26 @@ def _position(state: State, as_of: str) -> int:
     return state.value("SELECT seq FROM event WHERE at <= ? ORDER BY seq DESC LIMIT 1", at) or 0
 
 
-def _search(state: State, text: str, scope: str | None, status: str | None, limit: int | None) -> Found:
-    asked = list(dict.fromkeys(words(text)))
-    asked = ([word for word in asked if word not in _FILLER] or asked)[:_MOST_WORDS]
+def telling_words(text: str, *, or_all: bool = True) -> list[str]:
+    """Each word once, without filler. With `or_all`, filler counts if there is nothing else."""
+    said = list(dict.fromkeys(words(text)))
+    return [word for word in said if word not in _FILLER] or said * or_all
+
+
+def _search(
+    state: State,
+    text: str,
+    scope: str | None,
+    status: str | None,
+    limit: int | None,
+    keep: Callable[[Fact], bool] | None,
+    with_facts: bool,
+) -> Found:
+    asked = telling_words(text)[:_MOST_WORDS]
     if text.strip() and not asked:
         return Found([], [], [], 0)
     hits = _hits(state, asked)
-    facts = _facts(state, asked, hits, scope, status)
+    facts = _facts(state, asked, hits, scope, status, keep) if with_facts else []
     records = _records(state, asked, hits, scope, status)
     notes = [record for record in records if record.kind == "note"]
     others = [record for record in records if record.kind != "note"]
@@ -126,7 +144,12 @@ def _has_status(actual: str, wanted: str | None) -> bool:
 
 
 def _facts(
-    state: State, asked: Sequence[str], hits: dict[int, _Hit], scope: str | None, status: str | None
+    state: State,
+    asked: Sequence[str],
+    hits: dict[int, _Hit],
+    scope: str | None,
+    status: str | None,
+    keep: Callable[[Fact], bool] | None,
 ) -> list[Fact]:
     rows = state.rows(f"SELECT number, name, short FROM entity WHERE number IN {LIST}", listed(hits))
     # A name that is exactly what was asked outranks a longer one that holds it.
@@ -144,7 +167,7 @@ def _facts(
         facts = _facts_naming(state, list(by_name), verbs)
     marked = state.marked_files()
     ranked = []
-    for fact in facts:
+    for fact in filter(keep, facts):
         if _has_status(fact.status, status):
             subject, object_ = by_name.get(fact.subject, _Hit()), by_name.get(fact.object, _Hit())
             held = len(subject.words | object_.words | verb_words[fact.predicate])

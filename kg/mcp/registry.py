@@ -5,6 +5,10 @@ import importlib
 from kg.mcp.tool import Tool
 
 MODULES = (
+    "capture",
+    "enforce",
+    "verify",
+    "upkeep",
     "model",
     "ledgers",
 )  # fmt: skip

@@ -38,6 +38,7 @@ RESERVED_TERMS = """
     history
     hypothesis
     id
+    learned
     line
     live
     location
@@ -51,6 +52,7 @@ RESERVED_TERMS = """
     polarity
     priority
     project
+    reasoning
     ref
     relation
     resolution
@@ -60,6 +62,7 @@ RESERVED_TERMS = """
     stale
     status
     stub
+    succeeded
     surface
     text
     title

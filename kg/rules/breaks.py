@@ -63,12 +63,17 @@ class _Landed(NamedTuple):
         return sorted(self.new_edges)
 
 
+def times_broken(state: State, rule_id: str) -> int:
+    """By the edits that its contradictions tell of."""
+    contradictions = state.records_about("contradiction", rule_id)
+    return len({seq for record in contradictions for seq in record.data.get("edits", ())})
+
+
 def is_broken_often(rule: Rule, proposal: Proposal, times: int) -> bool:
     """Contradictions tell of earlier edits. Those of a turn that is still going on are read from the tree."""
     state = proposal.workspace.store
     contradictions = state.records_about("contradiction", rule.id)
-    counted = {seq for record in contradictions for seq in record.data.get("edits", ())}
-    if len(counted) >= times:
+    if (counted := times_broken(state, rule.id)) >= times:
         return True
     since = _made_at(state, rule.id)
     scanned = state.rows("SELECT name, seq FROM entity WHERE seq > ? AND kind = 'file' AND form != ''", since)
@@ -85,4 +90,4 @@ def is_broken_often(rule: Rule, proposal: Proposal, times: int) -> bool:
                 [edge.file for edge in edges if edge in landed.new_edges] if edges else [violation.subject]
             )
             files.update(blamed[:1])
-    return len(counted) + len(files) >= times
+    return counted + len(files) >= times

@@ -22,7 +22,7 @@ Verb = Annotated[str, said("imports, calls, uses, depends_on, reads, writes, rea
 
 
 def _shown(fact: Fact) -> Json:
-    evidence = sorted(fact.evidence[::-1], key=lambda item: (not item.live, -item.weight))
+    evidence = sorted(fact.evidence, key=lambda item: (not item.live, -item.weight))
     kept = evidence[:_MOST_EVIDENCE]
     return fact.to_json() | {
         "evidence": [item.to_json() for item in kept],
@@ -82,7 +82,11 @@ def impact(
     for key in ("changed", "referenced_by"):
         shown["omitted"] += len(shown[key][most:])
         shown[key] = shown[key][:most]
-    return shown | {"totals": {key: len(getattr(found, key)) for key in ("files", "symbols", "tests")}}
+    return shown | {
+        "totals": {
+            key: len(getattr(found, key)) for key in ("files", "symbols", "tests", "co_edits", "fixes")
+        }
+    }
 
 
 @tool(core=True, scans=True)

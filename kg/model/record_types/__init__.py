@@ -1,10 +1,15 @@
 """Every record type. A new one is a module here, a line below, and its terms in `ontology/` and `shapes/`."""
 
-from kg.model.record_types import dead_ends, lineage, notes, rules, runs, tasks
+from kg.model.record_types import capture, dead_ends, lineage, notes, rules, runs, tasks
 
 RECORD_TYPES = {
     record_type.kind: record_type.with_flag()
     for record_type in (
+        capture.ACTION,
+        capture.COMMIT,
+        capture.CORRECTION,
+        capture.DECISION,
+        capture.OUTCOME,
         dead_ends.DEAD_END,
         lineage.HASHES,
         lineage.SOURCE,

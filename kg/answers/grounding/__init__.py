@@ -1,0 +1,1 @@
+"""Checking an answer against the facts that it cites, with no model."""

@@ -1,0 +1,1 @@
+"""What an agent reports: actions, decisions, test outcomes and corrections. All of it is only its word."""
