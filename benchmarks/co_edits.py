@@ -1,6 +1,7 @@
 """Co-edit suggestions, learned from older commits and scored on the newest, against "most often changed".
 
-For each file of each newer commit, both suggest five files. A hit is a suggestion that the commit changed.
+For each file of each newer commit, each suggests up to five files. A hit is one that the commit changed.
+kg is silent where it has too little to go on, so the baseline is also scored with only as many as kg gave.
 """
 
 import argparse
@@ -28,7 +29,9 @@ def score(root: Path) -> None:
         "kg": lambda path: [one.name for one in companions([c for c in older if path in c.paths], [path])],
         "most often changed": lambda path: [other for other in popular if other != path],
     }
-    print(f"{root.name}: {len(older):,} older commits, {len(newer):,} newer, {len(asked):,} questions")
+    ours, baseline = methods.values()
+    methods["the same, as many"] = lambda path: baseline(path)[: len(ours(path))]
+    print(f"{root}: {len(older):,} older commits, {len(newer):,} newer, {len(asked):,} questions")
     for name, suggest in methods.items():
         answers = [(set(suggest(path)[:SUGGESTED]), truth) for path, truth in asked]
         hits, questions = [len(given & truth) for given, truth in answers], max(len(asked), 1)

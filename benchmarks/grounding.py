@@ -1,4 +1,4 @@
-"""verify_retrieval on true and corrupted claims, generated from a real graph. Exits 1 if a false one is HIGH."""
+"""verify_retrieval on true and corrupted claims from a real graph. Exits 1 if a false one is HIGH."""
 
 import argparse
 import random

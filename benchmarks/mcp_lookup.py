@@ -1,4 +1,4 @@
-"""Warm MCP look-ups over stdio on Django, beside code-review-graph's callers query, while kg's hooks write."""
+"""Warm MCP look-ups over stdio on Django, beside code-review-graph's callers query, while hooks write."""
 
 import json
 import statistics

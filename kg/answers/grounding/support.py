@@ -119,6 +119,7 @@ def check(state: State, statement: Statement, cited: Sequence[Fact]) -> Finding:
     for fact in (fact for fact in cited if _says(fact, statement.verb) and not doubt(fact)):
         if fact.subject in reading.objects and fact.object in reading.subjects:
             return Finding(CONTRADICTED, f"it is the other way round: `{fact.sentence}`", fact.id)
-        if fact.subject in reading.subjects or fact.object in reading.objects:
+        are_known = reading.subjects and reading.objects
+        if are_known and (fact.subject in reading.subjects or fact.object in reading.objects):
             return Finding(CONTRADICTED, f"the cited fact says `{fact.sentence}`", fact.id)
     return Finding(UNSUPPORTED, "no cited fact says so")

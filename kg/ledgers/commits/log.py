@@ -13,6 +13,7 @@ _FIX = r"\b(fix(e[sd]|ing)?|bug|bugfix|hotfix|regression|crash(es)?|reverts?)\b"
 _COSMETIC = (
     r"^(docs?|style|chore|ci|build|tests?|feat|refactor)\b[^:]{0,30}:"
     r"|\b(typos?|spelling|grammar|whitespace|indentation|lint(er|ing)?|docs|docstrings?|readme|changelog)\b"
+    r"|\b(style|formatting|typing|type (errors?|hints?|annotations?))\b"
 )
 # Nothing is fetched for a partial clone, and no program that the settings name is run.
 OFFLINE = ("-c", "protocol.allow=never", "--literal-pathspecs")
