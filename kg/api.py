@@ -14,6 +14,7 @@ from kg.model.claims import Fact
 from kg.model.errors import KgError, Refused, StoreError
 from kg.model.evidence import Evidence
 from kg.model.records import Record
+from kg.rules import check
 from kg.scan import build
 from kg.store.workspace import Workspace
 
@@ -104,6 +105,14 @@ class WorldModel:
         """What depends on some entities, or on what differs from the commit `diff`."""
         with self._workspace() as workspace:
             return impact.impact(workspace, names, diff=diff).to_json()
+
+    def check(self) -> dict[str, Any]:
+        """Judge the working tree against `kg.toml`. A rule that could not be judged raises `StoreError`."""
+        with self._workspace() as workspace:
+            report = check.check(workspace)
+        if report.failures:  # an empty list of violations must not look like a pass
+            raise StoreError("not_judged", " ".join(f"[{rule}] {detail}" for rule, detail in report.failures))
+        return report.to_json()
 
     def sparql(self, query: str, *, bind: Mapping[str, str] | None = None) -> list[dict[str, str]]:
         """The rows of a read-only SELECT, as text by variable."""

@@ -31,6 +31,16 @@ def test_a_round_through_the_api(repo):
     assert refusal.value.code == "untrusted_channel"
 
 
+def test_check_reports_violations_and_never_passes_a_rule_that_it_could_not_judge(shop):
+    rule = '[[rule]]\nname = "r"\n'
+    shop.write({"kg.toml": f'{rule}kind = "forbids"\npredicate = "uses"\npatterns = ["bcrypt"]'})
+    assert kg.open(shop.root).check() == shop.json("check", code=1)
+    shop.write({"kg.toml": f'{rule}kind = "sparql"\nquery = "SELECT ?x {{"'})
+    with pytest.raises(kg.StoreError) as failure:
+        kg.open(shop.root).check()
+    assert failure.value.code == "not_judged"
+
+
 def test_threads_may_share_a_model(shop):
     with kg.open(shop.root) as model, ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda n: model.note(f"note {n}", about=["send_mail"]), range(12)))
