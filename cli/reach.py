@@ -31,7 +31,7 @@ def impact(workspace: Workspace, options: Namespace) -> Reply:
         if not ids:
             workspace.warn("No Python test is known to reach the change. Given no ids, pytest runs them all.")
         return Reply(found.to_json(options.limit), map(workspace.from_here, ids))
-    return Reply(found.to_json(options.limit), found.lines())
+    return Reply(found.to_json(options.limit), found.lines(options.limit))
 
 
 @command(

@@ -59,7 +59,7 @@ class Impact(NamedTuple):
             "omitted": sum(len(items) - len(items[:limit]) for items in lists.values()),
         }
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, limit: int | None = None) -> Iterator[str]:
         changed = [*self.changed.files, *self.changed.symbols]
         if not changed:
             yield "Nothing has changed."
@@ -80,7 +80,9 @@ class Impact(NamedTuple):
         for title, lines, most, share in sections:
             if lines:
                 yield f"{title} ({len(lines):,}):"
-                yield from _fitted(lines, most, (TEXT_BYTES - 800) * share // shares)
+                yield from _fitted(
+                    lines, most if limit is None else limit, (TEXT_BYTES - 800) * share // shares
+                )
         if not self.tests:
             yield "No test is known to reach it, which does not show that none does."
         if self.unresolved:

@@ -136,3 +136,10 @@ def test_impact_and_cycles_agree_with_networkx(new_repo, edges):
         networkx.is_path(graph, cycle["chain"]) and cycle["chain"][0] == cycle["chain"][-1]
         for cycle in cycles
     )
+
+
+def test_a_limit_holds_for_the_text_too(repo):
+    repo.write({"base.py": "", **{f"user{number}.py": "import base\n" for number in range(3)}})
+    lines = repo.kg("impact", "base.py", "--limit", "1").out.splitlines()
+    assert sum("user" in line for line in lines) == 1
+    assert any("2 more" in line for line in lines)
