@@ -139,11 +139,11 @@ def _not_yours(record: Record) -> Refused:
 
 def add_rule(workspace: Workspace, table: Mapping[str, Any]) -> Record:
     """Enter a rule, in place of any of that name. It is validated only if the user is the actor."""
-    from kg.rules.tables import checked_table
+    from kg.rules.tables import checked_table, without_idle_predicate
 
     store, is_user = workspace.create_store(), workspace.actor.is_user
     workspace.adopt_config_verbs()
-    checked = checked_table(table, store.verbs(), thorough=True)
+    checked = checked_table(without_idle_predicate(table), store.verbs(), thorough=True)
     sync_config_rules(workspace)
     id_, entering = _entering(checked, *(("human", _VERDICT) if is_user else ("agent_assert", "")))
     with store.write(workspace.actor) as writer:

@@ -98,6 +98,16 @@ def checked_table(table: Any, verbs: Collection[str] | None = None, *, thorough:
     return checked
 
 
+def without_idle_predicate(table: Table) -> Table:
+    """A marker and `kg constraint` have a place for a predicate, which people fill whatever the kind."""
+    name = table.get("kind")
+    if "predicate" not in table or not isinstance(name, str) or name not in KINDS:
+        return table
+    if "predicate" in kind_named(name).keys and table["predicate"] != "-":
+        return table
+    return {key: value for key, value in table.items() if key != "predicate"}
+
+
 def config_tables(config: Mapping[str, Any]) -> tuple[list[Table], list[Refused]]:
     """The sound rules of a parsed `kg.toml`, and what is wrong with the others."""
     added = [table.get("name") for table in config.get("verb", []) if isinstance(table, Mapping)]

@@ -142,6 +142,19 @@ def test_a_malformed_rule_is_refused_when_it_is_entered(shop, arguments):
     assert "bad" not in statuses(shop)
 
 
+@pytest.mark.parametrize(
+    ("kind", "predicate", "params"),
+    [
+        ("disjoint", "reads", '{"predicate_a": "reads", "predicate_b": "writes"}'),
+        ("text", "uses", '{"regex": "print"}'),
+        ("acyclic", "-", "{}"),
+    ],
+)
+def test_a_predicate_that_a_kind_has_no_use_for_is_left_out(shop, kind, predicate, params):
+    entering = ["constraint", "mine", "--kind", kind, "--params", params]
+    assert shop.json(*entering, "--predicate", predicate)["id"] == shop.json(*entering)["id"]
+
+
 def test_the_rules_follow_kg_toml_and_outlast_a_mistake_in_it(shop):
     shop.write({TEXT: IMPORTS_DB} | config(STAY_LOW | {"kind": "nonsense"}))
     done = shop.json("consolidate", code=3)
