@@ -1,6 +1,6 @@
-"""Rules beside import-linter on Django's `django/` package, and rules on 10,000 files.
+"""Rules beside import-linter and `impact` beside grimp, on Django's package; and rules on 10,000 files.
 
-It exits 1 if a verdict differs from import-linter's.
+It exits 1 if a verdict differs from import-linter's, or an impact from grimp's.
 """
 
 import argparse
@@ -17,6 +17,15 @@ from harness import commit_all, django_package, install, install_kg, median_of, 
 CONTRACTS = 30
 FILES = 10_000
 EITHER = (0, 1)
+# Prints, for each module's file, the files of the modules downstream of it.
+DOWNSTREAM = """
+import json, os, grimp
+graph = grimp.build_graph("django", cache_dir=None)
+def file(module):
+    path = module.replace(".", "/")
+    return f"{path}/__init__.py" if os.path.isdir(path) else f"{path}.py"
+print(json.dumps({file(m): list(map(file, graph.find_downstream_modules(m))) for m in graph.modules}))
+"""
 
 
 def contract(chance: random.Random, number: int, packages: list[str], modules: list[str]) -> str:
@@ -68,6 +77,29 @@ def compare(kg: Path, linter: Path, root: Path, seed: int) -> bool:
     return len(theirs) == CONTRACTS and not differing
 
 
+def compare_impact(kg: Path, python: Path, root: Path, count: int) -> bool:
+    """Files that nothing imports would agree for free, so they are drawn last."""
+    theirs = json.loads(timed([python, "-c", DOWNSTREAM], root).output)
+    drawn = sorted(theirs)
+    random.Random(0).shuffle(drawn)
+    drawn = sorted(drawn, key=lambda path: not theirs[path])[:count]
+    differing, unseen = [], set()
+    for path in drawn:
+        ours = {
+            file["name"] for file in json.loads(timed([kg, "impact", path, "--json"], root).output)["files"]
+        }
+        unseen |= ours - theirs.keys()
+        if ours & theirs.keys() != set(theirs[path]) - {path}:
+            differing.append(path)
+    pairs = sum(len(theirs[path]) for path in drawn)
+    print(
+        f"Impact: {len(drawn) - len(differing)} of {len(drawn)} files agree with grimp "
+        f"({pairs:,} dependents); kg also reaches {len(unseen)} files that grimp does not read",
+        *differing,
+    )
+    return not differing
+
+
 def time_check(kg: Path, linter: Path, root: Path) -> None:
     write_contracts(root, 0, 10)
     timed([kg, "adopt", ".importlinter"], root)
@@ -108,6 +140,7 @@ def time_shape(kg: Path, label: str, imported_by: Callable[[int], Iterable[int]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=1, help=f"how many sets of {CONTRACTS} contracts")
+    parser.add_argument("--impacts", type=int, default=100, help="how many files to compare with grimp")
     parser.add_argument("--only", choices=("django", "large"))
     parser.add_argument("--kg", type=Path, help="a kg program, in place of a fresh install of this checkout")
     options = parser.parse_args()
@@ -116,6 +149,7 @@ def main() -> None:
         linter = install("import-linter==2.18") / "lint-imports"
         with scratch_repository(django_package()) as root:
             agreed = [compare(kg, linter, root, seed) for seed in range(options.seeds)]
+            agreed.append(compare_impact(kg, linter.with_name("python"), root, options.impacts))
             time_check(kg, linter, root)
     if options.only != "django":
         chance = random.Random(0)
