@@ -144,7 +144,7 @@ def test_dependency_cruiser_path_rules(repo):
         {"name": "no-lodash", "from": {}, "to": {"path": "node_modules/lodash/"}},
         {"name": "cycles", "severity": "info", "from": {}, "to": {"circular": True}},
         {"name": "orphans", "from": {"orphan": True}, "to": {}},
-        {"name": "peers", "from": {"path": "^src/([^/]+)/"}, "to": {"path": "^src/", "pathNot": "^src/$1/"}},
+        {"name": "peers", "from": {"path": "^src/(ui|db)/"}, "to": {"path": "^src/", "pathNot": "^src/$1/"}},
     ]
     imports = "import { a } from '../db/a';\nimport _ from 'lodash';\na(_);\n"
     files = {"src/db/a.ts": "export function a(x) {}\n", "src/ui/b.ts": imports, "src/ui/b.spec.ts": imports}
@@ -156,6 +156,28 @@ def test_dependency_cruiser_path_rules(repo):
         ("no-lodash", "warning", "src/ui/b.spec.ts:2"),
         ("no-lodash", "warning", "src/ui/b.ts:2"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "options", "lines"),
+    [
+        ({"path": "^src/([^/]+)/.+"}, {"path": "^src/", "pathNot": ["^src/$1/"]}, {}, [2]),
+        ({}, {"path": "node_modules"}, {}, [3]),
+        ({"path": "^src/ui"}, {"pathNot": "^src/ui"}, {}, [2, 3]),
+        ({"path": "^src/ui"}, {"pathNot": ["^src/ui", "^node_modules"]}, {}, [2]),
+        ({"path": "^src/ui"}, {"pathNot": "^src/ui"}, {"includeOnly": "^src"}, [2]),
+    ],
+)
+def test_dependency_cruiser_rules_on_sibling_folders_and_on_packages(repo, source, target, options, lines):
+    files = {
+        "package.json": '{"dependencies": {"lodash": "4"}}',
+        "src/db/a.js": "",
+        "src/ui/own.js": "",
+        "src/ui/b.js": "import './own';\nimport '../db/a';\nimport 'lodash';\n",
+        "cruiser.json": json.dumps({"forbidden": [{"from": source, "to": target}], "options": options}),
+    }
+    assert repo.write(files).json("adopt", "cruiser.json")["not_converted"] == []
+    assert [found["location"] for found in violations(repo)] == [f"src/ui/b.js:{line}" for line in lines]
 
 
 @pytest.mark.parametrize(

@@ -57,9 +57,9 @@ def _convert(workspace: Workspace, path: str) -> Conversion:
         raise Unreadable("kg runs no code of a repository. Save the configuration as JSON, and adopt that")
     source = read_text(path, limits.SOURCE_BYTES)
     folder = workspace.name_for(os.path.dirname(os.path.abspath(path))) or ""
-    if path.lower().endswith((".json", ".jsonc", ".json5")) or source.lstrip().startswith("{"):
-        return dependency_cruiser.convert(load_json(source), folder)
     files = sorted(list_files(workspace.root, workspace.folder).stamps)
+    if path.lower().endswith((".json", ".jsonc", ".json5")) or source.lstrip().startswith("{"):
+        return dependency_cruiser.convert(load_json(source), folder, files)
     return import_linter.convert(
         source, path.lower().endswith(".toml"), folder, files, cache(partial(_distribution, workspace))
     )

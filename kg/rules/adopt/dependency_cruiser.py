@@ -1,9 +1,9 @@
 """dependency-cruiser's `forbidden` rules on paths and cycles, from JSON."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from kg.checkout.text import Unreadable
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
@@ -16,10 +16,20 @@ _OTHER_SECTIONS = {
     "required": "kg converts `forbidden` rules",
     "extends": "kg does not follow it; adopt that file too",
 }
-_PACKAGE = re.compile(r"(?:\./|\*\*|\*/\*\*/)?node_modules/(.*?)/?")
+_PACKAGE = re.compile(r"(?:\./|\*\*|\*/\*\*/)?node_modules(?:\*+|/(.*?)/?)")
+_EVERY_PACKAGE = "pkg:npm/**"
+_FOLDER_GROUP = re.compile(r"\(\[\^\\?/\][*+]\)")  # ([^/]+)
 
 
-def convert(config: Any, folder: str) -> Conversion:
+class _Setting(NamedTuple):
+    folder: str
+    files: Sequence[str]
+    allow_type_only: bool
+    sees_packages: bool
+    notes: list[Remark]
+
+
+def convert(config: Any, folder: str, files: Sequence[str]) -> Conversion:
     """`folder` holds the config, and its paths start there."""
     if not isinstance(config, dict) or config.keys().isdisjoint(["forbidden", *_OTHER_SECTIONS]):
         raise Unreadable("it is no config of dependency-cruiser: it has no `forbidden` list")
@@ -27,11 +37,14 @@ def convert(config: Any, folder: str) -> Conversion:
     if not isinstance(rules, list) or not isinstance(options, dict):
         raise Unreadable("`forbidden` must be a list, and `options` an object")
     conversion = Conversion()
+    sees_packages = not options.get("includeOnly") and "node_modules" not in str(options.get("exclude"))
+    setting = _Setting(
+        folder, files, not options.get("tsPreCompilationDeps"), sees_packages, conversion.notes
+    )
     for number, rule in enumerate(rules, 1):
-        name = " ".join(str((isinstance(rule, dict) and rule.get("name")) or f"forbidden {number}").split())[
-            :160
-        ]
-        conversion.add(name, partial(_tables, name, rule, folder, not options.get("tsPreCompilationDeps")))
+        name = str((isinstance(rule, dict) and rule.get("name")) or f"forbidden {number}")
+        name = " ".join(name.split())[:160]
+        conversion.add(name, partial(_tables_of_each_folder, name, rule, setting))
     for section, reason in _OTHER_SECTIONS.items():
         entries = config.get(section)
         named = (
@@ -55,7 +68,7 @@ def _globs(side: Mapping[str, Any], key: str) -> list[str]:
     if not all(isinstance(regex, str) for regex in regexes):
         raise Inconvertible(f"`{key}` must be a regex or a list of them")
     if any(re.search(r"\$\d", regex) for regex in regexes):
-        raise Inconvertible("it refers to a group of `from`; an `independent` rule may say the same")
+        raise Inconvertible("it refers to a group of `from` other than one folder's name, `([^/]+)`")
     return [glob for regex in regexes for glob in globs_for(regex)]
 
 
@@ -68,12 +81,51 @@ def _files(included: list[str], excluded: list[str], folder: str) -> list[str]:
 
 
 def _packages(globs: list[str]) -> list[str]:
-    return [f"pkg:npm/{match[1] or '**'}" for glob in globs if (match := _PACKAGE.fullmatch(glob))]
+    found = (match[1] or "" for glob in globs if (match := _PACKAGE.fullmatch(glob)))
+    return [f"pkg:npm/{name}" if name.strip("*") else _EVERY_PACKAGE for name in found]
 
 
-def _tables(name: str, rule: Any, folder: str, allow_type_only: bool) -> Iterator[dict[str, Any]]:
+def _tables_of_each_folder(name: str, rule: Any, setting: _Setting) -> Iterator[dict[str, Any]]:
+    """Where `$1` stands for a folder that `from` matched, each such folder gets a rule."""
     if not isinstance(rule, dict) or not all(isinstance(rule.get(side), dict) for side in ("from", "to")):
         raise Inconvertible("it needs a `from` and a `to`")
+    regex = rule["from"].get("path")
+    if "$1" not in str(rule["to"]) or not isinstance(regex, str) or not (parts := _around_a_folder(regex)):
+        yield from _tables(name, rule, setting)
+        return
+    if not (folders := _folders_after(parts[0], setting)):
+        raise Inconvertible(f"no folder matches `{regex}`")
+    setting.notes.append(
+        Remark(name, "`$1` became the folders that it matches now, so add later ones to kg.toml")
+    )
+    for folder in folders:
+        text = re.escape(folder)
+        target = {key: _filled_in(value, text) for key, value in rule["to"].items()}
+        one = rule | {"from": rule["from"] | {"path": text.join(parts)}, "to": target}
+        yield from _tables(f"{name} ({folder})", one, setting)
+
+
+def _around_a_folder(regex: str) -> list[str]:
+    """What stands before and after the first group, if that is the name of a folder at a fixed depth."""
+    parts = _FOLDER_GROUP.split(regex, 1)
+    is_fixed = re.fullmatch(r"\^(?:[\w@.\\-]+/)*", parts[0])
+    return parts if is_fixed and len(parts) == 2 and parts[1].startswith(("/", "\\/")) else []
+
+
+def _folders_after(regex: str, setting: _Setting) -> list[str]:
+    start = f"{setting.folder}/".lstrip("/") + regex[1:].replace("\\", "")
+    below = (path.removeprefix(start).partition("/") for path in setting.files if path.startswith(start))
+    return sorted({folder for folder, slash, _ in below if slash})
+
+
+def _filled_in(value: Any, text: str) -> Any:
+    if isinstance(value, list):
+        return [item.replace("$1", text) if isinstance(item, str) else item for item in value]
+    return value.replace("$1", text) if isinstance(value, str) else value
+
+
+def _tables(name: str, rule: Mapping[str, Any], setting: _Setting) -> Iterator[dict[str, Any]]:
+    folder, allow_type_only = setting.folder, setting.allow_type_only
     source, target = rule["from"], dict(rule["to"])
     if target.get("dependencyTypesNot") == ["type-only"]:
         allow_type_only = bool(target.pop("dependencyTypesNot"))
@@ -97,18 +149,12 @@ def _tables(name: str, rule: Any, folder: str, allow_type_only: bool) -> Iterato
     local = [glob for glob in included if not _PACKAGE.fullmatch(glob)]
     rest = {"transitive": is_reach or None} | rest
     if local or not included:
-        patterns = _files(local, [glob for glob in excluded if not _PACKAGE.fullmatch(glob)], folder) or [
-            "**"
-        ]
-        yield (
-            {"name": name, "kind": "forbids", "predicate": "imports"} | scope | {"patterns": patterns} | rest
-        )
-    if packages := _packages(included):
-        patterns = packages + [f"!{package}" for package in _packages(excluded)]
-        called = f"{name} (packages)" if local else name
-        yield (
-            {"name": called, "kind": "forbids", "predicate": "depends_on"}
-            | scope
-            | {"patterns": patterns}
-            | rest
-        )
+        patterns = _files(local, [glob for glob in excluded if not _PACKAGE.fullmatch(glob)], folder)
+        verb = {"name": name, "kind": "forbids", "predicate": "imports"}
+        yield verb | scope | {"patterns": patterns or ["**"]} | rest
+    packages = _packages(included) if included else [_EVERY_PACKAGE] * setting.sees_packages
+    if packages and _EVERY_PACKAGE not in _packages(excluded):
+        called = f"{name} (packages)" if local or not included else name
+        verb = {"name": called, "kind": "forbids", "predicate": "depends_on"}
+        scope = {"from": [*scope["from"], "!**/package.json"]}  # it declares packages, and imports none
+        yield verb | scope | {"patterns": packages + [f"!{other}" for other in _packages(excluded)]} | rest
