@@ -81,7 +81,7 @@ def fact(held: Held) -> Json:
 
 def rule_type(table: Mapping[str, Any]) -> str:
     if table.get("kind") == "text":
-        return "linting" if not table.get("from") or "*" in "".join(table["from"]) else "style"
+        return "linting" if not table.get("from") or "*" in str(table["from"]) else "style"
     by_verb = {
         "tests": "testing",
         "uses": "api_contract",

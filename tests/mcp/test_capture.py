@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+from kg.agent import on_start
 from kg.rules.book import judge_rule
+from tests.agent.playing import Claude
 from tests.support import need_program
 
 MD5 = "import hashlib\n\n\ndef sign(text):\n    return hashlib.md5(text)\n"
@@ -148,3 +150,20 @@ def test_history_follows_renames_skips_sweeps_and_forgets_rebased_commits(client
     shop.git("reset", "-q", "--hard", "HEAD~2")
     assert companions("d é.md") == {"a.py": 2}
     assert shop.json("validate")["conforms"]
+
+
+def test_the_first_conversation_already_has_history(shop, monkeypatch):
+    monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 120)
+    for number in range(2):
+        shop.write({"shop/mail.py": f"x = {number}\n", "README.md": str(number)}).commit("Fix the footer")
+    shop.build()
+    assert "commit" not in shop.json("stats")["records"]
+    Claude(shop).start()
+    assert "README.md  (2 of 2 commits)" in shop.json("precall", "shop/mail.py")["brief"]
+
+
+def test_files_that_nobody_corrected_are_exempt(client, shop):
+    shop.write({"shop/etag.py": MD5})
+    correct(client, "auth/sign.py", MD5, MD5.replace("md5", "sha256"))
+    assert client("find_contradictions")["count"] == 0
+    assert decision(client, "shop/new.py", MD5) == "warn"

@@ -97,3 +97,25 @@ def test_a_still_tree_is_not_scanned_and_any_change_is(shop, monkeypatch, path):
     else:
         shop.write({path: CALLER})
         assert f"{path}::late" in client.text("callers", name="hash_pw")
+
+
+def _filled(schema, text):
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema.get("type") == "array":
+        return [_filled(schema["items"], text)]
+    details = {"file_path": "a.py", "content": text, "name": text, "passed": False}
+    return {"string": text, "integer": 1, "number": 1, "boolean": False}.get(schema.get("type"), details)
+
+
+@pytest.mark.parametrize("text", ["", "a\0b", "\ud800", "../x", "-\"' (*\n", "x" * 30_000], ids=range(6))
+def test_odd_text_is_answered_or_refused(client, text):
+    faults = []
+    for name, tool in client.door.tools.items():
+        properties = tool.schema["properties"]
+        for keys in (properties, tool.schema.get("required", ())):
+            said = (
+                client.door.call(name, {key: _filled(properties[key], text) for key in keys}).content[0].text
+            )
+            faults += [(name, said[:200])] * ('"internal_error"' in said or '"system_error"' in said)
+    assert faults == []

@@ -168,7 +168,7 @@ def _rule_table(workspace: Workspace, path: str, lesson: Lesson, message: str) -
     table = {**lesson.table, "name": name, "message": message, "from": _scope(workspace, path, lesson)}
     if any(record.data["name"] == name for record in book.standing_rules(workspace.store)):
         table["name"] += f"-{names.digest(str(lesson.table), *table['from'])[:6]}"
-    return dict(checked_table(table))
+    return dict(checked_table({key: value for key, value in table.items() if value}))
 
 
 def _scope(workspace: Workspace, path: str, lesson: Lesson) -> list[str]:
@@ -182,7 +182,7 @@ def _scope(workspace: Workspace, path: str, lesson: Lesson) -> list[str]:
     for scope in lesson.scopes:
         exempt = list(filter(trial.patterns([scope]).covers, others))
         if len(exempt) <= _MOST_EXEMPT:
-            return [scope if scope != "./" else "**", *(f"!./{other}" for other in exempt)]
+            return [scope] * (scope != "./") + [f"!./{other}" for other in exempt]
     return [f"./{path}"]
 
 
