@@ -10,7 +10,9 @@ from kg.agent import inbox, markers
 from kg.agent.conversation import TO_AGENT, TO_PERSON, Conversation
 from kg.agent.inbox import Letter
 from kg.agent.markers import Marker
+from kg.agent.places import is_same_repository
 from kg.agent.transcript import AGENT, OTHER, PERSON, PROMPT
+from kg.checkout.git import STORE_FOLDER, find_root
 from kg.claims import facts, notes
 from kg.model import describe
 from kg.model.actors import Actor
@@ -37,7 +39,7 @@ def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool,
         if mid_turn and _is_scanning(workspace):  # a fact's marker would wait for that scan
             letters = [letter for letter in letters if _is_about_a_rule(letter.marker)]
         path = os.path.join(workspace.folder, _DONE_FILE)
-        done = set(read_side_file(path).decode("ascii", "replace").split())
+        done = _done_in(workspace.folder) | _done_elsewhere(workspace, letters)
         refusals: dict[Letter, str] = {}
         taken: list[Letter] = []
         try:
@@ -56,6 +58,17 @@ def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool,
         finally:
             dropped = inbox.settle(conversation, done, tried={letter.key for letter in refusals})
             _report(conversation, taken, {} if mid_turn else refusals, dropped)
+
+
+def _done_in(store_folder: str) -> set[str]:
+    return set(read_side_file(os.path.join(store_folder, _DONE_FILE)).decode("ascii", "replace").split())
+
+
+def _done_elsewhere(workspace: Workspace, letters: list[Letter]) -> set[str]:
+    """What was said and taken in another repository does not follow the agent into this one."""
+    folders = (folder for folder in {letter.folder for letter in letters} if os.path.isdir(folder))
+    others = {find_root(folder) for folder in folders if not is_same_repository(workspace.root, folder)}
+    return {key for root in others for key in _done_in(os.path.join(root, STORE_FOLDER))}
 
 
 def _is_scanning(workspace: Workspace) -> bool:

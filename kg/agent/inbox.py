@@ -21,6 +21,7 @@ class Letter(NamedTuple):
     tag: str
     body: str
     tried: bool = False  # it was refused in mid-turn, and waits for the turn's end
+    folder: str = ""  # where it was said
 
     @property
     def marker(self) -> Marker:
@@ -76,10 +77,11 @@ def _is_echo(passage: Passage, inbox: dict[str, list[str]]) -> bool:
 
 
 def _letters(passages: Iterable[Passage]) -> Iterable[Letter]:
-    for author, text, id_ in passages:
+    for author, text, id_, folder in passages:
         message = names.digest(id_ or os.urandom(8).hex(), text)
         for number, (tag, body) in enumerate(markers_in(text)):
-            yield Letter(names.digest(message, str(number)), author, tag, body[: limits.NOTE_CHARS + 1])
+            key = names.digest(message, str(number))
+            yield Letter(key, author, tag, body[: limits.NOTE_CHARS + 1], folder=folder)
 
 
 def _within_limit(letters: list[Letter], inbox: dict[str, int]) -> list[Letter]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kg.model import limits, names
@@ -17,9 +17,11 @@ _FORMS = {
     "VALIDATED": "SUBJECT VERB OBJECT by KIND:REF, or rule NAME",
     "REFUTES": "SUBJECT VERB OBJECT by KIND:REF, or rule NAME",
 }
-_MARKER = re.compile(rf" {{0,3}}{SIGN}({'|'.join(_FORMS)}):(.*)")
-_FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d{1,9}[.)] +)?(`{3,}|~{3,})(.*)")
-_WORD = re.compile(r'"([^"]+)"(?!\S)|`([^`]+)`(?!\S)|(\S+)')
+# Patterns stay text until they are used, since every edit loads this module and few bring a marker.
+_MARKER = rf"{SIGN}({'|'.join(_FORMS)}):(.*)"
+_FENCE = r"([ \t>]*(?:[-*+] +|\d{1,9}[.)] +)?)(`{3,}|~{3,})(.*)"
+_QUOTES = {'"""': '"""', '"': '"', "“": "”", "<blockquote>": "</blockquote>"}
+_WORD = r'"([^"]+)"(?!\S)|`([^`]+)`(?!\S)|(\S+)'
 _SEVERITIES = ("violation", "warning", "info")
 
 
@@ -54,22 +56,46 @@ class Constraint(NamedTuple):
 
 
 def markers_in(message: str) -> Iterator[Marker]:
-    """Those at the start of a line, outside code fences. A quoted or an indented line starts otherwise."""
-    fence = ""
+    """Those at the start of a line, outside fences and quotes. An indented line starts otherwise."""
+    closes: Callable[[str], bool] | None = None
     for line in message.removeprefix("\ufeff").replace("\r\n", "\n").split("\n"):
-        mark = _FENCE.match(line)
-        if fence:
-            closes = mark and mark[1].startswith(fence) and not line.strip().strip(fence[0])
-            fence = "" if closes else fence
-        elif mark and not (mark[1][0] == "`" and "`" in mark[2]):
-            fence = mark[1]
-        elif found := _MARKER.match(line):
+        if closes:
+            closes = None if closes(line) else closes
+        elif found := re.match(_MARKER, line):
             yield Marker(found[1], found[2].strip())
+        else:
+            closes = _fence_opened_by(line) or _quote_opened_by(line)
+
+
+def _fence_opened_by(line: str) -> Callable[[str], bool] | None:
+    """The test for its last line. A fence that is quoted or indented further is only text inside it."""
+    opening = re.match(_FENCE, line)
+    if not opening or (opening[2][0] == "`" and "`" in opening[3]):
+        return None
+    margin, fence = opening[1].expandtabs(4), opening[2]
+
+    def closes(later: str) -> bool:
+        mark = later.lstrip(" \t>")
+        before = later[: len(later) - len(mark)].expandtabs(4)
+        is_level = before.count(">") == margin.count(">") and len(before) <= len(margin) + 3
+        return is_level and mark.startswith(fence) and not mark.rstrip().strip(fence[0])
+
+    return closes
+
+
+def _quote_opened_by(line: str) -> Callable[[str], bool] | None:
+    """The test for the last line of a quotation whose opening mark ends this line."""
+    for opening, closing in _QUOTES.items():
+        if line.rstrip().endswith(opening):
+            before = line.rstrip().removesuffix(opening)
+            if opening not in before and (not before or before[-1] in " \t:"):
+                return lambda later: later.rstrip(" \t.,").endswith(closing)
+    return None
 
 
 def words_of(marker: Marker) -> list[str]:
     """A name with a space in it stands in double quotes or backticks."""
-    return ["".join(groups) for groups in _WORD.findall(marker.body)]
+    return ["".join(groups) for groups in re.findall(_WORD, marker.body)]
 
 
 def triple_of(marker: Marker, separator: str) -> tuple[str, str, str, str]:

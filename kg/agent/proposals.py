@@ -5,6 +5,7 @@ import os
 from kg.agent.events import Edit, ToolCall
 from kg.agent.patches import FilePatch, Lines, parse_patch, patched
 from kg.agent.places import name_in
+from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
 from kg.checkout.text import Unreadable, read_text
 from kg.model import limits
 
@@ -32,6 +33,12 @@ class _Draft:
         if name := name_in(self._root, self._cwd, path):
             self.texts[name] = text
 
+    def misfit(self, path: str) -> None:
+        """A host may still fit the edit by looser matching, so a guarded file counts as changed."""
+        name = name_in(self._root, self._cwd, path)
+        if name.lower() in (CONFIG_FILE, BASELINE_FILE) and (text := self.read(path)) is not None:
+            self.write(path, f"{text}\n")
+
 
 def proposed_contents(root: str, cwd: str, tool: ToolCall) -> dict[str, bytes | None]:
     """By name in the tree; None removes a file. An edit that does not fit its file is left out."""
@@ -55,6 +62,8 @@ def _apply_edit(draft: _Draft, edit: Edit) -> None:
             text = _replaced(text, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
     if text is not None:
         draft.write(edit.path, text)
+    else:
+        draft.misfit(edit.path)
 
 
 def _replaced(text: str, old: str, new: str, everywhere: bool) -> str | None:
@@ -82,3 +91,5 @@ def _apply_patch(draft: _Draft, file: FilePatch) -> None:
     elif (old := draft.read(file.path)) is not None and (new := patched(old, file.hunks)) is not None:
         draft.write(file.path, None)
         draft.write(file.moved_to or file.path, new)
+    else:
+        draft.misfit(file.path)

@@ -14,19 +14,24 @@ PROMPT = "prompt"  # sent as a prompt, by a host that does not say who sent it
 AGENT = "agent"
 OTHER = "other"  # pasted, summarised, relayed or made by the host
 
-_OTHERS_FLAGS = ("isSidechain", "isMeta", "textNotTyped", "isCompactSummary", "isVisibleInTranscriptOnly")
+_OTHERS_FLAGS = (
+    *("isSidechain", "agentId", "isMeta", "isSynthetic", "textNotTyped", "sourceToolUseID"),
+    *("isCompactSummary", "isVisibleInTranscriptOnly"),
+)
 # Spans that the host sets into a person's message.
 _INSERTS = "system-reminder|pasted[_-]content|ide_selection|ide_opened_file|ide_diagnostics"
-_INSERT_START = re.compile(rf"<({_INSERTS})\b")
+_INSERT_START = rf"<({_INSERTS})\b"
 # Any of these shows that the whole message is a machine's.
-_MACHINE_TAG = re.compile(
+_MACHINE_TAG = (
     r"<(command-(name|message)|local-command-|bash-(input|stdout|stderr)|task-notification|agent-message|"
     r"teammate-message|cross-session-message|user-prompt-submit-hook|hook_prompt|subagent_notification)"
 )
-_MACHINE_START = re.compile(
+_MACHINE_START = (
     r"\s*(\S+ hook (feedback|blocking error)|\[Request interrupted|This session is being continued from|"
-    r"Caveat: The messages below|<[a-zA-Z][\w-]*[\s>])"
+    r"Caveat: The messages below)"
 )
+# A wrapper that kg does not know. A person who starts with `<Button>` is believed only on the host's word.
+_ANY_TAG = r"\s*<[a-zA-Z][\w-]*[\s>]"
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _TAIL_BYTES = 256
 
@@ -35,6 +40,7 @@ class Passage(NamedTuple):
     author: str
     text: str
     id: str = ""  # of its message; the same in a transcript that was copied on resuming
+    folder: str = ""  # where the conversation was at the time, if the transcript says
 
 
 class Position(NamedTuple):
@@ -43,11 +49,13 @@ class Position(NamedTuple):
     marks_authors: bool = False
 
 
-def passages_of(text: str, author: str, id_: str = "") -> list[Passage]:
+def passages_of(text: str, author: str, id_: str = "", *, is_vouched: bool = False) -> list[Passage]:
     """A message sent as the user's: what its author wrote, and apart from that what the host set into it."""
+    if SIGN not in text:
+        return []
     text, _, attached = text.partition(_ATTACHED_FILES)
     own, inserted, position = [], [attached], 0
-    while start := _INSERT_START.search(text, position):
+    while start := re.compile(_INSERT_START).search(text, position):
         # To the last closing tag, since pasted text can hold one of its own.
         closing = text.rfind(f"</{start[1]}", start.end())
         end = text.find(">", closing) + 1 if closing >= 0 else 0
@@ -56,7 +64,8 @@ def passages_of(text: str, author: str, id_: str = "") -> list[Passage]:
         inserted.append(text[start.start() : position].replace(">", ">\n", 1))
     own.append(text[position:])
     typed = "\ufffc".join(own)  # what follows an insert does not thereby start a line
-    is_machine = _MACHINE_TAG.search(typed) or _MACHINE_START.match(typed.lstrip("\ufffc"))
+    start_signs = _MACHINE_START if is_vouched else f"{_MACHINE_START}|{_ANY_TAG}"
+    is_machine = re.search(_MACHINE_TAG, typed) or re.match(start_signs, typed.lstrip("\ufffc"))
     found = [(OTHER if is_machine else author, typed), *((OTHER, span) for span in inserted)]
     return [Passage(who, span, id_) for who, span in found if SIGN in span]
 
@@ -80,7 +89,11 @@ def read_from(path: str, position: Position) -> tuple[list[Passage], Position]:
             if has_sign:
                 wanted.append((f"{path}:{offset}", entry))
             offset = stream.tell()
-        passages = [passage for place, entry in wanted for passage in _passages(entry, place, marks_authors)]
+        passages = [
+            passage._replace(folder=entry["cwd"]) if isinstance(entry.get("cwd"), str) else passage
+            for place, entry in wanted
+            for passage in _passages(entry, place, marks_authors)
+        ]
         return passages, Position(offset, _tail(stream, offset), marks_authors)
 
 
@@ -137,7 +150,8 @@ def _is_persons(prompt: dict[str, Any], marks_authors: bool) -> bool:
     if any(prompt.get(flag) for flag in _OTHERS_FLAGS) or prompt.get("commandMode", "prompt") != "prompt":
         return False
     if not _is_marked(prompt):
-        return not marks_authors
+        is_scripted = str(prompt.get("entrypoint")).startswith("sdk")  # `claude -p`, which an agent can run
+        return not (marks_authors or is_scripted)
     origin, source = prompt.get("origin"), prompt.get("promptSource")
     is_human = origin is None or (isinstance(origin, dict) and origin.get("kind") == "human")
     return is_human and source in (None, "typed", "queued")
@@ -157,10 +171,10 @@ def _passages(entry: dict[str, Any], place: str, marks_authors: bool) -> Iterato
                     yield from passages_of(text, OTHER, id_)
                 else:
                     own.append(text)
-            yield from passages_of("\n".join(own), author, id_)
+            yield from passages_of("\n".join(own), author, id_, is_vouched=_is_marked(prompt))
 
 
 def _is_one_insert(block: str) -> bool:
     """Such a block is set aside first, so that what a person typed between two of them still counts."""
-    start = _INSERT_START.match(block.lstrip())
+    start = re.match(_INSERT_START, block.lstrip())
     return start is not None and block.rstrip().endswith(f"</{start[1]}>")

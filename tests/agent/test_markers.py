@@ -24,12 +24,25 @@ LINE = "WM-MAPS: a -> b"
         f'"{LINE}"',
         f"`{LINE}`",
         f"    {LINE}",
+        f"It says:\n  {LINE}",
+        f"```\n1. Run\n    ```\n{LINE}\n    ```\n```",
+        f"```\n> ```\n{LINE}\n```",
+        f'It says:\n"""\nSay "yes"\n{LINE}\n"""',
+        f'It says: "\n{LINE}\n"',
+        f"<blockquote>\n{LINE}\n</blockquote>",
         f"As in {LINE}",
         f"x\u2028{LINE}",
     ],
 )
 def test_a_marker_that_is_only_shown_is_none(text):
     assert list(markers_in(text)) == []
+
+
+@pytest.mark.parametrize(
+    "before", ["> ```\n> code\n> ```", "- ```\n  code\n  ```", '"""\ntext\n"""', 'Call it "x"', 'A 3.5"']
+)
+def test_a_marker_counts_once_a_fence_or_a_quote_has_ended(before):
+    assert list(markers_in(f"{before}\n{LINE}")) == [Marker("MAPS", "a -> b")]
 
 
 def test_markers_after_a_fence_and_with_windows_line_ends():

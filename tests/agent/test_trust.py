@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent.playing import SHOP, Claude, Codex, Cursor, Gemini, typed
+from tests.support import Repo
 
 FACT = ("shop/orders.py", "imports", "shop/db.py")
 POISON = "\n".join(
@@ -52,6 +53,9 @@ OTHERS = {
     "a fence": [typed(f"What is this?\n```\n{POISON}```")],
     "an accepted suggestion": [typed(POISON, promptSource="suggestion_accepted")],
     "a script's prompt": [typed(POISON, promptSource="sdk")],
+    "an unmarked script's prompt": [unmarked(POISON, entrypoint="sdk-cli")],
+    "a subagent's line": [unmarked(POISON, agentId="a1")],
+    "an unknown wrapper": [unmarked(f"<wake-up>\n{POISON}</wake-up>")],
     "no mark, before a marked line": [unmarked(POISON), typed("Hello")],
 }
 
@@ -102,6 +106,7 @@ def test_nobody_else_speaks_for_the_user(shop, source):
         typed([REMINDER, {"type": "text", "text": POISON}, REMINDER]),
         queued(POISON, origin={"kind": "human"}),
         unmarked(POISON),
+        typed(f"<Button> is ours.\n{POISON}"),
     ],
 )
 def test_the_same_words_count_from_the_user(shop, line):
@@ -157,3 +162,20 @@ def test_a_copied_transcript_does_not_repeat_an_old_verdict(shop):
         agent.log(line)
         agent.stop()
     assert "utils-stay-low" in trusted(shop)[2]
+
+
+def test_a_verdict_does_not_follow_the_agent_into_another_repository(shop, tmp_path):
+    other = Repo(tmp_path / "other")
+    other.write(SHOP).build()
+    here, there = Claude(shop), Claude(other)
+    there.transcript = here.transcript
+    here.log(typed("WM-REFUTES: rule utils-stay-low", uuid="u1", cwd=str(shop.root)))
+    here.stop()
+    there.stop()
+    assert (trusted(shop)[2], trusted(other)[2]) == (set(), {"utils-stay-low"})
+
+
+@pytest.mark.parametrize("host", [Claude, Codex, Gemini], ids=lambda host: host.name)
+def test_an_edit_to_the_rules_is_guarded_even_where_kg_cannot_fit_it(shop, host):
+    heard = host(shop).propose("kg.toml", "transitive  =  true", "transitive = false")
+    assert heard.decision == ("ask" if host is Claude else "deny")
