@@ -239,6 +239,11 @@ def test_other_runs_of_unknown_status_prove_nothing(shop):
     assert (status(shop, RUN), shop.json("show", *RUN)["normative"]) == ("unverified", 0)
 
 
+def test_geminis_exit_code_line_refutes_whatever_comes_before_it(shop):
+    Gemini(shop).shell("pytest tests/test_pay.py", "1 failed\nExit Code: 1")
+    assert status(shop, RUN) == "contradicted"
+
+
 def test_no_secret_of_a_command_or_a_url_is_kept(shop):
     agent = Claude(shop.write({"ship.sh": "true\n"}))
     agent.run("API_TOKEN=fake-0000 ./ship.sh --key fake-0000; fake-0000 < ship.sh")

@@ -41,7 +41,11 @@ def editing(given: Json, *, everywhere: bool = False) -> ToolCall:
     """A tool that writes a file whole, or replaces text in it."""
     steps = given.get("edits") if isinstance(given.get("edits"), list) else [given]
     replacements = tuple(
-        (step["old_string"], text(step, "new_string"), everywhere or step.get("replace_all") is True)
+        (
+            step["old_string"],
+            text(step, "new_string"),
+            everywhere or step.get("replace_all") in (True, "true"),
+        )
         for step in steps or ()
         if isinstance(step, dict) and isinstance(step.get("old_string"), str)
     )

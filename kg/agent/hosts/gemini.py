@@ -57,17 +57,18 @@ def _tool(payload: Json) -> ToolCall:
 
 
 def _exit_code(response: Json) -> int | None:
-    """Only a run that ended by itself is told as `Output: ...`, with the host's own lines after that."""
+    """The host's own lines come last. Success has none, so it counts only if told as `Output: ...`."""
     told = text(response, "llmContent").strip().removeprefix(_WRAPPER[0]).removesuffix(_WRAPPER[1]).strip()
-    if not told.startswith("Output:"):
+    if told.startswith("Command "):  # was cancelled, or moved to the background
         return None
     lines = told.rsplit("\n", 3)
     for trailer in ("Process Group PGID: ", "Background PIDs: "):
-        if lines[-1].startswith(trailer):
+        if len(lines) > 1 and lines[-1].startswith(trailer):
             lines.pop()
     if lines[-1].startswith("Exit Code: "):
         return common.status_in(lines[-1], "Exit Code: ")
-    return None if lines[-1].startswith("Signal: ") or response.get("error") else 0
+    is_cut_short = lines[-1].startswith("Signal: ") or response.get("error")
+    return 0 if told.startswith("Output:") and not is_cut_short else None
 
 
 def _reply(event: Event, answer: Answer) -> Json:
