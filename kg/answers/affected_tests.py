@@ -8,17 +8,27 @@ from typing import NamedTuple
 from kg.answers.dependencies import FileGraph
 from kg.model import names
 from kg.model.words import counted
-from kg.oracles.footprints import Footprints, Known, has_footprints
+from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.rules.traversal import reach
 from kg.scan.tree import is_run_product
+from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
 
 COVERAGE, GRAPH, WIDENED = BASES = ("coverage", "graph", "widened")
 _PROSE = r"(?i)\.(md|rst|adoc)$|(^|/)(licen[cs]e(\.txt)?|\.git(ignore|attributes)|codeowners|kg\.toml)$"
 _PYTEST_FILES = (".py", ".txt", ".rst", ".md")
 _AMONG_TESTS = r"(^|/)(tests?|testdata|fixtures|__tests__|spec)/"
+_TESTERS = f"SELECT subject FROM claim WHERE object IN {LIST} AND predicate = 'tests' ORDER BY subject"
+_ONCE_MEASURED = (
+    "SELECT DISTINCT subject FROM claim JOIN evidence ON evidence.claim = claim.id "
+    "WHERE predicate = 'tests' AND instr(subject, '::') = 0 AND ref = 'coverage' AND witnessed"
+)
+_SPAWNERS = (
+    "SELECT subject FROM claim WHERE (object GLOB 'subprocess.*' OR object = 'os.system') "
+    "AND predicate = 'uses' AND observed > 0"
+)
 
 
 class AffectedTest(NamedTuple):
@@ -36,11 +46,14 @@ class _Coverage:
         self.versions: dict[str, int] = {}  # by name: the numbers of all of its versions
         self.blurred: dict[str, int] = {}  # by path: the number that stands for a file edited as it ran
         self.differing = 0
+        self.files: set[str] = set()  # those that hold a test that was ever measured
+        self.partly_measured: set[str] = set()  # parametrised tests with a case that never was
         if has_footprints(workspace.folder):
-            with closing(Footprints(workspace.folder)) as footprints, footprints.transaction("DEFERRED"):
-                self.tests = [
-                    test for test in footprints.tests().values() if test.ran and test.holder in hashes
-                ]
+            with closing(open_footprints(workspace)) as footprints, footprints.transaction("DEFERRED"):
+                known = footprints.tests().values()
+                self.tests = [test for test in known if test.ran and test.holder in hashes]
+                self.files = {names.file_of(test.holder) for test in known if test.ran}
+                self.partly_measured = {without_parameters(test.id) for test in known if not test.ran}
                 self.imports = footprints.imports()
                 self.differing = footprints.differing_from(hashes)
                 for (name, hash_), number in footprints.numbers.items():
@@ -164,11 +177,13 @@ class _Chooser:
 
     def _add_for_new_method(self, name: str) -> None:
         """It may override one, or be called by the language itself."""
-        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
-        for class_ in reach(
-            [name.rpartition(".")[0]], lambda child: self._state.column(query, child)
-        ).distance:
+        for class_ in self._bases(name.rpartition(".")[0]):
             self._add_those_that_ran(self._coverage.within(f"{class_}."), WIDENED, f"{name} is a new method")
+
+    def _bases(self, class_: str) -> list[str]:
+        """The class itself comes first."""
+        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
+        return list(reach([class_], lambda child: self._state.column(query, child)).distance)
 
     def add_what_coverage_missed(self, importers: Iterable[str], changed: set[str]) -> None:
         coverage = self._coverage
@@ -177,7 +192,8 @@ class _Chooser:
             path in coverage.versions for path in paths if is_source(path) or self._is_outside(path)
         )
         outdated = coverage.differing & ~coverage.of(changed | paths)
-        for file in dict.fromkeys(self._test_files_among(importers)):
+        once_ran_it = self._state.column(_TESTERS, listed(paths))  # perhaps by an import that no scan sees
+        for file in dict.fromkeys(self._test_files_among([*importers, *once_ran_it])):
             if file not in self._by_file or not is_measured:
                 self._add(file, GRAPH)
                 continue
@@ -188,9 +204,21 @@ class _Chooser:
                     )
             for name in self._unmeasured_in(file):
                 self._add(name, GRAPH)
-        for test in coverage.tests if paths - self._test_files else ():
+        if paths - self._test_files:
+            self._add_those_that_may_run_anything()
+
+    def _add_those_that_may_run_anything(self) -> None:
+        for test in self._coverage.tests:
             if test.spawns:
                 self._add(without_parameters(test.id), WIDENED, "coverage does not follow their subprocesses")
+        if self._test_files.intersection(self._state.column(_ONCE_MEASURED)) - self._coverage.files:
+            files, reason = self._test_files, "their coverage was lost; `kg run --coverage` measures it again"
+        else:
+            files = self._test_files.intersection(map(names.file_of, self._state.column(_SPAWNERS)))
+            reason = "they were never measured, and may start a subprocess"
+        for file in sorted(files):
+            for name in self._unmeasured_in(file) if file in self._by_file else [file]:
+                self._add(name, WIDENED, reason)
 
     def _is_outside(self, name: str) -> bool:
         entity = self._state.entity(name)
@@ -198,13 +226,24 @@ class _Chooser:
 
     def _unmeasured_in(self, file: str) -> Iterator[str]:
         """Tests that are new or were left out. The whole file stands for one whose id is not certain."""
+        measured = {without_parameters(test.id) for test in self._by_file[file]}
+        yield from sorted(measured & self._coverage.partly_measured)
         for symbol in self._state.symbols_in(file):
             *classes, last = symbol.name.partition("::")[2].split(".")
+            if symbol.form == "class" and last.startswith("Test"):
+                start = "::".join([file, *classes, last, ""])
+                if any(start + name not in measured for name in self._inherited_tests(symbol.name)):
+                    yield file
             if symbol.form == "class" or not last.startswith("test") or symbol.name in self._holders:
                 continue
             if not self._state.fact(names.fact_id(symbol.name, "uses", "pytest.fixture")):
                 is_plain = all(class_.startswith("Test") for class_ in classes)
                 yield "::".join([file, *classes, last]) if is_plain else file
+
+    def _inherited_tests(self, class_: str) -> Iterator[str]:
+        for holder in (holder for base in self._bases(class_)[1:] for holder in self._state.symbols_in(base)):
+            if holder.name in self._holders and holder.form == "method":
+                yield holder.name.rpartition(".")[2]
 
     def chosen(self) -> list[AffectedTest]:
         """By basis. A whole file is left out if its tests are all chosen by coverage, one by one."""

@@ -1,16 +1,17 @@
 """The full map from tests to the code that they ran, kept beside the journal since it is large."""
 
 import os
-import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from kg.model.errors import StoreError
 from kg.oracles.report import FAILED, FLAKY, PASSED, bits_of, numbers_in
 from kg.store.database import LIST, Database, listed, read_script
+from kg.store.workspace import Workspace
 
 RECENT_VERDICTS = 20
 _FILE = "tests.db"
@@ -58,22 +59,57 @@ def _unpacked(blob: bytes) -> int:
     return int.from_bytes(zlib.decompress(blob, wbits=-9), "little")
 
 
+def _checksum(row: Sequence[object]) -> int:
+    return zlib.crc32(repr(tuple(row)).encode())
+
+
+def open_footprints(workspace: Workspace) -> "Footprints":
+    """A damaged map could hide a test that must run, so it is dropped. Another run makes it again."""
+    path = os.path.join(workspace.folder, _FILE)
+    footprints = Footprints(path)
+    try:
+        is_sound = footprints.prepare()
+    except UnicodeDecodeError:  # SQLite's own message quotes the damaged bytes
+        is_sound = False
+    except StoreError as error:
+        is_sound = False
+        if error.code != "store_damaged":
+            footprints.close()
+            raise
+    if not is_sound:
+        footprints.close()
+        with suppress(FileNotFoundError):
+            os.remove(path)
+        workspace.warn(f"{path} was damaged, and is dropped. `kg run --coverage` makes it again.")
+        footprints = Footprints(path)
+        footprints.prepare()
+    return footprints
+
+
 class Footprints(Database):
-    def __init__(self, folder: str) -> None:
-        path = os.path.join(folder, _FILE)
-        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+    def __init__(self, path: str) -> None:
+        with suppress(OSError):  # connecting says what is wrong
+            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
         super().__init__(path)
+
+    def prepare(self) -> bool:
+        """Make the tables of a new file. False if the file is not as it was written."""
         if not self.value("PRAGMA user_version"):
             with self.transaction():
                 if not self.value("PRAGMA user_version"):
                     self.run_script(read_script("footprints.sql", __file__))
                     self.run("PRAGMA user_version = 1")
+        self.rows("SELECT number, name, hash, started, ended, passed FROM code, command LIMIT 0")
+        return self.value("PRAGMA integrity_check(1)") == "ok" and all(
+            row[-1] == _checksum(row[:-1])
+            for table in ("test", "pass", "import")
+            for row in self.rows(f"SELECT * FROM {table}")
+        )
 
-    def explain(self, error: sqlite3.Error) -> StoreError:
-        explained = super().explain(error)
-        advice = "Delete it; the next `kg run --coverage` makes it again."
-        is_damaged = explained.code == "store_damaged"
-        return StoreError("store_damaged", f"{self.path}: {error}. {advice}") if is_damaged else explained
+    def _keep(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            slots = "?, " * len(rows[0])
+            self.run_many(f"REPLACE INTO {table} VALUES ({slots}?)", [(*row, _checksum(row)) for row in rows])
 
     @cached_property
     def numbers(self) -> dict[tuple[str, str], int]:
@@ -102,12 +138,11 @@ class Footprints(Database):
 
     def tests(self) -> dict[str, Known]:
         return {
-            row[0]: Known._make((*row[:-1], _unpacked(row[-1]))) for row in self.rows("SELECT * FROM test")
+            row[0]: Known._make((*row[:-2], _unpacked(row[-2]))) for row in self.rows("SELECT * FROM test")
         }
 
     def keep_tests(self, tests: Iterable[Known]) -> None:
-        rows = [(*test[:-1], _packed(test.ran)) for test in tests]
-        self.run_many("REPLACE INTO test VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        self._keep("test", [(*test[:-2], int(test.spawns), _packed(test.ran)) for test in tests])
 
     def forget_tests(self, ids: Sequence[str]) -> None:
         self.run(f"DELETE FROM test WHERE id IN {LIST}", listed(ids))
@@ -121,18 +156,16 @@ class Footprints(Database):
     def keep_passes(self, place: str, tree: str, ran_by_test: Mapping[str, int]) -> None:
         now = time.time()
         rows = [(test, place, tree, now, _packed(ran)) for test, ran in ran_by_test.items()]
-        self.run_many("REPLACE INTO pass VALUES (?, ?, ?, ?, ?)", rows)
+        self._keep("pass", rows)
         places = self.column("SELECT place FROM pass GROUP BY place ORDER BY max(at) DESC")
         if old := places[_PLACES_KEPT:]:
             self.run(f"DELETE FROM pass WHERE place IN {LIST}", listed(old))
 
     def imports(self) -> dict[str, int]:
-        return {file: _unpacked(ran) for file, ran in self.rows("SELECT * FROM import")}
+        return {file: _unpacked(ran) for file, ran, _ in self.rows("SELECT * FROM import")}
 
     def keep_imports(self, ran_by_file: Mapping[str, int]) -> None:
-        self.run_many(
-            "REPLACE INTO import VALUES (?, ?)", [(f, _packed(ran)) for f, ran in ran_by_file.items()]
-        )
+        self._keep("import", [(file, _packed(ran)) for file, ran in ran_by_file.items()])
 
     def keep_command(self, started: float, ended: float, passed: bool | None) -> None:
         self.run("REPLACE INTO command VALUES (1, ?, ?, ?)", started, ended, passed)

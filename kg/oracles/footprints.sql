@@ -3,7 +3,7 @@
 -- A function or a file, with the hash of its text at the time. '' if that text is not known.
 CREATE TABLE code (number INTEGER PRIMARY KEY, name TEXT NOT NULL, hash TEXT NOT NULL, UNIQUE (name, hash));
 
--- `ran` is a compressed set of code numbers, as bits.
+-- `ran` is a compressed set of code numbers, as bits. `checksum` covers the rest of its row.
 CREATE TABLE test (
     id           TEXT PRIMARY KEY,
     file         TEXT NOT NULL,
@@ -11,7 +11,8 @@ CREATE TABLE test (
     recent       TEXT NOT NULL,  -- one letter for each verdict, oldest first
     last_failure TEXT NOT NULL,
     spawns       INTEGER NOT NULL,
-    ran          BLOB NOT NULL
+    ran          BLOB NOT NULL,
+    checksum     INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 -- What a test ran when it last passed at each place: a branch, as committed or with edits.
@@ -21,11 +22,12 @@ CREATE TABLE pass (
     tree  TEXT NOT NULL,
     at    REAL NOT NULL,
     ran   BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (test, place)
 ) WITHOUT ROWID;
 
 -- What ran while a file was imported. '' stands for an importer that is not known.
-CREATE TABLE import (file TEXT PRIMARY KEY, ran BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE import (file TEXT PRIMARY KEY, ran BLOB NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID;
 
 -- The last `kg run`, so that a report which it wrote can take its verdict.
 CREATE TABLE command (one INTEGER PRIMARY KEY, started REAL NOT NULL, ended REAL NOT NULL, passed INTEGER);

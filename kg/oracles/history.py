@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import NamedTuple
 
-from kg.oracles.footprints import Footprints, has_footprints
+from kg.oracles.footprints import has_footprints, open_footprints
 from kg.store.workspace import Workspace
 
 
@@ -21,7 +21,7 @@ class Verdicts(NamedTuple):
 def recent_verdicts(workspace: Workspace) -> list[Verdicts]:
     if not has_footprints(workspace.folder):
         return []
-    with closing(Footprints(workspace.folder)) as footprints:
+    with closing(open_footprints(workspace)) as footprints:
         tests = [(test, test.recent.count("P")) for test in footprints.tests().values() if test.recent]
     return [
         Verdicts(test.id, test.file, passes, len(test.recent) - passes, test.last_failure, test.is_red)

@@ -12,7 +12,8 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -72,6 +73,9 @@ class Meter:
         self._coverage: Any = coverage.Coverage
         self._own: Any = None
         self._switching = False
+        self.failure = ""
+        if coverage.version_info < (5, 3):
+            raise RuntimeError(f"it is {coverage.__version__}, and kg needs 5.3 or later")
         if self._coverage.current() is None:
             self._own = self._coverage(
                 data_file=None, config_file=False, source=[root], concurrency=self._concurrency()
@@ -81,6 +85,14 @@ class Meter:
             self._own.start()
         self.follow_project()
 
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """This leans on private parts of coverage.py. If they change, the tests must go on."""
+        try:
+            yield
+        except Exception as error:
+            self.failure = self.failure or f"coverage.py could not be followed ({error!r})"
+
     def _concurrency(self) -> list[str] | None:
         with suppress(Exception):
             wanted = self._coverage(data_file=None).get_option("run:concurrency")
@@ -89,9 +101,10 @@ class Meter:
 
     def follow_project(self) -> None:
         """Only one measurement can run at a time, so where the project has its own, listen to that."""
-        current = self._coverage.current()
-        if current is not None and current is not self._own and current not in self.borrowed:
-            self.borrowed[current] = Borrowed(current._collector, self._file)
+        with self._guarded():
+            current = self._coverage.current()
+            if current is not None and current is not self._own and current not in self.borrowed:
+                self.borrowed[current] = Borrowed(current._collector, self._file)
 
     def _file(self, measured: Any) -> None:
         for path, numbers in measured.items():
@@ -99,14 +112,15 @@ class Meter:
             lines[path] = lines.get(path, 0) | sum(1 << number for number in set(numbers) if number > 0)
 
     def _switch(self, context: str) -> None:
-        if self._switching:  # coverage.py has imported a module
+        if self._switching or self.failure:  # the first, when coverage.py has imported a module
             return
         self._switching = True
         try:
-            if self._coverage.current() in self.borrowed:
-                self.borrowed[self._coverage.current()].drain()
-            if self._own is not None:
-                self._own.switch_context(context)
+            with self._guarded():
+                if self._coverage.current() in self.borrowed:
+                    self.borrowed[self._coverage.current()].drain()
+                if self._own is not None:
+                    self._own.switch_context(context)
         finally:
             self._switching = False
 
@@ -120,8 +134,19 @@ class Meter:
 
     def stop(self) -> None:
         self._switch("")
-        if self._own is not None and self._coverage.current() is self._own:
-            self._own.stop()
+        with self._guarded(), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if self._own is not None and self._coverage.current() is self._own:
+                self._own.stop()
+
+
+def _import_lock() -> Any:
+    """A private class of importlib, so it is checked before it is built on."""
+    with suppress(Exception):
+        lock = sys.modules["_frozen_importlib"]._ModuleLockManager
+        if isinstance(lock, type) and lock("name")._name == "name":
+            return lock
+    raise RuntimeError("kg cannot follow the imports of this Python")
 
 
 class Probe:
@@ -136,13 +161,14 @@ class Probe:
         self._meter: Meter | None = None
         self._problem = ""
         try:
+            plain_lock = _import_lock()
             self._meter = Meter(settings["root"])
         except ImportError:
-            self._problem = f"coverage.py is not installed for {sys.executable}. Install `coverage` there"
+            self._problem = f"coverage.py is not installed for {sys.executable}; install `coverage` there"
         except Exception as error:
-            self._problem = f"coverage.py could not start ({error})"
+            self._problem = f"coverage.py could not be used: {error}"
         else:
-            self._unwatch_imports = self._watch_imports(self._meter)
+            self._unwatch_imports = self._watch_imports(self._meter, plain_lock)
             sys.addaudithook(self._watch_processes)
 
     @contextmanager
@@ -157,12 +183,12 @@ class Probe:
         finally:
             self._meter.leave()
 
-    def _watch_imports(self, meter: Meter) -> Any:
+    def _watch_imports(self, meter: Meter, plain: Any) -> Any:
         """Every import holds this lock. Unlike a wrapper, it adds no frame to warnings and tracebacks."""
         bootstrap: Any = sys.modules["_frozen_importlib"]
-        plain, modules, main = bootstrap._ModuleLockManager, self._modules, threading.get_ident()
+        modules, main = self._modules, threading.get_ident()
 
-        class Watched(plain):  # type: ignore[misc,valid-type]
+        class Watched(plain):  # type: ignore[misc]
             def __enter__(self) -> None:
                 super().__enter__()
                 if threading.get_ident() == main:
@@ -208,11 +234,14 @@ class Probe:
                 os.environ.update({} if value is None else {name: value})
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
         path = str(getattr(collector, "path", None) or collector.fspath)
         self._modules[path] = path
         with self._context(f"import {path}"):
-            yield
+            outcome = yield
+        with suppress(BaseException):  # pytest raises it again. Later reports lack the cases not asked for
+            nodes = outcome.get_result().result
+            self._collected += [node.nodeid for node in nodes if node.nodeid.endswith("]")]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
@@ -241,7 +270,6 @@ class Probe:
         ]
 
     def pytest_collectreport(self, report: Any) -> None:
-        self._collected += [node.nodeid for node in report.result or () if node.nodeid.endswith("]")]
         if report.failed:
             self._outcomes[report.nodeid] = ["collect failed"]
 
@@ -255,7 +283,8 @@ class Probe:
         if self._meter is not None:
             self._unwatch_imports()
             self._meter.stop()
-            lines = self._meter.lines
+            self._problem = self._meter.failure
+            lines = {} if self._problem else self._meter.lines
         result = {
             "root": str(getattr(config, "rootpath", None) or config.rootdir),
             "problem": self._problem,
@@ -267,11 +296,13 @@ class Probe:
             "lines": {name: {path: hex(bits) for path, bits in ran.items()} for name, ran in lines.items()},
         }
         path = os.path.join(self._settings["folder"], f"{os.getpid()}-{id(self)}")
-        with open(path, "w", encoding="ascii") as stream:
-            stream.write(json.dumps(result))
-        os.replace(path, f"{path}.json")
+        with suppress(OSError):  # kg then says that nothing was measured
+            with open(path, "w", encoding="ascii") as stream:
+                stream.write(json.dumps(result))
+            os.replace(path, f"{path}.json")
 
 
+@pytest.hookimpl(tryfirst=True)  # other plugins import the project's code in this hook
 def pytest_load_initial_conftests(early_config: Any) -> None:
     if _SETTINGS in os.environ:
         early_config.pluginmanager.register(Probe(json.loads(os.environ[_SETTINGS])), "kg-probe")

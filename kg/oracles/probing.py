@@ -3,25 +3,51 @@
 import json
 import os
 import shutil
+from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from kg.checkout.git import relative_to
 from kg.oracles.locating import storable_id
 from kg.oracles.report import FAILED, FLAKY, PASSED, SKIPPED, Lines, add_lines, combined
 from kg.oracles.run import Run, Test
+from kg.oracles.whole_run import pytest_settings
 
 _MODULE = "_kg_probe"
+_LOADER = f"""import sys
+
+if sys.version_info >= (3, 8):
+    from {_MODULE}_hooks import pytest_load_initial_conftests
+"""
+_NO_AUTOLOAD = "--disable-plugin-autoload"
 
 
-def environment_for(root: str, folder: str) -> dict[str, str]:
+def _write_plugin(folder: str) -> None:
+    shutil.copy(os.path.join(os.path.dirname(__file__), "probe.py"), f"{folder}/{_MODULE}_hooks.py")
+    Path(folder, f"{_MODULE}.py").write_text(_LOADER)
+    (about := Path(folder, "kg_probe-1.dist-info")).mkdir()
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: kg-probe\nVersion: 1\n")
+    (about / "entry_points.txt").write_text(f"[pytest11]\n{_MODULE} = {_MODULE}\n")
+
+
+def _autoloads(root: str, argv: Sequence[str]) -> bool:
+    given = [*argv, os.environ.get("PYTEST_ADDOPTS", ""), *pytest_settings(root)]
+    return not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD") and not any(
+        _NO_AUTOLOAD in text or "PYTEST_DISABLE_PLUGIN_AUTOLOAD" in text for text in given
+    )
+
+
+def environment_for(root: str, folder: str, argv: Sequence[str]) -> dict[str, str]:
     """Copies the probe to an empty folder. Nothing is added to the project or to its environment."""
-    shutil.copy(os.path.join(os.path.dirname(__file__), "probe.py"), os.path.join(folder, f"{_MODULE}.py"))
+    _write_plugin(folder)
     added = {
         "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), folder])),
-        "PYTEST_PLUGINS": ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), _MODULE])),
         "COVERAGE_CORE": "ctrace",  # the default from Python 3.14 reports each line only once
     }
+    # A last resort: pytest stops if it cannot import a plugin so named, as when a Makefile sets PYTHONPATH.
+    if not _autoloads(root, argv):
+        added["PYTEST_PLUGINS"] = ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), _MODULE]))
     restore = {name: os.environ.get(name) for name in (*added, "KG_PROBE")}
     return {
         **os.environ,

@@ -15,7 +15,7 @@ from kg.model.events import Change
 from kg.model.words import counted
 from kg.oracles import suspects, whole_run
 from kg.oracles.code import Code
-from kg.oracles.footprints import Footprints, Known
+from kg.oracles.footprints import Footprints, Known, open_footprints
 from kg.oracles.proof import Exercised, Prover
 from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS, bits_of
 from kg.oracles.run import Run, Test, without_parameters
@@ -70,7 +70,7 @@ class Summary:
 
 def record(workspace: Workspace, run: Run) -> Summary:
     refresh(workspace)
-    with locked(workspace.folder, "tests", 600), closing(Footprints(workspace.folder)) as footprints:
+    with locked(workspace.folder, "tests", 600), closing(open_footprints(workspace)) as footprints:
         with footprints.transaction():
             recording = _Recording(workspace, run, footprints)
             proposed = recording.plan()
@@ -254,6 +254,11 @@ class _Recording:
             self._known[test.id] = known
         self._footprints.keep_tests(self._known[test.id] for test in tests)
         self._forget_removed_tests()
+        # One case's footprint does not speak for a case that was left out.
+        left_out = [
+            Test(id_, SKIPPED, names.file_of(id_)) for id_ in self._run.collected - self._known.keys()
+        ]
+        self._footprints.keep_tests(Known(test.id, test.file, self._holder(test)) for test in left_out)
         passes = {test.id: ran[test.id] for test in measured}
         if self._run.pooled and self._run.is_green:
             passes[SUITE] = 0

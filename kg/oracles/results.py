@@ -10,7 +10,7 @@ from kg.claims.refs import without_secrets
 from kg.model.errors import Refused
 from kg.model.words import counted
 from kg.oracles import statements
-from kg.oracles.footprints import Footprints
+from kg.oracles.footprints import open_footprints
 from kg.oracles.formats import read_report
 from kg.oracles.locating import Locator
 from kg.oracles.paths import Tree
@@ -52,7 +52,7 @@ def read_results(workspace: Workspace, paths: Sequence[str], ci: str | None = No
     )
     workspace.create_store()
     if not run.tests:
-        with closing(Footprints(workspace.folder)) as footprints:
+        with closing(open_footprints(workspace)) as footprints:
             run.exited_green = footprints.verdict_of_command_at(written)
     summary = record(workspace, run)
     summary.notes += notes

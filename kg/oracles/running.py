@@ -10,7 +10,7 @@ from kg.checkout.git import head_commit
 from kg.model.confidence import VALIDATED
 from kg.model.errors import KgError, Refused
 from kg.oracles import probing, process, whole_run
-from kg.oracles.footprints import Footprints
+from kg.oracles.footprints import open_footprints
 from kg.oracles.recording import Summary, record, run_record
 from kg.oracles.run import Run, is_source
 from kg.oracles.runners import Recognised, as_runner, is_test_support
@@ -32,7 +32,7 @@ def run_command(
     before = _stamps(workspace)
     started = time.time() - _CLOCK_SLACK
     with tempfile.TemporaryDirectory(prefix="kg-run-") as folder:
-        env = probing.environment_for(workspace.root, folder) if coverage else None
+        env = probing.environment_for(workspace.root, folder, argv) if coverage else None
         status = process.run_through(argv, env, stdout_to_stderr=stdout_to_stderr)
         ended = time.time()
         run, problems = probing.read_probes(workspace.root, folder)
@@ -44,15 +44,15 @@ def run_command(
             summary = _record_tests(workspace, run, touched, edited, status)
         else:
             summary = _record_whole(workspace, runner, status, edited)
-        with closing(Footprints(workspace.folder)) as footprints:
+        with closing(open_footprints(workspace)) as footprints:
             footprints.keep_command(started, ended, None if edited else summary.green)
     except (KgError, OSError) as error:
         return status, Summary(runner.name, None, notes=[f"The run was not recorded: {error}"])
-    summary.notes += [f"{problem}, or no call can be proved." for problem in problems]
+    summary.notes += [f"No call can be proved, since {problem}." for problem in problems]
     if coverage and run is None:
         summary.notes.append(
-            "No lines were measured: --coverage needs a pytest that inherits kg's environment and finishes. "
-            "For another runner, give its reports to `kg results`."
+            "No lines were measured: --coverage needs a pytest on Python 3.8 or later that keeps kg's "
+            "PYTHONPATH and finishes. For another runner, give its reports to `kg results`."
         )
     return status, summary
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from kg.checkout.git import head_commit, relative_to
 from kg.model import changes, names
@@ -104,16 +104,21 @@ def _found_in(workspace: Workspace, folders: Sequence[str], runner: Recognised) 
     return sorted(found, key=lambda path: (path.count("/"), path))[:MOST_FOUND_FILES]
 
 
-def _pytest_folders(root: str) -> list[str]:
-    """`testpaths`, which reads alike in pytest's INI and TOML files; without it, the root."""
+def pytest_settings(root: str) -> Iterator[str]:
+    """The text of each file in which pytest looks for its settings."""
     from kg.checkout.text import Unreadable, read_text
     from kg.model.limits import SOURCE_BYTES
 
     for name in ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
         try:
-            text = read_text(os.path.join(root, name), SOURCE_BYTES)
+            yield read_text(os.path.join(root, name), SOURCE_BYTES)
         except Unreadable:
             continue
+
+
+def _pytest_folders(root: str) -> list[str]:
+    """`testpaths`, which reads alike in pytest's INI and TOML files; without it, the root."""
+    for text in pytest_settings(root):
         if setting := re.search(r"^testpaths\s*=[ \t]*(\[[^\]]*|.*(\n[ \t]+\S.*)*)", text, re.MULTILINE):
             paths = (os.path.normpath(word) for word in re.findall(r"[^\s\[,\"']+", setting[1]))
             return ["" if path == "." else path.replace(os.sep, "/") for path in paths]

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from tests.oracles.shop import chosen, cover, edit
@@ -104,3 +106,82 @@ def test_a_new_method_may_matter_to_any_test_of_its_class(shop):
     assert chosen(shop, "Cart") == {"tests/test_cart.py::test_cart": "coverage"}
     shop.write({"cart.py": cart + "\n    def __len__(self):\n        return 0\n"})
     assert chosen(shop) == {"tests/test_cart.py::test_cart": "widened"}
+
+
+CASES = """
+    import pytest
+    from shop import till
+
+    @pytest.mark.parametrize("n", [0, 1])
+    def test_n(n):
+        assert not n or till.discount()
+    """
+UNSEEN = {
+    "tests/test_child.py": """
+        import subprocess, sys
+
+        def test_child():
+            subprocess.run([sys.executable, "-BSc", "from shop import till; till.discount()"], check=True)
+        """,
+    "tests/test_dynamic.py": """
+        def test_dynamic():
+            assert __import__("sys").modules["shop.till"].discount()
+        """,
+}
+
+
+def test_one_case_does_not_speak_for_the_others(shop):
+    shop.write({"tests/test_cases.py": CASES})
+    cover(shop, "tests/test_cases.py::test_n[0]")
+    assert chosen(shop, "discount")["tests/test_cases.py::test_n"] == "graph"
+    cover(shop)
+    cover(shop, "tests/test_cases.py::test_n[0]")
+    assert chosen(shop, "discount") == {TOTAL: "coverage", "tests/test_cases.py::test_n": "coverage"}
+
+
+def test_a_base_class_does_not_speak_for_the_tests_that_inherit_from_it(shop):
+    classes = """
+        from shop import till
+
+        class TestTitle:
+            name = "title"
+            def test_it(self):
+                assert getattr(till, self.name)()
+
+        class TestDiscount(TestTitle):
+            name = "discount"
+        """
+    cover(shop.write({"tests/test_classes.py": classes}), "-k", "TestTitle")
+    assert "tests/test_classes.py" in chosen(shop, "discount")
+    cover(shop)
+    assert set(chosen(shop, "discount")) == {TOTAL, "tests/test_classes.py::TestDiscount::test_it"}
+
+
+def test_an_unmeasured_test_that_starts_a_process_is_chosen(shop):
+    assert chosen(shop.write(UNSEEN), "discount") == {
+        "tests/test_till.py": "graph",
+        "tests/test_child.py": "widened",
+    }
+
+
+def test_a_lost_or_damaged_map_never_narrows_the_choice(shop):
+    def files():
+        return {name.partition("::")[0] for name in chosen(shop, "discount")}
+
+    cover(shop.write(UNSEEN))
+    needed = files()
+    assert needed == {"tests/test_till.py", *UNSEEN}
+    path = shop.root / ".world-model/tests.db"
+    whole = path.read_bytes()
+    used = [position for position, byte in enumerate(whole) if byte]
+    flipped = (whole[:p] + bytes([whole[p] ^ 0x81]) + whole[p + 1 :] for p in Random(1).sample(used, 40))
+    for content in (b"", b"not a database", whole[: len(whole) // 2], *flipped):
+        path.write_bytes(content)
+        assert files() >= needed
+    path.unlink()
+    assert "their coverage was lost" in shop.kg("impact", "discount").out
+    cover(shop, "tests/test_tax.py")
+    assert files() == needed
+    path.write_bytes(b"not a database")
+    cover(shop)
+    assert chosen(shop, "discount")[TOTAL] == "coverage"

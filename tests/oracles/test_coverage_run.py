@@ -258,3 +258,19 @@ def test_a_signal_reaches_the_command_and_gives_no_verdict(shop):
     shop.write({"wait.py": "import os, time\nos.kill(os.getppid(), 15)\ntime.sleep(30)\n"})
     assert shop.spawn("run", "--", sys.executable, "wait.py").code == -15
     assert not triples(shop, "contradicted") and not triples(shop)
+
+
+def test_the_tests_run_even_where_the_probe_cannot_be_found(shop, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    summary = cover(shop, pytest=["env", "PYTHONPATH=.", *PYTEST])
+    assert summary["green"]
+    assert any("No lines were measured" in note for note in summary["notes"])
+    assert cover(shop)["tests"]["passed"] == 3
+    assert TOTAL_TAX in triples(shop)
+
+
+def test_the_tests_go_on_when_coverage_py_changes_under_the_probe(shop):
+    summary = cover(shop.write({"conftest.py": "import coverage\ndel coverage.Coverage.switch_context\n"}))
+    assert summary["tests"]["passed"] == 3
+    assert "could not be followed" in summary["notes"][0]
+    assert TOTAL_TAX not in triples(shop)
