@@ -55,10 +55,10 @@ def served(command: Command, root: Path) -> Iterator[Callable[[str, dict[str, An
 
 
 def write_through_hooks(kg: Path, root: Path, stop: threading.Event) -> None:
-    for number in count():
+    for script in sorted(root.rglob("*.py")):
         if stop.is_set():
             return
-        line = f"python django/__main__.py > out-{number}.txt"
+        line = f"python {script.relative_to(root)}"
         payload = {
             "hook_event_name": "PostToolUse",
             "session_id": "benchmark",

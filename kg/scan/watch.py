@@ -74,26 +74,37 @@ def _snapshot(workspace: Workspace, scan_started: int) -> _Snapshot | None:
     folders = code_folders | {folder for path in readers for folder in folders_above(path)}
     others = sorted(folders - code_folders, key=lambda folder: (folder.count("/"), folder))
     likely = {*code_folders, *others[:_FOLDERS_WITHOUT_CODE]}
-    watched = {*code, *named, CONFIG_FILE, *likely, *_unlisted(workspace, likely, folders)}
-    rest = {*readers, *folders, *_unlisted(workspace, folders - likely, folders)} - watched
+    unlisted = dict(_unlisted(workspace, folders))
+    empty = {path for path, is_empty in unlisted.items() if is_empty}
+    watched = {*code, *named, CONFIG_FILE, *likely, *empty}
+    rest = {*readers, *folders, *unlisted} - watched
     near, far = (_stamps(map(workspace.path_of, paths)) for paths in (watched, rest))
-    for changed, *_ in (*near.values(), *far.values()):
-        if changed > scan_started - (50_000_000 if changed % 1_000_000_000 else 2_000_000_000):
-            return None
+
+    def is_fresh(changed: int) -> bool:
+        return changed > scan_started - (50_000_000 if changed % 1_000_000_000 else 2_000_000_000)
+
+    if any(is_fresh(stamp[0]) for stamp in near.values()):
+        return None
+    far = {path: (-1, -1, -1) if is_fresh(stamp[0]) else stamp for path, stamp in far.items()}
     head = journal.head(workspace.store)
     return _Snapshot(near, far, (head.seq, head.hash))
 
 
-def _unlisted(workspace: Workspace, parents: Iterable[str], listed: set[str]) -> Iterator[str]:
-    """Folders with no scanned file yet. One that holds files is ignored by git, and is not entered."""
-    pending = list(parents)
+def _unlisted(workspace: Workspace, listed: set[str]) -> Iterator[tuple[str, bool]]:
+    """Folders with no scanned file, and whether each holds no file at all.
+
+    One that holds some is ignored by git, and may be written to all the time. It is not entered.
+    """
+    pending = list(listed)
     while pending:
         folder = pending.pop()
         with suppress(OSError), os.scandir(workspace.path_of(folder)) as found:
             entries = list(found)
             inner = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
-            for entry in inner if folder in listed or len(inner) == len(entries) else ():
+            is_empty = len(inner) == len(entries)
+            if folder not in listed:
+                yield folder, is_empty
+            for entry in inner if folder in listed or is_empty else ():
                 path = f"{folder}/{entry.name}".lstrip("/")
                 if path not in listed and entry.name not in _NEVER_SCANNED and entry.path != workspace.folder:
                     pending.append(path)
-                    yield path

@@ -83,12 +83,13 @@ CALLER = "from auth.hash import hash_pw\n\n\ndef late():\n    hash_pw(1)\n"
     "path", ["shop/mail.py", "shop/new.py", "empty/deep/new.py", "assets/new.py", "fresh/new.py", "store"]
 )
 def test_a_still_tree_is_not_scanned_and_any_change_is(shop, monkeypatch, path):
-    shop.write({"assets/logo.bin": b"x"}).build()
+    shop.write({"assets/logo.bin": b"x", ".gitignore": "logs/", "logs/1": ""}).build()
     (shop.root / "empty/deep").mkdir(parents=True)
     scans, refresh, client = [], watch.refresh, Client(shop)
     monkeypatch.setattr(watch, "refresh", lambda workspace: scans.append(refresh(workspace)))
     time.sleep(0.06)
     before = client("callers", name="hash_pw")
+    shop.write({"logs/2": ""})
     assert client("callers", name="hash_pw") == before
     assert len(scans) == 1
     if path == "store":
