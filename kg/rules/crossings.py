@@ -71,16 +71,26 @@ class Crossing(NamedTuple):
         passable = cache(self.passable)
         steps: dict[tuple[str, str], Edge] = {}
         entries: dict[int, _Entries] = {}
+
+        def ends_in(place: int, name: str) -> bool:
+            """A chain may run through one place to another, and stops where it enters its own."""
+            return passable(name) and self.verbs[0] in self.carriers and self.place_of(name) == place
+
         for edge in edges:
             is_last = edge.predicate in self.verbs and passable(edge.subject)
-            if is_last and (place := self.place_of(edge.object)) is not None:
+            place = self.place_of(edge.object) if is_last else None
+            if place is not None and not ends_in(place, edge.subject):
                 entries.setdefault(place, {}).setdefault(edge.object, {})[edge.subject] = edge
             if passable(edge.object) and (
                 edge.predicate in self.carriers or edge.predicate not in self.verbs
             ):
                 steps[edge.subject, edge.object] = edge
         backward = neighbours_of((object_, subject) for subject, object_ in steps)
-        ways = {place: _Ways(entries[place], steps, backward) for place in sorted(entries)}
+
+        def outside(place: int) -> Neighbours:
+            return lambda node: (name for name in backward(node) if not ends_in(place, name))
+
+        ways = {place: _Ways(entries[place], steps, outside(place)) for place in sorted(entries)}
         whole = [
             Edge(name, self.verbs[0], min(entries[place]))
             for place, into in ways.items()
@@ -93,7 +103,9 @@ class Crossing(NamedTuple):
         forward = neighbours_of(steps if offenders else ())
         for place, into in ways.items():
             if place in offenders:
-                reached = objects_reached(into.nearest.found.distance, entries[place], forward, backward)
+                reached = objects_reached(
+                    into.nearest.found.distance, entries[place], forward, outside(place)
+                )
                 wide = f"{self.labels[place]} (indirectly)"
                 for subject in sorted(offenders[place]):
                     yield _Reaching(self.rule, subject, reached[subject], wide, into)

@@ -182,6 +182,30 @@ def test_a_new_edge_into_an_old_tangle_is_new(repo):
     assert chains(repo.write({"b.py": "import a, c"})) == [["b.py", "c.py", "a.py", "b.py"]]
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [{"kind": "layers", "layers": ["high", "low"]}, {"kind": "independent", "groups": ["high", "low"]}],
+)
+def test_a_chain_runs_through_what_from_leaves_out_and_stops_at_its_object(repo, rule):
+    files = {
+        "low/new.py": "import low.old",
+        "low/old.py": "import high.a",
+        "high/a.py": "import high.b, between",
+    }
+    repo.write(
+        files | {"high/b.py": "", "between.py": "import high.b"} | config(rule | {"from": ["low/new.py"]})
+    )
+    (found,) = violations(repo)
+    assert found["chain"] == ["low/new.py", "low/old.py", "high/a.py"]
+    assert found["summary"] == "low/new.py reaches high/a.py"
+
+
+def test_a_cycle_counts_if_part_of_it_lies_in_from(repo):
+    files = {"a.py": "import ours", "ours.py": "import a", "x.py": "import y", "y.py": "import x"}
+    repo.write(files | config({"kind": "acyclic", "from": ["ours.py"]}))
+    assert chains(repo) == [["ours.py", "a.py", "ours.py"]]
+
+
 def test_what_matches_nothing_is_reported(shop):
     typos = {
         "from": ["shop/util"],

@@ -15,6 +15,8 @@ GATED = [
     {"name": "layers", "kind": "layers", "layers": ["a", "b", "c"], "ignore": ["x/m0.py -> a"]},
     {"name": "apart", "kind": "independent", "groups": ["a", "x"], "allow_type_only": True},
     {"name": "cycles", "kind": "acyclic"},
+    {"name": "cycles-of-a", "kind": "acyclic", "from": ["a"]},
+    {"name": "some-apart", "kind": "independent", "groups": ["a", "b", "c"], "from": ["m0.py", "b"]},
     {"name": "far", "kind": "forbids", "predicate": "imports", "from": ["y"], "patterns": ["b"]}
     | {"transitive": True},
     {"name": "hash", "kind": "forbids", "predicate": "uses", "from": ["c"], "patterns": ["md5"]}

@@ -23,17 +23,21 @@ def _verbs(table: Table) -> list[str]:
 
 
 def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
-    by_ends = {(edge.subject, edge.object): edge for edge in with_modules_opened(rule.in_scope(edges))}
+    by_ends = {(edge.subject, edge.object): edge for edge in with_modules_opened(rule.counted(edges))}
     if not by_ends:
         return
     forward, backward = neighbours_of(by_ends), neighbours_of((b, a) for a, b in by_ends)
     groups = strong_components(sorted({subject for subject, _ in by_ends}), forward, backward)
     tangles = sorted(sorted(group) for group in groups if len(group) > 1 or (group[0], group[0]) in by_ends)
-    marks = {name: Marks(True, place) for place, tangle in enumerate(tangles) for name in tangle}
+    marks = {
+        name: Marks(rule.scope.covers(name), place) for place, tangle in enumerate(tangles) for name in tangle
+    }
     tangle_of = {name: tangle[0] for tangle in tangles for name in tangle}
     between = (edge for edge in by_ends.values() if edge.subject in marks and edge.object in marks)
     tangled = select_edges("acyclic", between, marks.__getitem__)
-    within = neighbours_of((edge.subject, edge.object) for edge in tangled)
+
+    def within(name: str) -> list[str]:
+        return [other for other in forward(name) if tangle_of.get(other) == tangle_of[name]]
 
     def cycle(edge: Edge) -> list[Edge]:
         way_back = shortest_chain([edge.object], {edge.subject}, within) or []
@@ -45,17 +49,22 @@ def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
             yield Violation(rule, edge.subject, edge.object, family, summary, partial(cycle, edge), True)
 
 
+def _anywhere(name: str) -> bool:
+    """A cycle may leave what `from` covers, and come back."""
+    return True
+
+
 def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     verbs = _verbs(rule.table)
-    added = rule.in_scope(edit.added(verbs, rule.may_speak_of))
-    ahead = edges_ahead(rule, edit.after, added, verbs, rule.scope.covers)
+    added = rule.counted(edit.added(verbs, _anywhere))
+    ahead = edges_ahead(rule, edit.after, added, verbs, _anywhere)
     if {edge.subject for edge in added}.isdisjoint(edge.object for edge in ahead):
         return None
     files = sorted({edge.file for edge in ahead if edge.file})
 
     def judge(tree: Tree) -> Iterator[Violation]:
-        first = rule.in_scope(edge for path in files for edge in tree.edges_in(path, verbs))
-        return _judge(rule, edges_ahead(rule, tree, first, verbs, rule.scope.covers))
+        first = rule.counted(edge for path in files for edge in tree.edges_in(path, verbs))
+        return _judge(rule, edges_ahead(rule, tree, first, verbs, _anywhere))
 
     return judge
 

@@ -64,7 +64,7 @@ def _crossing(rule: Rule) -> Crossing:
         carriers,
         place_of,
         _labels(rule.table),
-        lambda name: place_of(name) is None,
+        lambda name: place_of(name) is None or not rule.scope.covers(name),
         rule.patterns(covering),
     )
 
