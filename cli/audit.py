@@ -73,9 +73,7 @@ def check(workspace: Workspace, options: Namespace) -> Reply:
     claim = (
         f"Event {found['seq']} is in" if found["type"] == "inclusion" else f"Events 1 to {found['seq']} begin"
     )
-    return Reply(
-        found, [f"✓ {claim} the journal of {counted(found['size'], 'event')} with root {found['root']}."]
-    )
+    return Reply(found, [f"✓ {claim} the journal with root {found['root']}."])
 
 
 audit = Group(

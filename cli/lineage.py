@@ -90,7 +90,7 @@ def report(workspace: Workspace, options: Namespace) -> Reply:
     found = asking.report(workspace)
     lines = [
         f"{one['path'] or one['name']}:{one['line']} {one['kind']} "
-        f"{quoted(one['token']) if one['token'] else '(not in the file now)'}  ({_version(one)})"
+        f"{quoted(one['token']) if one['token'] else '(removed, or under another key)'}  ({_version(one)})"
         for one in found["unexplained"]
     ]
     return _listing(found, "unexplained", lines, options, "No recorded token lacks an origin.")

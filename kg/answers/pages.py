@@ -5,6 +5,7 @@ from typing import Any
 
 from kg.answers.architecture import SHOWN, paged
 from kg.answers.history import Step
+from kg.ledgers.tasks.trail import files_of
 from kg.model import confidence, names
 from kg.model.claims import Entity, Fact
 from kg.model.errors import Refused
@@ -147,7 +148,7 @@ def record_page(state: State, record: Record) -> Page:
     if record.kind == "task":
         during = state.column("SELECT id FROM record WHERE task = ?1 AND id != ?1", record.id)
         page["records"] = _linking_to(state, record.id, during)
-        page["changed"] = state.column("SELECT DISTINCT file FROM file_change WHERE task = ?", record.id)
+        page["changed"] = files_of(state, record)
     if record.kind == "rule":
         page["meaning"] = book.meaning_of(book.table_of(record))
     if record.kind == "contradiction":

@@ -9,6 +9,7 @@ from kg.model.claims import Fact
 from kg.model.confidence import CONTRADICTED, STALE, STATUSES, UNVERIFIED, VALIDATED
 from kg.model.errors import Refused
 from kg.model.events import timestamp
+from kg.model.record_types.dead_ends import LAPSED
 from kg.model.records import Record
 from kg.model.words import words
 from kg.store import journal, lookup
@@ -33,15 +34,20 @@ class Found(NamedTuple):
     notes: Sequence[Record]
     records: Sequence[Record]  # rules, dead ends, decisions, tasks
     omitted: int
+    lapsed: Sequence[str] = ()  # the ids of active dead ends whose code has changed
 
     def to_json(self) -> dict[str, Any]:
         lists = {
             name: [item.to_json() for item in getattr(self, name)] for name in ("facts", "notes", "records")
         }
+        for record in lists["records"]:
+            if record["id"] in self.lapsed:
+                record["applies"] = False
         return {**lists, "omitted": self.omitted}
 
     def lines(self) -> Iterator[str]:
-        yield from map(describe.record_line, (*self.notes, *self.records))
+        for record in (*self.notes, *self.records):
+            yield describe.record_line(record) + f"  ({LAPSED})" * (record.id in self.lapsed)
         yield from map(describe.fact_line, self.facts)
         yield from describe.omitted(self.omitted, "narrow the search, or raise --limit")
         if not (self.facts or self.notes or self.records or self.omitted):
@@ -73,9 +79,18 @@ def query(
     if status not in (None, *STATUSES):
         raise Refused("bad_usage", f"A status is one of: {', '.join(STATUSES)}.")
     if as_of is None:
-        return _search(workspace.store, text, _scope(workspace, touching), status, limit, keep, facts)
+        found = _search(workspace.store, text, _scope(workspace, touching), status, limit, keep, facts)
+        return found._replace(lapsed=_lapsed(workspace, found.records))
     with closing(journal.replay(workspace.store, until=_position(workspace.store, as_of))) as past:
         return _search(past, text, _scope(workspace, touching, past), status, limit, keep, facts)
+
+
+def _lapsed(workspace: Workspace, records: Sequence[Record]) -> list[str]:
+    if not (dead_ends := [record for record in records if record.kind == "dead_end"]):
+        return []
+    from kg.ledgers.dead_ends.standing import Present
+
+    return [record.id for record in filter(Present(workspace).has_lapsed, dead_ends)]
 
 
 def _scope(workspace: Workspace, touching: str | None, past: State | None = None) -> str | None:

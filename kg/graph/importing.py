@@ -128,20 +128,26 @@ class _Import:
                 ]
                 for start in range(0, len(refs), _BATCH):
                     self.writer.append(changes.see_entities(refs[start : start + _BATCH], stub=stub))
-        items = []
+        records = [record for record in self.incoming.records() if self.everything or record.type.learned]
+        # Tasks come first, since anything may have been made under one.
+        items = self._add_records([record for record in records if record.type.kind == "task"])
         for node, (subject, verb, object_) in self.incoming.statements(self.store.verbs()):
             triple = Triple(self._here(subject), verb, self._here(object_))
             self._ids[node] = names.fact_id(triple.subject.name, verb, triple.object.name)
             items += self.incoming.evidence(node, triple)
         self._add_evidence(items)
-        self._add_evidence(self._add_records())
+        self._add_evidence(self._add_records([record for record in records if record.type.kind != "task"]))
         return self.counts
 
     def _here(self, ref: Ref) -> Ref:
         return ref._replace(name=self._joined.get(ref.name, ref.name))
 
     def _add_evidence(self, items: list[Payload]) -> None:
-        wanted = [item for item in items if self.everything or item["kind"] != "static"]
+        wanted = [
+            item | {"task": self._ids.get(item.get("task", ""), "")}
+            for item in items
+            if self.everything or item["kind"] != "static"
+        ]
         self.counts["static_skipped"] += len(items) - len(wanted)
         self._see_pinned_files({name for item in wanted for name in item.get("pin", ())})
         for start in range(0, len(wanted), _BATCH):
@@ -184,9 +190,8 @@ class _Import:
                     hashes[name] = names.text_hash(text.read_bytes(path, limits.SOURCE_BYTES))
         self.writer.append(changes.see_entities(map(names.file, hashes), hashes))
 
-    def _add_records(self) -> list[Payload]:
+    def _add_records(self, records: list[IncomingRecord]) -> list[Payload]:
         """Returns the evidence of those that are claims."""
-        records = [record for record in self.incoming.records() if self.everything or record.type.learned]
         items, unfinished = [], []
         for record in _targets_first(records):
             data, complete = self._fields(record)
@@ -256,7 +261,8 @@ class _Import:
 
     def _put(self, record: IncomingRecord, id_: str, data: Mapping[str, Any], stored: Record | None) -> bool:
         if stored is None:
-            self.writer.append(self._change(record, id_, data))
+            if not self._unless_refused(self._change(record, id_, data), id_, only="task_sealed"):
+                return False
             if id_ != record.id:
                 self.workspace.warn(f"{record.id} is another record here, so the imported one is {id_}.")
         elif not self._unless_refused(self._change(record, id_, {**dict.fromkeys(stored.data), **data}), id_):
@@ -267,7 +273,8 @@ class _Import:
     def _change(self, record: IncomingRecord, id_: str, data: Mapping[str, Any]) -> Change:
         change = changes.put_record(record.type.kind, "imported", id_, data)
         origin = {"actor": record.actor, "at": record.at, "changed_at": record.changed_at}
-        return Change(change.type, change.payload | {key: value for key, value in origin.items() if value})
+        known = {key: value for key, value in origin.items() if value}
+        return Change(change.type, change.payload | known | {"task": self._ids.get(record.task, "")})
 
 
 def _targets_first(records: list[IncomingRecord]) -> list[IncomingRecord]:

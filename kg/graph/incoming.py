@@ -30,6 +30,7 @@ class IncomingRecord(NamedTuple):
     actor: str
     at: str
     changed_at: str
+    task: str  # the node of the task that it was made under
 
 
 def _is_true(text: str) -> bool:
@@ -122,7 +123,10 @@ class Incoming:
             "at": self._time(node, f"<{PROV}generatedAtTime>"),
             "withdrawn": _is_true(self._text(node, "withdrawn")),
         }
-        return item | {key: value for key, value in extra.items() if value}
+        return item | {key: value for key, value in extra.items() if value} | {"task": self._task(node)}
+
+    def _task(self, node: str) -> str:
+        return next(iter(self.data.values(node, f"<{WM}duringTask>")), "")
 
     def _sighting(self, fact: str, path: str) -> dict[str, Any]:
         detail: dict[str, Any] = {"file": path, "lines": [int(self._text(fact, "line") or 1)]}
@@ -172,6 +176,7 @@ class Incoming:
                 self._actor(node),
                 self._time(node, f"<{PROV}generatedAtTime>"),
                 self._time(node, f"<{WM}changedAt>"),
+                self._task(node),
             )
             for type_ in RECORD_TYPES.values()
             if type_.rdf_class

@@ -16,8 +16,7 @@ from kg.store.state import State
 
 IMPORTED = "import:"  # before an actor who has authority only where the change was made
 _LOCAL = {
-    f"<{WM}{name}>"
-    for name in ("observedConfidence", "normativeConfidence", "status", "live", "witnessed", "duringTask")
+    f"<{WM}{name}>" for name in ("observedConfidence", "normativeConfidence", "status", "live", "witnessed")
 }
 _HEADING = "# What kg has learned about this repository. Read it in with `kg import FILE`.\n"
 

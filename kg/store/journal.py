@@ -38,7 +38,22 @@ def events(database: Database, after: int = 0, until: int | None = None) -> Iter
         after = page[-1][0]
 
 
+def _text_or_bytes(stored: bytes) -> str | bytes:
+    try:
+        return stored.decode()
+    except UnicodeDecodeError:
+        return stored
+
+
 def first_break(database: Database) -> Break | None:
+    database.connection.text_factory = _text_or_bytes  # or a changed byte would fail its whole page
+    try:
+        return _chain_break(database) or _end_break(database)
+    finally:
+        database.connection.text_factory = str
+
+
+def _chain_break(database: Database) -> Break | None:
     previous = Head()
     for event in events(database):
         if event.seq != previous.seq + 1:
@@ -50,7 +65,7 @@ def first_break(database: Database) -> Break | None:
         if event.previous_hash != previous.hash:
             return Break(event.seq, "it does not follow the event before it")
         previous = Head(event.seq, event.hash)
-    return _end_break(database)
+    return None
 
 
 def _end_break(database: Database) -> Break | None:

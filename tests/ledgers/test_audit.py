@@ -149,3 +149,9 @@ def test_the_log_lists_the_latest_events(journal):
         1,
     )
     assert [event["seq"] for event in journal.json("audit", "log", "--after", "4")["events"]] == [5, 6]
+
+
+@pytest.mark.parametrize("column", ["actor", "payload", "hash"])
+def test_an_event_that_is_no_longer_utf8_is_named(journal, column):
+    tamper(journal, f"UPDATE event SET {column} = CAST(x'ff' AS TEXT) WHERE seq = 2")
+    assert journal.json("audit", "verify", code=1)["first_bad"] == 2

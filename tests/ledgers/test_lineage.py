@@ -179,3 +179,14 @@ def test_hooks_see_the_users_own_skills_and_shell_writes(shop):
     agent.run(f"printf x >> {SKILL}")
     assert trace(shop, "deploy") == trace(shop, SKILL) == {str(home / "saved.txt"): "strong"}
     assert [one["name"] for one in shop.json("lineage", "status")["latest"]] == ["deploy", SKILL]
+
+
+def test_under_another_key_the_old_lines_are_not_taken_for_new_ones(shop):
+    agent = Claude(shop)
+    shop.write({"ops.md": STEPS})
+    write(agent, SKILL, STEPS)
+    shop.commit()
+    (shop.root / ".world-model/lineage.key").unlink()
+    agent.read("ops.md")
+    write(agent, SKILL, f"{STEPS}Done.\n")
+    assert trace(shop, "deploy", "--context") == {"ops.md": "context"}

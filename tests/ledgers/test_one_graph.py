@@ -107,6 +107,53 @@ def test_records_come_whole_into_a_store_that_has_taken_their_ids(worked, new_re
     assert other.json("doctor")["ok"]
 
 
+@pytest.mark.parametrize("options", [[], ["--learned"]])
+def test_an_import_keeps_what_was_done_under_a_task(worked, new_repo, options):
+    other = new_repo().write(SHOP)
+    other.commit()
+    other.json("task", "create", "Mine")
+    worked.kg("export", *options, "-o", other.root.parent / "model.ttl")
+    other.json("import", "../model.ttl")
+    (task,) = other.json("task", "why", "auth/hash.py")["tasks"]
+    theirs, mine = (other.json("task", "show", id_) for id_ in (task["id"], "T-1"))
+    assert (theirs["title"], theirs["files"]) == ("Harden hashing", ["auth/hash.py"])
+    assert (len(theirs["facts"]), theirs["records"]) == (1, [{"kind": "dead_end", "id": "NEG-000001"}])
+    assert mine["files"] == mine["facts"] == mine["records"] == []
+    told = [row["what"] for row in rows(other, "why-changed", "hash.py")]
+    assert told == ["task", "fact", "dead end", "reflection"]
+    assert task["id"] in [row["id"] for row in rows(other, "about-file", "hash.py")]
+    assert other.json("validate")["conforms"] and other.json("doctor")["ok"]
+
+
+def test_a_thought_for_a_task_sealed_here_is_left_out_and_the_rest_comes_in(shop, new_repo):
+    other = new_repo()
+    shop.json("task", "create", "Shared")
+    other.json("import", shop.root)
+    for repo, text in ((shop, "Ours"), (other, "Theirs")):
+        repo.json("task", "think", "1", "--type", "plan", text)
+    shop.json("task", "seal", "1")
+    other.json("note", "Worth keeping")
+    counts = shop.json("import", other.root)
+    assert (counts["refused"], counts["records"]) == (1, 1)
+    assert shop.json("task", "show", "1")["seal_holds"]
+
+
+def test_an_older_version_that_is_imported_does_not_become_the_newest(shop, new_repo):
+    other = new_repo()
+    for repo, source in ((other, "old.md"), (shop, "new.md")):
+        repo.write({source: TEXT}).json("lineage", "record", "deploy", "--after", source, "--source", source)
+    shop.json("import", other.root)
+    edges = shop.json("lineage", "trace", "deploy")["edges"]
+    assert [(edge["source"], edge["into"]["version"]) for edge in edges] == [("new.md", 2), ("old.md", 1)]
+
+
+def test_a_task_made_before_the_first_build_gets_only_its_own_edits(repo):
+    repo.write(SHOP).commit()
+    repo.json("task", "create", "Harden hashing")
+    repo.edit("auth/hash.py", "hashpw", "kdf").build()
+    assert repo.json("task", "show", "1")["files"] == ["auth/hash.py"]
+
+
 def test_an_import_may_bring_several_moves_but_no_illegal_one(shop, new_repo):
     other = new_repo()
     shop.json("task", "create", "Shared")

@@ -8,6 +8,7 @@ from kg.graph.repository import iris_of
 from kg.ledgers.dead_ends.recording import DEAD_ENDS
 from kg.model.errors import Refused, StoreError
 from kg.model.events import GENESIS, Event, canonical, sha256
+from kg.model.injection import injection_sign
 from kg.model.lifecycle import check_choice
 from kg.model.record_types import RECORD_TYPES
 from kg.model.record_types.dead_ends import DRAFTS, line, missing
@@ -76,6 +77,14 @@ def require_sound(workspace: Workspace) -> None:
         raise StoreError("store_damaged", f"The dead ends cannot be trusted: {issues[0]['message']}.")
 
 
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
 def _bars_to_admission(record: Record) -> list[str]:
     data = record.data
     bars = [f"its status is {data['status']}"] * (data["status"] in DRAFTS)
@@ -83,7 +92,9 @@ def _bars_to_admission(record: Record) -> list[str]:
     bars += ["it has neither applicable_paths nor surface"] * (
         not {"applicable_paths", "surface"} & set(data)
     )
-    return bars + [f"its text {record.flagged}"] * bool(record.flagged)
+    # A note carries the whole record, so its sources, criteria and history are judged as well.
+    sign = record.flagged or injection_sign("\n".join(_texts(data)))
+    return bars + [f"its text {sign}"] * bool(sign)
 
 
 def export(workspace: Workspace, id_: str, format_: str = "full") -> Json:

@@ -7,12 +7,11 @@ from functools import cached_property
 from kg.checkout.git import git_text, head_commit
 from kg.model import names
 from kg.model.errors import Refused
-from kg.model.record_types.dead_ends import ACTIVE, line
+from kg.model.record_types.dead_ends import ACTIVE, LAPSED, line
 from kg.model.records import Record
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-LAPSED = "may no longer apply"
 _ABSENT = "absent"
 _ID_LENGTHS = {"": (40, 64), "commit": (40, 64), "tree": (40, 64), "sha256": (64,), "surface": (64,)}
 _IS_ACTIVE = f"kind = 'dead_end' AND json_extract(data, '$.status') = '{ACTIVE}'"
@@ -75,9 +74,11 @@ class Present:
             return [] if then == f"tree:{tree}" else ["artifact"]
         return [] if then == self.artifact else ["artifact"]
 
+    def has_lapsed(self, record: Record) -> bool:
+        return record.data["status"] == ACTIVE and bool(self.changed(record))
+
     def line(self, record: Record, *, short: bool = False) -> str:
-        has_lapsed = record.data["status"] == ACTIVE and self.changed(record)
-        return line(record, LAPSED if has_lapsed else "", short=short)
+        return line(record, LAPSED if self.has_lapsed(record) else "", short=short)
 
 
 def active(state: State, path: str | None = None) -> list[Record]:

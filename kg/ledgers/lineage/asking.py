@@ -10,7 +10,7 @@ from kg.checkout.text import Unreadable, read_text
 from kg.claims.refs import without_secrets
 from kg.ledgers.lineage import features
 from kg.ledgers.lineage.key import stored_key
-from kg.ledgers.lineage.recording import path_name, versions_of
+from kg.ledgers.lineage.recording import oldest_first, path_name, versions_of
 from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.record_types.lineage import STRENGTHS
@@ -25,7 +25,7 @@ class _Graph:
     """Every version and source. A context edge is followed only when that is asked for."""
 
     def __init__(self, state: State, context: bool = False) -> None:
-        self.versions = {version.id: version for version in state.records("lineage_version")}
+        self.versions = {version.id: version for version in oldest_first(state.records("lineage_version"))}
         self.sources = {source.id: source for source in state.records("lineage_source")}
         self._strengths = STRENGTHS if context else STRENGTHS[:2]
         self.by_name: dict[str, list[str]] = defaultdict(list)

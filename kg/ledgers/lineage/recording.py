@@ -79,13 +79,18 @@ def record(
     return found
 
 
+def oldest_first(versions: Iterable[Record]) -> list[Record]:
+    """By time and then as stored, since an import may bring versions that are older than ours."""
+    return sorted(versions, key=lambda version: version.at)
+
+
 def versions_of(state: State, name: str) -> list[Record]:
     """Oldest first. Its file's path will do for a name."""
     is_version = "kind = 'lineage_version' AND json_extract(data, ?) = ?"
     named = state.records_where(is_version, "$.name", name)
     if not named and (at_path := state.records_where(is_version, "$.path", name)):
-        return state.records_where(is_version, "$.name", at_path[-1].data["name"])
-    return named
+        named = state.records_where(is_version, "$.name", at_path[-1].data["name"])
+    return oldest_first(named)
 
 
 def prepare(workspace: Workspace, write: Write) -> tuple[list[Change], Json]:

@@ -29,11 +29,12 @@ def record_write(
     if (after := _text_of(workspace, path)) is None:
         return
     name = _name_for(workspace, path)
-    earlier = versions_of(workspace.store, name)
-    if earlier and earlier[-1].data["fingerprint"] == key_for(workspace.folder).fingerprint(after):
+    earlier, key = versions_of(workspace.store, name), key_for(workspace.folder)
+    if earlier and earlier[-1].data["fingerprint"] == key.fingerprint(after):
         return
     before = _undone(after, replacements)
-    if before is None and not earlier:
+    # The lines of a version from another store, such as the main checkout's, are not known here.
+    if before is None and not (earlier and earlier[-1].data["key_id"] == key.id):
         before = _committed(workspace, path)
     files = list(_latest_files(workspace, [other for other in read if other != path]))[::-1]
     saw_outside = bool(fetched) or any(os.path.isabs(file.name) for file in files)

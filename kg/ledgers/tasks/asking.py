@@ -54,7 +54,7 @@ def show(workspace: Workspace, id_: str) -> Json:
         "history": task.data["history"],
         "thoughts": _thoughts(store, task),
         "seal_holds": trail.root_of(store, task) == task.data["root"] if "root" in task.data else None,
-        "files": store.column("SELECT DISTINCT file FROM file_change WHERE task = ? ORDER BY file", task.id),
+        "files": trail.files_of(store, task),
         "facts": [fact.to_json() for fact in store.with_evidence(facts)],
         "records": [{"kind": kind, "id": record_id} for kind, record_id in records],
     }
@@ -107,6 +107,14 @@ def why(workspace: Workspace, name: str) -> Json:
         "GROUP BY task ORDER BY max(seq) DESC",
         *parameters,
     )
+    seen_here = {row[0] for row in rows}
+    elsewhere = store.rows(
+        "SELECT id, count(*), changed_at FROM (SELECT record.id, changed_at, value AS file "
+        f"FROM record, json_each(data, '$.files') WHERE kind = 'task') WHERE {condition} GROUP BY id",
+        *parameters,
+    )
+    rows += [row for row in elsewhere if row[0] not in seen_here]
+    rows.sort(key=lambda row: row[2], reverse=True)
     tasks = [
         _summary(store, task) | {"changes": count, "last_change": at, "thoughts": _thoughts(store, task)}
         for id_, count, at in rows

@@ -1,5 +1,6 @@
 """Creating tasks, moving them, thinking aloud in them, and sealing them."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -61,7 +62,7 @@ def move(
         given = {"reason": reason.strip()} if reason.strip() else {}
         step = _step(who, role, state, trail.next_position(store, task)) | given
         fields = {"state": state, "history": [*task.data["history"], step], **given}
-        writer.append(changes.put_record("task", "moved", task.id, fields))
+        writer.append(changes.put_record("task", "moved", task.id, fields | _files(workspace, task)))
         return _follow(workspace, who, task.id)
 
 
@@ -92,9 +93,8 @@ def seal(workspace: Workspace, id_: str) -> Json:
         if not thoughts and task.data["state"] != "CANCELLED":
             raise Refused("empty_trail", f"{task.id} has no thought to seal. Add one with `kg task think`.")
         root, hashes = trail.root_of(store, task), [thought_hash(thought.data) for thought in thoughts]
-        writer.append(
-            changes.put_record("task", "sealed", task.id, {"root": root, "sealed_thoughts": hashes})
-        )
+        fields = {"root": root, "sealed_thoughts": hashes} | _files(workspace, task)
+        writer.append(changes.put_record("task", "sealed", task.id, fields))
         if is_open(task.data):
             workspace.warn(f"{task.id} was sealed in {task.data['state']}, and can no longer move.")
         return _follow(workspace, workspace.actor, task.id) | {"root": root}
@@ -119,9 +119,17 @@ def _follow(workspace: Workspace, who: Actor, id_: str) -> Json:
     return _brief(task)
 
 
+def _files(workspace: Workspace, task: Record) -> Json:
+    return {"files": trail.files_of(workspace.store, task) or None}
+
+
 def _settle_changes(workspace: Workspace) -> None:
-    """Scan before the current task changes, so that each edit goes to the task under which it was made."""
-    if workspace.store.row("SELECT 1 FROM entity WHERE kind = 'file' AND form != '' LIMIT 1"):
+    """Scan before the current task changes, so that each edit goes to the task under which it was made.
+
+    A first scan under a task would credit it with every file. But a folder with no git may be anything.
+    """
+    was_scanned = workspace.store.row("SELECT 1 FROM entity WHERE kind = 'file' AND form != '' LIMIT 1")
+    if was_scanned or os.path.exists(workspace.path_of(".git")):
         from kg.scan.build import refresh
 
         try:

@@ -20,6 +20,12 @@ def thoughts_of(state: State, task: Record) -> list[Record]:
     )
 
 
+def files_of(state: State, task: Record) -> list[str]:
+    """Those that changed under it, here or in a checkout that it came from."""
+    seen_here = state.column("SELECT file FROM file_change WHERE task = ?", task.id)
+    return sorted({*seen_here, *task.data.get("files", ())})
+
+
 def entries(state: State, task: Record) -> list[dict[str, Any]]:
     """The leaves of the seal: what the task is, and then all that happened to it."""
     heading = {"title": task.data["title"], "description": task.data.get("description", "")}

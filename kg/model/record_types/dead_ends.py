@@ -8,6 +8,7 @@ from kg.model.records import Field, Record, RecordType
 from kg.model.words import quoted
 
 ACTIVE, NEED_EVIDENCE, REOPENED, SUPERSEDED = "active", "need-evidence", "reopened", "superseded"
+LAPSED = "may no longer apply"  # said of an active one whose code has changed
 DRAFTS = ("capture_candidate", NEED_EVIDENCE, "unknown")
 _SETTLED = (ACTIVE, "accepted_risk", "stale", REOPENED)
 

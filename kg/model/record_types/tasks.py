@@ -103,6 +103,7 @@ TASK = RecordType(
         Field("priority"),
         Field("assignee"),
         Field("project"),
+        Field("files", many=True, term="taskPath"),  # at its latest move: file changes do not travel
         Field("root", term="merkleRoot"),
         Field("sealed_thoughts", many=True, term="sealedThought"),
     ),

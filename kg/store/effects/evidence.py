@@ -104,7 +104,7 @@ def apply_added(derivation: Derivation, payload: Payload) -> None:
             *(item.get("actor", event.actor), item.get("at", event.at)),
             *(item.get("witnessed", False), item.get("withdrawn", False)),
             *(canonical(pin) if pin else "", canonical(item["detail"]) if "detail" in item else ""),
-            *(derivation.task, event.seq),
+            *(item.get("task", derivation.task), event.seq),
         )
         state.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)", *row)
         state.run_many("INSERT OR IGNORE INTO pin VALUES (?, ?)", [(name, claim) for name in pin])

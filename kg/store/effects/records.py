@@ -24,7 +24,7 @@ def merged(old: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def admit(state: State, actor: Actor, change: Change) -> Payload | None:
-    """An import may add `actor`, `at` and `changed_at` to the payload, to keep a record's origin."""
+    """An import may add `actor`, `at`, `changed_at` and `task` to the payload, to keep a record's origin."""
     record_type, id_ = RECORD_TYPES[change.type.partition(".")[0]], change.payload["id"]
     names.check(id_)
     stored = state.record(id_)
@@ -89,7 +89,7 @@ def apply(derivation: Derivation, payload: Payload) -> None:
             id_,
             payload.get("actor", event.actor),
             payload.get("at", event.at),
-            derivation.task,
+            payload.get("task", derivation.task),
         ),
     )
     old = loaded(state.value("SELECT data FROM record WHERE id = ?", id_))
