@@ -1,13 +1,15 @@
 """Checking a store from its journal upwards, and rebuilding whatever is derived."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from kg.model.errors import StoreError
 from kg.model.words import counted
-from kg.scan.cache import discard_cache
-from kg.store import faults, journal, layout, repair
+from kg.scan.cache import CacheDamaged, ScanCache, discard_cache, has_cache
+from kg.store import faults, journal, layout, repair, salvage
 from kg.store.locks import locked
 from kg.store.workspace import Workspace
 
@@ -46,12 +48,17 @@ def doctor(workspace: Workspace) -> Diagnosis:
     try:
         findings.append(_journal(workspace))
         if findings[0].ok:  # nothing is rebuilt from a journal that cannot be trusted
-            findings += [_state(workspace), _graph(workspace), *_spool(workspace)]
+            findings += [_state(workspace), *_scan_cache(workspace), _graph(workspace), *_spool(workspace)]
+        else:
+            findings += _salvage(workspace)
     except StoreError as error:
         if error.code != "store_damaged":
             raise
         cause = error.detail.partition(". ")[0]
-        findings.append(Finding("database", False, f"{cause}. {layout.what_is_lost(workspace.folder)}"))
+        saved = list(_salvage(workspace))
+        lost = "It holds the only copy of your notes, rules and evidence."
+        advice = lost if saved else layout.what_is_lost(workspace.folder)
+        findings += [Finding("database", False, f"{cause}. {advice}"), *saved]
     return Diagnosis([*findings, *_hook_faults(workspace)])
 
 
@@ -61,6 +68,38 @@ def _journal(workspace: Workspace) -> Finding:
         advice = "Events before it are intact. Restore a backup with `kg restore FILE`."
         return Finding("journal", False, f"broken at event {broken.seq}: {broken.reason}. {advice}")
     return Finding("journal", True, f"the chain holds over {counted(journal.head(store).seq, 'event')}")
+
+
+def _salvage(workspace: Workspace) -> Iterator[Finding]:
+    """How much came after the saved events is known only from the graph's position."""
+    from kg.graph.position import read_copy
+
+    if not (last := salvage.salvage(workspace.folder)).seq:
+        return
+    position = read_copy(workspace.folder)
+    if position and position.seq > last.seq:
+        lost = f"That leaves out at least {counted(position.seq - last.seq, 'later event')}"
+    else:
+        lost = "No later event is known, though there may have been some"
+    path = os.path.join(workspace.folder, salvage.FILE)
+    yield Finding(
+        "salvage",
+        False,
+        f"events 1 to {last.seq}, the last made at {last.at}, are intact and were saved. {lost}. "
+        f"Unless you have a newer backup, go on from them with `kg restore {path}`.",
+    )
+
+
+def _scan_cache(workspace: Workspace) -> Iterator[Finding]:
+    if not has_cache(workspace.folder):
+        return
+    try:
+        with closing(ScanCache(workspace.folder)) as cache:
+            cache.verify()
+    except CacheDamaged:
+        with locked(workspace.folder, "scan", 600):
+            discard_cache(workspace.folder)
+        yield Finding("scan cache", False, "was damaged; the next scan makes it again", True)
 
 
 def _state(workspace: Workspace) -> Finding:

@@ -16,7 +16,8 @@ from kg.model.errors import Refused
 from kg.model.words import counted, one_line
 from kg.rules.traversal import reach
 from kg.scan.build import refresh
-from kg.scan.cache import ScanCache
+from kg.scan.cache import CacheDamaged, ScanCache
+from kg.scan.reader import Unresolved
 from kg.store import lookup
 from kg.store.database import LIST, listed
 from kg.store.state import State
@@ -250,6 +251,14 @@ def _unresolved(workspace: Workspace, changed: Changed, importers: Iterable[str]
         *(s.name for path in changed.files for s in workspace.store.symbols_in(path)),
     ]
     wanted = {names.last_part(names.Ref(names.SYMBOL, name)) for name in symbols}
-    with closing(ScanCache(workspace.folder)) as cache:
-        by_file = cache.unresolved_in(importers)
+    try:
+        by_file = _unresolved_in(workspace, importers)
+    except CacheDamaged:
+        refresh(workspace)
+        by_file = _unresolved_in(workspace, importers)
     return sum(item.text.rpartition(".")[2] in wanted for items in by_file.values() for item in items)
+
+
+def _unresolved_in(workspace: Workspace, paths: Iterable[str]) -> dict[str, list[Unresolved]]:
+    with closing(ScanCache(workspace.folder)) as cache:
+        return cache.unresolved_in(paths)

@@ -1,13 +1,12 @@
 """The model in numbers."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
 
 from kg.answers import shares
 from kg.model.confidence import STALE
 from kg.model.words import counted
-from kg.scan.cache import ScanCache, has_cache
+from kg.scan.cache import rows_if_any
 from kg.store import journal
 from kg.store.workspace import Workspace
 
@@ -32,13 +31,11 @@ def stats(workspace: Workspace) -> dict[str, Any]:
 
 
 def _languages(workspace: Workspace) -> dict[str, dict[str, int]]:
-    if not has_cache(workspace.folder):
-        return {}
-    with closing(ScanCache(workspace.folder)) as cache:
-        rows = cache.rows(
-            "SELECT reader, count(*), sum(resolved), sum(unresolved) FROM file "
-            "WHERE reader != '' AND NOT dirty GROUP BY 1 ORDER BY 2 DESC"
-        )
+    rows = rows_if_any(
+        workspace.folder,
+        "SELECT reader, count(*), sum(resolved), sum(unresolved) FROM file "
+        "WHERE reader != '' AND NOT dirty GROUP BY 1 ORDER BY 2 DESC",
+    )
     return {
         reader: dict(zip(("files", "resolved", "unresolved"), counts, strict=True))
         for reader, *counts in rows

@@ -12,6 +12,7 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse
 from kg.graph import position, terms
 from kg.graph.position import GRAPH_IRI, Position
 from kg.graph.terms import PREFIXES, WM
+from kg.model.errors import is_lack_of_room
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -38,8 +39,17 @@ class GraphDatabase:
         if self._store is None:
             if os.path.islink(self.path):  # a repository could ship one, to have us write elsewhere
                 os.unlink(self.path)
-            self._store = Store(self.path)
+            try:
+                self._store = Store(self.path)
+            except DAMAGE as error:
+                if not self.is_unwritable(error):
+                    raise
+                self._store = Store.read_only(self.path)  # safe only because the lock keeps writers out
         return self._store
+
+    def is_unwritable(self, error: Exception) -> bool:
+        places = filter(os.path.isdir, (self.folder, self.path))
+        return is_lack_of_room(error) or not all(os.access(place, os.W_OK) for place in places)
 
     def close(self) -> None:
         self._store = None

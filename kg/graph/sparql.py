@@ -25,6 +25,7 @@ FORMATS = {
     "rdfxml": "application/rdf+xml",
 }
 ANY_FORMAT = ("json", "turtle")
+_REBUILDS = 3  # before the worker has the lock, another process may take it and be killed in an update
 
 
 class Result(NamedTuple):
@@ -56,12 +57,13 @@ def run(
         query = bound(workspace, query, bindings)
     if paths := ontology.paths(used, verbs):
         query = query_text.with_paths(query, paths)
-    try:
-        return _ask_worker(workspace.folder, query, formats, timeout)
-    except StoreError as error:
-        if error.code != "store_damaged":
-            raise
-    view.rebuild(workspace)
+    for _ in range(_REBUILDS):
+        try:
+            return _ask_worker(workspace.folder, query, formats, timeout)
+        except StoreError as error:
+            if error.code != "store_damaged":
+                raise
+        view.rebuild(workspace)
     return _ask_worker(workspace.folder, query, formats, timeout)
 
 

@@ -14,7 +14,7 @@ from kg.graph.projection import Projection, snapshot
 from kg.graph.repository import iris_of
 from kg.graph.terms import Iris
 from kg.model import limits
-from kg.model.errors import StoreError
+from kg.model.errors import StoreError, unwritable
 from kg.model.record_types import RECORD_TYPES
 from kg.store import journal
 from kg.store.locks import locked
@@ -59,12 +59,13 @@ def rebuild(workspace: Workspace) -> None:
 
 
 def check(workspace: Workspace) -> str:
-    """What is wrong with the graph, or "". Being behind, or not yet made, is not wrong."""
+    """What is wrong with the graph, or "". Being behind, or not yet whole, is not wrong."""
     from kg.graph.comparison import difference
     from kg.graph.database import DAMAGE
 
     with _locked(workspace) as graph:
-        if not os.path.lexists(graph.path):
+        if not position.read_copy(graph.folder):  # it is written last, so an update was cut short
+            graph.discard()
             return ""
         try:
             if graph.position() is None:
@@ -75,6 +76,8 @@ def check(workspace: Workspace) -> str:
                     _rebuild(state, graph, wanted)
                 return difference(graph, Projection(state, Iris(wanted.repository)).text())
         except DAMAGE as error:
+            if graph.is_unwritable(error):
+                raise
             return f"The graph cannot be read: {error}"
 
 
@@ -89,6 +92,8 @@ def _locked(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphD
         except DAMAGE as error:
             with suppress(OSError):
                 graph.discard()  # the next use rebuilds it
+            if graph.is_unwritable(error):
+                raise unwritable(graph.path, error) from None
             advice = "Nothing is lost. Check the disk's free space and permissions, and try again."
             raise StoreError(
                 "store_damaged", f"The graph in {graph.path} failed: {error}. {advice}"

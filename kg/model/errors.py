@@ -36,3 +36,19 @@ class StoreError(KgError):
     """The store is missing, busy or damaged."""
 
     exit_code = 3
+
+
+def unwritable(place: str, cause: object) -> StoreError:
+    """`cause` is what the system, SQLite or Oxigraph said."""
+    if is_lack_of_room(cause):
+        advice = "Nothing is lost. Free some disk space and try again."
+    else:
+        advice = "Check its permissions, or name another folder with --db."
+    said = getattr(cause, "strerror", None) or cause
+    return StoreError("store_unwritable", f"{place} cannot be written ({said}). {advice}")
+
+
+def is_lack_of_room(cause: object) -> bool:
+    """By its words, since Oxigraph gives no error number."""
+    signs = ("no space left", "not enough space", "quota", "file too large", "disk is full", "disk i/o error")
+    return any(sign in str(cause).lower() for sign in signs)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from kg import __version__
 from kg.model import changes, names
 from kg.model.actors import SCANNER
+from kg.model.errors import StoreError
 from kg.scan import registry
 from kg.scan.cache import CacheDamaged, ScanCache, discard_cache
 from kg.scan.listing import Listing, list_files
@@ -133,9 +134,14 @@ class _Scan:
         restamped = [
             (file.stamp, file.path) for file in examined if file.stamp != stamps.get(file.path, file.stamp)
         ]
-        with self.cache.transaction():
-            self.cache.run_many("UPDATE file SET stamp = ? WHERE path = ?", restamped)
-            self.cache.update(changed, removed, [file.path for file in changed if file.path not in hashes])
+        try:
+            with self.cache.transaction():
+                self.cache.run_many("UPDATE file SET stamp = ? WHERE path = ?", restamped)
+                if changed or removed:
+                    self.cache.update(changed, removed, [f.path for f in changed if f.path not in hashes])
+        except StoreError as error:
+            if changed or removed or error.code != "store_unwritable":  # new stamps only save time
+                raise
         for path in removed:
             del hashes[path]
         return hashes | {file.path: file.hash for file in changed}

@@ -2,10 +2,11 @@
 
 import os
 import sqlite3
+import zlib
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from typing import Any, TypeVar
 
 from kg.model.errors import StoreError
 from kg.scan import project
@@ -13,7 +14,10 @@ from kg.scan.parsing import Examined, Packed, unpack, unpack_part
 from kg.scan.reader import Parsed, Unresolved
 from kg.store.database import LIST, Database, listed, read_script
 
+T = TypeVar("T")
 _FILE = "scan.db"
+_DAMAGED = "scan.damaged"  # left by whoever meets damage, which a scan with little to do would not
+_PAGE = 500
 
 
 class CacheDamaged(StoreError):
@@ -25,9 +29,17 @@ def has_cache(store_folder: str) -> bool:
 
 
 def discard_cache(store_folder: str) -> None:
-    for name in (_FILE, f"{_FILE}-journal"):
+    for name in (_FILE, f"{_FILE}-journal", _DAMAGED):
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(store_folder, name))
+
+
+def rows_if_any(store_folder: str, query: str) -> list[Any]:
+    """For a reader that can do without the cache, should it be missing or damaged."""
+    if has_cache(store_folder):
+        with suppress(CacheDamaged), closing(ScanCache(store_folder)) as cache:
+            return cache.rows(query)
+    return []
 
 
 class ScanCache(Database):
@@ -37,14 +49,42 @@ class ScanCache(Database):
         super().__init__(os.path.join(store_folder, _FILE))
         self._outlines: dict[str, Mapping[str, Any]] = {}
 
+    @property
+    def _damage_mark(self) -> str:
+        return os.path.join(os.path.dirname(self.path), _DAMAGED)
+
     def explain(self, error: sqlite3.Error) -> StoreError:
         explained = super().explain(error)
-        if explained.code != "store_damaged":
-            return explained
-        return CacheDamaged("store_damaged", f"{self.path}: {error}. `kg build` makes it again.")
+        return self._damaged(error) if explained.code == "store_damaged" else explained
+
+    def _damaged(self, cause: object) -> CacheDamaged:
+        with suppress(OSError):
+            os.close(os.open(self._damage_mark, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        return CacheDamaged("store_damaged", f"{self.path}: {cause}. `kg build` makes it again.")
+
+    def _decoded(self, decode: Callable[..., T], *stored: object) -> T:
+        """SQLite has no checksums, so it hands damaged values over as they are."""
+        try:
+            return decode(*stored)
+        except (zlib.error, ValueError, TypeError) as error:
+            raise self._damaged(error) from None
+
+    def verify(self) -> None:
+        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise self._damaged(" ".join(verdict.split()))
+        if not self.value("SELECT count(*) FROM sqlite_master"):
+            return
+        for table, column in (("parse", "outline"), ("parse", "rest"), ("link", "unresolved")):
+            last, query = "", f"SELECT path, {column} FROM {table} WHERE path > ? ORDER BY path LIMIT ?"
+            while page := self.rows(query, last, _PAGE):
+                for _, packed in page:
+                    self._decoded(zlib.decompress, packed)
+                last = page[-1][0]
 
     def prepare(self, signature: str, root_package: str) -> None:
         """Raises `CacheDamaged` too for a cache made by other readers or under other settings."""
+        if os.path.lexists(self._damage_mark):
+            raise self._damaged("it was found damaged")
         if not self.value("SELECT count(*) FROM sqlite_master"):
             with self.transaction():
                 self.run_script(read_script("cache.sql", beside=__file__))
@@ -85,17 +125,21 @@ class ScanCache(Database):
     def outline(self, path: str) -> Mapping[str, Any]:
         if path not in self._outlines:
             packed = self.value("SELECT outline FROM parse WHERE path = ?", path)
-            self._outlines[path] = unpack_part(packed) if packed else {}
+            self._outlines[path] = self._decoded(unpack_part, packed) if packed else {}
         return self._outlines[path]
 
     def parsed(self, path: str) -> tuple[str, Parsed]:
         """A file's reader and parse; "" and an empty parse if it has none."""
         row = self.row("SELECT reader, outline, rest FROM file JOIN parse USING (path) WHERE path = ?", path)
-        return (row[0], unpack(Packed(*row[1:]))) if row else ("", Parsed())
+        return (row[0], self._decoded(unpack, Packed(*row[1:]))) if row else ("", Parsed())
 
     def unresolved_in(self, paths: Iterable[str]) -> dict[str, list[Unresolved]]:
         rows = self.rows(f"SELECT path, unresolved FROM link WHERE path IN {LIST}", listed(paths))
-        return {path: [Unresolved._make(item) for item in unpack_part(packed)] for path, packed in rows}
+        return {path: list(map(Unresolved._make, self._decoded(unpack_part, part))) for path, part in rows}
+
+    def asks_any(self, asked: bytes, questions: set[int]) -> bool:
+        """Whether a link's stored look-ups include one of these."""
+        return not questions.isdisjoint(self._decoded(array, "I", asked))
 
     def update(self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]) -> None:
         """Store new parses, and mark as dirty each file whose link could now come out differently."""
@@ -123,7 +167,7 @@ class ScanCache(Database):
         self._outlines.clear()
         if questions:
             links = self.rows("SELECT path, questions FROM link")
-            self.mark_dirty(path for path, asked in links if not questions.isdisjoint(array("I", asked)))
+            self.mark_dirty(path for path, asked in links if self.asks_any(asked, questions))
 
     def _questions(
         self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -70,7 +69,7 @@ class Preview:
         if not self._questions:
             return True
         asked = self._cache.value("SELECT questions FROM link WHERE path = ?", path)
-        return self._questions.isdisjoint(array("I", asked or b""))
+        return not self._cache.asks_any(asked or b"", self._questions)
 
     def files_under(self, root: str) -> list[str]:
         """The files that have a reader, in a folder or in all below it. `root` may be a file."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kg.model import names
-from kg.scan.cache import ScanCache, has_cache
+from kg.scan.cache import rows_if_any
 from kg.scan.listing import list_files
 from kg.scan.parsing import file_hash
 from kg.store.workspace import Workspace
@@ -25,16 +25,8 @@ def hash_of(files: Iterable[tuple[str, str]]) -> str:
 
 def current_tree_hash(workspace: Workspace) -> str:
     """Without a scan or a lock: only files touched since the last scan are read."""
-    known = {}
-    if has_cache(workspace.folder):
-        cache = ScanCache(workspace.folder)
-        try:
-            known = {
-                (path, stamp): hash_
-                for path, stamp, hash_ in cache.rows("SELECT path, stamp, hash FROM file")
-            }
-        finally:
-            cache.close()
+    rows = rows_if_any(workspace.folder, "SELECT path, stamp, hash FROM file")
+    known = {(path, stamp): hash_ for path, stamp, hash_ in rows}
     stamps = list_files(workspace.root, workspace.folder).stamps
     return hash_of(
         (path, (stamp and known.get((path, stamp))) or file_hash(workspace.root, path))

@@ -20,7 +20,7 @@ def _copy(source: Database, target: Database) -> None:
         raise target.explain(error) from None
 
 
-def _copy_to_file(source: Database, path: str) -> Head:
+def copy_to_file(source: Database, path: str) -> Head:
     scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         os.close(os.open(scratch, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
@@ -39,7 +39,7 @@ def _copy_to_file(source: Database, path: str) -> Head:
 def back_up(store: Store, path: str) -> Head:
     if os.path.lexists(path):
         raise Refused("file_exists", f"{path} exists. Name a new file; a backup overwrites nothing.")
-    return _copy_to_file(store, path)
+    return copy_to_file(store, path)
 
 
 def restore(folder: str, path: str) -> tuple[Head, str]:
@@ -80,7 +80,7 @@ def _replace(backup: Database, target: str, kept: str) -> None:
         try:
             with closing(Database(target)) as current:
                 if kept:
-                    _copy_to_file(current, kept)
+                    copy_to_file(current, kept)
                 _copy(backup, current)
             return
         except StoreError as error:
@@ -89,4 +89,4 @@ def _replace(backup: Database, target: str, kept: str) -> None:
         for suffix in ("", "-journal"):
             with suppress(FileNotFoundError):
                 os.replace(target + suffix, (kept or f"{target}.damaged") + suffix)
-    _copy_to_file(backup, target)
+    copy_to_file(backup, target)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from kg.model.errors import StoreError
+from kg.model.errors import StoreError, unwritable
 
 BUSY_SECONDS = 30.0
 # For `WHERE x IN {LIST}`, with `listed(values)` as the parameter: any number of values in one statement.
@@ -88,10 +88,6 @@ class Database:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return StoreError("store_busy", f"{self.path} is in use by another process. Try again.")
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            advice = "Nothing was changed. Free some disk space and try again."
-            return StoreError("store_unwritable", f"{self.path}: {error}. {advice}")
-        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-            advice = "Check its permissions, or name another folder with --db."
-            return StoreError("store_unwritable", f"{self.path}: {error}. {advice}")
+        if name.removeprefix("SQLITE_").startswith(("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM")):
+            return unwritable(self.path, error)
         return StoreError("store_damaged", f"{self.path}: {error}. Run `kg doctor`.")

@@ -58,14 +58,18 @@ def _chain_break(database: Database) -> Break | None:
     for event in events(database):
         if event.seq != previous.seq + 1:
             return Break(previous.seq + 1, "the event is missing")
-        if not isinstance(event.payload, str) or sha256(event.payload) != event.payload_hash:
-            return Break(event.seq, "its payload was changed")
-        if any(isinstance(field, bytes) for field in event) or event.expected_hash() != event.hash:
-            return Break(event.seq, "it was changed or moved")
-        if event.previous_hash != previous.hash:
-            return Break(event.seq, "it does not follow the event before it")
+        if fault := fault_in(event, previous):
+            return Break(event.seq, fault)
         previous = Head(event.seq, event.hash)
     return None
+
+
+def fault_in(event: Event, previous: Head) -> str:
+    if not isinstance(event.payload, str) or sha256(event.payload) != event.payload_hash:
+        return "its payload was changed"
+    if any(isinstance(field, bytes) for field in event) or event.expected_hash() != event.hash:
+        return "it was changed or moved"
+    return "" if event.previous_hash == previous.hash else "it does not follow the event before it"
 
 
 def _end_break(database: Database) -> Break | None:

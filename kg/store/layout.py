@@ -1,8 +1,9 @@
 """The store's folder: making it, and telling a missing store from a damaged or a newer one."""
 
 import os
+from contextlib import closing
 
-from kg.model.errors import StoreError
+from kg.model.errors import StoreError, unwritable
 from kg.store.database import Database, read_script
 from kg.store.locks import locked
 
@@ -45,22 +46,24 @@ def _create(folder: str, path: str) -> None:
             _write_if_absent(os.path.join(folder, ".gitignore"), "*\n")
             scratch = f"{path}.new"
             os.close(os.open(scratch, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
-            database = Database(scratch)
-            with database.transaction():
-                database.run_script(read_script("journal.sql") + read_script("state.sql"))
-                database.run(f"PRAGMA application_id = {_APPLICATION_ID}")
-                database.run(f"PRAGMA user_version = {FORMAT_VERSION}")
-            database.close()
+            with closing(Database(scratch)) as database:
+                initialise(database)
             os.replace(scratch, path)
             _write_if_absent(os.path.join(folder, _MARKER), "")
     except OSError as error:
-        advice = "Check its permissions, or name another folder with --db."
-        raise StoreError(
-            "store_unwritable", f"{folder} cannot be made ({error.strerror}). {advice}"
-        ) from None
+        raise unwritable(folder, error) from None
+
+
+def initialise(database: Database) -> None:
+    with database.transaction():
+        database.run_script(read_script("journal.sql") + read_script("state.sql"))
+        database.run(f"PRAGMA application_id = {_APPLICATION_ID}")
+        database.run(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _write_if_absent(path: str, text: str) -> None:
+    if text and os.path.isfile(path) and not os.path.getsize(path):  # a full disk or a kill left it so
+        os.unlink(path)
     if not os.path.lexists(path):
         with open(path, "x", encoding="utf-8") as stream:
             stream.write(text)

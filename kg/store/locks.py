@@ -4,9 +4,9 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from kg.model.errors import StoreError
+from kg.model.errors import StoreError, unwritable
 
 if sys.platform == "win32":
     import msvcrt
@@ -28,13 +28,7 @@ class Busy(StoreError):
 @contextmanager
 def locked(folder: str, name: str, wait: float) -> Iterator[None]:
     """Hold `name`'s lock. It is not re-entrant. Take them in this order: scan, graph, write."""
-    try:
-        descriptor = os.open(os.path.join(folder, f"{name}.lock"), os.O_RDWR | os.O_CREAT, 0o600)
-    except OSError as error:
-        advice = "Check its permissions, or name another folder with --db."
-        raise StoreError(
-            "store_unwritable", f"{folder} cannot be written ({error.strerror}). {advice}"
-        ) from None
+    descriptor = _open(folder, name)
     try:
         deadline, pause = time.monotonic() + wait, 0.001
         while not _try(descriptor):
@@ -47,6 +41,16 @@ def locked(folder: str, name: str, wait: float) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def _open(folder: str, name: str) -> int:
+    path = os.path.join(folder, f"{name}.lock")
+    try:
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        with suppress(OSError):
+            return os.open(path, os.O_RDONLY)  # the holder may find that it has nothing to write
+        raise unwritable(folder, error) from None
 
 
 def _try(descriptor: int) -> bool:

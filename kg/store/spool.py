@@ -23,7 +23,9 @@ class Spool:
 
     def leave(self, actor: Actor, changes: Sequence[Change]) -> None:
         os.makedirs(self.folder, 0o700, exist_ok=True)
-        name = f"{time.time_ns():020d}-{os.urandom(6).hex()}.json"
+        # Names give the order of taking in, which must hold even if the clock jumps back.
+        taken = (int(name[:20]) + 1 for name in self.waiting() if name[:20].isdecimal())
+        name = f"{max([time.time_ns(), *taken]):020d}-{os.urandom(6).hex()}.json"
         content = json.dumps([str(actor), timestamp(), changes]).encode()
         write_atomically(os.path.join(self.folder, name), content, 0o600)
 

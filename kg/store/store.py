@@ -61,12 +61,19 @@ class Store(State):
             # WAL can lose an acknowledged write when a connected process opens and closes the file.
             self.run("PRAGMA synchronous = EXTRA")
             if self.spool.waiting():
-                is_hurried = busy_seconds < BUSY_SECONDS  # as a hook is
-                with suppress(Busy), self.write(Actor("spool"), 0 if is_hurried else None):
-                    pass
+                self._try_spool(is_hurried=busy_seconds < BUSY_SECONDS)  # as a hook is
         except StoreError:
             self.close()
             raise
+
+    def _try_spool(self, *, is_hurried: bool) -> None:
+        """A store that cannot take its spool in just now can still be read."""
+        try:
+            with suppress(Busy), self.write(Actor("spool"), 0 if is_hurried else None):
+                pass
+        except StoreError as error:
+            if error.code != "store_unwritable":
+                raise
 
     @contextmanager
     def write(self, actor: Actor, wait: float | None = None) -> Iterator[Writer]:
