@@ -59,7 +59,7 @@ def _list_decisions(workspace: Workspace, options: Namespace) -> Reply:
 def _record_correction(workspace: Workspace, options: Namespace) -> Reply:
     """Learn a rule from the difference between two versions of a file."""
     from kg.answers.beliefs import text_of
-    from kg.ledgers.capture.corrections import record_correction
+    from kg.answers.corrections import record_correction
 
     corrected = options.after or workspace.path_of(reports.file_name(workspace, options.file))
     before, after = (read_text(path, limits.SOURCE_BYTES) for path in (options.before, corrected))

@@ -7,7 +7,7 @@ from typing import Any
 
 from kg.answers import beliefs
 from kg.answers.beliefs import Held
-from kg.ledgers.capture.corrections import examples
+from kg.answers.corrections import examples
 from kg.ledgers.commits.asking import Change, CoEdit
 from kg.mcp.tool import Json
 from kg.model import confidence, names

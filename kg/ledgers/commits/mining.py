@@ -1,5 +1,6 @@
 """Keeping the store's commits in step with HEAD. While HEAD stays, this costs one call of git."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,9 +11,9 @@ from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
 from kg.model import changes, limits
 from kg.model.actors import SCANNER
 from kg.model.events import Change, timestamp
-from kg.rules import memo
 from kg.store import journal
 from kg.store.locks import locked
+from kg.store.side_files import read_side_file, write_side_file
 from kg.store.workspace import Workspace
 
 _PER_TRANSACTION = 100  # a longer one would stall hooks
@@ -26,16 +27,20 @@ def mine(workspace: Workspace) -> None:
         return
     store = workspace.create_store()
     with locked(workspace.folder, "commits", 600):
-        mined, seq, hash_ = memo.recall(store.folder, "commits") or ("", 0, "")
-        mined = mined if mined.isalnum() and journal.holds(store, seq, hash_) else ""
+        bookmark = os.path.join(store.folder, "mined")
+        match read_side_file(bookmark).decode("ascii", "replace").split():
+            case [mined, seq, hash_] if mined.isalnum() and seq.isdigit() and len(seq) < 19:
+                mined = mined if journal.holds(store, int(seq), hash_) else ""
+            case _:
+                mined = ""
         if mined == head:
             return
         proposed = list(_differences(workspace, mined, head))
         for start in range(0, len(proposed), _PER_TRANSACTION):
-            memo.keep(store.folder, "commits", None)  # renames must not be applied twice
+            write_side_file(bookmark, b"")  # renames must not be applied twice
             store.submit(SCANNER, *proposed[start : start + _PER_TRANSACTION])
         position = journal.head(store)
-        memo.keep(store.folder, "commits", [head, position.seq, position.hash])
+        write_side_file(bookmark, f"{head} {position.seq} {position.hash}".encode())
 
 
 def _differences(workspace: Workspace, mined: str, head: str) -> Iterator[Change]:

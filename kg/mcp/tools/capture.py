@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from kg.ledgers.capture import corrections, reports
+from kg.answers import corrections
+from kg.ledgers.capture import reports
 from kg.mcp import wire
 from kg.mcp.tool import Json, Limit, capped, said, tool
 from kg.model.errors import Refused
