@@ -25,7 +25,7 @@ def impact(workspace: Workspace, options: Namespace) -> Reply:
     if options.format == "pytest":
         from kg.answers import affected_tests
 
-        ids = affected_tests.pytest_ids(found.tests)
+        ids = affected_tests.pytest_ids(workspace, found.tests)
         for reason in affected_tests.reasons(found.tests)[:5]:
             workspace.warn(f"Widened by {reason}.")
         if not ids:

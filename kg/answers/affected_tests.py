@@ -1,5 +1,7 @@
 """Which tests to run after a change: by coverage, else by the graph, and wider where neither can tell."""
 
+import glob
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -11,6 +13,7 @@ from kg.model.words import counted
 from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
+from kg.oracles.whole_run import pytest_folders
 from kg.rules.traversal import reach
 from kg.scan.tree import is_run_product
 from kg.store.database import LIST, listed
@@ -276,7 +279,26 @@ def reasons(tests: Sequence[AffectedTest]) -> list[str]:
     ]
 
 
-def pytest_ids(tests: Sequence[AffectedTest]) -> list[str]:
+def pytest_ids(workspace: Workspace, tests: Sequence[AffectedTest]) -> list[str]:
     """Each test once, since pytest would run one again that is named beside its file."""
     chosen = {test.name for test in tests if names.file_of(test.name).endswith(_PYTEST_FILES)}
-    return sorted(name for name in chosen if "::" not in name or names.file_of(name) not in chosen)
+    ids = {name for name in chosen if "::" not in name or names.file_of(name) not in chosen}
+    if foreign := _outside_the_suite(workspace, {name for name in ids if "::" not in name}):
+        count = counted(len(foreign), "test file")
+        workspace.warn(f"Left out, as outside pytest's testpaths: {count}, such as {min(foreign)}.")
+    return sorted(ids - foreign)
+
+
+def _outside_the_suite(workspace: Workspace, files: set[str]) -> set[str]:
+    """An example's tests may need other packages, and one file that cannot load stops the whole run."""
+    root = workspace.root
+    found = [
+        path.replace(os.sep, "/")
+        for folder in pytest_folders(root)
+        for path in (glob.glob(folder, root_dir=root, recursive=True) if folder else [""])
+    ]
+    if not found or "" in found:
+        return set()
+    inside = tuple(f"{path.rstrip('/')}/" for path in found)
+    ever_run = workspace.store.column("SELECT subject FROM claim WHERE predicate = 'tests'")
+    return {file for file in files if not f"{file}/".startswith(inside)} - set(ever_run)

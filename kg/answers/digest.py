@@ -40,9 +40,11 @@ def _doubts(workspace: Workspace) -> Section:
 def _refuted(workspace: Workspace) -> Section:
     state = workspace.store
     query = (
-        "SELECT claim FROM evidence JOIN claim ON claim.id = evidence.claim "
+        "SELECT min(claim) FROM evidence JOIN claim ON claim.id = evidence.claim "
         "WHERE live AND polarity = 'refutes' AND predicate IS NOT NULL "
-        "GROUP BY claim ORDER BY max(evidence.seq) DESC, claim"
+        # The files of a run that failed as a whole take one line between them.
+        "GROUP BY CASE WHEN json_extract(nullif(detail, ''), '$.files') THEN subject ELSE claim END "
+        "ORDER BY max(evidence.seq) DESC, 1"
     )
     ids = state.column(query) if state.tally()["contradicted"] else []
     return listings.facts(state, "Refuted or failing", ids, 4, "kg query --status contradicted")

@@ -4,6 +4,7 @@ import json
 
 from kg.answers.sections import LONGEST_LINE, Section
 from kg.model import describe
+from kg.model.claims import Fact
 from kg.model.records import Record
 from kg.model.words import quoted
 from kg.store.database import LIST, listed
@@ -74,6 +75,12 @@ def _note_line(status: str, data: dict[str, str]) -> str:
     return f"{describe.MARKS[status]} {quoted(data['text'])}{about}"
 
 
+def _fact_line(fact: Fact) -> str:
+    files = next((item.detail["files"] for item in fact.evidence if item.live and "files" in item.detail), 0)
+    note = f"  (one run of {files} files failed; the fault may be in any of them)"
+    return describe.fact_line(fact) + note * (isinstance(files, int) and files > 1)
+
+
 def facts(state: State, title: str, ids: list[str], most: int, more: str, *, own: str = "") -> Section:
     """`ids` come best first. Names within the file `own` are shown without its path."""
     shown = (
@@ -81,5 +88,5 @@ def facts(state: State, title: str, ids: list[str], most: int, more: str, *, own
         if ids
         else {}
     )
-    lines = [describe.fact_line(shown[id_]) for id_ in ids[:most] if id_ in shown]
+    lines = [_fact_line(shown[id_]) for id_ in ids[:most] if id_ in shown]
     return Section(title, [line.replace(f" {own}::", " ") if own else line for line in lines], len(ids), more)

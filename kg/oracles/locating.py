@@ -45,17 +45,23 @@ class Locator:
         return "", ()
 
     @cached_property
-    def _go_tests(self) -> dict[tuple[str, str], str]:
-        return {
-            (path.rpartition("/")[0], name): path
-            for path in self._tree.paths
-            if path.endswith("_test.go")
-            for name in re.findall(r"^func (\w+)\(", self._tree.text_of(path), re.MULTILINE)
-        }
+    def _go_tests(self) -> dict[str, dict[str, str]]:
+        """Each test's file, by its name and then its folder."""
+        found: dict[str, dict[str, str]] = {}
+        for path in self._tree.paths:
+            if path.endswith("_test.go"):
+                for name in re.findall(r"^func (\w+)\(", self._tree.text_of(path), re.MULTILINE):
+                    found.setdefault(name, {})[path.rpartition("/")[0]] = path
+        return found
 
     def _go_file(self, case: Case) -> str:
-        folder = self._tree.from_go(case.group)
-        return "" if folder is None else self._go_tests.get((folder, case.name.partition("/")[0]), "")
+        """gotestsum may cut the package's path down to its end, or to `.` for the module itself."""
+        files = self._go_tests.get(case.name.partition("/")[0], {})
+        if (folder := self._tree.from_go(case.group)) is not None:
+            return files.get(folder, "")
+        ending = "/" if case.group == "." else f"/{case.group}"
+        fitting = [path for folder, path in files.items() if f"/{folder}".endswith(ending)]
+        return fitting[0] if case.group and len(fitting) == 1 else ""
 
     @cached_property
     def _titles(self) -> dict[str, set[str]]:

@@ -49,6 +49,8 @@ def run_command(
     except (KgError, OSError) as error:
         return status, Summary(runner.name, None, notes=[f"The run was not recorded: {error}"])
     summary.notes += [f"No call can be proved, since {problem}." for problem in problems]
+    if not coverage and summary.green and runner.name == "pytest":
+        summary.notes.append("With --coverage, kg also proves the calls that each test ran.")
     if coverage and run is None:
         summary.notes.append(
             "No lines were measured: --coverage needs a pytest on Python 3.8 or later that keeps kg's "
@@ -93,7 +95,4 @@ def _record_whole(workspace: Workspace, runner: Recognised, status: int, edited:
         proposed.append(run_record(runner.name, green, tree, head_commit(workspace.root), {}))
     workspace.store.submit(workspace.actor, *proposed)
     supported = sum(item["kind"] == "test" for item in items) if green else 0
-    summary = Summary(runner.name, green, {}, supported, workspace.store.tally()[VALIDATED], outdated=edited)
-    if green and runner.name == "pytest":
-        summary.notes.append("With --coverage, kg also proves the calls that each test ran.")
-    return summary
+    return Summary(runner.name, green, {}, supported, workspace.store.tally()[VALIDATED], outdated=edited)

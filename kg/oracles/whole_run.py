@@ -45,14 +45,26 @@ def changes_of(
         return executed(runner.name, dict.fromkeys(files))
     from kg.scan.tree import current_tree_hash
 
-    verdicts = dict.fromkeys(files, passed)
-    return executed(runner.name, verdicts, tree or current_tree_hash(workspace), head_commit(workspace.root))
+    tree, commit = tree or current_tree_hash(workspace), head_commit(workspace.root)
+    return executed(runner.name, dict.fromkeys(files, passed), tree, commit, together=not passed)
 
 
 def executed(
-    runner: str, verdicts: Mapping[str, bool | None], tree: str = "", commit: str = "", ci: str = ""
+    runner: str,
+    verdicts: Mapping[str, bool | None],
+    tree: str = "",
+    commit: str = "",
+    ci: str = "",
+    *,
+    together: bool = False,
 ) -> list[Change]:
-    """`runner executes file` for each file, with its verdict where it has one."""
+    """`runner executes file` for each file, with its verdict where it has one.
+
+    `together` says that the files failed as one run, and so that any of them may be sound.
+    """
+    detail: dict[str, object] = {"commit": commit} if commit else {}
+    if together and len(verdicts) > 1:
+        detail["files"] = len(verdicts)
     subject = names.referent(f"./{runner}" if runner in verdicts else runner)  # a script runs itself
     triples = {path: Triple(subject, "executes", names.file(path)) for path in verdicts}
     items = [changes.evidence(triple, "runtime", runner, witnessed=True) for triple in triples.values()]
@@ -64,7 +76,7 @@ def executed(
             polarity=SUPPORTS if passed else REFUTES,
             pin={names.WHOLE_TREE: tree},
             witnessed=True,
-            detail={"commit": commit} if commit else None,
+            detail=detail,
         )
         for path, passed in verdicts.items()
         if passed is not None
@@ -85,7 +97,7 @@ def _files(workspace: Workspace, runner: Recognised, cwd: str, look_in_folders: 
         elif name is not None and os.path.isdir(path):
             folders.append(name)
     if not runner.operands and (here := relative_to(workspace.root, cwd)) is not None:
-        folders = [here] if here or runner.name != "pytest" else _pytest_folders(workspace.root)
+        folders = [here] if here or runner.name != "pytest" else pytest_folders(workspace.root)
     if folders and look_in_folders and runner.test_files:
         files += _found_in(workspace, folders, runner)
     return list(dict.fromkeys(files))
@@ -116,7 +128,7 @@ def pytest_settings(root: str) -> Iterator[str]:
             continue
 
 
-def _pytest_folders(root: str) -> list[str]:
+def pytest_folders(root: str) -> list[str]:
     """`testpaths`, which reads alike in pytest's INI and TOML files; without it, the root."""
     for text in pytest_settings(root):
         if setting := re.search(r"^testpaths\s*=[ \t]*(\[[^\]]*|.*(\n[ \t]+\S.*)*)", text, re.MULTILINE):

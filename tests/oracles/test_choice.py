@@ -185,3 +185,12 @@ def test_a_lost_or_damaged_map_never_narrows_the_choice(shop):
     path.write_bytes(b"not a database")
     cover(shop)
     assert chosen(shop, "discount")[TOTAL] == "coverage"
+
+
+def test_pytest_is_given_no_file_from_outside_its_suite(shop):
+    demo = "import absent\nfrom shop import till\n"
+    shop.write({"pytest.ini": "[pytest]\ntestpaths = test*\n", "demo/test_demo.py": demo})
+    result = shop.kg("impact", "shop/till.py", "--format", "pytest")
+    assert result.out == "tests/test_till.py\n"
+    assert "demo/test_demo.py" in result.err
+    assert "demo/test_demo.py" in chosen(shop, "shop/till.py")

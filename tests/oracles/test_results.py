@@ -169,6 +169,12 @@ def test_gos_reports(repo, sample):
             "backend/till/till_test.go",
         ),
         (
+            '<testsuite><properties><property name="go.version" value="go1"/></properties>'
+            '<testcase classname="till" name="TestTotal"><failure/></testcase></testsuite>',
+            "go test",
+            "backend/till/till_test.go",
+        ),
+        (
             '<testsuite xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" '
             'xsi:noNamespaceSchemaLocation="surefire-test-report.xsd">'
             '<testcase classname="shop.TillTest$Empty" name="adds(int)[1]"><error/></testcase></testsuite>',

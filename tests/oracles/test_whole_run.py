@@ -78,3 +78,11 @@ def test_a_run_with_no_verdict_is_only_observed(project, line, code):
 
 def test_a_filtered_run_speaks_of_no_file_that_it_does_not_name(project):
     assert ran(project, "pytest -k refund", 0) == {}
+
+
+def test_a_run_that_fails_as_a_whole_blames_no_one_file(project):
+    project.write({f"tests/test_{n}.py": "" for n in range(9)}).build()
+    assert len(ran(project, "pytest", 1)) == 10
+    digest, note = project.json("digest")["digest"], "one run of 10 files failed"
+    assert (digest.count("pytest executes"), digest.count(note)) == (1, 1)
+    assert note in project.json("precall", "tests/test_3.py")["brief"]
