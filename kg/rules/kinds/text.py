@@ -22,14 +22,6 @@ _MOST_MATCHES = 1_000  # in one file
 # A regex made of these can match no blank, so blanking comments cannot give it a match that it lacked.
 _NEVER_A_BLANK = r"""(?:[\w|)+*?=,:;'"<>/-]|\((?!\?)|\\[^\w\s]|\\[wd])*+"""
 
-# For the readers that have no grammar. No form can fail once it has begun, so matching stays linear.
-_STRING = r""""(?:[^"\\\n]|\\.)*+"?|\B'(?:[^'\\\n]|\\.)*+'?"""
-_HASH_COMMENT = r"(?<!\S)#.*"
-_COMMENTS = {
-    (".dart", ".json", ".gradle", ".kts", ".sbt", ".mod", ".work"): r"//.*|/\*(?s:.*?)(?:\*/|\Z)",
-    (".xml", ".csproj", ".props", ".targets", ".config"): r"<!--(?s:.*?)(?:-->|\Z)",
-}
-
 Matches = list[tuple[int, str]]  # a line, and a digest of the text matched there: code is never stored
 
 
@@ -49,10 +41,6 @@ def _compiled(regex: str) -> Any:
 def _regex(value: Any) -> str:
     _compiled(kind.words(value))
     return str(value)
-
-
-def _blank_if_comment(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0]) if match["comment"] else match[0]
 
 
 def _matches(rule: Rule, path: str, reader: str, content: bytes) -> Matches:
