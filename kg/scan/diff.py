@@ -1,6 +1,7 @@
 """What differs between a commit and the working tree, down to the symbol."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -35,9 +36,9 @@ def changed_since(workspace: Workspace, ref: str) -> list[FileDiff]:
 
 
 def _commit(root: str, ref: str) -> str:
-    base = ref.removesuffix("HEAD").removesuffix("...") if "..." in ref else ref
+    base = re.sub(r"\.{2,3}(?:HEAD)?$", "", ref)
     commit = git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}")
-    if commit and base != ref:
+    if commit and ref.startswith(f"{base}..."):
         commit = git_text(root, "merge-base", commit, "HEAD")
     if not commit:
         raise Refused("bad_ref", f"git knows no commit {ref!r} here. Give one such as HEAD, main or main...")

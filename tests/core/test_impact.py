@@ -143,3 +143,14 @@ def test_a_limit_holds_for_the_text_too(repo):
     lines = repo.kg("impact", "base.py", "--limit", "1").out.splitlines()
     assert sum("user" in line for line in lines) == 1
     assert any("2 more" in line for line in lines)
+
+
+def test_a_range_may_be_written_as_git_writes_it(repo):
+    repo.write({"ours.py": "", "theirs.py": ""}).commit()
+    repo.git("branch", "work")
+    repo.write({"theirs.py": "x = 1\n"}).commit()
+    repo.git("checkout", "-q", "work")
+    repo.write({"ours.py": "x = 1\n"}).commit()
+    assert repo.json("impact", "--diff", "main...HEAD")["changed"] == ["ours.py"]
+    assert repo.json("impact", "--diff", "main..HEAD")["changed"] == ["ours.py", "theirs.py"]
+    assert repo.json("impact", "--diff", "work..main", code=2)["error"] == "bad_ref"
