@@ -134,7 +134,7 @@ def _search(
     asked = telling_words(text)[:_MOST_WORDS]
     if text.strip() and not asked:
         return Found([], [], [], 0)
-    hits = _hits(state, asked)
+    hits = _hits(state, asked, with_facts)
     facts = _facts(state, asked, hits, scope, status, keep) if with_facts else []
     records = _records(state, asked, hits, scope, status)
     notes = [record for record in records if record.kind == "note"]
@@ -143,11 +143,12 @@ def _search(
     return Found(state.with_evidence(facts[:limit]), notes[:limit], others[:limit], left_out)
 
 
-def _hits(state: State, asked: Sequence[str]) -> dict[int, _Hit]:
+def _hits(state: State, asked: Sequence[str], with_entities: bool) -> dict[int, _Hit]:
     """By search row. A word in an entity's own name counts for more than one in its path."""
     hits: dict[int, _Hit] = {}
     for word in asked:
         ranked = "SELECT rowid, -bm25(search, 8.0, 1.0) FROM search WHERE search MATCH ?"
+        ranked += "" if with_entities else " AND rowid < 0"
         for number, score in state.rows(ranked, f'"{word}"') or state.rows(ranked, f'"{word}"*'):
             known = hits.get(number, _Hit())
             hits[number] = _Hit(known.words | {word}, known.score + score)
