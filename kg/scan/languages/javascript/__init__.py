@@ -1,7 +1,7 @@
 """JavaScript and TypeScript, and the scripts of Vue and Svelte components."""
 
-from kg.scan.languages.javascript.link import link
-from kg.scan.languages.javascript.parse import parse
+from kg.scan.languages.javascript.linking import link
+from kg.scan.languages.javascript.parsing import parse
 from kg.scan.languages.javascript.source import without_comments
 
 __all__ = ["link", "parse", "without_comments"]

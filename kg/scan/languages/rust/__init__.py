@@ -1,7 +1,7 @@
 """Rust."""
 
-from kg.scan.languages.rust.link import link
+from kg.scan.languages.rust.linking import link
 from kg.scan.languages.rust.macros import grammar
-from kg.scan.languages.rust.parse import parse
+from kg.scan.languages.rust.parsing import parse
 
 __all__ = ["grammar", "link", "parse"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import limits, names
-from kg.scan.languages.go.parse import declaration_key
+from kg.scan.languages.go.parsing import declaration_key
 from kg.scan.languages.lexical import INSTANCE, RESULT, UNWRAP, WRAP
 from kg.scan.manifests import gomod
 from kg.scan.project import Project
