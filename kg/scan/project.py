@@ -1,6 +1,6 @@
 """The rest of the tree as a reader's `link` sees it, with every look-up recorded."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar, cast
 from zlib import crc32
 
@@ -32,6 +32,23 @@ def folders_above(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+def in_folder(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
+    """Whether a path's levels fit one glob each. `**` stands for any number of levels."""
+    from fnmatch import fnmatchcase
+
+    reached = [0]
+    for glob in globs:
+        if glob == "**":
+            reached = list(range(reached[0], len(levels) + 1))
+        elif not (reached := [i + 1 for i in reached if i < len(levels) and fnmatchcase(levels[i], glob)]):
+            return False
+    return len(levels) in reached
 
 
 def questions_on_presence(path: str) -> set[int]:

@@ -7,7 +7,7 @@ the file is linked again exactly when an answer would change.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from kg.model.names import Ref
@@ -58,6 +58,9 @@ class Unresolved(NamedTuple):
     predicate: str
     text: str
     line: int
+
+
+Edges = Iterator[Sighting | Unresolved]
 
 
 class Reader(Protocol):

@@ -8,11 +8,11 @@ from tree_sitter import Node
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.dotnet import DotNet
-from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.linker import link_chains
 from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Step
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
 from kg.scan.project import Project
-from kg.scan.reader import Parsed
+from kg.scan.reader import Edges, Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 
 _TYPE_HOLDERS = ("type_argument_list", "explicit_interface_specifier")

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.linker import link_chains
 from kg.scan.languages.scoped.records import Overload, Rules, Step
 from kg.scan.languages.scoped.walker import (
     Part,
@@ -21,7 +21,7 @@ from kg.scan.languages.scoped.walker import (
     name_of,
 )
 from kg.scan.project import Project
-from kg.scan.reader import Parsed
+from kg.scan.reader import Edges, Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of
 
 

@@ -8,11 +8,11 @@ from tree_sitter import Node
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.linker import link_chains
 from kg.scan.languages.scoped.records import Chain, Rules, Scope, Step
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, dotted_name, field, name_of
 from kg.scan.project import Project
-from kg.scan.reader import Parsed
+from kg.scan.reader import Edges, Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 
 _NAMES = ("identifier", "operator_identifier")

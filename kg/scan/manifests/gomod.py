@@ -8,8 +8,8 @@ from kg.checkout.text import Unreadable
 from kg.model import names
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, beside
-from kg.scan.manifests.workspaces import in_folder, nearest
-from kg.scan.project import Project
+from kg.scan.manifests.workspaces import nearest
+from kg.scan.project import Project, in_folder
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
 _TOKEN = r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:[^\s()"`/=]|/(?!/)|=(?!>))+'

@@ -9,8 +9,8 @@ from kg.checkout.text import Unreadable
 from kg.model import names
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
-from kg.scan.manifests.workspaces import in_folder, is_member, nearest
-from kg.scan.project import Project, folders_above
+from kg.scan.manifests.workspaces import is_member, nearest
+from kg.scan.project import Project, folders_above, in_folder
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
 MANIFEST = "package.json"

@@ -8,8 +8,8 @@ from kg.checkout.text import Unreadable
 from kg.model import names
 from kg.scan.manifests import npm
 from kg.scan.manifests.declared import KeyLines, beside, strings, table
-from kg.scan.manifests.workspaces import in_folder, matches
-from kg.scan.project import Project, folders_above
+from kg.scan.manifests.workspaces import matches
+from kg.scan.project import Project, folders_above, in_folder
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
 _FOLDER_OPTIONS = ("baseUrl", "rootDir", "rootDirs", "outDir", "declarationDir")

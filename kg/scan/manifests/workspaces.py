@@ -2,13 +2,8 @@
 
 import posixpath
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
-from kg.scan.project import Project, folders_above
-
-
-def in_folder(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder and name else folder or name
+from kg.scan.project import Project, folders_above, in_folder, matches_levels
 
 
 def nearest(project: Project, path: str, name: str) -> str | None:
@@ -20,16 +15,8 @@ def nearest(project: Project, path: str, name: str) -> str | None:
 
 def matches(path: str, pattern: str) -> bool:
     """A glob in which `*` stays within one part of the path and `**` spans any number of them."""
-    parts = path.split("/") if path else []
-    reached = {0}
-    for wanted in (part for part in pattern.split("/") if part not in ("", ".")):
-        if wanted == "**" and reached:
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            reached = {
-                index + 1 for index in reached if index < len(parts) and fnmatchcase(parts[index], wanted)
-            }
-    return len(parts) in reached
+    globs = (glob for glob in pattern.split("/") if glob not in ("", "."))
+    return matches_levels(path.split("/") if path else [], globs)
 
 
 def is_member(folder: str, root: str, patterns: Sequence[str]) -> bool:

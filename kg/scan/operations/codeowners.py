@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from kg.model import names
-from kg.scan.project import Project, folders_above
+from kg.scan.project import Project, folders_above, matches_levels
 from kg.scan.reader import Parsed, Sighting
 
 # Only the first of these that exists is in force.
@@ -62,18 +61,8 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting]:
         winners: dict[str, _Rule] = {}
         near = (rule for prefix in (file, *folders_above(file)) for rule in by_prefix.get(prefix, ()))
         for rule in sorted(near, reverse=True):
-            if rule.section not in winners and _matches(rule.parts, levels):
+            if rule.section not in winners and matches_levels(levels, rule.parts):
                 winners[rule.section] = rule
         for rule in winners.values():
             for owner in rule.owners:
                 yield Sighting(names.file(file), "owned_by", names.referent(owner), rule.line)
-
-
-def _matches(parts: Sequence[str], levels: list[str]) -> bool:
-    reached = [0]
-    for part in parts:
-        if part == "**":
-            reached = list(range(reached[0], len(levels) + 1))
-        elif not (reached := [i + 1 for i in reached if i < len(levels) and fnmatchcase(levels[i], part)]):
-            return False
-    return len(levels) in reached

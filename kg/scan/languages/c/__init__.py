@@ -7,10 +7,10 @@ from kg.scan.languages.c import includes
 from kg.scan.languages.c.code import CodeWalker, without_macros
 from kg.scan.languages.c.linkage import Linkage
 from kg.scan.languages.c.preprocessor import read_directives
-from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.linker import link_chains
 from kg.scan.languages.scoped.walker import parse_as
 from kg.scan.project import Project
-from kg.scan.reader import Parsed
+from kg.scan.reader import Edges, Parsed
 from kg.scan.syntax import Grammar
 
 _C, _CPP = Grammar("tree_sitter_c"), Grammar("tree_sitter_cpp")

@@ -1,7 +1,7 @@
 """A Dart file's edges: names are looked up in the class, the library, its imports, then what is inherited."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -11,9 +11,7 @@ from kg.scan.languages.ancestry import inherited
 from kg.scan.manifests.declared import beside, without_secrets
 from kg.scan.manifests.pubspec import local_pubspec
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Sighting, Unresolved
-
-_Edges = Iterator[Sighting | Unresolved]
+from kg.scan.reader import Edges, Sighting, Unresolved
 
 
 class _Found(NamedTuple):
@@ -24,7 +22,7 @@ class _Found(NamedTuple):
     kind: str
 
 
-def link(path: str, references: Any, project: Project) -> _Edges:
+def link(path: str, references: Any, project: Project) -> Edges:
     libraries = _Libraries(project)
     for keyword, uri, line in references["directives"]:
         target = libraries.file_of(path, uri)
@@ -157,18 +155,16 @@ class _Linker:
 
         return inherited(start, instance_member, self._bases)
 
-    def _to_member(
-        self, subject: Ref, line: int, found: tuple[_Found, list[str]] | None, name: str
-    ) -> _Edges:
+    def _to_member(self, subject: Ref, line: int, found: tuple[_Found, list[str]] | None, name: str) -> Edges:
         if found and found[1][0] != "variable":
             yield Sighting(subject, "calls", names.symbol(found[0].path, f"{found[0].name}.{name}"), line)
         else:
             yield Unresolved("calls", name, line)
 
-    def on_unknown(self, subject: Ref, line: int, owner: str, name: str) -> _Edges:
+    def on_unknown(self, subject: Ref, line: int, owner: str, name: str) -> Edges:
         yield Unresolved("calls", name, line)
 
-    def on_base(self, subject: Ref, line: int, written: list[str]) -> _Edges:
+    def on_base(self, subject: Ref, line: int, written: list[str]) -> Edges:
         found = self._libraries.find(self._path, written)
         if found and found.kind != "outside":
             if found.kind in ("class", "type"):
@@ -180,11 +176,11 @@ class _Linker:
 
     def on_method(
         self, subject: Ref, line: int, owner: str, written: list[str], name: str, path: str = ""
-    ) -> _Edges:
+    ) -> Edges:
         found = self._libraries.find(path or self._path, written) if written else None
         return self._to_member(subject, line, self._member([found], name), name)
 
-    def on_call(self, subject: Ref, line: int, owner: str, chain: list[str]) -> _Edges:
+    def on_call(self, subject: Ref, line: int, owner: str, chain: list[str]) -> Edges:
         this = _Found(self._path, owner, "class")
         start: list[_Found | None] = [this]
         if chain[0] in ("this", "super"):
@@ -202,7 +198,7 @@ class _Linker:
             return self.on_method(subject, line, owner, member[1][1:], chain[1], member[0].path)
         return self._to_member(subject, line, member if len(chain) == 1 else None, chain[-1])
 
-    def _through_top_level(self, subject: Ref, line: int, found: _Found, rest: list[str]) -> _Edges:
+    def _through_top_level(self, subject: Ref, line: int, found: _Found, rest: list[str]) -> Edges:
         if found.kind == "outside":
             yield Sighting(subject, "uses", _outside(found, *rest), line)
             if package := _package(found.path):

@@ -1,16 +1,13 @@
 """An Elixir file's edges: modules by their full name, functions by name and arity."""
 
 import posixpath
-from collections.abc import Iterator
 from typing import Any
 
 from kg.model import limits, names
 from kg.model.names import Ref
 from kg.scan.manifests.declared import squashed
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Sighting, Unresolved
-
-_Edges = Iterator[Sighting | Unresolved]
+from kg.scan.reader import Edges, Sighting, Unresolved
 
 _STANDARD_LIBRARY = frozenset(
     """
@@ -33,7 +30,7 @@ _KNOWN = {
 }
 
 
-def link(path: str, references: Any, project: Project) -> _Edges:
+def link(path: str, references: Any, project: Project) -> Edges:
     linker = _Linker(path, references["imports"], project)
     for kind, symbol, line, *rest in references["rows"]:
         yield from getattr(linker, f"on_{kind}")(names.symbol_or_file(path, symbol), line, *rest)
@@ -83,13 +80,13 @@ class _Linker:
         is_error = first == module and module.endswith("Error")
         return first in _STANDARD_LIBRARY or module.startswith(":") or is_error or bool(self._package(module))
 
-    def on_alias(self, subject: Ref, line: int, module: str, type_only: bool) -> _Edges:
+    def on_alias(self, subject: Ref, line: int, module: str, type_only: bool) -> Edges:
         """An alias may name a mere prefix of modules, so one that finds nothing is no loss."""
         return (
             edge for edge in self.on_module(subject, line, module, type_only) if isinstance(edge, Sighting)
         )
 
-    def on_module(self, subject: Ref, line: int, module: str, type_only: bool) -> _Edges:
+    def on_module(self, subject: Ref, line: int, module: str, type_only: bool) -> Edges:
         detail = {"type_only": True} if type_only else None
         if home := self._home(module):
             if home != self._path:
@@ -99,7 +96,7 @@ class _Linker:
         elif not self._is_outside(module):
             yield Unresolved("imports", module or "a computed module", line)
 
-    def on_base(self, subject: Ref, line: int, module: str) -> _Edges:
+    def on_base(self, subject: Ref, line: int, module: str) -> Edges:
         if home := self._home(module):
             yield Sighting(subject, "implements", names.symbol(home, module.lstrip(":")), line)
         elif self._is_outside(module):
@@ -107,7 +104,7 @@ class _Linker:
         else:
             yield Unresolved("implements", module or "a computed module", line)
 
-    def on_remote(self, subject: Ref, line: int, module: str, name: str, arity: int) -> _Edges:
+    def on_remote(self, subject: Ref, line: int, module: str, name: str, arity: int) -> Edges:
         home, function = self._home(module), f"{module.lstrip(':')}.{name}"
         if home and self._project.entry(home, f"function {function}/{arity}"):
             yield Sighting(subject, "calls", names.symbol(home, function), line)
@@ -119,7 +116,7 @@ class _Linker:
         else:
             yield Unresolved("calls", function.lstrip("."), line)
 
-    def on_local(self, subject: Ref, line: int, owner: str, latest: int, name: str, arity: int) -> _Edges:
+    def on_local(self, subject: Ref, line: int, owner: str, latest: int, name: str, arity: int) -> Edges:
         if self._project.entry(self._path, f"function {owner}.{name}/{arity}"):
             return self.on_remote(subject, line, owner, name, arity)
         seen: set[str] = set()  # a later import of a module replaces the earlier one

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 from kg.scan.languages.javascript.platform import builtin
 from kg.scan.manifests import npm, tsconfig
 from kg.scan.manifests.declared import beside
-from kg.scan.manifests.workspaces import in_folder, nearest
-from kg.scan.project import Project
+from kg.scan.manifests.workspaces import nearest
+from kg.scan.project import Project, in_folder
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from kg.scan.languages.kotlin.code import CodeWalker
 from kg.scan.languages.kotlin.respelling import respell
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import Edges, link_chains
+from kg.scan.languages.scoped.linker import link_chains
 from kg.scan.languages.scoped.records import Step
 from kg.scan.languages.scoped.walker import parse_as
 from kg.scan.project import Project
-from kg.scan.reader import Parsed
+from kg.scan.reader import Edges, Parsed
 from kg.scan.syntax import Grammar
 
 

@@ -1,7 +1,7 @@
 """A PHP file's edges: classes as Composer would load them, members through traits and parents."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from kg.model import names
@@ -11,9 +11,8 @@ from kg.scan.languages.php.packages import is_built_in, package_of
 from kg.scan.languages.php.parsing import OWN_FOLDER
 from kg.scan.manifests.declared import beside
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Sighting, Unresolved
+from kg.scan.reader import Edges, Sighting, Unresolved
 
-_Edges = Iterator[Sighting | Unresolved]
 # They are written like calls.
 _CONSTRUCTS = frozenset({"isset", "empty", "unset", "exit", "die", "list", "array"})
 
@@ -25,7 +24,7 @@ class _Home(NamedTuple):
     key: str  # its absolute name in lower case, since PHP ignores case
 
 
-def link(path: str, references: Any, project: Project) -> _Edges:
+def link(path: str, references: Any, project: Project) -> Edges:
     linker = _Linker(path, project)
     for kind, symbol, line, *rest in references:
         yield from getattr(linker, f"on_{kind}")(names.symbol_or_file(path, symbol), line, *rest)
@@ -77,7 +76,7 @@ class _Linker:
 
         return inherited(start, own, self._bases)
 
-    def _import(self, kind: str, name: str, line: int) -> _Edges:
+    def _import(self, kind: str, name: str, line: int) -> Edges:
         """The file's edge to wherever a name lives."""
         subject = names.file(self._path)
         if home := self._home(kind, name):
@@ -107,7 +106,7 @@ class _Linker:
         package = package_of(name, self._path, self._project)
         return names.package("composer", package) if package else None
 
-    def _outside_call(self, subject: Ref, line: int, kind: str, name: str, method: str = "") -> _Edges:
+    def _outside_call(self, subject: Ref, line: int, kind: str, name: str, method: str = "") -> Edges:
         shown = ".".join(filter(None, [*name.split("\\"), method]))
         if not self._is_outside(kind, name):
             yield Unresolved("calls", shown or "a computed name", line)
@@ -116,19 +115,19 @@ class _Linker:
         if package := self._package(kind, name):
             yield Sighting(subject, "uses", package, line)
 
-    def _call(self, subject: Ref, line: int, start: list[_Home | None], method: str) -> _Edges:
+    def _call(self, subject: Ref, line: int, start: list[_Home | None], method: str) -> Edges:
         if found := self._member(start, "method", method.lower()):
             yield Sighting(subject, "calls", names.symbol(*found), line)
         else:
             yield Unresolved("calls", method or "a computed name", line)
 
-    def on_use(self, subject: Ref, line: int, kind: str, name: str) -> _Edges:
+    def on_use(self, subject: Ref, line: int, kind: str, name: str) -> Edges:
         return self._import(kind, name, line)
 
-    def on_class(self, subject: Ref, line: int, name: str) -> _Edges:
+    def on_class(self, subject: Ref, line: int, name: str) -> Edges:
         return self._import("class", name, line)
 
-    def on_base(self, subject: Ref, line: int, name: str) -> _Edges:
+    def on_base(self, subject: Ref, line: int, name: str) -> Edges:
         if home := self._home("class", name):
             yield Sighting(subject, "implements", self._symbol("class", home), line)
         elif self._is_outside("class", name):
@@ -136,14 +135,14 @@ class _Linker:
         else:
             yield Unresolved("implements", name, line)
 
-    def on_new(self, subject: Ref, line: int, name: str) -> _Edges:
+    def on_new(self, subject: Ref, line: int, name: str) -> Edges:
         yield from self._import("class", name, line)
         if home := self._home("class", name):
             yield Sighting(subject, "calls", self._symbol("class", home), line)
         else:
             yield from self._outside_call(subject, line, "class", name)
 
-    def on_function(self, subject: Ref, line: int, candidates: list[str]) -> _Edges:
+    def on_function(self, subject: Ref, line: int, candidates: list[str]) -> Edges:
         for name in candidates:
             if home := self._home("function", name):
                 yield from self._import("function", name, line)
@@ -154,14 +153,14 @@ class _Linker:
             yield from self._import("function", name, line)
             yield from self._outside_call(subject, line, "function", name)
 
-    def on_static(self, subject: Ref, line: int, name: str, method: str) -> _Edges:
+    def on_static(self, subject: Ref, line: int, name: str, method: str) -> Edges:
         yield from self._import("class", name, line)
         yield from self.on_method(subject, line, name, "", method)
 
-    def on_parent(self, subject: Ref, line: int, owner: str, method: str) -> _Edges:
+    def on_parent(self, subject: Ref, line: int, owner: str, method: str) -> Edges:
         return self._call(subject, line, self._bases(_Home(self._path, owner.lower()), "parent"), method)
 
-    def on_method(self, subject: Ref, line: int, name: str, property_: str, method: str) -> _Edges:
+    def on_method(self, subject: Ref, line: int, name: str, property_: str, method: str) -> Edges:
         seen_from = self._path
         if property_:
             seen_from, name = self._member([self._home("class", name)], "property", property_) or ("", "")
@@ -170,7 +169,7 @@ class _Linker:
             return self._call(subject, line, [home], method)
         return self._outside_call(subject, line, "class", name, method)
 
-    def on_include(self, subject: Ref, line: int, written: str | None) -> _Edges:
+    def on_include(self, subject: Ref, line: int, written: str | None) -> Edges:
         if written is None:
             yield Unresolved("includes", "a computed path", line)
             return

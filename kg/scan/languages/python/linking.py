@@ -16,7 +16,7 @@ from kg.scan.reader import Sighting, Unresolved
 _TYPE_ONLY = {"type_only": True}
 _RUNS_TEXT = frozenset({"eval", "exec"})
 
-Edges = list[tuple[str, Ref]]
+_Targets = list[tuple[str, Ref]]
 
 
 def sightings(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
@@ -31,7 +31,7 @@ class _Linker:
         self._path, self._project = path, project
         self._evaluator = Evaluator(project)
 
-    def _package(self, predicate: str, dotted: str) -> Edges:
+    def _package(self, predicate: str, dotted: str) -> _Targets:
         distribution = packages.distribution(dotted, self._project)
         return [(predicate, names.package("pypi", distribution))] if distribution else []
 
@@ -46,7 +46,7 @@ class _Linker:
                 if target != subject:
                     yield Sighting(subject, predicate, target, line, _TYPE_ONLY if type_only else None)
 
-    def _imported(self, module: str, name: str) -> Edges | None:
+    def _imported(self, module: str, name: str) -> _Targets | None:
         modules = self._evaluator.modules
         found = self._evaluator.module(self._path, module)
         if found is None:
@@ -76,7 +76,7 @@ class _Linker:
                     yield Sighting(subject, "implements", target, line)
 
     def calls(self, calls: dict[str, dict[str, list[int]]]) -> Iterator[Sighting | Unresolved]:
-        known: dict[str, Edges | None] = {"": None}
+        known: dict[str, _Targets | None] = {"": None}
         for owner, sites in calls.items():
             subject = names.symbol_or_file(self._path, owner)
             for site, lines in sites.items():
@@ -94,7 +94,7 @@ class _Linker:
                         for predicate, target in edges:
                             yield Sighting(subject, predicate, target, line)
 
-    def _called(self, term: str) -> Edges | None:
+    def _called(self, term: str) -> _Targets | None:
         """None if the target is unknown, and no edges if it is known to need none, as a builtin is."""
         found = self._evaluator.evaluate(self._path, term)
         getters = [value for value in found if value.kind == v.PROPERTY]
@@ -102,7 +102,7 @@ class _Linker:
         edges = [edge for target in targets for edge in target or ()]
         return edges if edges or (targets and None not in targets) else None
 
-    def _targets(self, value: Value) -> Edges | None:
+    def _targets(self, value: Value) -> _Targets | None:
         if value.kind in (v.FUNCTION, v.CLASS, v.PROPERTY):
             return [("calls", names.symbol(value.path, value.name))]
         if value.kind == v.INSTANCE:

@@ -3,7 +3,7 @@
 from kg.scan.languages.python import packages
 from kg.scan.languages.python.terms import SCRIPT
 from kg.scan.languages.python.values import MODULE, NAMESPACE, OUTSIDE, Value
-from kg.scan.project import Project, folders_above
+from kg.scan.project import Project, folders_above, in_folder
 
 # What a manifest puts in its outline: its project's name, and its import roots from its own folder.
 PROJECT_NAME = "python:name"
@@ -17,10 +17,6 @@ _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw")
 
 def package_key(name: str) -> str:
     return f"python:{name}"
-
-
-def _join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder and name else folder or name
 
 
 def _folder_of(path: str) -> str:
@@ -82,7 +78,7 @@ class Modules:
         return any(path.endswith(".py") for path in self._project.files_in(folder))
 
     def _module_in(self, folder: str, name: str) -> Value | None:
-        base = _join(folder, name)
+        base = in_folder(folder, name)
         return next(
             (Value(MODULE, base + end) for end in _ENDINGS if self._project.has_file(base + end)), None
         )
@@ -92,7 +88,9 @@ class Modules:
         for folder in folders:
             if found := self._module_in(folder, name):
                 return found
-        portions = tuple(path for folder in folders if self._project.has_folder(path := _join(folder, name)))
+        portions = tuple(
+            path for folder in folders if self._project.has_folder(path := in_folder(folder, name))
+        )
         return Value(NAMESPACE, name=dotted, parts=portions) if portions else None
 
     def _package_above(self, importer: str, levels: int) -> Value | None:
@@ -187,21 +185,23 @@ class Modules:
         names = (
             MANIFESTS[:2] if self._is_package(folder) else MANIFESTS
         )  # a package may have a `setup` module
-        return any(self._project.has_file(_join(folder, name)) for name in names)
+        return any(self._project.has_file(in_folder(folder, name)) for name in names)
 
     def _is_application(self, folder: str) -> bool:
         return any(self._project.has_file(f"{folder}/{name}") for name in _APPLICATION_SIGNS)
 
     def _source_folder(self, folder: str) -> list[str]:
-        path = _join(folder, "src")
+        path = in_folder(folder, "src")
         return [path] if self._project.has_folder(path) and not self._is_package(path) else []
 
     def _project_roots(self, folder: str) -> list[str]:
         stated = [root for roots in self._stated(folder, PROJECT_ROOTS) for root in roots]
-        return [*(_join(folder, root) for root in stated), *self._source_folder(folder), folder]
+        return [*(in_folder(folder, root) for root in stated), *self._source_folder(folder), folder]
 
     def _stated(self, folder: str, key: str) -> list[str]:
-        return [entry for name in MANIFESTS[:2] if (entry := self._project.entry(_join(folder, name), key))]
+        return [
+            entry for name in MANIFESTS[:2] if (entry := self._project.entry(in_folder(folder, name), key))
+        ]
 
     def _in_other_projects(self, name: str, known: bool) -> list[Value]:
         """Top-level code elsewhere in the tree. A known package's name must also be its project's name."""

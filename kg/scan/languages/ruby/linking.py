@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from kg.model import names
@@ -12,9 +12,8 @@ from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standar
 from kg.scan.languages.ruby.parsing import OWN_FOLDER
 from kg.scan.manifests.declared import beside, squashed
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Sighting, Unresolved
+from kg.scan.reader import Edges, Sighting, Unresolved
 
-_Edges = Iterator[Sighting | Unresolved]
 _Side = tuple[str, str]  # a class or module, and "#" for its instances or "." for itself
 
 _TEST_FOLDERS = ("test", "spec", "tests", "features")
@@ -22,7 +21,7 @@ _IN_TESTS = re.compile(rf"(?:^|/)(?:{'|'.join(_TEST_FOLDERS)}|examples?|benchmar
 _RUNS_CODE = frozenset({"eval", "exec", "system", "spawn"})
 
 
-def link(path: str, references: Any, project: Project) -> _Edges:
+def link(path: str, references: Any, project: Project) -> Edges:
     linker = _Linker(path, project)
     nestings = [tuple(nesting) for nesting in references["nestings"]]
     for kind, symbol, line, nesting, *rest in references["rows"]:
@@ -182,7 +181,7 @@ class _Linker:
         )
         return None if is_shadowed else names.package("gem", gem)
 
-    def on_constant(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> _Edges:
+    def on_constant(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> Edges:
         name, home = self._locate(written, nesting)
         if home and home != self._path and name not in nesting:
             yield Sighting(self._file, "imports", names.file(home), line)
@@ -191,7 +190,7 @@ class _Linker:
         elif not home and not self._is_outside(written, nesting):
             yield Unresolved("imports", written, line)
 
-    def on_base(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> _Edges:
+    def on_base(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> Edges:
         target = self._symbol(*self._locate(written, nesting))
         if target == subject:
             nesting = nesting[1:]
@@ -205,7 +204,7 @@ class _Linker:
 
     def on_send(
         self, subject: Ref, line: int, nesting: tuple[str, ...], written: str, side: str, method: str
-    ) -> _Edges:
+    ) -> Edges:
         name, home = self._locate(written, nesting)
         if not name and side == "." and self._is_outside(written, nesting):
             yield Sighting(subject, "uses", names.referent(f"{_dotted(written)}.{method}"), line)
@@ -216,7 +215,7 @@ class _Linker:
             is_new = (side, method) == (".", "new")
             yield _call(subject, self._symbol(name, home) if is_new else target, method, line)
 
-    def on_own(self, subject: Ref, line: int, nesting: tuple[str, ...], side: str, method: str) -> _Edges:
+    def on_own(self, subject: Ref, line: int, nesting: tuple[str, ...], side: str, method: str) -> Edges:
         target = None
         if nesting and (side, method) == (".", "new"):
             target = self._symbol(*self._locate(f"::{nesting[0]}", ()))
@@ -229,11 +228,11 @@ class _Linker:
         else:
             yield _call(subject, target, method, line)
 
-    def on_super(self, subject: Ref, line: int, nesting: tuple[str, ...], side: str, method: str) -> _Edges:
+    def on_super(self, subject: Ref, line: int, nesting: tuple[str, ...], side: str, method: str) -> Edges:
         bases = self._constants.bases((nesting[0], side)) if nesting and side != "?" else []
         yield _call(subject, self._constants.method(bases, method, self._path), "super", line)
 
-    def on_require(self, subject: Ref, line: int, nesting: tuple[str, ...], feature: str | None) -> _Edges:
+    def on_require(self, subject: Ref, line: int, nesting: tuple[str, ...], feature: str | None) -> Edges:
         if not feature:
             yield Unresolved("imports", "a computed path", line)
         elif target := self._required(feature):

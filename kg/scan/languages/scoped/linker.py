@@ -1,6 +1,5 @@
 """Turns the chains of one file into edges."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from kg.model import names
@@ -11,9 +10,7 @@ from kg.scan.languages.scoped.realm import Origin, Realm
 from kg.scan.languages.scoped.records import Step
 from kg.scan.languages.scoped.resolver import Resolver
 from kg.scan.project import Project
-from kg.scan.reader import Sighting, Unresolved
-
-Edges = Iterator[Sighting | Unresolved]
+from kg.scan.reader import Edges, Sighting, Unresolved
 
 _IMPORTS = (records.IMPORT, records.WILDCARD, records.MODULE)
 _PREDICATES = {records.CALL: "calls", records.NEW: "calls", records.BASE: "implements"}
