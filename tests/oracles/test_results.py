@@ -254,3 +254,10 @@ def test_old_verdicts_neither_prove_nor_suspend(proved, tmp_path):
     assert proved.json("results", report)["outdated"] == ["shop/tax.py"]
     assert TOTAL_TAX in triples(proved) and not triples(proved, "contradicted")
     assert ("pytest", "executes", "tests/test_tax.py") not in triples(proved)
+
+
+def test_a_try_that_pytest_ran_again_is_no_pass(repo):
+    endings = [("steady", ""), ("flaky", ""), ("flaky", ""), ("broken", ""), ("broken", "<failure/>")]
+    cases = "".join(f'<testcase classname="test_a" name="{name}">{end}</testcase>' for name, end in endings)
+    repo.write({"test_a.py": "", "junit.xml": f'<testsuite name="pytest" tests="3">{cases}</testsuite>'})
+    assert repo.json("results", "junit.xml")["tests"] == {"passed": 1, "failed": 1, "flaky": 1, "skipped": 0}

@@ -7,6 +7,15 @@ from kg.oracles.report import FAILED, FLAKY, PASSED, SKIPPED, Case, Report, mome
 
 def read(root: Element) -> Report:
     suites = [*root.iter("testsuites"), *root.iter("testsuite")]
+    cases = [case for suite in suites for case in _cases(suite)]
+    # A suite that could not be loaded has no case of its own to fail.
+    if any(map(_counts_failures, suites)) and not any(case.verdict in (FAILED, FLAKY) for case in cases):
+        cases.append(Case("(a suite that did not run)", FAILED))
+    times = [time for suite in suites if (time := moment(suite.get("timestamp")))]
+    return Report(_runner(root, suites), cases, made_at=min(times, default=None))
+
+
+def _cases(suite: Element) -> list[Case]:
     cases = [
         Case(
             case.get("name", "").strip(),
@@ -14,14 +23,17 @@ def read(root: Element) -> Report:
             (case.get("classname") or "").strip(),
             case.get("file") or suite.get("file") or suite.get("filepath") or "",
         )
-        for suite in suites
         for case in suite.findall("testcase")
     ]
-    # A suite that could not be loaded has no case of its own to fail.
-    if any(map(_counts_failures, suites)) and not any(case.verdict in (FAILED, FLAKY) for case in cases):
-        cases.append(Case("(a suite that did not run)", FAILED))
-    times = [time for suite in suites if (time := moment(suite.get("timestamp")))]
-    return Report(_runner(root, suites), cases, made_at=min(times, default=None))
+    if suite.get("name") != "pytest" or suite.get("tests", "") in ("", str(len(cases))):
+        return cases
+    # pytest writes a try that failed and was run again as one more bare case, which it does not count.
+    last: dict[tuple[str, str, str], Case] = {}
+    for case in cases:
+        earlier = last.get(key := (case.file, case.group, case.name))
+        if earlier is None or earlier.verdict != FAILED:
+            last[key] = case._replace(verdict=FLAKY) if earlier and case.verdict == PASSED else case
+    return list(last.values())
 
 
 def _verdict(case: Element) -> str:
