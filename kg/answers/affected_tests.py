@@ -213,7 +213,11 @@ class _Chooser:
     def _add_those_that_may_run_anything(self) -> None:
         for test in self._coverage.tests:
             if test.spawns:
-                self._add(without_parameters(test.id), WIDENED, "coverage does not follow their subprocesses")
+                self._add(
+                    without_parameters(test.id),
+                    WIDENED,
+                    "coverage cannot follow all that they run, as in a subprocess",
+                )
         if self._test_files.intersection(self._state.column(_ONCE_MEASURED)) - self._coverage.files:
             files, reason = self._test_files, "their coverage was lost; `kg run --coverage` measures it again"
         else:

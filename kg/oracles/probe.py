@@ -149,6 +149,12 @@ def _import_lock() -> Any:
     raise RuntimeError("kg cannot follow the imports of this Python")
 
 
+def _escapes() -> tuple[object, str]:
+    """This changes when a test replaces the tracer, or uses multiprocessing, which no audit event shows."""
+    counter = getattr(sys.modules.get("multiprocessing.process"), "_process_counter", "count(1)")
+    return sys.gettrace(), str(counter)
+
+
 class Probe:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
@@ -259,8 +265,11 @@ class Probe:
         with suppress(Exception):
             test["defined"] = [sys.modules[item.function.__module__].__file__, item.function.__qualname__]
         request = getattr(item, "_request", None)
+        before = _escapes()
         with self._context(f"test {item.nodeid}"):
             yield
+        if _escapes() != before:
+            test["spawns"] = True
         self._running = {}
         test["fixtures"] = [
             f"fixture {name} {node}"

@@ -14,7 +14,7 @@ class Test:
     file: str = ""
     defined: str = ""  # the symbol that holds its text, where the id does not name it
     lines: Lines = field(default_factory=dict)
-    spawns: bool = False  # it started a process that may run the project's code unmeasured
+    spawns: bool = False  # it may have run the project's code unmeasured, as in another process
 
     @property
     def is_red(self) -> bool:

@@ -194,3 +194,25 @@ def test_pytest_is_given_no_file_from_outside_its_suite(shop):
     assert result.out == "tests/test_till.py\n"
     assert "demo/test_demo.py" in result.err
     assert "demo/test_demo.py" in chosen(shop, "shop/till.py")
+
+
+def test_a_test_that_escapes_coverage_is_always_chosen(shop):
+    escapes = """
+        import multiprocessing, sys
+        from shop import till
+
+        def test_plain():
+            till.title()
+
+        def test_worker():
+            worker = multiprocessing.get_context("spawn").Process(target=till.discount)
+            worker.start()
+            worker.join()
+
+        def test_untraced():
+            sys.settrace(None)
+            till.discount()
+        """
+    cover(shop.write({"tests/test_z.py": escapes}))
+    widened = {f"tests/test_z.py::test_{name}": "widened" for name in ("worker", "untraced")}
+    assert chosen(shop, "discount") == {TOTAL: "coverage", **widened}
