@@ -185,8 +185,7 @@ class _Chooser:
 
     def _bases(self, class_: str) -> list[str]:
         """The class itself comes first."""
-        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
-        return list(reach([class_], lambda child: self._state.column(query, child)).distance)
+        return list(reach([class_], self._state.bases_of).distance)
 
     def add_what_coverage_missed(self, importers: Iterable[str], changed: set[str]) -> None:
         coverage = self._coverage

@@ -98,5 +98,4 @@ class SymbolGraph:
     def _bases(self, name: str) -> Iterable[str]:
         from kg.rules.traversal import reach
 
-        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
-        return list(reach([name], lambda child: self._state.column(query, child)).parent)
+        return list(reach([name], self._state.bases_of).parent)

@@ -105,7 +105,7 @@ class Prover:
         if symbol is None or callee in self._code[names.file_of(callee)].functions:
             return [callee] if symbol else []
         methods: list[str] = []
-        for class_ in reach([callee], self._bases).distance:
+        for class_ in reach([callee], self._code.state.bases_of).distance:
             own = [
                 name for name in self._code[names.file_of(class_)].functions if name.startswith(f"{class_}.")
             ]
@@ -113,10 +113,6 @@ class Prover:
                 return constructors
             methods += own
         return methods
-
-    def _bases(self, class_: str) -> Iterable[str]:
-        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
-        return self._code.state.column(query, class_)
 
     def _find_crossed(self, caller: str, callee: str) -> list[Exercised]:
         """The import from the caller's file to the callee's, or the chain through packages' index files."""

@@ -91,6 +91,11 @@ class State(Database):
             found.update((fact.id, fact) for fact in facts if stale or fact.status != STALE)
         return list(found.values())
 
+    def bases_of(self, class_: str) -> list[str]:
+        """What a class extends or implements directly, as the code stands."""
+        query = "SELECT object FROM claim WHERE subject = ? AND predicate = 'implements' AND observed > 0"
+        return self.column(query, class_)
+
     def with_evidence(self, facts: Sequence[Fact]) -> list[Fact]:
         evidence = self.evidence_for(fact.id for fact in facts)
         return [fact._replace(evidence=evidence.get(fact.id, [])) for fact in facts]
