@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from kg.checkout import text
-from kg.checkout.git import CONFIG_FILE, relative_to
+from kg.checkout.git import CONFIG_FILE, links_out_of
 from kg.model import limits
 from kg.model.errors import Refused
 
@@ -29,7 +29,7 @@ def bad_config(detail: str) -> Refused:
 
 def _path(root: str) -> str:
     path = os.path.join(root, CONFIG_FILE)
-    if os.path.islink(path) and relative_to(root, os.path.realpath(path)) is None:
+    if links_out_of(root, path):
         raise bad_config("it is a link out of the repository, which kg does not follow.")
     return path
 

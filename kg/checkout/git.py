@@ -92,3 +92,7 @@ def relative_to(root: str, path: str) -> str | None:
         if form == root or form.startswith(inside):
             return form[len(inside) :].replace(os.sep, "/")
     return None
+
+
+def links_out_of(root: str, path: str) -> bool:
+    return os.path.islink(path) and relative_to(root, os.path.realpath(path)) is None

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kg.checkout import text
 from kg.checkout.formats import load_json
-from kg.checkout.git import BASELINE_FILE, relative_to
+from kg.checkout.git import BASELINE_FILE, links_out_of
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.rules.violations import Key, Site, Violation, by_site, objects_of
@@ -23,7 +23,7 @@ def _bad_baseline(reason: str) -> Refused:
 
 def _path(root: str) -> str:
     path = os.path.join(root, BASELINE_FILE)
-    if os.path.islink(path) and relative_to(root, os.path.realpath(path)) is None:
+    if links_out_of(root, path):
         raise Refused("bad_baseline", f"{BASELINE_FILE} is a link out of the repository. Remove it.")
     return path
 
