@@ -1,4 +1,4 @@
-"""Decisions, corrections, and what git's history says of a file."""
+"""`kg decision` and `kg correction`."""
 
 from argparse import Namespace
 
@@ -6,12 +6,11 @@ from kg.checkout.text import read_text
 from kg.ledgers.capture import reports
 from kg.model import describe, limits
 from kg.model.record_types.capture import DECISION_TYPES
-from kg.model.words import counted, quoted
+from kg.model.words import quoted
 from kg.store.workspace import Workspace
 
-from .common import LIMIT, Group, Reply, argument, command, limit_of
+from .common import FILE, LIMIT, Group, Reply, argument, command, limit_of
 
-_FILE = argument("file", metavar="FILE", help="a file's path")
 _ABOUT = argument("--file", default="", metavar="FILE", help="the file concerned")
 _WHY = argument("--why", default="", metavar="TEXT", help="the reason")
 
@@ -51,7 +50,7 @@ def _list_decisions(workspace: Workspace, options: Namespace) -> Reply:
 
 
 @command(
-    _FILE,
+    FILE,
     argument("--before", required=True, metavar="FILE", help="holds the text that was wrong"),
     argument("--after", metavar="FILE", help="holds the corrected text (default: the file itself)"),
     _WHY,
@@ -80,28 +79,3 @@ decision = Group(
 correction = Group(
     "Learn rules from corrections, and list them.", {"record": _record_correction, "list": _list_corrections}
 )
-
-
-@command(_FILE, LIMIT)
-def co_edits(workspace: Workspace, options: Namespace) -> Reply:
-    """List the files that are often committed together with one."""
-    from kg.answers.risk import history_of
-    from kg.ledgers.commits import asking
-
-    path = reports.file_name(workspace, options.file)
-    history = history_of(workspace, path)
-    found = asking.co_edits(workspace, history, [path])
-    shown = found[: limit_of(options, 10)]
-    lines = [*(one.line() for one in shown), *describe.omitted(len(found) - len(shown), "raise --limit")]
-    nothing = f"No file changed twice with {path}, in its {counted(len(history), 'recent commit')}."
-    return Reply({"file": path, "co_edits": [one._asdict() for one in shown]}, lines or [nothing])
-
-
-@command(_FILE)
-def risk(workspace: Workspace, options: Namespace) -> Reply:
-    """Score the risk of changing a file, with its factors and past fixes."""
-    from kg.answers.risk import risk
-
-    found = risk(workspace, options.file)
-    fixes = [{"commit": fix.commit, "at": fix.at, "subject": fix.fix} for fix in found.fixes]
-    return Reply({"file": found.path, **found.to_json(), "fixes": fixes}, found.lines())

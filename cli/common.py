@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from kg.store.workspace import Workspace
 
+Json = dict[str, Any]
+
 
 class Reply(NamedTuple):
     """`data` is printed for --json and `lines` otherwise. A command that printed by itself gives None."""
@@ -64,6 +66,7 @@ def count(text: str) -> int:
 TRIPLE = argument(
     "triple", nargs="+", metavar="S P O", help='subject, verb and object, or one argument "s,p,o"'
 )
+FILE = argument("file", metavar="FILE", help="a file's path")
 LIMIT = argument("--limit", type=count, metavar="N", help="show at most N")
 TEXT_LIMIT = 20
 

@@ -12,10 +12,9 @@ from kg.model.record_types.dead_ends import DRAFTS, LIFECYCLE, SELECTORS
 from kg.model.words import counted, quoted
 from kg.store.workspace import Workspace
 
-from .common import LIMIT, Group, Reply, argument, command, limit_of
+from .common import LIMIT, Group, Json, Reply, argument, command, limit_of
 from .documents import flag_lines, json_reply, read_json
 
-Json = dict[str, Any]
 _ID = argument("id", metavar="ID", help="such as NEG-000001, or 1")
 _FILE = argument("file", metavar="FILE", help="a JSON object, or - for stdin")
 _PROOF = (

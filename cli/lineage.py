@@ -1,7 +1,6 @@
 """`kg lineage`: where an agent's instructions came from."""
 
 from argparse import Namespace
-from typing import Any
 
 from kg.ledgers.lineage import asking, recording
 from kg.model import describe, limits
@@ -9,10 +8,9 @@ from kg.model.words import counted, quoted
 from kg.store.workspace import Workspace
 
 from . import audit
-from .common import LIMIT, Group, Reply, argument, command, count, flag, limit_of
+from .common import LIMIT, Group, Json, Reply, argument, command, count, flag, limit_of
 from .documents import read_document
 
-Json = dict[str, Any]
 _NAME = argument("name", metavar="NAME", help="a skill's name, or an instruction file's path")
 _CONTEXT = flag("--context", help="also follow sources that were only seen")
 

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import Any
 
 from kg.ledgers.tasks import asking, recording
 from kg.model import describe
@@ -11,10 +10,9 @@ from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, ROLES, THOUGHT_TY
 from kg.model.words import counted, quoted
 from kg.store.workspace import Workspace
 
-from .common import LIMIT, TEXT_LIMIT, Group, Reply, argument, command, flag, limit_of
+from .common import LIMIT, TEXT_LIMIT, Group, Json, Reply, argument, command, flag, limit_of
 from .documents import flag_lines
 
-Json = dict[str, Any]
 _ID = argument("id", metavar="ID", help="such as T-1, or 1")
 _WHO = (
     argument("--actor", default="", metavar="NAME", help="who acts (default: $KG_ACTOR)"),
