@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import textwrap
@@ -29,6 +30,16 @@ def need_program(*names):
     return pytest.fail(missing) if os.environ.get("CI") else pytest.skip(missing)
 
 
+def run_sql(database, statement):
+    with contextlib.closing(sqlite3.connect(database)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def failed(diagnosis):
+    """The checks of `kg doctor` that failed, by part."""
+    return {check["part"]: check for check in diagnosis["checks"] if not check["ok"]}
+
+
 class Result(NamedTuple):
     code: int
     out: str
@@ -45,6 +56,10 @@ class Repo:
         self.root.mkdir(parents=True, exist_ok=True)
         if git:
             self.git("init", "-q", "-b", "main", "--template=")
+
+    @property
+    def journal(self):
+        return self.root / ".world-model/journal.db"
 
     def git(self, *arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]

@@ -1,23 +1,12 @@
 import shutil
-import sqlite3
 import stat
-from contextlib import closing
 
 import pytest
 
 from kg.model import changes, events
 from kg.model.actors import Actor
 from kg.store.locks import locked
-from tests.support import Repo
-
-
-def run_sql(repo, statement):
-    with closing(sqlite3.connect(repo.root / ".world-model/journal.db")) as connection, connection:
-        return connection.execute(statement).fetchall()
-
-
-def failed(diagnosis):
-    return {check["part"]: check for check in diagnosis["checks"] if not check["ok"]}
+from tests.support import Repo, failed, run_sql
 
 
 def test_reading_makes_no_store(repo):
@@ -34,7 +23,7 @@ def test_the_store_is_its_owners_alone_and_can_be_elsewhere(shop, tmp_path, monk
 
 
 def test_a_newer_format_is_refused(shop):
-    run_sql(shop, "PRAGMA user_version = 99")
+    run_sql(shop.journal, "PRAGMA user_version = 99")
     refusal = shop.json("build", code=3)
     assert refusal["error"] == "store_too_new"
     assert "Upgrade" in refusal["detail"]
@@ -51,7 +40,7 @@ def test_a_newer_format_is_refused(shop):
 )
 def test_doctor_rebuilds_a_wrong_state(shop, statement):
     before = shop.facts("hash")
-    run_sql(shop, statement)
+    run_sql(shop.journal, statement)
     assert failed(shop.json("doctor", code=1))["state"]["repaired"]
     assert shop.json("doctor")["ok"]
     assert shop.facts("hash") == before
@@ -68,7 +57,7 @@ def test_doctor_rebuilds_a_wrong_state(shop, statement):
     ],
 )
 def test_doctor_names_the_first_bad_event(shop, statement, seq):
-    run_sql(shop, statement)
+    run_sql(shop.journal, statement)
     assert f"at event {seq}:" in failed(shop.json("doctor", code=1))["journal"]["detail"]
 
 
@@ -107,16 +96,16 @@ def test_a_spooled_write_is_taken_in_exactly_once(shop):
     content = spooled.read_bytes()
     shop.json("stats")
     spooled.write_bytes(content)  # as if a crash came between the commit and the removal
-    run_sql(shop, 'UPDATE record SET data = \'{"text": "second"}\'')  # a repeat would now be a change
+    run_sql(shop.journal, 'UPDATE record SET data = \'{"text": "second"}\'')  # a repeat would now be a change
     shop.json("stats")
-    assert run_sql(shop, "SELECT actor FROM event WHERE type = 'note.added'") == [("hook",)]
+    assert run_sql(shop.journal, "SELECT actor FROM event WHERE type = 'note.added'") == [("hook",)]
     assert not spooled.exists()
 
 
 def test_time_never_runs_backwards(shop, monkeypatch):
     monkeypatch.setattr(events.time, "time", lambda: 86400.0)
     shop.json("note", "after the clock jumped")
-    times = run_sql(shop, "SELECT at FROM event ORDER BY seq")
+    times = run_sql(shop.journal, "SELECT at FROM event ORDER BY seq")
     assert times == sorted(times)
 
 

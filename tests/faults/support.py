@@ -38,7 +38,3 @@ def forbidden_edit(repo):
 
 def notes(repo):
     return sorted(note["text"] for note in repo.json("query")["notes"])
-
-
-def failed(diagnosis):
-    return {check["part"]: check for check in diagnosis["checks"] if not check["ok"]}

@@ -2,20 +2,14 @@
 
 import random
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from kg.graph.database import GraphDatabase
-from tests.faults.support import NOTES, failed, forbidden_edit, notes
+from tests.faults.support import NOTES, forbidden_edit, notes
+from tests.support import failed, run_sql
 
 PAGE = 4096
-
-
-def run_sql(path, statement):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(statement).fetchall()
 
 
 def overwrite(path, offset, size):
