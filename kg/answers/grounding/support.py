@@ -35,7 +35,7 @@ def _is_kind(entity: Entity, kind: str) -> bool:
         return names.is_package(entity.name)
     if kind in ("file", "module"):
         return entity.kind in (names.FILE, kind)
-    return not kind or entity.form == kind
+    return not kind or entity.form == kind or (kind, entity.form) == ("function", "method")
 
 
 def doubt(fact: Fact) -> str:
@@ -68,6 +68,9 @@ class _Reading:
     def __init__(self, state: State, statement: Statement) -> None:
         self.state, self.statement = state, statement
         self.subjects, self.objects = self._meant(statement.subject), self._meant(statement.object)
+        self.classes = tuple(
+            f"{name}." for name in self._meant(statement.subject._replace(kind="class")) & self.subjects
+        )
 
     def _meant(self, name: Name) -> set[str]:
         found = {e.name for e in entities_called(self.state, name.text) if _is_kind(e, name.kind)}
@@ -77,9 +80,11 @@ class _Reading:
         return {entity for entity in found if "::" in entity and names.file_of(entity) in files}
 
     def has_subject(self, name: str) -> bool:
-        """What a function does, its file does too."""
+        """What a function does, its file and its class do too."""
         if self.statement.subject.text == PROJECT:
             return self.statement.verb in _CODE and not names.is_package(name)
+        if self.statement.verb in ("calls", "uses", "depends_on") and name.startswith(self.classes):
+            return True
         return name in self.subjects or (
             self.statement.verb in _CODE and names.file_of(name) in self.subjects
         )
@@ -87,6 +92,20 @@ class _Reading:
     def fits(self, fact: Fact) -> bool:
         ends = self.has_subject(fact.subject) and fact.object in self.objects
         return ends and _says(fact, self.statement.verb)
+
+    def is_placed(self, fact: Fact) -> bool:
+        """A place beside a name may be that of its definition."""
+        said = self.statement
+        ends = ((said.subject, fact.subject), (said.object, fact.object))
+        return _is_at(fact, said.place) and all(
+            (_is_at(fact, name.place) or self._is_defined_at(entity, name.place))
+            and (not name.defined_at or self._is_defined_at(entity, name.defined_at))
+            for name, entity in ends
+        )
+
+    def _is_defined_at(self, name: str, place: str) -> bool:
+        definitions = self.state.facts("object = ? AND predicate = 'provides'", name)
+        return any(_is_at(fact, place) for fact in self.state.with_evidence(definitions))
 
     def stored(self) -> list[Fact]:
         facts = self.state.facts(f"object IN {LIST}", listed(self.objects))
@@ -112,10 +131,15 @@ def check(state: State, statement: Statement, cited: Sequence[Fact]) -> Finding:
         return Finding(CONTRADICTED, f"the cited fact {doubt(fitting[0])}", fitting[0].id)
     if live and not fitting:
         return Finding(UNSUPPORTED, f"the graph has it as {live[0].id}, which is not cited")
-    if placed := [fact for fact in live if _is_at(fact, statement.place)]:
-        return Finding(SUPPORTED, f"{placed[0].status} fact", placed[0].id)
+    if placed := [fact for fact in live if reading.is_placed(fact)]:
+        is_seen = any(item.live and item.is_sighting for item in placed[0].evidence)
+        return Finding(
+            SUPPORTED, f"{placed[0].status} fact{', which no scan saw' * (not is_seen)}", placed[0].id
+        )
     if live:
         return Finding(CONTRADICTED, f"it is seen at {live[0].location or 'no known line'}", live[0].id)
+    if statement.verb == "imports" and any("::" in name for name in reading.objects):
+        return Finding(UNSUPPORTED, "the graph holds imports of files and packages, not of single names")
     for fact in (fact for fact in cited if _says(fact, statement.verb) and not doubt(fact)):
         if fact.subject in reading.objects and fact.object in reading.subjects:
             return Finding(CONTRADICTED, f"it is the other way round: `{fact.sentence}`", fact.id)

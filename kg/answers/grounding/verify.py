@@ -93,6 +93,7 @@ class _Checker:
         ]
         self.asked = grammar.asked(question, self.known)
         self.budget = _MOST_STATEMENTS
+        self.topic: Name | None = None
 
     def claims(self, said: Sequence[str]) -> Iterator[Claim]:
         plain, quoted_from = list(map(_plain, said)), dict[int, Record]()
@@ -104,7 +105,7 @@ class _Checker:
             yield from self._sentence(sentence, quoted_from.get(index))
 
     def _sentence(self, sentence: str, source: Record | None) -> Iterator[Claim]:
-        if not source and (reply := re.match(r"(?i)(yes|no)(?:[.!]?$|[,:] )", sentence)):
+        if not source and (reply := re.match(r"(?i)(yes|no)(?:[.!]?$|[,:] | ?[-–—] |—)", sentence)):
             meant = [statement._replace(negated=reply[1].lower() == "no") for statement in self.asked]
             yield Claim(reply[1], self._check(meant[0]) if meant else _UNREAD)
             if not (sentence := sentence[reply.end() :]):
@@ -114,7 +115,8 @@ class _Checker:
             for f in self.facts
             if f.sentence == _plain(sentence)
         ]
-        statements, aside = (exact[:1], "") if exact else grammar.read(sentence, self.known)
+        statements, aside = (exact[:1], "") if exact else grammar.read(sentence, self.known, self.topic)
+        self.topic = grammar.topic_of(statements, sentence)
         if source and not self._is_about_code(statements):
             is_live = source.status != STALE and not is_lifted(source)
             reason = f"quotes a {source.kind} that is {source.status}"
@@ -153,7 +155,7 @@ def verify(
     found = {id_: find_held(state, id_) for id_ in fact_ids}
     cited = {id_: held for id_, held in found.items() if held}
     for id_ in cited:
-        answer = answer.replace(f" [{id_}]", "").replace(f"[{id_}]", "")
+        answer = re.sub(rf" ?[\[(](?:fact:? |id:? )?`?{re.escape(id_)}`?[\])]", "", answer)
     claims = list(_Checker(state, question, list(cited.values())).claims(list(grammar.sentences(answer))))
     result = Verification(claims, [id_ for id_ in found if id_ not in cited])
     if result.rating == LOW:
