@@ -58,8 +58,12 @@ def read_bytes(path: str, limit: int) -> bytes:
         if stat.S_ISDIR(os.stat(path).st_mode):
             raise Unreadable("a folder, not a file", path)
         with open(path, "rb") as stream:
-            too_large = os.fstat(stream.fileno()).st_size > limit
-            content = b"" if too_large else stream.read(limit + 1)
+            size = os.fstat(stream.fileno()).st_size
+            too_large = size > limit
+            # A read first reserves all that it asks for, and a limit may be far above the file's size.
+            content = b"" if too_large else stream.read(size + 1)
+            while size < len(content) <= limit and (more := stream.read(max(len(content), 65_536))):
+                content += more  # a pipe, or a file that is growing
     except (OSError, ValueError) as error:
         raise Unreadable(f"cannot be read ({getattr(error, 'strerror', None) or error})", path) from None
     if too_large or len(content) > limit:
