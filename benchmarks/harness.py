@@ -58,11 +58,16 @@ def install_kg() -> Path:
     return venv / "bin"
 
 
-def django_package() -> Path:
-    folder = CACHE / "django"
+def package(requirement: str, name: str) -> Path:
+    """The folder `name` of a pinned package."""
+    folder = CACHE / name
     if not folder.exists():
-        _pip(CACHE / "pip", "install", "--no-deps", "--no-compile", "--target", folder, DJANGO)
-    return folder / "django"
+        _pip(CACHE / "pip", "install", "--no-deps", "--no-compile", "--target", folder, requirement)
+    return folder / name
+
+
+def django_package() -> Path:
+    return package(DJANGO, "django")
 
 
 @contextmanager

@@ -97,18 +97,22 @@ def seconds(command: Command, root: Path, stdin: str, cpu: bool) -> tuple[float,
     return sum(after[:2]) - sum(before[:2]) if cpu else run.seconds, run.output
 
 
-def measure(root: Path, python: Path, options: argparse.Namespace) -> None:
+def time_case(case: Case, root: Path, cpu: bool) -> float:
     settings = json.loads((root / ".claude/settings.json").read_text())
     hook = shlex.split(settings["hooks"]["Stop"][0]["hooks"][0]["command"])
+    payload = json.dumps({"session_id": "benchmark", "cwd": str(root)} | case.payload())
+    taken, reply = seconds(hook, root, payload, cpu)
+    if case.says not in reply or (reply and not case.says):
+        raise SystemExit(f"{case.name} answered: {reply!r}")
+    return taken
+
+
+def measure(root: Path, python: Path, options: argparse.Namespace) -> None:
     print(f"{'hook':<34}{'ms':>8}{'bare ms':>9}{'ratio':>8}{'target':>8}")
     for case in cases(root):
         own, bare = [], []
         for _ in range(options.repeats + 1):
-            payload = json.dumps({"session_id": "benchmark", "cwd": str(root)} | case.payload())
-            taken, reply = seconds(hook, root, payload, options.cpu)
-            if case.says not in reply or (reply and not case.says):
-                raise SystemExit(f"{case.name} answered: {reply!r}")
-            own.append(taken)
+            own.append(time_case(case, root, options.cpu))
             bare.append(seconds([python, "-c", "pass"], root, "", options.cpu)[0])
         taken, start = statistics.median(own[1:]), statistics.median(bare[1:])
         missed = "  missed" * (taken / start > case.target)

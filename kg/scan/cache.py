@@ -18,6 +18,7 @@ T = TypeVar("T")
 _FILE = "scan.db"
 _DAMAGED = "scan.damaged"  # left by whoever meets damage, which a scan with little to do would not
 _PAGE = 500
+_FEW_QUESTIONS = 8
 
 
 class CacheDamaged(StoreError):
@@ -128,6 +129,9 @@ class ScanCache(Database):
             self._outlines[path] = self._decoded(unpack_part, packed) if packed else {}
         return self._outlines[path]
 
+    def forget_outlines(self) -> None:
+        self._outlines.clear()
+
     def parsed(self, path: str) -> tuple[str, Parsed]:
         """A file's reader and parse; "" and an empty parse if it has none."""
         row = self.row("SELECT reader, outline, rest FROM file JOIN parse USING (path) WHERE path = ?", path)
@@ -164,10 +168,13 @@ class ScanCache(Database):
         questions.update(
             map(project.question_on_folder, folders_before ^ set(filter(self.has_folder, folders)))
         )
-        self._outlines.clear()
+        self.forget_outlines()
         if questions:
             links = self.rows("SELECT path, questions FROM link")
-            self.mark_dirty(path for path, asked in links if self.asks_any(asked, questions))
+            if len(questions) <= _FEW_QUESTIONS:  # a search of the bytes is far quicker than reading them
+                needles = [array("I", [question]).tobytes() for question in questions]
+                links = [link for needle in needles for link in links if needle in link[1]]
+            self.mark_dirty(path for path, asked in dict(links).items() if self.asks_any(asked, questions))
 
     def _questions(
         self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]

@@ -76,7 +76,10 @@ def _merge(sightings: Iterable[Sighting]) -> dict[str, Seen]:
 
 
 def link_cached(cache: ScanCache, project: Project, paths: Iterable[str]) -> list[Linked]:
-    return [link_file(path, *cache.parsed(path), project) for path in paths]
+    linked = [link_file(path, *cache.parsed(path), project) for path in paths]
+    if project.forget_if_large():
+        cache.forget_outlines()
+    return linked
 
 
 @cache

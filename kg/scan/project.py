@@ -7,6 +7,7 @@ from zlib import crc32
 from kg.scan.reader import Parsed
 
 T = TypeVar("T")
+_MOST_REMEMBERED = 100_000  # answers and memos, of about a kilobyte each
 
 
 class Tree(Protocol):
@@ -86,6 +87,16 @@ class Project:
         self._cyclic_memos: dict[Hashable, tuple[Any, set[int]]] = {}
         self._computing: set[Hashable] = set()
         self._met_cycle = False
+        self._room = 0
+
+    def forget_if_large(self) -> bool:
+        """Between batches. What one batch needs may be much, and is not worked out again for every next."""
+        size = len(self._answers) + len(self._memos)
+        self._room = self._room or max(_MOST_REMEMBERED, 4 * size)
+        if size <= self._room:
+            return False
+        self._answers, self._memos, self._room = {}, {}, 0
+        return True
 
     def start_file(self) -> set[int]:
         """Begin one file's link. The returned set fills with the look-ups that it makes."""
