@@ -143,7 +143,7 @@ class Crowd:
         try:
             chance = random.Random(f"{self._seed} {number}")
             for step in count():
-                time.sleep(chance.uniform(0, 0.2))
+                time.sleep(chance.uniform(0, 0.6))
                 if self._stop.exists() or os.getppid() != parent:
                     break
                 try:
@@ -185,19 +185,25 @@ def has_open(pid: int, path: str) -> bool:
     return False
 
 
+def commits() -> int:
+    """SQLite counts them in its file's header."""
+    with open(STORE / "journal.db", "rb") as stream:
+        return int.from_bytes(stream.read(28)[24:])
+
+
 def kill_inside_writes(crowd: Crowd, log: Log, wanted: int, chance: random.Random) -> Counter[str]:
     """Now and then a user of the graph or the scan cache is killed too."""
     kills: Counter[str] = Counter()
     owed: set[str] = set()
-    last = time.monotonic()
+    last, due = time.monotonic(), 0
     while kills[ROLLBACK_JOURNAL] < wanted:
         time.sleep(chance.uniform(0, 0.004))
         for name in [name for name in sorted(owed) if chance.random() < 0.2 and crowd.kill_holder_of(name)]:
             kills[name] += 1
             owed.remove(name)
-        if time.monotonic() > last and crowd.kill_holder_of(ROLLBACK_JOURNAL):
+        if commits() >= due and crowd.kill_holder_of(ROLLBACK_JOURNAL):
             kills[ROLLBACK_JOURNAL] += 1
-            last = time.monotonic() + chance.uniform(0, 0.2)  # some writes get through meanwhile
+            last, due = time.monotonic(), commits() + chance.randint(0, 6)  # some writes get through
             if kills[ROLLBACK_JOURNAL] % 10 == 1:
                 owed = {"graph/LOCK", "scan.db-journal"}
         elif time.monotonic() > last + STALLED_SECONDS:

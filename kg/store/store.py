@@ -1,6 +1,7 @@
 """The store and its one write path: validate, attribute, append, derive."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -13,6 +14,8 @@ from kg.store.database import BUSY_SECONDS, LIST, listed
 from kg.store.locks import Busy, locked
 from kg.store.spool import Spool
 from kg.store.state import State
+
+_SPOOLED_PER_TRANSACTION = 50  # so that a long spool shrinks even if each process that tries it is killed
 
 
 class Writer:
@@ -67,10 +70,22 @@ class Store(State):
             raise
 
     def _try_spool(self, *, is_hurried: bool) -> None:
-        """A store that cannot take its spool in just now can still be read."""
+        """Only a hook, or a reader of a store that cannot be written, goes on without the spool."""
+        waiting, deadline = set(self.spool.waiting()), time.monotonic() + self._busy_seconds
         try:
-            with suppress(Busy), self.write(Actor("spool"), 0 if is_hurried else None):
-                pass
+            # Any writer takes the spool in, so there is no need to win the lock.
+            while not waiting.isdisjoint(self.spool.waiting()):
+                try:
+                    with self.write(Actor("spool"), 0):
+                        return
+                except Busy:
+                    if is_hurried:
+                        return
+                    if time.monotonic() > deadline:
+                        raise StoreError(
+                            "store_busy", f"Writes wait in {self.spool.folder}. Try again."
+                        ) from None
+                    time.sleep(0.01)
         except StoreError as error:
             if error.code != "store_unwritable":
                 raise
@@ -109,15 +124,19 @@ class Store(State):
     def _take_in_spool(self) -> None:
         if not (waiting := self.spool.waiting()):
             return
-        refused = []
+        for start in range(0, len(waiting), _SPOOLED_PER_TRANSACTION):
+            self._take_in_some(waiting[start:])
+
+    def _take_in_some(self, waiting: Sequence[str]) -> None:
+        refused, some = [], waiting[:_SPOOLED_PER_TRANSACTION]
         with self.transaction():
             self.run(f"DELETE FROM spooled WHERE name NOT IN {LIST}", listed(waiting))
-            for name in sorted(set(waiting) - set(self.column("SELECT name FROM spooled"))):
+            for name in sorted(set(some) - set(self.column("SELECT name FROM spooled"))):
                 try:
                     self._take_in(name)
                 except (Refused, ValueError, TypeError, KeyError):
                     refused.append(name)
-        for name in waiting:
+        for name in some:
             (self.spool.set_aside if name in refused else self.spool.remove)(name)
 
     def _take_in(self, name: str) -> None:

@@ -67,7 +67,8 @@ def test_a_purl_has_one_plain_form_and_a_url_keeps_no_secret():
     for _ in range(3_000):
         purl = names.package(chance.choice(["pypi", "npm", "maven"]), noise(chance, storable) + "a").name
         assert names.plain_purl(purl) == names.plain_purl(f"{purl}@1.0?x=y") == purl
-        url = f"https://{noise(chance, 'ab:@%. ')}SECRET@example.org/{noise(chance, 'a/@:')}?{noise(chance, 'a=&@/?')}SECRET"
+        user, path, query = (noise(chance, signs) for signs in ("ab:@%. ", "a/@:", "a=&@/?"))
+        url = f"https://{user}SECRET@example.org/{path}?{query}SECRET"
         assert "SECRET" not in without_secrets(url), url
 
 

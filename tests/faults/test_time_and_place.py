@@ -1,5 +1,6 @@
 """A clock that jumps, a checkout that moves, and backups while hooks write."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -106,3 +107,11 @@ def test_backup_and_restore_while_hooks_write(shop, tmp_path):
     assert before | between | later <= urls() | urls_in(replaced)
     assert notes(shop) == ["worth keeping"]
     assert shop.json("doctor")["ok"]
+
+
+def test_a_reader_that_cannot_get_at_spooled_writes_says_so(shop, monkeypatch):
+    with locked(str(shop.root / ".world-model"), "write", 1), monkeypatch.context() as patched:
+        shop.kg("hook", stdin=fetch("https://example.org/first"))
+        patched.setattr(time, "monotonic", itertools.count(step=10).__next__)
+        assert shop.json("query", code=3)["error"] == "store_busy"
+    shop.json("query", "--touching", "https://example.org/first")
