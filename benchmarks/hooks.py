@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from harness import Command, commit_all, django_package, install_kg, megabytes, scratch_repository, timed
 
 EDITED = "django/utils/functional.py"  # 114 files import it
+LARGE = "django/db/models/query.py"  # over 100 KB
 RULES = """
 [[rule]]
 name = "utils-stay-low"
@@ -64,6 +65,11 @@ def cases(root: Path) -> list[Case]:
         old = "import copy\n"
         return tool("PreToolUse", "Edit", file_path=path, old_string=old, new_string=old + added)
 
+    def edit_a_large_file() -> Payload:
+        old = "        self._fetch_all()\n"
+        new = f"{old}        assert self._result_cache is not None\n"
+        return tool("PreToolUse", "Edit", file_path=str(root / LARGE), old_string=old, new_string=new)
+
     def first_read() -> Payload:
         return tool("PostToolUse", "Read", file_path=path) | {"session_id": f"{root} {next(numbers)}"}
 
@@ -84,6 +90,7 @@ def cases(root: Path) -> list[Case]:
         Case("observer and brief: a first cat", 5, first_cat, "kg on "),
         Case("observer: a test run", 5, lambda: tool("PostToolUse", "Bash", command=f"pytest {EDITED}")),
         Case("gate: no new edge", 8, lambda: edit("# A comment.\n")),
+        Case("gate: no new edge, a large file", 8, edit_a_large_file),
         Case("gate: a new edge", 14, lambda: edit("from django.utils import termcolors\n")),
         Case("gate: a denial", 14, lambda: edit("from django.contrib.sitemaps import views\n"), '"deny"'),
         Case("stop after one edit", 45, stop_after_an_edit),

@@ -11,16 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kg.checkout.config import config_text, parse_config
+from kg.checkout.config import config_text
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, relative_to
 from kg.model import names
 from kg.model.errors import Refused, StoreError
 from kg.model.words import counted, one_line
 from kg.rules import book
-from kg.rules.committed import committed_config, committed_text
+from kg.rules.committed import committed_config, committed_text, remembered_config
 from kg.rules.kinds import kind_named
+from kg.rules.patterns import path_test
 from kg.rules.rule import VIOLATION, Rule, id_of
-from kg.rules.scenes import path_test
 from kg.rules.tables import checked_table, config_tables
 from kg.rules.violations import by_site, families, new_among, objects_of
 from kg.store.workspace import Workspace
@@ -105,7 +105,7 @@ def _rules_in_force(workspace: Workspace) -> _Book:
     is_unreadable = False
     try:
         source = config_text(workspace.root)
-        working = parse_config(source)
+        working = remembered_config(workspace, source)
     except Refused:
         source, working, is_unreadable = "", {}, True
     committed = committed_config(workspace, source, working)

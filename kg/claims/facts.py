@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from kg.claims import pins, refs
 from kg.model import changes, names
+from kg.model.actors import ONLY_THE_USER
 from kg.model.claims import Fact, Triple
 from kg.model.errors import Refused
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES, SUPPORTS
@@ -12,7 +13,6 @@ from kg.model.names import Ref
 from kg.model.vocabulary import Verb, check_triple, verb_named
 from kg.scan import registry
 from kg.store import lookup
-from kg.store.effects.evidence import ONLY_THE_USER
 from kg.store.workspace import Workspace
 
 

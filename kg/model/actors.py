@@ -20,6 +20,7 @@ class Actor(NamedTuple):
         return self.channel in ("user", "config")
 
 
+ONLY_THE_USER = "Only a person can, with a WM-VALIDATED or WM-REFUTES line in their own message."
 SCANNER = Actor("scanner")
 CONFIG = Actor("config")
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from kg.model import confidence
 from kg.model.claims import Fact
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES, Evidence
-from kg.model.record_types import RECORD_TYPES
-from kg.model.records import Record, values_of
+from kg.model.records import Record, RecordType, values_of
 from kg.model.words import one_line, quoted
 
 MARKS = {"validated": "✓", "unverified": "?", "contradicted": "✗", "stale": "-"}
@@ -22,14 +21,20 @@ def fact_line(fact: Fact) -> str:
     return one_line(f"{MARKS[fact.status]} {fact.sentence}" + (f"  ({remark})" if remark else ""))
 
 
+def _type_of(record: Record) -> RecordType:
+    from kg.model.record_types import RECORD_TYPES  # here, since a brief describes only facts
+
+    return RECORD_TYPES[record.kind]
+
+
 def record_line(record: Record) -> str:
-    own_line = RECORD_TYPES[record.kind].line
+    own_line = _type_of(record).line
     line = one_line(f"• {own_line(record)}") if own_line else _searched_line(record)
     return line + (f"  (flagged: the text {record.flagged})" if record.flagged else "")
 
 
 def _searched_line(record: Record) -> str:
-    fields = [field for field in RECORD_TYPES[record.kind].fields if field.searched]
+    fields = [field for field in _type_of(record).fields if field.searched]
     text = " ".join(
         str(value) for field in fields if field.form == "text" for value in values_of(field, record.data)
     )

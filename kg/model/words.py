@@ -3,20 +3,20 @@
 import json
 import re
 
-_WORD = re.compile(r"[^\W_]+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = r"[^\W_]+"
+_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 
 
 def words(text: str) -> list[str]:
     """`parseHTTPReply` and `parse_http_reply` both give parse, http, reply."""
-    return _WORD.findall(_HUMP.sub(" ", text).lower())
+    return re.findall(_WORD, re.sub(_HUMP, " ", text).lower())
 
 
 def indexed_words(text: str) -> str:
     """The words, and then each camelCase name whole, so that `queryset` finds `QuerySet`."""
     split = words(text)
     known = set(split)
-    return " ".join(split + [word for word in _WORD.findall(text.lower()) if word not in known])
+    return " ".join(split + [word for word in re.findall(_WORD, text.lower()) if word not in known])
 
 
 def one_line(text: str) -> str:

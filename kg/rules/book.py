@@ -8,7 +8,7 @@ from typing import Any
 from kg.checkout.config import config_text, edit_config
 from kg.checkout.git import CONFIG_FILE
 from kg.model import changes, names
-from kg.model.actors import CONFIG
+from kg.model.actors import CONFIG, ONLY_THE_USER
 from kg.model.confidence import STALE, VALIDATED, VALIDATED_FROM
 from kg.model.errors import Refused
 from kg.model.events import Change
@@ -16,7 +16,6 @@ from kg.model.evidence import REFUTES, SUPPORTS
 from kg.model.records import Record
 from kg.model.words import one_line, quoted
 from kg.rules import memo
-from kg.store.effects.evidence import ONLY_THE_USER
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -60,8 +59,7 @@ def rules_for_file(state: State, path: str) -> list[Record]:
     """The live rules that an edit to this file could break by itself."""
     if not (records := live_rules(state)):
         return []
-    from kg.rules.patterns import Patterns
-    from kg.rules.scenes import path_test
+    from kg.rules.patterns import Patterns, path_test
 
     is_path = path_test(state)
 

@@ -16,8 +16,9 @@ from kg.rules import baseline, memo
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.kinds import kind_named
 from kg.rules.kinds.kind import listed
+from kg.rules.patterns import path_test
 from kg.rules.rule import SEVERITIES, VIOLATION, Rule
-from kg.rules.scenes import Model, path_test
+from kg.rules.scenes import Model
 from kg.rules.tables import config_tables
 from kg.rules.unmatched import Unmatched, unmatched_in, unmatched_lines
 from kg.rules.violations import Key, Violation, families, new_among

@@ -1,6 +1,7 @@
 """`kg.toml` as HEAD has it. Starting git for each edit is slow, so the answer is kept until HEAD moves."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 from kg.checkout.config import parse_config
@@ -42,6 +43,16 @@ def _head_stamp(root: str) -> str:
                 return f"{branch} has no commit"
             return f"{branch} {packed.st_ino} {packed.st_size} {packed.st_ctime_ns}"
     return head if head.isalnum() else ""
+
+
+def remembered_config(workspace: Workspace, source: str) -> dict[str, Any]:
+    """`parse_config`, kept until the text changes: a TOML parser takes longer to load than to run."""
+    config = memo.recall(workspace.folder, "config", source) if source else {}
+    if not isinstance(config, dict):
+        config = parse_config(source)
+        with suppress(TypeError):  # JSON has no dates
+            memo.keep(workspace.folder, "config", config, source)
+    return config
 
 
 def committed_config(workspace: Workspace, working_text: str, working: dict[str, Any]) -> dict[str, Any]:

@@ -5,9 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from kg.model import names
+from kg.store.state import State
 
 Test = Callable[[str], bool]
 _BOUNDARIES = "/.:@"
+
+
+def path_test(state: State) -> Test:
+    """Whether text names a scanned file, a folder with one, or a symbol of one."""
+    known: dict[str, bool] = {}
+
+    def is_path(text: str) -> bool:
+        path = names.file_of(text)
+        if path not in known:
+            scanned = "SELECT 1 FROM entity WHERE kind = 'file' AND NOT gone AND form != '' AND"
+            query = f"{scanned} name = ?1 UNION ALL {scanned} name > ?1 || '/' AND name < ?1 || '0' LIMIT 1"
+            known[path] = bool(state.row(query, path))
+        return known[path]
+
+    return is_path
 
 
 class Pattern:

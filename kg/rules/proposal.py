@@ -13,13 +13,15 @@ from kg.model import limits, names
 from kg.rules.edges import HOLDS, Edge, module_holding, scanned_edges
 from kg.rules.patterns import Test
 from kg.scan.cache import ScanCache
-from kg.scan.preview import Preview, proposed_file
+from kg.scan.preview import Preview, pared_file, proposed_file
 from kg.scan.unscanned import Unscanned
 from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from kg.scan.parsing import Examined
+
+    Files = Mapping[str, Examined | None]
 
 Contents = Mapping[str, bytes | None]
 
@@ -34,14 +36,16 @@ def content_on_disk(workspace: Workspace, path: str) -> bytes | None:
 class Version:
     """A `Tree`. A file that is as it was scanned answers from the store, and any other is linked afresh."""
 
-    def __init__(self, proposal: Proposal, contents: Contents) -> None:
-        self._proposal, self._contents = proposal, contents
+    def __init__(self, proposal: Proposal, contents: Contents, files: Files | None = None) -> None:
+        self._proposal, self._contents, self._files = proposal, contents, files
         self._leaving: dict[tuple[str, ...], list[Edge]] = {}
 
     @cached_property
     def preview(self) -> Preview:
         proposal = self._proposal
-        return Preview(proposal.cache, proposal.disk, proposal.files if self._contents else {})
+        return Preview(
+            proposal.cache, proposal.disk, self._files or (proposal.files if self._contents else {})
+        )
 
     def _linked(self, path: str, predicates: Sequence[str]) -> list[Edge]:
         return [
@@ -105,6 +109,7 @@ class Proposal:
         self.before, self.after = Version(self, {}), Version(self, self._contents)
         self._linked: set[str] = set()  # of the edited files
         self.new_edges: set[Edge] = set()
+        self.__dict__.pop("_glance", None)
 
     @cached_property
     def files(self) -> dict[str, Examined | None]:
@@ -112,23 +117,40 @@ class Proposal:
             path: proposed_file(path, content, self._settings) for path, content in self._contents.items()
         }
 
+    @cached_property
+    def _glance(self) -> Version | None:
+        """The tree with only the edited part of a large file: enough to see that nothing is added."""
+        if len(self._contents) != 1:
+            return None
+        ((path, new),) = self._contents.items()
+        old = content_on_disk(self.workspace, path)
+        file = pared_file(path, old, new, self.cache, self._settings) if old and new else None
+        glance = Version(self, self._contents, {path: file}) if file else None
+        return None if glance is None or self._names_something_unknown(path, glance) else glance
+
     def added(self, predicates: Sequence[str], within: Test) -> list[Edge]:
         found = []
         for path in filter(within, self.paths):
-            if after := self.after.edges_in(path, predicates):
-                self.disk.look_in(path.rpartition("/")[0])
-                before = self.before.edges_in(path, predicates)
-                # An import that was for types alone is new once it is real.
-                known, real = {e[:3] for e in before}, {e[:3] for e in before if not e.type_only}
-                found += [edge for edge in after if edge[:3] not in (known if edge.type_only else real)]
-            self._linked.add(path)
+            if self._glance is None or self._added_by(self._glance, path, predicates):
+                found += self._added_by(self.after, path, predicates)
+                self._linked.add(path)
         self.new_edges.update(found)
         return found
+
+    def _added_by(self, version: Version, path: str, predicates: Sequence[str]) -> list[Edge]:
+        if not (after := version.edges_in(path, predicates)):
+            return []
+        self.disk.look_in(path.rpartition("/")[0])
+        before = self.before.edges_in(path, predicates)
+        # An import that was for types alone is new once it is real.
+        known, real = {e[:3] for e in before}, {e[:3] for e in before if not e.type_only}
+        return [edge for edge in after if edge[:3] not in (known if edge.type_only else real)]
 
     def learned_more(self, chain_files: Iterable[str]) -> bool:
         """Check what a verdict rests on. If that shows the tree to be otherwise, start afresh and say so."""
         known = len(self.disk.changed), len(self.disk.ignored)
-        if not self._has_looked_everywhere and any(map(self._names_something_unknown, self._linked)):
+        unknown = (self._names_something_unknown(path, self.after) for path in self._linked)
+        if not self._has_looked_everywhere and any(unknown):
             self._has_looked_everywhere = True
             self.disk.look_everywhere()
         chain_files = set(chain_files)
@@ -140,9 +162,9 @@ class Proposal:
         self._start_afresh()
         return True
 
-    def _names_something_unknown(self, path: str) -> bool:
+    def _names_something_unknown(self, path: str, version: Version) -> bool:
         """A newly unresolved import may name a file that was made since the last scan."""
-        missing = {item[:2] for item in self.after.preview.link(path).unresolved if item.predicate != "calls"}
+        missing = {item[:2] for item in version.preview.link(path).unresolved if item.predicate != "calls"}
         return bool(missing) and not missing <= {
             item[:2] for item in self.cache.unresolved_in([path]).get(path, ())
         }

@@ -5,30 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
-from kg.model import names
 from kg.rules.edges import Edge, asserted_edges, scanned_edges, with_modules_opened
 from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.rules.traversal import reach
 from kg.rules.violations import Violation
 from kg.store.database import LIST, listed
-from kg.store.state import State
 from kg.store.workspace import Workspace
-
-
-def path_test(state: State) -> Test:
-    """Whether text names a scanned file, a folder with one, or a symbol of one."""
-    known: dict[str, bool] = {}
-
-    def is_path(text: str) -> bool:
-        path = names.file_of(text)
-        if path not in known:
-            scanned = "SELECT 1 FROM entity WHERE kind = 'file' AND NOT gone AND form != '' AND"
-            query = f"{scanned} name = ?1 UNION ALL {scanned} name > ?1 || '/' AND name < ?1 || '0' LIMIT 1"
-            known[path] = bool(state.row(query, path))
-        return known[path]
-
-    return is_path
 
 
 class Model:

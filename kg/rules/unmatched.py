@@ -8,8 +8,9 @@ from kg.model import names
 from kg.model.words import quoted
 from kg.rules.kinds import kind, kind_named
 from kg.rules.kinds.kind import Table
+from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
-from kg.rules.scenes import Model, path_test
+from kg.rules.scenes import Model
 from kg.store.workspace import Workspace
 
 _CHEAPEST_FIRST = (names.FILE, names.REFERENT, names.MODULE, names.SYMBOL)

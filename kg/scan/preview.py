@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from kg.model import limits
-from kg.scan import project
+from kg.checkout import text
+from kg.model import limits, names
+from kg.scan import project, registry
 from kg.scan.cache import ScanCache
 from kg.scan.linking import Linked, link_file
-from kg.scan.parsing import Examined, parse_content, unpack
+from kg.scan.parsing import Examined, pack_part, parse_content, unpack
 from kg.scan.reader import Parsed
 from kg.scan.unscanned import Unscanned
+
+_WORTH_PARING = 30_000  # bytes
 
 
 def proposed_file(path: str, content: bytes | None, settings: Mapping[str, Any]) -> Examined | None:
@@ -19,6 +22,34 @@ def proposed_file(path: str, content: bytes | None, settings: Mapping[str, Any])
         return None
     file = Examined(path, "", "")
     return parse_content(file, content, settings) if len(content) <= limits.SOURCE_BYTES else file
+
+
+def pared_file(
+    path: str, old: bytes, new: bytes, cache: ScanCache, settings: Mapping[str, Any]
+) -> Examined | None:
+    """What an edit of a large, scanned file touches, under the file's whole outline.
+
+    It shows each fact that the edit adds, and few others. None where only the whole text can tell:
+    the reader cannot pare, or the edit changes what the rest of the file may rely on.
+    """
+    if len(old) < _WORTH_PARING or len(new) > limits.SOURCE_BYTES:
+        return None
+    sound = "SELECT 1 FROM file WHERE path = ? AND hash = ? AND reader != '' AND problem = '' AND NOT dirty"
+    if not cache.row(sound, path, names.text_hash(old)):
+        return None
+    reader, stored = cache.parsed(path)
+    if not (pare := getattr(registry.load(reader), "pared", None)):
+        return None
+    try:
+        texts = pare(text.decode(old), text.decode(new), stored.symbols)
+    except text.Unreadable:
+        return None
+    before, after = (parse_content(Examined(path, "", ""), part.encode(), settings) for part in texts)
+    if before.problem or after.problem or not (before.packed and after.packed):
+        return None
+    if before.packed.outline != after.packed.outline:
+        return None
+    return after._replace(packed=after.packed._replace(outline=pack_part(stored.outline)))
 
 
 class Preview:

@@ -92,6 +92,8 @@ def reader_for(path: str, first_line: bytes = b"") -> str:
     for glob in _GLOBS:
         if by_suffix and glob.endswith("*"):  # dockerfile.py is Python
             continue
+        if not lowered.endswith(glob.rpartition("*")[2]):  # spares a hook the cost of compiling the glob
+            continue
         if fnmatchcase(f"/{lowered}", f"*/{glob}") if "/" in glob else fnmatchcase(name, glob):
             return _BY_PATTERN[glob]
     if "." in name:

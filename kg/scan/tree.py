@@ -13,14 +13,15 @@ _RUN_PRODUCTS = (".coverage", "coverage.xml", "junit.xml", "lcov.info")
 
 
 def is_run_product(path: str) -> bool:
+    if "cov" not in path and "junit" not in path:  # as nearly every path, and each of a tree is asked
+        return False
     *folders, name = path.split("/")
     in_html_report = "htmlcov" in folders or "lcov-report" in folders
     return in_html_report or (name.startswith(_RUN_PRODUCTS) and name != ".coveragerc")
 
 
 def hash_of(files: Iterable[tuple[str, str]]) -> str:
-    counted = (pair for pair in files if not is_run_product(pair[0]))
-    return names.digest(*(part for pair in sorted(counted) for part in pair))
+    return names.digest(*sorted([f"{path}\0{hash_}" for path, hash_ in files if not is_run_product(path)]))
 
 
 def current_tree_hash(workspace: Workspace) -> str:

@@ -37,6 +37,7 @@ CREATE TABLE claim (
 ) WITHOUT ROWID;
 CREATE INDEX claim_by_subject ON claim (subject);
 CREATE INDEX claim_by_object ON claim (object, predicate);
+CREATE INDEX claim_judged ON claim (object) WHERE status IN ('validated', 'contradicted');
 CREATE INDEX claim_by_seq ON claim (seq);
 
 -- The scanner's own `static` evidence. `seq` is when it was last newly seen.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from kg.model import limits, names
-from kg.model.actors import Actor
+from kg.model.actors import ONLY_THE_USER, Actor
 from kg.model.errors import Refused
 from kg.model.events import Change, Payload, canonical
 from kg.model.evidence import EVIDENCE_KINDS, ORACLE_KINDS, REFUTES, SUPPORTS, Evidence
@@ -12,8 +12,6 @@ from kg.model.vocabulary import Verb, check_triple
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.state import State
-
-ONLY_THE_USER = "Only a person can, with a WM-VALIDATED or WM-REFUTES line in their own message."
 
 
 def admit_added(state: State, actor: Actor, change: Change) -> Payload | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kg.scan.project import Project
-    from kg.scan.reader import Parsed, Sighting, Unresolved
+    from kg.scan.reader import Parsed, Sighting, Symbol, Unresolved
     from kg.scan.syntax import Grammar
 
 
@@ -28,3 +28,9 @@ def link(path: str, references: Any, project: Project) -> Iterable[Sighting | Un
     from kg.scan.languages.python.linking import sightings
 
     return sightings(path, references, project)
+
+
+def pared(old: str, new: str, symbols: Sequence[Symbol]) -> tuple[str, str]:
+    from kg.scan.languages.python.paring import pared
+
+    return pared(old, new, symbols)
