@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kg.checkout.git import head_commit, relative_to
 from kg.model import changes, names
@@ -40,12 +40,16 @@ def changes_of(
     if exit_code in _NEVER_STARTED:
         return []
     passed = verdict_of(runner, exit_code)
-    files = _files(workspace, runner, cwd or workspace.cwd, passed is not None)
-    if passed is None or not files:
+    files, folders = _named(workspace, runner, cwd or workspace.cwd)
+    if passed is None or not (files or folders):
         return executed(runner.name, dict.fromkeys(files))
+    from kg.scan.listing import list_files
     from kg.scan.tree import current_tree_hash
 
-    tree, commit = tree or current_tree_hash(workspace), head_commit(workspace.root)
+    listing = list_files(workspace.root, workspace.folder)
+    if not (files := [*files, *_found_in(listing.stamps, folders, runner)]):
+        return []
+    tree, commit = tree or current_tree_hash(workspace, listing), head_commit(workspace.root)
     return executed(runner.name, dict.fromkeys(files, passed), tree, commit, together=not passed)
 
 
@@ -86,8 +90,8 @@ def executed(
     return [*pinned, seen, changes.add_evidence(items)] if items else pinned
 
 
-def _files(workspace: Workspace, runner: Recognised, cwd: str, look_in_folders: bool) -> list[str]:
-    """The files that the command names, and those that the runner finds in the folders that it names."""
+def _named(workspace: Workspace, runner: Recognised, cwd: str) -> tuple[list[str], list[str]]:
+    """The files that the command names, and the folders in which the runner finds more."""
     files, folders = [], []
     for operand in runner.operands:
         path = os.path.join(cwd, re.sub(r"::.*|:\d+$|/?\.\.\.$", "", operand))
@@ -98,20 +102,17 @@ def _files(workspace: Workspace, runner: Recognised, cwd: str, look_in_folders: 
             folders.append(name)
     if not runner.operands and (here := relative_to(workspace.root, cwd)) is not None:
         folders = [here] if here or runner.name != "pytest" else pytest_folders(workspace.root)
-    if folders and look_in_folders and runner.test_files:
-        files += _found_in(workspace, folders, runner)
-    return list(dict.fromkeys(files))
+    return files, folders if runner.test_files else []
 
 
-def _found_in(workspace: Workspace, folders: Sequence[str], runner: Recognised) -> list[str]:
-    from kg.scan.listing import list_files
-
+def _found_in(paths: Iterable[str], folders: Sequence[str], runner: Recognised) -> list[str]:
+    if not folders:
+        return []
     # Go looks below a folder only when told to, with `...`.
     is_flat = runner.name == "go test" and not any(word.endswith("...") for word in runner.operands)
     starts = "|".join(re.escape(f"{folder}/") if folder else "" for folder in folders)
     inside = re.compile(f"({starts}){'[^/]*$' * is_flat}")
     is_test = re.compile(f"(^|/)({runner.test_files})$")
-    paths = list_files(workspace.root, workspace.folder).stamps
     found = [path for path in paths if inside.match(path) and is_test.search(path)]
     return sorted(found, key=lambda path: (path.count("/"), path))[:MOST_FOUND_FILES]
 

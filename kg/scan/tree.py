@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kg.model import names
 from kg.scan.cache import rows_if_any
-from kg.scan.listing import list_files
+from kg.scan.listing import Listing, list_files
 from kg.scan.parsing import file_hash
 from kg.store.workspace import Workspace
 
@@ -24,11 +24,11 @@ def hash_of(files: Iterable[tuple[str, str]]) -> str:
     return names.digest(*sorted([f"{path}\0{hash_}" for path, hash_ in files if not is_run_product(path)]))
 
 
-def current_tree_hash(workspace: Workspace) -> str:
+def current_tree_hash(workspace: Workspace, listing: Listing | None = None) -> str:
     """Without a scan or a lock: only files touched since the last scan are read."""
     rows = rows_if_any(workspace.folder, "SELECT path, stamp, hash FROM file")
     known = {(path, stamp): hash_ for path, stamp, hash_ in rows}
-    stamps = list_files(workspace.root, workspace.folder).stamps
+    stamps = (listing or list_files(workspace.root, workspace.folder)).stamps
     return hash_of(
         (path, (stamp and known.get((path, stamp))) or file_hash(workspace.root, path))
         for path, stamp in stamps.items()
