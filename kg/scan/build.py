@@ -80,6 +80,7 @@ class _Scan:
         self.store = workspace.store
         self._cleanup = cleanup
         self._workers: Workers | None = None
+        self._created: set[str] = set()  # since the last scan; a first one cannot tell
 
     def run(self) -> BuildReport:
         listing = list_files(self.workspace.root, self.workspace.folder)
@@ -118,6 +119,8 @@ class _Scan:
         stamps = {path: stamp for path, stamp, _ in known}
         hashes = {path: hash_ for path, _, hash_ in known}
         removed = sorted(hashes.keys() - listing.stamps.keys())
+        if self.cache.meta("journal"):
+            self._created = listing.stamps.keys() - hashes.keys()
         touched = [
             (p, s, hashes.get(p, "")) for p, s in listing.stamps.items() if not s or stamps.get(p) != s
         ]
@@ -180,7 +183,7 @@ class _Scan:
             return None
         from kg.scan.recording import Recorder
 
-        recorder = Recorder(self.store, self.cache)
+        recorder = Recorder(self.store, self.cache, self._created)
         recorder.note_missing(missing)
         rows = self.cache.rows(
             f"SELECT path, hash, reader, mark FROM file WHERE path IN {LIST}", listed(dirty)

@@ -1,6 +1,6 @@
 """Writing linked files to the store: one event for each file, holding only what differs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from kg.model import changes, names
 from kg.model.actors import SCANNER
@@ -16,8 +16,8 @@ from kg.store.store import Store
 class Recorder:
     """Counts what one scan adds and withdraws."""
 
-    def __init__(self, store: Store, cache: ScanCache) -> None:
-        self._store = store
+    def __init__(self, store: Store, cache: ScanCache, created: Container[str]) -> None:
+        self._store, self._created = store, created
         self._renames = Renames(cache) if store.row("SELECT 1 FROM sighting LIMIT 1") else None
         self._missing: set[str] = set()
         self.changed: list[str] = []
@@ -32,6 +32,7 @@ class Recorder:
             for linked, (hash_, reader, mark) in files:
                 payload = {"file": linked.path, "hash": hash_, "reader": reader, "mark": mark}
                 differences = self._symbols(linked, hash_) | self._sightings(linked)
+                differences["created"] = linked.path in self._created
                 payload |= {key: value for key, value in differences.items() if value}
                 if writer.append(Change("file.scanned", payload)):
                     self.changed.append(linked.path)

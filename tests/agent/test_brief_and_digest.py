@@ -89,3 +89,11 @@ def test_the_digest_is_not_written_through_a_planted_link(shop, tmp_path):
     (shop.root / ".world-model/digest.md").symlink_to(victim)
     shop.json("digest")
     assert victim.read_text() == "mine"
+
+
+def test_a_new_file_is_a_recent_change_and_those_of_the_first_scan_are_not(shop):
+    assert "Recent changes" not in shop.json("digest")["digest"]
+    shop.write({"shop/tax.py": "from shop import money\n"}).build()
+    digest = shop.json("digest")["digest"]
+    assert "Recent changes:\n- shop/tax.py, changed " in digest
+    assert "? shop/tax.py imports shop/money.py" in digest

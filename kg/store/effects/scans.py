@@ -2,7 +2,7 @@
 
 The payload has `file`, `hash` ("" once the file is removed), `reader` and `mark`, and where not empty:
 `symbols` (new or changed), `gone` (symbols' names), `sighted` (new, or with new detail), `moved`
-(claim id -> lines) and `withdrawn` (claim ids).
+(claim id -> lines), `withdrawn` (claim ids) and `created` (the scan before did not find the file).
 """
 
 from kg.model import names
@@ -44,7 +44,7 @@ def _apply_file(derivation: Derivation, payload: Payload) -> None:
     )
     if old_hash != payload["hash"]:
         derivation.texts_changed([path])
-        if old_hash or was_gone or derivation.task:
+        if old_hash or was_gone or payload.get("created") or derivation.task:
             state.run(
                 "INSERT INTO file_change VALUES (?, ?, ?, ?)", event.seq, path, event.at, derivation.task
             )
