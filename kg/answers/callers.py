@@ -7,6 +7,7 @@ from kg.model import describe, names
 from kg.model.words import counted
 from kg.scan.build import refresh
 from kg.store import lookup
+from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
 
 UNSEEN = "Calls on a value of unknown type are not seen."
@@ -64,7 +65,8 @@ def known_callers(workspace: Workspace, name: str, limit: int | None = None) -> 
             fact for fact in store.facts_touching(target.name) if fact.predicate == verb and fact.observed
         ]
         facts = [fact for fact in inside if names.file_of(fact.subject) != target.name]
-    marked = store.marked_files()
+    files = listed({names.file_of(fact.subject) for fact in facts})
+    marked = {file.name for file in store.entities(f"name IN {LIST} AND mark != ''", files)}
     facts.sort(key=lambda fact: (names.file_of(fact.subject) in marked, fact.subject))
     shown = [Caller(fact.subject, fact.location, fact.status) for fact in store.with_evidence(facts[:limit])]
     entity = store.entity(target.name)

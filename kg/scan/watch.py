@@ -11,6 +11,7 @@ from kg.checkout.git import CONFIG_FILE, STORE_FOLDER
 from kg.scan.build import refresh
 from kg.scan.cache import ScanCache
 from kg.scan.project import folders_above
+from kg.scan.tripwire import Tripwire
 from kg.store import journal
 from kg.store.workspace import Workspace
 
@@ -25,10 +26,11 @@ class _Snapshot(NamedTuple):
     near: Stamps  # source files, settings, and the folders where a new source file is likely
     far: Stamps
     position: tuple[int, str]  # of the journal
+    tripwire: Tripwire  # on the folders that hold what is near
 
 
 class Watch:
-    """It holds no handle, and threads may share it."""
+    """It keeps no store open, and threads may share it."""
 
     def __init__(self) -> None:
         self._snapshot: _Snapshot | None = None
@@ -37,20 +39,24 @@ class Watch:
 
     def refresh(self, workspace: Workspace) -> None:
         with self._lock:
-            if not self._is_still(workspace):
-                self._snapshot, started = None, time.time_ns()
+            known, self._snapshot = self._snapshot, None  # so that a failure here forces a scan next time
+            if known and self._is_still(workspace, known):
+                self._snapshot = known
+            else:
+                started = time.time_ns()
                 refresh(workspace)
                 self._snapshot, self._looked_far = _snapshot(workspace, started), time.monotonic()
 
-    def _is_still(self, workspace: Workspace) -> bool:
-        known = self._snapshot
-        if not (known and workspace.has_store and journal.holds(workspace.store, *known.position)):
+    def _is_still(self, workspace: Workspace, known: _Snapshot) -> bool:
+        if not (workspace.has_store and journal.holds(workspace.store, *known.position)):
             return False
+        is_quiet = known.tripwire.is_quiet()
         if time.monotonic() - self._looked_far > _SECONDS_FOR_THE_REST:
             if _stamps(known.far) != known.far:
                 return False
             self._looked_far = time.monotonic()
-        return _stamps(known.near) == known.near
+            is_quiet = False  # a write through a hard link in another folder trips nothing
+        return is_quiet or _stamps(known.near) == known.near
 
 
 def _stamps(paths: Iterable[str]) -> Stamps:
@@ -87,7 +93,8 @@ def _snapshot(workspace: Workspace, scan_started: int) -> _Snapshot | None:
         return None
     far = {path: (-1, -1, -1) if is_fresh(stamp[0]) else stamp for path, stamp in far.items()}
     head = journal.head(workspace.store)
-    return _Snapshot(near, far, (head.seq, head.hash))
+    holders = {*likely, *empty, *(folder for path in watched for folder in folders_above(path))}
+    return _Snapshot(near, far, (head.seq, head.hash), Tripwire(map(workspace.path_of, holders)))
 
 
 def _unlisted(workspace: Workspace, listed: set[str]) -> Iterator[tuple[str, bool]]:

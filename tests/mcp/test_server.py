@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import time
 
@@ -98,6 +99,24 @@ def test_a_still_tree_is_not_scanned_and_any_change_is(shop, monkeypatch, path):
     else:
         shop.write({path: CALLER})
         assert f"{path}::late" in client.text("callers", name="hash_pw")
+
+
+@pytest.mark.parametrize("change", ["in place", "renamed over", "removed", "folder swapped"])
+def test_a_change_after_a_quiet_spell_is_seen_at_once(shop, change):
+    shop.write({"shop/late.py": CALLER}).build()
+    client, late = Client(shop), shop.root / "shop/late.py"
+    time.sleep(0.06)
+    for _ in range(3):
+        assert "shop/late.py::late" in client.text("callers", name="hash_pw")
+    if change == "in place":
+        late.write_text(late.read_text().replace("late", "lame"))
+    elif change == "renamed over":
+        os.replace(shop.root / "shop/mail.py", late)
+    elif change == "removed":
+        late.unlink()
+    else:
+        os.rename(shop.root / "shop", shop.root / "moved")
+    assert "shop/late.py::late" not in client.text("callers", name="hash_pw")
 
 
 def _filled(schema, text):
