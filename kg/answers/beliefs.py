@@ -22,6 +22,9 @@ def text_of(held: Held) -> str:
         return f"(withheld: {held.flagged})"
     if held.kind == "rule":
         return f"{book.meaning_of(book.table_of(held))}. {held.data.get('message', '')}".strip()
+    if held.kind == "correction":
+        path, wrong, right = (held.data.get(key, "") for key in ("file_path", "incorrect", "correct"))
+        return f"Corrected in {path}: `{wrong}` became `{right}`. {held.data.get('reasoning', '')}".strip()
     said = [value for field in RECORD_TYPES[held.kind].prose for value in values_of(field, held.data)]
     return " ".join(said) or str(held.data.get("summary", held.kind))
 

@@ -14,7 +14,7 @@ from kg.ledgers.capture.reports import file_name, put
 from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.records import Record
-from kg.model.words import quoted, words
+from kg.model.words import words
 from kg.rules import book
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import path_test
@@ -100,9 +100,10 @@ def record_correction(
 def _advice(lesson: Lesson | None, incorrect: str, correct: str) -> str:
     if lesson and lesson.instead:
         return f"Use {lesson.instead} instead."
+    wrong, right = (f"`{' '.join(line.split())}`" for line in (incorrect, correct))  # quoted when shown
     if not correct:
-        return f"Leave out {quoted(incorrect)}."
-    return f"Write {quoted(correct)}, not {quoted(incorrect)}." if incorrect else f"Add {quoted(correct)}."
+        return f"Leave out {wrong}."
+    return f"Write {right}, not {wrong}." if incorrect else f"Add {right}."
 
 
 def _whole_files(workspace: Workspace, path: str, before: str, after: str) -> tuple[str, str]:

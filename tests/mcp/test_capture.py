@@ -125,6 +125,48 @@ def test_linters_run_only_when_the_environment_says(client, monkeypatch):
     assert ("F401", "linter", 1) in [(v["rule"], v["source"], v["line"]) for v in found["violations"]]
 
 
+def test_eslint_reads_the_proposed_text(client, shop, monkeypatch):
+    """ESLint's JSON, as version 10 prints it, from a stand-in that reads the text as ESLint does."""
+    said = {"ruleId": "no-var", "severity": 2, "message": "Unexpected var", "line": 1, "column": 1}
+    script = (
+        f"#!{sys.executable}\nimport json, sys\n"
+        f"print(json.dumps([{{'messages': [{said}] * sys.stdin.read().count('var')}}]))\n"
+    )
+    shop.write({"node_modules/.bin/eslint": script})
+    (shop.root / "node_modules/.bin/eslint").chmod(0o755)
+    monkeypatch.setenv("KG_LINTERS", "eslint")
+    found = client("validate_change", change_type="create", file_path="a.js", proposed_content="var a;")
+    assert [(v["rule"], v["severity"], v["source"]) for v in found["violations"]] == [
+        ("no-var", "error", "linter")
+    ]
+    assert found["enforcement_decision"] == "warn"
+
+
+def test_confidence_follows_the_rule_and_what_the_scan_traced(client, shop):
+    def sureness():
+        change = {"change_type": "create", "file_path": "b.js", "proposed_content": "var b;"}
+        return client("validate_change", **change)["confidence"]
+
+    def traced(path):
+        return client("simulate_change", file_path=path, change_description="")["confidence"]
+
+    clean = sureness()
+    correct(client, "a.js", "var a = 1;", "const a = 1;")
+    guessed = sureness()
+    with shop.workspace("user") as workspace:
+        judge_rule(workspace, "no-var", True)
+    assert 0 < guessed < clean < sureness()
+    whole = traced("auth/hash.py")
+    shop.write({"shop/loose.py": "import auth.hash\n\n\ndef go(thing):\n    return thing.check(1)\n"})
+    assert traced("nowhere.py") == 0 < traced("auth/hash.py") < whole
+
+
+def test_a_correction_is_found_with_both_versions(client):
+    correct(client, "web/a.js", "var a = 1;", "const a = 1;")
+    found = [fact["fact_text"] for fact in client("query_fact", query="web/a.js")["facts"]]
+    assert "Corrected in web/a.js: `var a = 1;` became `const a = 1;`." in found
+
+
 def test_history_follows_renames_skips_sweeps_and_forgets_rebased_commits(client, shop):
     def companions(path):
         found = client("get_co_edit_suggestions", file_path=path)["suggestions"]

@@ -1,16 +1,18 @@
 """Tools to call before a change: its rules, its reach and its risk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from kg.answers import digest, gate, linters, risk, search
-from kg.answers.beliefs import Held
+from kg.answers.beliefs import Held, sureness
+from kg.answers.impact import Impact
 from kg.ledgers.capture.reports import file_name, reported
 from kg.ledgers.commits import asking
 from kg.mcp import wire
 from kg.mcp.tool import Json, Limit, capped, tool
 from kg.model import limits
 from kg.model.errors import Refused
+from kg.model.evidence import EVIDENCE_KINDS
 from kg.model.records import Record
 from kg.model.words import counted, quoted
 from kg.rules import book
@@ -20,6 +22,7 @@ from kg.store.workspace import Workspace
 
 _MOST = 20
 _FEW = 5
+_SEEN = EVIDENCE_KINDS["static"].weight
 ConstraintType = Literal["linting", "architecture", "testing", "api_contract", "style"]
 
 
@@ -101,6 +104,13 @@ def _lint(found: linters.Lint) -> Json:
     return said | {"source": "linter", "line": found.line, "column": found.column}
 
 
+def _sure_of_verdict(verdict: gate.Verdict, rules: Mapping[str, Record]) -> float:
+    """A break is no surer than its rule. Finding none is as sure as a scan."""
+    behind = [rules.get(found.rule) for found in verdict.violations]
+    of_config = EVIDENCE_KINDS["doc"].weight  # a rule that only HEAD's kg.toml still holds
+    return max((sureness(rule) if rule else of_config for rule in behind), default=_SEEN)
+
+
 @tool(core=True, scans=True)
 def validate_change(
     workspace: Workspace,
@@ -125,10 +135,15 @@ def validate_change(
         "safe": decision == gate.PROCEED,
         **_cut(_MOST, violations=[*broken, *lints]),
         "suggestions": list(dict.fromkeys(advice)),
-        "confidence": 0.9,  # the weight of what a scan sees
+        "confidence": _sure_of_verdict(verdict, rules),
         "enforcement_history": {found["rule"]: found["violation_count"] for found in broken[:_MOST]},
         "enforcement_decision": decision,
     }
+
+
+def _resolved_share(reach: Impact | None) -> float:
+    """Of the file and what may depend on it, how much the scan could trace."""
+    return (len(reach.files) + 1) / (len(reach.files) + 1 + reach.unresolved) if reach else 0.0
 
 
 @tool(scans=True)
@@ -159,7 +174,7 @@ def simulate_change(workspace: Workspace, file_path: str, change_description: st
         **_cut(
             _MOST, blast_radius=[*radius[:_FEW], *dependents, *radius[_FEW:]], historical_outcomes=outcomes
         ),
-        "confidence": 0.0 if reach is None else 0.5 if reach.unresolved else 0.9,
+        "confidence": round(_SEEN * _resolved_share(reach), 2),
     }
 
 
