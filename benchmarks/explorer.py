@@ -17,11 +17,10 @@ from contextlib import closing, contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from harness import django_package, environment, install_kg, scratch_repository, timed
+from harness import EDITED, django_package, environment, install_kg, scratch_repository, timed
 from playwright.sync_api import Page, sync_playwright
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-EDITED = "django/utils/functional.py"
 HEAVY = ("api/map", "api/names", "api/search?key=model", f"api/entity?key={EDITED}", "api/trend")
 REPEATS = 5
 

@@ -15,6 +15,8 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("KG_BENCH_CACHE", Path(tempfile.gettempdir()) / "kg-benchmarks"))
 DJANGO = "django==5.2.20"
+EDITED = "django/utils/functional.py"  # 114 files import it
+CALLED = "get_random_string"
 Command = Sequence[str | Path]
 
 

@@ -14,9 +14,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import Command, commit_all, django_package, install_kg, megabytes, scratch_repository, timed
+from harness import (
+    EDITED,
+    Command,
+    commit_all,
+    django_package,
+    install_kg,
+    megabytes,
+    scratch_repository,
+    timed,
+)
 
-EDITED = "django/utils/functional.py"  # 114 files import it
 LARGE = "django/db/models/query.py"  # over 100 KB
 RULES = """
 [[rule]]

@@ -11,9 +11,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from harness import Command, django_package, environment, install, install_kg, scratch_repository, timed
+from harness import (
+    CALLED,
+    Command,
+    django_package,
+    environment,
+    install,
+    install_kg,
+    scratch_repository,
+    timed,
+)
 
-CALLED = "get_random_string"
 ROUNDS = 60
 
 

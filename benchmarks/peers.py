@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import (
+    CALLED,
+    EDITED,
     Command,
     Run,
     django_package,
@@ -17,9 +19,6 @@ from harness import (
     scratch_repository,
     timed,
 )
-
-EDITED = "django/utils/functional.py"  # 114 files import it
-CALLED = "get_random_string"
 
 
 class Tool(NamedTuple):
