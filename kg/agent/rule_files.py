@@ -8,7 +8,7 @@ from kg.checkout.config import parse_config
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, run_git
 from kg.model import limits, names
 from kg.model.errors import Refused
-from kg.model.words import quoted
+from kg.model.words import quoted, some_of
 
 Snapshot = dict[str, Any]
 _MOST_NAMES = 5
@@ -67,5 +67,4 @@ def differences(before: Snapshot, now: Snapshot) -> list[str]:
 
 
 def _listed(found: list[str]) -> str:
-    more = f" and {len(found) - _MOST_NAMES:,} more" if len(found) > _MOST_NAMES else ""
-    return ", ".join(quoted(name, 60) for name in found[:_MOST_NAMES]) + more
+    return some_of((quoted(name, 60) for name in found), _MOST_NAMES)

@@ -15,7 +15,7 @@ from kg.checkout.config import config_text
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, relative_to
 from kg.model import names
 from kg.model.errors import Refused, StoreError
-from kg.model.words import counted, one_line
+from kg.model.words import clipped, counted, one_line
 from kg.rules import book
 from kg.rules.committed import committed_config, committed_text, remembered_config
 from kg.rules.kinds import kind_named
@@ -58,7 +58,7 @@ class Verdict(NamedTuple):
         lines += (line for found in self.violations[:_MOST_SHOWN] for line in found.lines())
         if len(self.violations) > _MOST_SHOWN:
             lines.append(f"… and {len(self.violations) - _MOST_SHOWN:,} more.")
-        return [line if len(line) <= 500 else one_line(line[:499] + "…") for line in lines]
+        return [line if len(line) <= 500 else one_line(clipped(line, 500)) for line in lines]
 
 
 class _Book(NamedTuple):

@@ -12,6 +12,7 @@ from kg.model.errors import Refused
 from kg.model.evidence import EVIDENCE_KINDS, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
+from kg.model.words import clipped
 from kg.rules import book
 from kg.rules.contradictions import count_open, list_contradictions
 from kg.rules.findings import findings_in
@@ -45,7 +46,7 @@ def title_of(record: Record) -> str:
     fields = [field for field in RECORD_TYPES[record.kind].fields if field.form == "text"]
     wanted = [*_TITLE_FIELDS, *(field.name for field in fields if field.searched or field.required)]
     title = next((record.data[name] for name in wanted if isinstance(record.data.get(name), str)), "")
-    return (title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1] + "…") or record.id
+    return clipped(title, _TITLE_CHARS) or record.id
 
 
 def headline(record: Record) -> Page:

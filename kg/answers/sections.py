@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kg.model.words import one_line
+from kg.model.words import clipped, one_line
 
 LONGEST_LINE = 320
 _ASSURED_LINES = 2  # of each section, before any section gets more
@@ -22,14 +22,13 @@ class Section(NamedTuple):
             return [f"{self.title}: {left_out:,} not shown."]
         return [
             f"{self.title}:",
-            *(f"- {_clipped(line)}" for line in self.lines[:count]),
+            *(f"- {_safe_line(line)}" for line in self.lines[:count]),
             *[rest] * (left_out > 0),
         ]
 
 
-def _clipped(line: str) -> str:
-    line = one_line(line)
-    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 1] + "…"
+def _safe_line(line: str) -> str:
+    return clipped(one_line(line), LONGEST_LINE)
 
 
 def fitted(heading: str, sections: Iterable[Section], budget: int) -> str:
@@ -39,7 +38,7 @@ def fitted(heading: str, sections: Iterable[Section], budget: int) -> str:
 
     def text() -> str:
         lines = (line for section, count in zip(kept, counts, strict=True) for line in section.shown(count))
-        return "\n".join([*map(_clipped, heading.split("\n")), *lines])
+        return "\n".join([*map(_safe_line, heading.split("\n")), *lines])
 
     for most in (1, _ASSURED_LINES, budget):
         for index, section in enumerate(kept):

@@ -14,6 +14,7 @@ from kg.model import confidence, names
 from kg.model.claims import Fact, only_claimed
 from kg.model.events import timestamp
 from kg.model.records import Record
+from kg.model.words import clipped
 from kg.rules import book
 from kg.rules.breaks import times_broken
 from kg.store.workspace import Workspace
@@ -39,8 +40,7 @@ def local(at: str = "") -> str:
 
 
 def text(held: Held) -> str:
-    said = beliefs.text_of(held)
-    return said if len(said) <= _MOST_TEXT else said[: _MOST_TEXT - 1] + "…"
+    return clipped(beliefs.text_of(held), _MOST_TEXT)
 
 
 def fact(held: Held) -> Json:

@@ -1,7 +1,8 @@
-"""Names as words, for search, and stored text made safe to show."""
+"""Names as words, for search, and text made safe and short enough to show."""
 
 import json
 import re
+from collections.abc import Iterable
 
 _WORD = r"[^\W_]+"
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
@@ -26,11 +27,21 @@ def one_line(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def clipped(text: str, cap: int) -> str:
+    return text if len(text) <= cap else text[: cap - 1] + "…"
+
+
 def quoted(text: str, cap: int = 200) -> str:
     """Stored text as an agent may see it: quoted, on one line and capped."""
     flat = " ".join(text.split())
-    return one_line(json.dumps(flat if len(flat) <= cap else flat[: cap - 1] + "…", ensure_ascii=False))
+    return one_line(json.dumps(clipped(flat, cap), ensure_ascii=False))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_of(texts: Iterable[str], most: int = 4) -> str:
+    """`a, b and 3 more`."""
+    texts = list(texts)
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

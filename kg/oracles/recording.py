@@ -12,7 +12,7 @@ from kg.checkout.git import git_text, head_commit
 from kg.model import changes, describe, events, names
 from kg.model.confidence import VALIDATED
 from kg.model.events import Change
-from kg.model.words import counted
+from kg.model.words import counted, some_of
 from kg.oracles import suspects, whole_run
 from kg.oracles.code import Code
 from kg.oracles.footprints import Footprints, Known, open_footprints
@@ -60,9 +60,8 @@ class Summary:
         )
         yield from describe.omitted(len(self.suspects) - _MOST_LISTED, "`kg stats` lists them")
         if self.outdated:
-            more = f" and {len(self.outdated) - 3:,} more" * (len(self.outdated) > 3)
             yield (
-                f"The results are older than {', '.join(self.outdated[:3])}{more}, "
+                f"The results are older than {some_of(self.outdated, 3)}, "
                 "so they validate nothing there. Run the tests again."
             )
         yield from self.notes

@@ -14,7 +14,7 @@ from kg.model.errors import Refused
 from kg.model.events import Change
 from kg.model.evidence import REFUTES, SUPPORTS
 from kg.model.records import Record
-from kg.model.words import one_line, quoted
+from kg.model.words import clipped, one_line, quoted
 from kg.rules import memo
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -82,7 +82,7 @@ def meaning_of(table: Mapping[str, Any]) -> str:
         meaning = one_line(kind_named(table["kind"]).describe(table))
     except (KeyError, TypeError, ValueError, AttributeError):  # an import may hold anything
         return "malformed"
-    return meaning if len(meaning) <= 240 else meaning[:239] + "…"
+    return clipped(meaning, 240)
 
 
 def describe_rule(record: Record) -> str:

@@ -11,11 +11,10 @@ from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import sha256
-from kg.model.words import counted
+from kg.model.words import counted, some_of
 from kg.rules import baseline, memo
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.kinds import kind_named
-from kg.rules.kinds.kind import listed
 from kg.rules.patterns import path_test
 from kg.rules.rule import SEVERITIES, VIOLATION, Rule
 from kg.rules.scenes import Model
@@ -91,7 +90,7 @@ class CheckReport(NamedTuple):
         yield from describe.omitted(len(self.violations) - len(shown), "--limit shows more")
         if len(shown) < len(self.violations):
             counts = Counter(found.rule for found in self.violations).most_common()
-            yield f"By rule: {listed((f'{rule} {number:,}' for rule, number in counts), _MOST_NOTES)}."
+            yield f"By rule: {some_of((f'{rule} {number:,}' for rule, number in counts), _MOST_NOTES)}."
         yield from (f"Note: {note}" for note in self.notes())
         yield from (f"Error: [{rule}] could not be judged. {detail}" for rule, detail in self.failures)
         yield self.summary()

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kg.model import names
-from kg.model.words import quoted
+from kg.model.words import quoted, some_of
 from kg.rules.kinds import kind, kind_named
 from kg.rules.kinds.kind import Table
 from kg.rules.patterns import path_test
@@ -68,7 +68,7 @@ def unmatched_lines(unmatched: Iterable[Unmatched]) -> Iterator[str]:
     for rule, key, pattern in unmatched:
         by_key.setdefault((rule, key), []).append(quoted(pattern))
     for (rule, key), patterns in by_key.items():
-        yield f"[{rule}] nothing matches {kind.listed(patterns, 8)} in `{key}`."
+        yield f"[{rule}] nothing matches {some_of(patterns, 8)} in `{key}`."
 
 
 def warn_of_unmatched(workspace: Workspace, table: Table) -> None:

@@ -9,6 +9,7 @@ from kg.model.claims import Entity
 from kg.model.distributions import DISTRIBUTIONS, spellings
 from kg.model.errors import Refused
 from kg.model.names import FILE, MODULE, REFERENT, SYMBOL, Ref
+from kg.model.words import some_of
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
 from kg.store.workspace import Workspace
@@ -143,9 +144,8 @@ def find(workspace: Workspace, typed: str, kinds: Collection[str] = names.KINDS)
 
 def _only(typed: str, found: Sequence[Entity]) -> Ref:
     if len(found) > 1:
-        listing = ", ".join(entity.name for entity in found[:_MOST_LISTED])
-        more = f" and {len(found) - _MOST_LISTED} more" if len(found) > _MOST_LISTED else ""
-        raise Refused("ambiguous_name", f"{typed!r} could be {listing}{more}. Type more of the name.")
+        listing = some_of((entity.name for entity in found), _MOST_LISTED)
+        raise Refused("ambiguous_name", f"{typed!r} could be {listing}. Type more of the name.")
     return found[0].ref
 
 

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from kg.model.words import some_of
 from kg.rules.crossings import Crossing
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
@@ -74,7 +75,7 @@ def _describe_layers(table: Table) -> str:
 
 
 def _describe_groups(table: Table) -> str:
-    return f"none of these imports another: {kind.listed(_labels(table), 8)}"
+    return f"none of these imports another: {some_of(_labels(table), 8)}"
 
 
 LAYERS = Kind(

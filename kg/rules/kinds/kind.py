@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import limits
+from kg.model.words import some_of
 from kg.rules.rule import Rule
 from kg.rules.scenes import Edit, Judgement, Model
 from kg.rules.violations import Violation
@@ -62,14 +63,9 @@ def patterns(value: Any) -> list[str]:
     return [text.strip() for text in texts]
 
 
-def listed(texts: Iterable[str], most: int = 4) -> str:
-    texts = list(texts)
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
-
-
 def patterns_in_words(texts: Sequence[str], everything: str = "anything") -> str:
-    left_out = listed(text[1:] for text in texts if text.startswith("!"))
-    covered = listed(text for text in texts if not text.startswith("!")) or everything
+    left_out = some_of(text[1:] for text in texts if text.startswith("!"))
+    covered = some_of(text for text in texts if not text.startswith("!")) or everything
     return f"{covered} (but not {left_out})" if left_out else covered
 
 
