@@ -41,6 +41,11 @@ def list_files(root: str, store_folder: str) -> Listing:
     return Listing(stamps, skipped)
 
 
+def clock_tick(changed: int) -> int:
+    """In nanoseconds. A second write within one tick of the file system's clock leaves the same times."""
+    return 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+
+
 def stamp(path: str, now: int) -> str | None:
     """What tells that a file is untouched, or "" if it is too fresh to tell. None if it is no file."""
     try:
@@ -51,8 +56,7 @@ def stamp(path: str, now: int) -> str | None:
         return None
     if not stat.S_ISREG(status.st_mode):
         return LINK if stat.S_ISLNK(status.st_mode) else None
-    # A second write within one tick of the file system's clock would leave the same stamp.
-    tick = 50_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    tick = clock_tick(status.st_ctime_ns)
     if abs(now - status.st_ctime_ns) < tick or abs(now - status.st_mtime_ns) < tick:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
