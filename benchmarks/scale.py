@@ -51,8 +51,10 @@ def heading(first: str, second: str) -> None:
 
 
 @contextmanager
-def tree(*folders: Path) -> Iterator[Path]:
+def tree(*folders: Path, without: str = "") -> Iterator[Path]:
     with scratch_repository(*folders) as root:
+        for path in list(root.rglob(without)) if without else ():
+            path.unlink()
         (root / "kg.toml").write_text(hooks.RULES)
         commit_all(root)
         yield root
@@ -108,17 +110,18 @@ def wear(kg: Path, options: argparse.Namespace) -> None:
     def events(root: Path) -> int:
         return json.loads(timed([kg, "audit", "head", "--json"], root).output)["seq"]
 
-    with tree(django_package()) as fresh:
+    with tree(django_package(), without="*.[mp]o") as fresh:  # translations would only slow the rounds
         timed([kg, "build"], fresh)
         worn = Path(shutil.copytree(fresh, fresh.with_name("worn")))
         timed([kg, "build"], worn)
         edited = sorted(str(path.relative_to(worn)) for path in worn.glob("django/contrib/*/apps.py"))
-        with ThreadPoolExecutor() as pool:  # the hooks run beside the builds, as they do in use
-            rounds = pool.submit(
-                timed, [python, "-P", "-c", ROUNDS], worn, json.dumps([options.rounds, edited])
-            )
-            hooks.replay(worn, python, options.events)
-            rounds.result()
+        with ThreadPoolExecutor() as pool:  # two agents' hooks run beside the builds
+            given, half = json.dumps([options.rounds, edited]), options.events // 2
+            jobs = [pool.submit(timed, [python, "-P", "-c", ROUNDS], worn, given)]
+            jobs += [pool.submit(hooks.replay, worn, python, part) for part in (half, options.events - half)]
+            for job in jobs:
+                job.result()
+        timed([kg, "build"], worn)
         print(
             f"\nWorn by {options.events:,} hook events and {options.rounds:,} rounds of an edit and a build."
         )

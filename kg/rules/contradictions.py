@@ -111,6 +111,7 @@ def _judge(
     store, model = workspace.store, Model(workspace, scanned_only=False)
     is_path, anything = path_test(store), journal.head(store).seq > after
     touched = _touched(store, after) if settled else set()
+    recent = Model(workspace, scanned_only=False, after=after) if _has_same_files(store, after) else None
     for record in records:
         try:
             rule = Rule(
@@ -120,6 +121,8 @@ def _judge(
             )
             kind = kind_named(rule.kind)
             is_touched = not touched.isdisjoint([record.id, *kind.predicates(rule.table)])
+            if is_touched and recent and record.id not in touched and kind.is_per_edge(rule.table):
+                is_touched = any(kind.judge(rule, recent))  # or each edit would read every edge of the verb
             if record.id not in settled or is_touched or (kind.reads_more and anything):
                 findings += [(found, record) for found in findings_of(store, kind.judge(rule, model))]
                 judged.add(record.id)
@@ -127,6 +130,15 @@ def _judge(
             failures.append(f"rule {record.data['name']!r}: {error.detail}")
             failed.add(record.id)
     return findings, judged, failed
+
+
+def _has_same_files(state: State, after: int) -> bool:
+    """What a pattern covers depends on which paths exist. A file's first scan is no `file_change`."""
+    return bool(after) and not state.row(
+        "SELECT 1 FROM entity INDEXED BY entity_by_seq WHERE seq > ?1 AND kind = 'file' "
+        "AND (gone OR (form != '' AND name NOT IN (SELECT file FROM file_change WHERE seq > ?1))) LIMIT 1",
+        after,
+    )
 
 
 def _touched(state: State, after: int) -> set[str]:

@@ -15,9 +15,13 @@ from kg.store.workspace import Workspace
 
 
 class Model:
-    """The store's facts. With `scanned_only`, those that every machine would find in this tree."""
+    """The store's facts. With `scanned_only`, those that every machine would find in this tree.
 
-    def __init__(self, workspace: Workspace, *, scanned_only: bool) -> None:
+    With `after`, scanned facts that have not changed since that event are left out.
+    """
+
+    def __init__(self, workspace: Workspace, *, scanned_only: bool, after: int = 0) -> None:
+        self._since = f" AND claim.seq > {after:d}" if after else ""
         self.workspace = workspace
         self.scanned_only = scanned_only
         self._edges: dict[str, list[Edge]] = {}
@@ -29,7 +33,7 @@ class Model:
         found: dict[str, list[Edge]] = {name: [] for name in predicates if name not in self._edges}
         if not found:
             return
-        for edge in scanned_edges(store, f"predicate IN {LIST}", listed(found)):
+        for edge in scanned_edges(store, f"predicate IN {LIST}{self._since}", listed(found)):
             found[edge.predicate].append(edge)
         for predicate, edges in found.items():
             self._edges[predicate] = edges if self.scanned_only else edges + asserted_edges(store, predicate)

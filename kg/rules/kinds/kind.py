@@ -28,6 +28,7 @@ class Kind(NamedTuple):
     foresee: Callable[[Rule, Edit], Judgement | None] = lambda rule, edit: None
     check: Callable[[Table], None] = lambda table: None  # raises `Malformed` for keys that do not agree
     reads_more: bool = False  # its verdict can change while no fact of its verbs does
+    is_per_edge: Callable[[Table], bool] = lambda table: False  # an edge breaks it or not, whatever others do
 
 
 def words(value: Any) -> str:

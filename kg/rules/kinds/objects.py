@@ -46,6 +46,7 @@ FORBIDS = Kind(
     predicates=lambda table: list(dict.fromkeys([table["predicate"], *_carriers(table)])),
     judge=lambda rule, model: _crossing(rule).judge_model(model),
     foresee=lambda rule, edit: _crossing(rule).foresee(edit),
+    is_per_edge=lambda table: not _carriers(table),
 )
 VALUE_SET = FORBIDS._replace(
     keys={"predicate": kind.verb, "patterns": kind.patterns}, describe=_describe_allowed
