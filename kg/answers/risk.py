@@ -126,7 +126,7 @@ def tests_near(workspace: Workspace, paths: Sequence[str], reach: Impact | None)
                     said[test] = TestRecord(test, passes + (not failed), failures + failed, last, False)
     seen = {
         test: TestRecord(test, passes, failures, last_failure, True)
-        for test, _, passes, failures, last_failure, _ in recent_verdicts(workspace)
+        for test, passes, failures, last_failure in recent_verdicts(workspace)
         if is_chosen(test) or test in said
     }
     return sorted((said | seen).values(), key=lambda test: (-test.failure_rate, -test.failures, test.name))

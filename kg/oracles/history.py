@@ -11,11 +11,9 @@ class Verdicts(NamedTuple):
     """Over a test's last 20 runs. A flaky run counts as a failure, and a skipped one not at all."""
 
     test: str
-    file: str
     passes: int
     failures: int
     last_failure: str  # an ISO time, or ""
-    failing: bool
 
 
 def recent_verdicts(workspace: Workspace) -> list[Verdicts]:
@@ -23,7 +21,4 @@ def recent_verdicts(workspace: Workspace) -> list[Verdicts]:
         return []
     with closing(open_footprints(workspace)) as footprints:
         tests = [(test, test.recent.count("P")) for test in footprints.tests().values() if test.recent]
-    return [
-        Verdicts(test.id, test.file, passes, len(test.recent) - passes, test.last_failure, test.is_red)
-        for test, passes in tests
-    ]
+    return [Verdicts(test.id, passes, len(test.recent) - passes, test.last_failure) for test, passes in tests]
