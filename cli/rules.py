@@ -6,6 +6,7 @@ from typing import Any
 
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
+from kg.claims.notes import contradicting
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.words import counted
@@ -107,10 +108,7 @@ def contradictions(workspace: Workspace, options: Namespace) -> Reply:
     touching = lookup.resolve_scope(workspace, options.touching) if options.touching else ""
     found = ledger.list_contradictions(workspace.store, open_only=options.open, touching=touching)
     shown = found[: limit_of(options)]
-    notes = [
-        note for note in workspace.store.records("note") if note.data.get("contradicts") and note.observed
-    ]
-    notes = [] if touching else notes
+    notes = [] if touching else contradicting(workspace)
     lines = [*_lines(shown), *describe.omitted(len(found) - len(shown), "--limit shows more")]
     lines += map(describe.record_line, notes[: limit_of(options)])
     data = {

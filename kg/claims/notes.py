@@ -35,6 +35,12 @@ def withdraw_note(workspace: Workspace, id_: str) -> Record:
     return _note(workspace, id_)
 
 
+def contradicting(workspace: Workspace) -> list[Record]:
+    """The standing notes that someone gave as contradicting the model."""
+    notes = workspace.store.records("note")
+    return [note for note in notes if note.data.get("contradicts") and note.observed]
+
+
 def _note(workspace: Workspace, id_: str) -> Record:
     note = workspace.store.record(id_) if names.is_storable(id_) else None
     if note is None or note.kind != "note":
