@@ -7,6 +7,7 @@ liveness, and nothing that an import adds. So importing a file and exporting aga
 from kg.graph import ontology, projection, terms
 from kg.graph.projection import Projection
 from kg.graph.terms import PREFIXES, RDF, TYPE, WM, XSD, Iris
+from kg.model import names
 from kg.model.actors import CONFIG
 from kg.model.evidence import Evidence
 from kg.model.record_types import RECORD_TYPES
@@ -21,6 +22,11 @@ _LOCAL = {
 _HEADING = "# What kg has learned about this repository. Read it in with `kg import FILE`.\n"
 
 
+def birthmark(kind: str, made: str) -> str:
+    """An ending that tells apart two records to which two stores gave one id."""
+    return "-" + names.digest(kind, made)[:6]
+
+
 def triples(state: State, iris: Iris) -> list[list[str]]:
     describer = Projection(state, iris)
     facts = state.with_evidence(state.facts("id IN (SELECT claim FROM evidence WHERE kind != 'static')"))
@@ -31,10 +37,15 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         asserted = [_as_first_given(item) for item in fact.evidence if item.kind != "static"]
         parts += [describer.evidence_triples(node, fact.id, item) for item in asserted]
     shared = [kind for kind, type_ in RECORD_TYPES.items() if type_.learned and type_.rdf_class]
+    nodes, ids = {}, {}
     for record in state.records_where(f"kind IN {LIST} AND actor != ?", listed(shared), str(CONFIG)):
         evidence = [_as_first_given(item) for item in record.evidence]
         original = record._replace(actor=record.actor.removeprefix(IMPORTED), evidence=evidence)
         parts.append(describer.describe_record(original).triples)
+        # Two branches may each make a `T-1`. Under one IRI, git would merge them into one record.
+        node, mark = iris.record(record.id), birthmark(record.kind, record.at)
+        nodes[node] = iris.record(record.id.removesuffix(mark) + mark)
+        ids[node, f"<{WM}id>"] = terms.text(record.id.removesuffix(mark))
         fields = [field for field in RECORD_TYPES[record.kind].fields if field.form == "entity"]
         named.update(name for field in fields for name in values_of(field, record.data))
     for name, kind in state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(named)):
@@ -44,7 +55,11 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         ontology.verb_triples(verb) for verb in ontology.added(state.verbs().values()) if verb.name in used
     ]
     found = (line.removesuffix(" .").split(" ", 2) for line in set("".join(parts).split("\n")) if line)
-    return sorted(triple for triple in found if triple[1] not in _LOCAL)
+    return sorted(
+        [nodes.get(subject, subject), property_, ids.get((subject, property_)) or nodes.get(value, value)]
+        for subject, property_, value in found
+        if property_ not in _LOCAL
+    )
 
 
 def _as_first_given(item: Evidence) -> Evidence:
