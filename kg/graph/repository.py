@@ -3,7 +3,7 @@
 import os
 import re
 
-from kg.checkout.git import git_text
+from kg.checkout.git import git_text, main_checkout
 from kg.graph.terms import Iris, escaped, unescaped
 from kg.store.workspace import Workspace
 
@@ -12,11 +12,12 @@ _SCP = re.compile(r"(?:[^/]*@)?([A-Za-z0-9._-]{2,}):(?!//)([^?#]+)")
 
 
 def iris_of(workspace: Workspace) -> Iris:
-    """From `repository` in kg.toml, else the origin's URL, else the folder's name."""
+    """From `repository` in kg.toml, else the origin's URL, else the name of the main checkout's folder."""
     if named := workspace.config.get("repository", "").strip():
         return Iris(escaped(named) if named.startswith("urn:") else normalised(named) or _from_name(named))
     origin = git_text(workspace.root, "config", "--get", "remote.origin.url")
-    return Iris(normalised(origin) or _from_name(os.path.basename(workspace.root)))
+    folder = main_checkout(workspace.root) or workspace.root
+    return Iris(normalised(origin) or _from_name(os.path.basename(folder)))
 
 
 def normalised(url: str) -> str:
