@@ -81,6 +81,28 @@ def with_values(query: str, values: Mapping[str, str]) -> str:
     return "".join(parts) + query[start:]
 
 
+def has_from(query: str) -> bool:
+    return any(token.text.upper() == "FROM" for token in tokens(query))
+
+
+def without_from(query: str, graph: str) -> str:
+    """If a FROM names this graph, blank out every FROM clause, so that the default graph is asked."""
+    found = tokens(query)
+    clauses = [
+        (token, found[index + 1 : index + 3])
+        for index, token in enumerate(found)
+        if token.text.upper() == "FROM"
+    ]
+    if not any(rest and rest[0].text == f"<{graph}>" for _, rest in clauses):
+        return query
+    parts, start = [], 0
+    for keyword, rest in clauses:
+        if rest:
+            parts.append(query[start : keyword.end - len(keyword.text)])
+            start = (rest[-1] if rest[0].text.upper() == "NAMED" else rest[0]).end
+    return " ".join([*parts, query[start:]])
+
+
 def term_of(word: str) -> str:
     """`imports` for `wm:imports` or its whole IRI; "" for any other token."""
     if word.startswith(f"<{WM}"):

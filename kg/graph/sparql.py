@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from kg.graph import ontology, query_text, view
 from kg.graph.bindings import bound
+from kg.graph.repository import iris_of
 from kg.model import limits, names
 from kg.model.errors import Refused, StoreError
 from kg.store.workspace import Workspace
@@ -53,6 +54,8 @@ def run(
     used = {query_text.term_of(token.text) for token in query_text.tokens(query)} - {""}
     for hint in _hints(used, verbs):
         workspace.warn(hint)
+    if query_text.has_from(query):
+        query = query_text.without_from(query, iris_of(workspace).repository)
     if bindings:
         query = bound(workspace, query, bindings)
     if paths := ontology.paths(used, verbs):

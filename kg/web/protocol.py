@@ -8,6 +8,8 @@ from kg.model import limits
 from kg.model.errors import Refused
 
 _ALIASES = {"application/json": ("json", "jsonld"), "application/xml": ("xml", "rdfxml")}
+_FORM = "application/x-www-form-urlencoded"
+_NO_GRAPH = ("", "urn:x-rdflib:default")  # how a blank form and rdflib's Dataset ask for the default one
 _PREFERRED = (*ANY_FORMAT, *(name for name in FORMATS if name not in ANY_FORMAT))
 
 
@@ -21,7 +23,7 @@ class Query(NamedTuple):
 def query_in(method: str, query_string: bytes, content_type: str, body: bytes) -> Query:
     media_type = content_type.partition(";")[0].strip().lower() if method == "POST" else ""
     try:
-        form = body if media_type == "application/x-www-form-urlencoded" else b""
+        form = body if media_type == _FORM else b""
         fields = parse_qs((query_string + b"&" + form).decode(), keep_blank_values=True, errors="strict")
         if media_type == "application/sparql-query":
             fields.setdefault("query", []).append(body.decode("utf-8-sig"))
@@ -29,16 +31,16 @@ def query_in(method: str, query_string: bytes, content_type: str, body: bytes) -
         raise Refused("bad_query", "The request is not UTF-8.") from None
     if "update" in fields or media_type == "application/sparql-update":
         raise Refused("forbidden_query", "This endpoint is read-only, and takes no update.")
-    if method == "POST" and not form and media_type != "application/sparql-query":
+    if method == "POST" and media_type not in (_FORM, "application/sparql-query"):
         raise Refused("bad_media_type", "POST a form with `query`, or application/sparql-query.")
     if len(fields.get("query", ())) != 1:
         raise Refused("bad_query", "Give exactly one `query`.")
-    if "named-graph-uri" in fields:
+    if any(fields.get("named-graph-uri", ())):
         raise Refused("bad_dataset", "The model is the default graph, and there is no named one.")
     if any("=" not in pair for pair in fields.get("bind", ())):
         raise Refused("bad_binding", "`bind` takes VARIABLE=VALUE.")
     bindings = dict(pair.split("=", 1) for pair in fields.get("bind", ()))
-    graphs = list(filter(None, fields.get("default-graph-uri", ())))
+    graphs = [graph for graph in fields.get("default-graph-uri", ()) if graph not in _NO_GRAPH]
     return Query(fields["query"][0], bindings, _number(fields.get("timeout", [""])[0]), graphs)
 
 

@@ -28,6 +28,18 @@ def test_rdflib_can_query_it(served, method):
     assert len(graph.query(USERS.replace("SELECT ?name", "CONSTRUCT WHERE")).graph) == 2
 
 
+@pytest.mark.filterwarnings("ignore:Dataset.default_context")  # rdflib warns of its own use of it
+def test_the_model_is_the_default_graph_and_goes_by_the_repositorys_iri(served):
+    own, store = "urn:world-model:repository:shop", SPARQLStore(f"{served}sparql")
+    for graph, clauses in [
+        (rdflib.Dataset(store), ""),
+        (rdflib.Graph(store, identifier=own), ""),
+        (rdflib.Graph(store), f"from <urn:other> FROM <{own}> FROM NAMED <{own}>"),
+    ]:
+        assert [str(name) for (name,) in graph.query(USERS.replace("{", clauses + "{"))] == ["auth/hash.py"]
+    assert not list(store.query(USERS.replace("{", "FROM <urn:other> {")))
+
+
 def test_curl_can_query_it(served):
     def curl(*arguments):
         command = [need_program("curl"), "-sSf", *arguments, f"{served}sparql"]
@@ -64,6 +76,7 @@ def test_refusals_have_a_status_and_a_code(served):
             ({"data": {"query": ["ASK {}", "ASK {}"]}}, 400, "bad_query"),
             ({"data": {**ask, "timeout": "nan"}}, 400, "bad_timeout"),
             ({"data": {**ask, "default-graph-uri": "urn:other"}}, 400, "bad_dataset"),
+            ({"headers": {"Content-Type": "application/x-www-form-urlencoded"}}, 400, "bad_query"),
             ({"json": ask}, 415, "bad_media_type"),
             ({"data": ask, "headers": {"Accept": "image/png"}}, 406, "bad_format"),
             ({"data": ask, "headers": {"Accept": "text/turtle"}}, 406, "bad_format"),
