@@ -58,8 +58,9 @@ class _Login(httpx2.Auth):
             try:
                 yield digest.send(response)
                 return
-            except StopIteration:  # no Digest challenge
-                if response.status_code != 401:
+            except StopIteration:  # no Digest challenge; some stores forbid a stranger without asking
+                is_stranger = "authorization" not in request.headers
+                if response.status_code != 401 and not (response.status_code == 403 and is_stranger):
                     return
             self._basic_origins.add(origin)
         yield from self._basic.auth_flow(request)
@@ -171,7 +172,8 @@ class Connection:
             target = answer.headers.get("location", "").partition("?")[0].rpartition("@")[2]
             advice = "kg follows no redirect. If you trust that address, give it instead."
             return Refused("remote_redirect", f"{said}, and points to {self._redacted(target)}. {advice}")
-        said += f": {self._redacted(answer.content[:20_000].decode('utf-8', 'replace'))}."
+        body = answer.content[:20_000].decode("utf-8", "replace").strip()
+        said += f": {self._redacted(body)}." if body else "."
         if answer.status in _PASSING:
             return StoreError("remote_failed", said)
         return Refused("remote_refused", said + " Check the URL." * (answer.status in (404, 405, 415)))

@@ -14,7 +14,7 @@ from kg.graph import export
 from kg.graph.connection import Connection, checked_url, not_an_endpoint
 from kg.graph.repository import iris_of
 from kg.graph.terms import OWL
-from kg.model.errors import KgError, StoreError
+from kg.model.errors import KgError, Refused, StoreError
 from kg.store.workspace import Workspace
 
 # Each pushed graph says of its repository which model it holds, so the stamp is swapped in with the data.
@@ -37,7 +37,7 @@ _LAYOUTS = (
 class Addresses(NamedTuple):
     store: URL
     query: URL
-    update: URL
+    updates: list[URL]  # the likeliest first
 
 
 class Pushed(NamedTuple):
@@ -54,9 +54,9 @@ def addresses(store: str, query: str | None = None, update: str | None = None) -
     for ending, *others in _LAYOUTS:
         if path.endswith(ending):
             usual = [url.copy_with(path=path.removesuffix(ending) + other) for other in others]
-    return Addresses(
-        url, checked_url(query) if query else usual[0], checked_url(update) if update else usual[1]
-    )
+    query_url = checked_url(query) if query else usual[0]
+    updates = [checked_url(update)] if update else [usual[1], query_url] if query else [usual[1]]
+    return Addresses(url, query_url, list(dict.fromkeys(updates)))
 
 
 def push(
@@ -75,12 +75,12 @@ def push(
         triples += 1
         if held == [stamp] and target.count(graph) == triples:
             return Pushed(graph, triples, sent=False)
-        target.drop_abandoned()
         staging = f"{target.staging_prefix}{int(time.time())}-{os.urandom(6).hex()}"
-        target.drop(staging)  # a store that takes no update says so before the upload, not after
+        target.find_update_address(staging)
+        target.drop_abandoned()
         try:
             # Small, and first: a login is settled before any large upload, and the graph can be found again.
-            target.add(staging, f'<{graph}> {STAMP} "{stamp}" .\n'.encode())
+            target.create(staging, f'<{graph}> {STAMP} "{stamp}" .\n'.encode())
             sent = 1
             for chunk in _chunks(model):
                 target.add(staging, chunk)
@@ -122,6 +122,7 @@ class _Target:
 
     def __init__(self, connection: Connection, to: Addresses, graph: str) -> None:
         self.connection, self.to, self.graph = connection, to, graph
+        self.update_url = to.updates[0]
         self.staging_prefix = f"{_STAGING}{hashlib.sha256(graph.encode()).hexdigest()[:16]}:"
 
     def _column(self, query: str) -> list[str]:
@@ -138,13 +139,33 @@ class _Target:
                 return int(number)
         raise not_an_endpoint(self.to.query)
 
+    def create(self, graph: str, triples: bytes) -> None:
+        """The protocol lets a store answer 404 to a POST to a graph that it lacks."""
+        self._upload("PUT", graph, triples)
+
     def add(self, graph: str, triples: bytes) -> None:
+        self._upload("POST", graph, triples)
+
+    def _upload(self, method: str, graph: str, triples: bytes) -> None:
         # N-Triples is Turtle, which is the one type that every store must take.
         url = self.to.store.copy_set_param("graph", graph)
-        self.connection.send("POST", url, content=triples, headers={"Content-Type": "text/turtle"})
+        self.connection.send(method, url, content=triples, headers={"Content-Type": "text/turtle"})
 
-    def drop(self, graph: str) -> None:
-        self.connection.update(self.to.update, f"DROP SILENT GRAPH <{graph}>", retry=False)
+    def find_update_address(self, unused_graph: str) -> None:
+        """A store that takes no update says so before the upload, not after."""
+        refusals = []
+        for url in self.to.updates:
+            self.update_url = url
+            try:
+                return self.drop(unused_graph, retry=True)
+            except Refused as refusal:
+                if refusal.code != "remote_refused":
+                    raise
+                refusals.append(refusal.detail)
+        raise Refused("remote_refused", f"{refusals[0]} Give the store's update URL as --update.")
+
+    def drop(self, graph: str, *, retry: bool = False) -> None:
+        self.connection.update(self.update_url, f"DROP SILENT GRAPH <{graph}>", retry=retry)
 
     def drop_abandoned(self) -> None:
         """A recent staging graph may belong to a push that is still running."""
@@ -158,7 +179,7 @@ class _Target:
         """Never repeated: a second MOVE, from a graph that has gone, would empty the target."""
         failure = ""
         try:
-            self.connection.update(self.to.update, f"MOVE <{staging}> TO <{self.graph}>", retry=False)
+            self.connection.update(self.update_url, f"MOVE <{staging}> TO <{self.graph}>", retry=False)
         except KgError as error:
             failure = f"{error.detail} "
         if self.stamps() != [stamp] or self.count(self.graph) != triples:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from httpx2 import URL
 
-from kg.graph import query_text, sparql, terms
+from kg.graph import ontology, query_text, sparql, terms
 from kg.graph.bindings import bound
 from kg.graph.connection import Answer, Connection, checked_url, not_an_endpoint
 from kg.graph.push import STAMP, STAMP_PREFIX
@@ -14,6 +14,7 @@ from kg.graph.repository import iris_of
 from kg.graph.sparql import FORMATS, Result
 from kg.model import names
 from kg.model.errors import Refused
+from kg.model.vocabulary import BUILT_IN
 from kg.store.workspace import Workspace
 
 EVERY = "all"
@@ -24,6 +25,7 @@ _PUSHED = (
     f"SELECT DISTINCT ?graph {{ GRAPH ?graph {{ ?repository {STAMP} ?stamp }} "
     f'FILTER (STR(?graph) = STR(?repository) && STRSTARTS(STR(?stamp), "{STAMP_PREFIX}")) }}'
 )
+_VERBS = f"SELECT DISTINCT ?verb {{ ?verb a <{terms.WM}Verb> }}"
 
 Dataset = Mapping[str, Sequence[str]]
 
@@ -49,12 +51,22 @@ def run(
         dataset = _dataset(workspace, query, pushed, repository)
         if bindings:
             query = bound(workspace, query, bindings, lambda typed: _find(connection, url, dataset, typed))
-        query = query_text.with_prefixes(query)
+        query = query_text.with_prefixes(_spelt_out(connection, url, dataset, query))
         answer = connection.query(url, query, FORMATS[format_], dataset, retry=False)
     _check_answer(url, answer, format_)
     if "x-sparql-maxrows" in answer.headers or "x-sql-state" in answer.headers:  # Virtuoso's two signs
         workspace.warn("The store cut this result short, at its own limit on rows or time.")
     return Result(FORMATS[format_], answer.content)
+
+
+def _spelt_out(connection: Connection, url: URL, dataset: Dataset, query: str) -> str:
+    """No store is asked to infer: groups of verbs and inverses become paths, as in a local query."""
+    used = {query_text.term_of(token.text) for token in query_text.tokens(query)} - {""}
+    if not ontology.paths(used, BUILT_IN):
+        return query
+    declared = connection.select(url, _VERBS, dataset, retry=False)  # a team may have added its own
+    verbs = {*BUILT_IN, *(row["verb"].removeprefix(terms.WM) for row in declared if row)}
+    return query_text.with_paths(query, ontology.paths(used, list(filter(str.isidentifier, verbs))))
 
 
 def _check_answer(url: URL, answer: Answer, format_: str) -> None:
@@ -71,7 +83,7 @@ def _check_answer(url: URL, answer: Answer, format_: str) -> None:
 def _dataset(workspace: Workspace, query: str, pushed: list[str], repository: str | None) -> Dataset:
     """Stores differ on what the default graph holds, so it is always named."""
     tokens = query_text.tokens(query)
-    if repository is None and (not pushed or any(token.text.upper() == "FROM" for token in tokens)):
+    if repository is None and (not pushed or query_text.has_from(query)):
         return {}
     own = iris_of(workspace).repository
     if repository == EVERY or (repository is None and any(t.variable == "repository" for t in tokens)):

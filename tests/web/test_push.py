@@ -78,7 +78,10 @@ def pair(tmp_path_factory):
     shop.json("dead-end", "capture", "-", stdin=DEAD_END)
     task = shop.json("task", "create", "Greet people")
     shop.json("task", "think", task["id"], "--type", "plan", "Say hello")
+    shop.commit()
     shop.edit("shop/mail.py", "print(address)", "print('hello', address)").build()
+    shop.write({"shop/greeting.py": ""}).commit()
+    shop.json("co-edits", "shop/mail.py")
     shop.json("note", ODD, "--about", "hash_pw")
     return shop, built(
         folder / "till", {**SHOP, "requirements.txt": "bcrypt\nrich\n", "pin.py": "import yaml"}
@@ -132,6 +135,30 @@ def test_one_query_says_which_repositories_use_a_package_and_where_that_is_unpro
     assert not repo.workspace().has_store
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "?a wm:importedBy ?b",
+        "?a wm:dependency ?b",
+        "?a wm:relation ?b",
+        "?b wm:name 'auth/hash.py' . ?a wm:codeDependency+ ?b",
+    ],
+)
+def test_groups_of_verbs_and_inverses_answer_as_they_do_locally(outside, pair, pattern):
+    shop, query = pair[0], f"SELECT DISTINCT ?a ?b {{ {pattern} }} ORDER BY STR(?a) STR(?b)"
+    shop.json("push", outside.store)
+    there = rows(shop, query, "--endpoint", outside.query)
+    assert there and there == rows(shop, query)
+
+
+def test_a_linked_worktree_pushes_to_the_graph_of_its_main_checkout(oxigraph, small, tmp_path):
+    small.commit()
+    small.git("worktree", "add", "-q", str(tmp_path / "feature"))
+    linked = Repo(tmp_path / "feature", git=False)
+    linked.build()
+    assert linked.json("push", oxigraph.store)["graph"] == small.json("push", oxigraph.store)["graph"]
+
+
 def test_only_a_changed_model_is_sent_and_it_replaces_the_old(outside, small):
     first = small.kg("push", outside.store, "--json")
     assert first.json["sent"] and first.err.count("Sent ") > 1
@@ -157,7 +184,7 @@ def test_a_push_cut_off_half_way_leaves_the_old_graph(outside, small, monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(push._Target, "add", failing)
         if fault == "killed":  # with no chance to clean up
-            patch.setattr(push._Target, "drop", lambda target, graph: None)
+            patch.setattr(push._Target, "drop", lambda target, graph, retry=False: None)
         cut = small.kg("push", outside.store)
     assert cut.code == 130 if fault == "killed" else "push_incomplete" in cut.err
     assert len(staging_graphs(outside)) == (fault == "killed")
@@ -187,7 +214,7 @@ def gateway(behind, intercept):
 
             def forward():
                 url = behind.store.removesuffix("/store") + self.path
-                return httpx2.post(url, content=self.body, headers=headers)
+                return httpx2.request(self.command, url, content=self.body, headers=headers)
 
             if own := intercept(self, forward):
                 answer = httpx2.Response(own[0], text=str(self.headers))
@@ -198,6 +225,9 @@ def gateway(behind, intercept):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(answer.content)
+
+        def do_PUT(self):
+            self.do_POST()
 
         def log_message(self, *arguments):
             pass
@@ -237,6 +267,39 @@ def test_credentials_are_sent_and_never_shown_or_kept(oxigraph, small, monkeypat
     kept = b"".join(path.read_bytes() for path in small.root.rglob("*") if path.is_file())
     for secret in ("fake-0000", header.partition(" ")[2]):
         assert secret not in pushed.out + pushed.err and secret.encode() not in kept
+
+
+def test_a_strict_store_takes_a_push(oxigraph, small, monkeypatch):
+    """It forbids strangers with no challenge, appends only to a graph it has, and fails one update."""
+    monkeypatch.setenv("KG_STORE_USER", "ada")
+    monkeypatch.setenv("KG_STORE_PASSWORD", "fake-0000")
+    graphs, failures = set(), [503]
+
+    def intercept(request, forward):
+        if "Authorization" not in request.headers:
+            return 403, {}
+        if request.command == "PUT":
+            graphs.add(request.path)
+        if "graph=" in request.path and request.path not in graphs:
+            return 404, {}
+        return (failures.pop(), {}) if failures and request.path == "/update" else None
+
+    with gateway(oxigraph, intercept) as url:
+        pushed = small.json("push", url)
+    assert rows(small, COUNT, "--endpoint", oxigraph.query) == [{"n": pushed["triples"]}]
+
+
+def test_updates_go_to_the_given_endpoint_if_the_usual_address_takes_none(oxigraph, small):
+    def intercept(request, forward):
+        if request.path == "/update":
+            return 404, {}
+        if request.path == "/both":
+            request.path = "/update" if request.body.startswith(b"update=") else "/query"
+        return None
+
+    with gateway(oxigraph, intercept) as url:
+        assert "--update" in small.json("push", url, code=2)["detail"]
+        assert small.json("push", url, "--endpoint", url.replace("/store", "/both"))["sent"]
 
 
 def test_no_redirect_is_followed(oxigraph, small, monkeypatch):
