@@ -15,12 +15,19 @@ MEDIA_TYPES = {
     ".svg": "image/svg+xml",
     ".txt": "text/plain",
 }
+_ENTRY = "main.js"
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w-]+\.js)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|const) (\w+))", re.MULTILINE)
 
 
 def files() -> dict[str, bytes]:
-    """By their path in a URL."""
+    """By their path in a URL. The explorer's modules come as one script."""
+    sources = _sources()
+    kept = {name: content for name, content in sources.items() if "/" in name or not name.endswith(".js")}
+    return kept | {_ENTRY: _linked(sources, _ENTRY).encode()}
+
+
+def _sources() -> dict[str, bytes]:
     found = {}
     for folder in ("", "vendor/"):
         for name in sorted(os.listdir(os.path.join(FOLDER, folder))):
@@ -30,8 +37,8 @@ def files() -> dict[str, bytes]:
     return found
 
 
-def linked(modules: dict[str, bytes], entry: str) -> str:
-    """The modules as one classic script, since browsers load no module from a file:// page.
+def _linked(modules: dict[str, bytes], entry: str) -> str:
+    """One classic script: a file:// page can load no module, and a served one would fetch them in rounds.
 
     It knows the two forms that the explorer uses: named imports, and `export` before a declaration.
     """

@@ -19,6 +19,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from kg.answers import whole_model
 from kg.graph import sparql, view
 from kg.graph.repository import iris_of
 from kg.model import limits, names
@@ -58,6 +59,11 @@ class _Doors:
         self._reading = threading.Lock()
         self._querying = threading.Lock()
 
+    def prepare_map(self) -> None:
+        """The map reads every fact, which can be done while a person is still opening the browser."""
+        with suppress(KgError), self._reading, self._workspace() as workspace:
+            self._documents.get(workspace, workspace.store, "map", "")
+
     async def file(self, request: Request) -> Response:
         name = request.path_params["name"] or "index.html"
         if name not in self._files:
@@ -89,7 +95,7 @@ class _Doors:
                 raise Refused("bad_dataset", f"The only graph here is {own}.")
             with self._reading:
                 view.update(workspace)
-            return sparql.run(workspace, query.text, query.bindings, formats, query.timeout)
+            return whole_model.ask(workspace, query.text, query.bindings, formats, query.timeout)
 
 
 def _refuse_foreigners(headers: Headers, path: str) -> None:
@@ -119,6 +125,7 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
 
 def application(workspace: Workspace) -> Starlette:
     doors = _Doors(workspace)
+    threading.Thread(target=doors.prepare_map, daemon=True).start()
     routes = [
         Route("/sparql", doors.endpoint, methods=["GET", "POST"]),
         Route("/api/{kind}", doors.document),

@@ -15,7 +15,6 @@ from kg.web.documents import Documents
 
 _FACTS_PER_SHARD = 500
 _SHARDED = ("map", "entity", "fact", "record")
-_ENTRY = "main.js"
 
 
 def files(workspace: Workspace) -> Iterator[tuple[str, bytes]]:
@@ -27,12 +26,10 @@ def files(workspace: Workspace) -> Iterator[tuple[str, bytes]]:
         own.pop("index.html")
         .decode()
         .replace("<html ", f'<html data-shards="{shards}" ')
-        .replace('type="module"', "defer")
         .replace("<title>", f'<meta http-equiv="Content-Security-Policy" content="{assets.POLICY}">\n<title>')
     )
     yield "index.html", page.encode()
-    yield _ENTRY, assets.linked(own, _ENTRY).encode()
-    yield from ((name, content) for name, content in own.items() if "/" in name or not name.endswith(".js"))
+    yield from own.items()
 
 
 def _data(workspace: Workspace, state: State, shards: int) -> Iterator[tuple[str, bytes]]:

@@ -87,6 +87,22 @@ def test_the_map_opens_down_to_symbols(page, site):
     shows(page, "Hasher.check", "auth/hash.py::hash_pw")
 
 
+def test_pointing_at_a_box_shows_the_arrows_that_a_crowded_map_leaves_out(browser, repo, tmp_path):
+    modules = "abcdefg"
+    repo.write({f"{own}.py": f"import {', '.join(modules.replace(own, ''))}\n" for own in modules}).build()
+    repo.json("export", "--format", "html", "-o", tmp_path / "site")
+    with browser.new_page() as page:
+        page.goto((tmp_path / "site/index.html").as_uri())
+        expect(page.locator(".caption")).to_contain_text("of 42 arrows")
+        visible = f"{GRAPH}.edges(':visible').length"
+        at_rest = page.evaluate(visible)
+        for name in ("f.py", "g.py", "f.py"):
+            page.locator("a.place", has_text=name).focus()
+            assert page.evaluate(f"{GRAPH}.edges('.near:visible').length") == 12
+        page.locator("#search").focus()
+        assert page.evaluate(visible) == at_rest < 42
+
+
 def test_search_by_keyboard_leads_to_an_entity_and_a_fact(page):
     page.keyboard.press("/")
     page.keyboard.type("bcrypt")

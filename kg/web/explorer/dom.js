@@ -33,7 +33,8 @@ export function href(view, key = "", parameters = {}) {
   return `#/${view}${path && "/"}${path}${query && "?"}${query}`;
 }
 
-export const number = (value) => value.toLocaleString("en");
+// For counts. The first `toLocaleString` of a page loads the browser's locale data, which is slow.
+export const number = (value) => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const spaced = (name) => name.replaceAll(/[_-]/g, " ");
 

@@ -84,7 +84,7 @@ export function draw(container, level, open) {
     position: { x: box.x, y: box.y },
     classes: [box.kind, statusOf(box)],
   }));
-  const edges = arrows.map((arrow) => {
+  const edgeOf = (arrow) => {
     const status = statusOf(arrow);
     const data = {
       source: ids.get(arrow.source),
@@ -94,10 +94,12 @@ export function draw(container, level, open) {
       label: status === "unverified" ? number(total(arrow)) : `${MARKS[status]} ${number(arrow[status])}`,
     };
     return { data, classes: [status, arrow.strong ? "strong" : "weak"] };
-  });
+  };
+  // Most arrows show only when a box is pointed at, and styling them all would delay the first picture.
+  const waiting = new Set(arrows.filter((arrow) => !arrow.strong));
   const graph = window.cytoscape({
     container,
-    elements: { nodes, edges },
+    elements: { nodes, edges: arrows.filter((arrow) => arrow.strong).map(edgeOf) },
     style: styles(),
     layout: { name: "preset", fit: false },
     minZoom: 0.2,
@@ -115,6 +117,8 @@ export function draw(container, level, open) {
     graph.batch(() => {
       graph.elements().removeClass("near far");
       if (!ids.has(name)) return;
+      const own = arrows.filter((arrow) => (arrow.source === name || arrow.target === name) && waiting.delete(arrow));
+      graph.add(own.map(edgeOf));
       const near = graph.getElementById(ids.get(name)).closedNeighborhood().addClass("near");
       graph.elements().difference(near).addClass("far");
     });

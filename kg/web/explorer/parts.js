@@ -29,7 +29,7 @@ export const code = (text) => el("code", null, text);
 /** The path recedes, so that the eye finds the last part of the name. */
 export function entityLink(name) {
   const cut = name.includes("::") ? name.indexOf("::") + 2 : name.lastIndexOf("/", name.length - 2) + 1;
-  return el("a.name", { href: href("entity", name) }, el("span.path", null, name.slice(0, cut)), name.slice(cut));
+  return el("a.name", { href: href("entity", name) }, el("span.path", null, name.slice(0, cut)), el("wbr"), name.slice(cut));
 }
 
 export function bar(counts) {

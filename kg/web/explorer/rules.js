@@ -41,7 +41,7 @@ export async function contradictionsView({ parameters }) {
 export async function rulesView() {
   const { rules } = await load("rules");
   const cells = (rule) => [
-    [recordLink(rule), el("br"), quiet(rule.severity)],
+    [el("span.rule", null, recordLink(rule)), el("br"), quiet(rule.severity)],
     [rule.meaning, el("br"), quiet(rule.message)],
     [badge(rule.status), el("br"), quiet(`from ${rule.origin}`)],
     rule.open
