@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from kg.model import names
 from kg.model.claims import Fact
+from kg.model.vocabulary import FILE_VERBS
 from kg.rules.edges import module_around, module_holding
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
 
-FILE_VERBS = ("imports", "includes")
 SYMBOL_VERBS = ("calls", "implements", "uses", "reads")
 _LINKED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")  # callers include a header, and never these
 

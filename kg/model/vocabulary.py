@@ -7,6 +7,8 @@ from kg.model.errors import Refused
 from kg.model.names import KINDS, Ref
 from kg.model.verb_table import RESERVED_TERMS, VERB_TABLE
 
+FILE_VERBS = ("imports", "includes")  # by which one file loads another
+
 
 class Verb(NamedTuple):
     name: str

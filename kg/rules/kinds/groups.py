@@ -3,13 +3,12 @@
 from functools import cache
 from typing import Any
 
+from kg.model.vocabulary import FILE_VERBS
 from kg.model.words import some_of
 from kg.rules.crossings import Crossing
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
-
-_JOINING = ("imports", "includes")
 
 
 def _parts(value: Any) -> list[list[str]]:
@@ -34,7 +33,7 @@ def parts_of(table: Table) -> list[list[str]]:
 
 
 def _verbs(table: Table) -> list[str]:
-    return [table["predicate"]] if "predicate" in table else list(_JOINING)
+    return [table["predicate"]] if "predicate" in table else list(FILE_VERBS)
 
 
 def _labels(table: Table) -> list[str]:
