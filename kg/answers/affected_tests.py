@@ -137,7 +137,11 @@ class _Chooser:
             return
         self._widened.add(path)
         is_measured = path in self._coverage.versions
-        for file in self._test_files_among(reach([path], self._graph.dependents).distance):
+        importers = list(self._test_files_among(reach([path], self._graph.dependents).distance))
+        if not importers and path in self._coverage.imports:
+            for file in sorted(self._by_file):
+                self._add(file, WIDENED, f"{path} was imported in a way that no scan sees")
+        for file in importers:
             is_wider = is_conftest(path) or (is_measured and file in self._by_file and file != path)
             self._add(file, *((WIDENED, reason) if is_wider else (GRAPH, "")))
         self._add_those_that_ran(

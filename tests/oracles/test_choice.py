@@ -216,3 +216,10 @@ def test_a_test_that_escapes_coverage_is_always_chosen(shop):
     cover(shop.write({"tests/test_z.py": escapes}))
     widened = {f"tests/test_z.py::test_{name}": "widened" for name in ("worker", "untraced")}
     assert chosen(shop, "discount") == {TOTAL: "coverage", **widened}
+
+
+def test_code_that_an_unseen_import_runs_widens_the_choice(shop):
+    plugin = "from shop import till\nX = till.discount()\n"
+    test = "def test_load():\n    assert __import__('plug'.lower()).X\n"
+    cover(shop.write({"plug.py": plugin, "tests/test_load.py": test}))
+    assert chosen(shop, "discount")["tests/test_load.py"] == "widened"
