@@ -96,6 +96,8 @@ def ask(workspace: Workspace, question: str, kind: str = "", only: str = "", lim
         facts=not direct,
     )
     records = [*found.notes, *found.records]
+    if len(kept) == 1 and "/" in kept[0] and named.get(0):  # a path: sharing its folder is no match
+        records = [r for r in records if r.kind == "rule" or kept[0].removeprefix("./") in str(r.data)]
     if kind == "constraint" and not has_words:
         records = live_rules(state)
     elif kind == "constraint":

@@ -163,8 +163,15 @@ def test_confidence_follows_the_rule_and_what_the_scan_traced(client, shop):
 
 def test_a_correction_is_found_with_both_versions(client):
     correct(client, "web/a.js", "var a = 1;", "const a = 1;")
+    client("record_decision", session_id="s", decision_type="approval", file_path="shop/mail.py")
     found = [fact["fact_text"] for fact in client("query_fact", query="web/a.js")["facts"]]
     assert "Corrected in web/a.js: `var a = 1;` became `const a = 1;`." in found
+    assert "Reported approval in shop/mail.py." in client.text("query_fact", query="shop/mail.py")
+    assert "Reported approval" not in client.text("query_fact", query="shop/signup.py")
+    for query in ("web/a.js", "shop/mail.py"):
+        facts = client("query_fact", query=query)["facts"]
+        answer, ids = "".join(f"- {fact['fact_text']}\n" for fact in facts), [fact["id"] for fact in facts]
+        assert client("verify_retrieval", query=query, answer=answer, fact_ids=ids)["confidence"] == "HIGH"
 
 
 def test_history_follows_renames_skips_sweeps_and_forgets_rebased_commits(client, shop):

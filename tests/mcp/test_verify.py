@@ -25,6 +25,8 @@ TRUE = [
     "sign_up calls the following functions:\n1. `send_mail`\n2. `hash_pw`",
     "sign_up calls: send_mail, hash_pw",
     "Here is what I found:\n- sign_up calls hash_pw\n- auth/hash.py depends on bcrypt",
+    "sign_up calls hash_pw on line 7 of shop/signup.py.",
+    "sign_up depends on auth/hash.py, which contains the function hash_pw.",
     "Both sign_up and the Hasher class call hash_pw.",
 ]
 NOT_SHOWN = [
@@ -52,6 +54,10 @@ NOT_SHOWN = [
         "auth/hash.py depends on shop/signup.py.",
         "shop/signup.py is a dependency of auth/hash.py.",
         "Hasher calls send_mail.",
+        "sign_up calls hash_pw on line 7 of auth/hash.py.",
+        "hash_pw depends on shop/signup.py.",
+        "auth/hash.py depends on auth/hash.py.",
+        "shop/signup.py contains hash_pw.",
     ),
     *(
         "",

@@ -11,7 +11,7 @@ _SYNONYMS = {
     "includes": ("include included",),
     "references": ("reference referenced", "refer_to referred_to"),
     "depends_on": ("depend_on depended_on", "rely_on relied_on"),
-    "provides": ("provide provided", "define defined", "declare declared"),
+    "provides": ("provide provided", "define defined", "declare declared", "contain -"),
     "uses": ("use used", "make_use_of -"),
     "implements": ("implement implemented", "extend extended", "inherit_from -", "subclass subclassed"),
     "executes": ("execute executed",),
@@ -243,7 +243,8 @@ class _Reader:
             objects = list(filter(None, [self.name()]))
         self.take("directly")
         line = self.matching(r"\d{1,9}", "on line", "at line", "line")
-        place = f":{line}" if line else self.matching(_PLACE, "at", "in", "see")
+        file = self.matching(r"[^:]*[./][^:]*", "of", "in") if line else ""
+        place = f"{file}:{line}" if line else self.matching(_PLACE, "at", "in", "see")
         pairs = [(b, a) if verb.is_passive else (a, b) for a in subjects for b in objects]
         return [Statement(a, verb.name, b, verb.negated, place) for a, b in pairs], objects
 

@@ -89,8 +89,14 @@ class _Reading:
             self.statement.verb in _CODE and names.file_of(name) in self.subjects
         )
 
+    def _reaches_into(self, fact: Fact) -> bool:
+        """What calls into another file depends on that file."""
+        file = names.file_of(fact.object)
+        is_wide = self.statement.verb in ("uses", "depends_on")
+        return is_wide and file in self.objects and file != names.file_of(fact.subject)
+
     def fits(self, fact: Fact) -> bool:
-        ends = self.has_subject(fact.subject) and fact.object in self.objects
+        ends = self.has_subject(fact.subject) and (fact.object in self.objects or self._reaches_into(fact))
         return ends and _says(fact, self.statement.verb)
 
     def is_placed(self, fact: Fact) -> bool:

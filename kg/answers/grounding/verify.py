@@ -22,6 +22,7 @@ HIGH, MEDIUM, LOW = "HIGH", "MEDIUM", "LOW"
 _MEDIUM_FROM = 0.7
 _MOST_CITED = 500
 _MOST_STATEMENTS = 500
+_LOGS = ("correction", "decision")  # they tell of the past, so they cannot go stale
 _UNREAD = Finding(UNSUPPORTED, "kg cannot check this wording; say it as `A calls B`, or quote a cited note")
 
 
@@ -88,7 +89,7 @@ class _Checker:
         self.quotable = [
             (list(map(_plain, grammar.sentences(text))), held)
             for held in cited
-            if isinstance(held, Record) and held.status and not held.flagged
+            if isinstance(held, Record) and (held.status or held.kind in _LOGS) and not held.flagged
             for text in (text_of(held), held.data.get("message", ""))
         ]
         self.asked = grammar.asked(question, self.known)
@@ -119,7 +120,7 @@ class _Checker:
         self.topic = grammar.topic_of(statements, sentence)
         if source and not self._is_about_code(statements):
             is_live = source.status != STALE and not is_lifted(source)
-            reason = f"quotes a {source.kind} that is {source.status}"
+            reason = f"quotes a {source.kind} that is {source.status or 'only reported'}"
             yield Claim(sentence, Finding(SUPPORTED if is_live else CONTRADICTED, reason, source.id))
         elif not statements or len(statements) > self.budget:
             yield Claim(sentence, _UNREAD)
