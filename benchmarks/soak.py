@@ -149,7 +149,8 @@ class Crowd:
                 try:
                     role(self._log, f"soak{number}x{step}", chance)
                 except Failed as failure:
-                    self._log.add("failed", str(failure))
+                    # To be told to try again breaks no promise, and an overloaded machine can cause it.
+                    self._log.add("busy" if "store_busy" in str(failure) else "failed", str(failure))
         except Exception:
             self._log.add("failed", traceback.format_exc())
         finally:
@@ -262,6 +263,7 @@ def soak(writers: int, wanted: int, seed: int) -> dict[str, object]:
         "writes acknowledged": len(acknowledged),
         "of those, builds": sum(key.endswith("code") for key in acknowledged),
         "writes cut short": len(log.read("tried")) - len(acknowledged),
+        "requests refused as busy": len(log.read("busy")),
         "SPARQL queries checked": queries["sparql"],
         "look-ups checked": queries["look-up"],
         "problems": broken_promises(log),

@@ -37,7 +37,7 @@ def locked(folder: str, name: str, wait: float) -> Iterator[None]:
                     "store_busy", f"Another kg process has held the {name} lock for {wait:g} s. Try again."
                 )
             time.sleep(pause)
-            pause = min(pause * 1.5, 0.02)
+            pause = min(pause * 1.5, 0.004)  # any longer, and newcomers would keep getting in first
         yield
     finally:
         os.close(descriptor)

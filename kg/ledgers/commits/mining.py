@@ -10,6 +10,7 @@ from kg.ledgers.commits.asking import PREFIX
 from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
 from kg.model import changes, limits
 from kg.model.actors import SCANNER
+from kg.model.errors import StoreError, unwritable
 from kg.model.events import Change, timestamp
 from kg.store import journal
 from kg.store.locks import locked
@@ -23,6 +24,15 @@ _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 def mine(workspace: Workspace) -> None:
     """Store the latest commits. Those that a rebase or their age put out of reach lose their paths."""
+    try:
+        _mine(workspace)
+    except StoreError as error:
+        if error.code != "store_unwritable":
+            raise
+        workspace.warn("The store cannot be written, so co-edits and past fixes may be out of date.")
+
+
+def _mine(workspace: Workspace) -> None:
     if not (head := head_commit(workspace.root)):
         return
     store = workspace.create_store()
@@ -36,11 +46,14 @@ def mine(workspace: Workspace) -> None:
         if mined == head:
             return
         proposed = list(_differences(workspace, mined, head))
-        for start in range(0, len(proposed), _PER_TRANSACTION):
-            write_side_file(bookmark, b"")  # renames must not be applied twice
-            store.submit(SCANNER, *proposed[start : start + _PER_TRANSACTION])
-        position = journal.head(store)
-        write_side_file(bookmark, f"{head} {position.seq} {position.hash}".encode())
+        try:
+            for start in range(0, len(proposed), _PER_TRANSACTION):
+                write_side_file(bookmark, b"")  # renames must not be applied twice
+                store.submit(SCANNER, *proposed[start : start + _PER_TRANSACTION])
+            position = journal.head(store)
+            write_side_file(bookmark, f"{head} {position.seq} {position.hash}".encode())
+        except OSError as error:
+            raise unwritable(bookmark, error) from None
 
 
 def _differences(workspace: Workspace, mined: str, head: str) -> Iterator[Change]:
