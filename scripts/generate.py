@@ -1,4 +1,4 @@
-"""Write every file that follows from `ontology/`, `shapes/` and the record types.
+"""Write every file that follows from `ontology/`, `shapes/`, the record types, the commands and the limits.
 
 Run it after changing any of those. `tests/graph/test_generated.py` fails while a file is out of date.
 """
@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import owlrl
+import reference
 from rdflib import OWL, RDF, RDFS, SH, Graph, URIRef
 
 from kg.graph import ontology, shape_text
@@ -82,6 +83,8 @@ def generated() -> dict[Path, str]:
         ROOT / "kg/model/verb_table.py": verb_table(verbs, stated),
         ROOT / "kg/graph/closure.ttl": closure(stated),
         ROOT / "shapes/wm.ttl": shape_text.shapes_for(verbs),
+        ROOT / "docs/commands.md": reference.commands_page(),
+        ROOT / "docs/limits.md": reference.limits_page(),
     }
 
 

@@ -30,7 +30,8 @@ def shapes():
     return Graph().parse(shape_text.path())
 
 
-def test_generated_files_are_current():
+def test_generated_files_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
     script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/generate.py"))
     for path, text in script["generated"]().items():
         assert path.read_text(encoding="utf-8") == text, f"run scripts/generate.py: {path.name} is stale"

@@ -1,0 +1,101 @@
+"""The docs' examples run, and their links and commands exist."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kg.cli import parsing, registry
+from kg.cli.common import Group
+
+from kg.rules.book import sync_config_rules
+from tests.shop import SHOP
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+BLOCK = re.compile(r"(?:^`(\S+)`:\n)?^```(\w*)\n(.*?)^```", re.M | re.S)
+
+
+def blocks(page, language):
+    return [text for _, kind, text in BLOCK.findall(page.read_text(encoding="utf-8")) if kind == language]
+
+
+def pattern_of(expected):
+    lines = expected.splitlines()
+    return "".join(
+        r"(?:.*\n)*" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + "\n"
+        for line in lines
+    )
+
+
+def test_the_tour(repo):
+    repo.git("config", "user.name", "test")
+    repo.git("config", "user.email", "test@example.org")
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    ran = 0
+    for name, language, text in BLOCK.findall((ROOT / "docs/tour.md").read_text(encoding="utf-8")):
+        if name:
+            repo.write({name: text})
+        for command, expected in re.findall(
+            r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text * (language == "console"), re.M
+        ):
+            done = subprocess.run(
+                command, shell=True, cwd=repo.root, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, (command, done.stderr)
+            assert re.fullmatch(pattern_of(expected), done.stdout), (command, done.stdout)
+            ran += 1
+    assert ran > 10
+
+
+def test_the_api_example(repo):
+    (example,) = blocks(ROOT / "docs/api.md", "python")
+    done = subprocess.run(
+        [sys.executable, "-c", example], cwd=repo.write(SHOP).root, capture_output=True, text=True
+    )
+    assert done.stdout.splitlines()[:2] == ["validated 0.9 0.7", "auth/hash.py:10"]
+
+
+def test_every_example_of_kg_toml_is_accepted(new_repo):
+    examples = [
+        text
+        for page in PAGES
+        for text in blocks(page, "toml")
+        if re.search(r"^\[+(rule|verb|scan)\]", text, re.M)
+    ]
+    assert examples
+    for example in examples:
+        repo = new_repo().write({"kg.toml": example})
+        repo.build()
+        with repo.workspace() as workspace:
+            sync_config_rules(workspace)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`.*?`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
+        assert (page.parent / target).exists(), target
+
+
+@each_page
+def test_commands_and_flags_exist(page):
+    spans = re.findall(r"`kg ([a-z][^`]*)`", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    shell = "".join(blocks(page, "sh") + blocks(page, "console"))
+    for line in spans + re.findall(r"^(?:\$ )?kg ([a-z].*)", shell, re.M):
+        name, *rest = re.split(r" -- | # | \| | && ", line)[0].split()
+        assert name in registry.MODULES, line
+        found = registry.load(name)
+        commands = found.commands.values() if isinstance(found, Group) else [found]
+        usage = " ".join(parsing.parser_for(name, command).format_help() for command in commands)
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", " ".join(rest))) <= set(
+            re.findall(r"--[a-z-]+", usage)
+        ), line
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
