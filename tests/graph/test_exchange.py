@@ -13,7 +13,7 @@ from kg.model.claims import Triple
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Field, RecordType
 from kg.rules import book
-from tests.graph.helpers import FACT, HEADING, IMPORT, WM, head, person_validates, submit
+from tests.graph.support import FACT, HEADING, IMPORT, WM, head, person_validates, submit
 from tests.shop import SHOP
 
 TEST = "test:tests/test_auth.py::test_hash"

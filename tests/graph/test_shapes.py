@@ -9,7 +9,7 @@ from rdflib import Graph
 
 from kg.graph import document, export, shape_text, shapes
 from kg.model.vocabulary import BUILT_IN
-from tests.graph.helpers import FACT, HEADING, IMPORT
+from tests.graph.support import FACT, HEADING, IMPORT
 
 
 def stock_pyshacl(repo, shapes_file, data_file):

@@ -10,7 +10,7 @@ from kg.graph import sparql
 from kg.graph.named_queries import named_queries
 from kg.model.errors import Refused
 from kg.store.locks import locked
-from tests.graph.helpers import IMPORT, ask, rows
+from tests.graph.support import IMPORT, ask, rows
 from tests.shop import SHOP
 from tests.support import Repo
 

@@ -11,7 +11,7 @@ from kg.graph import database, edges, projection, view
 from kg.graph.repository import iris_of, normalised
 from kg.graph.terms import PREFIXES
 from kg.model import changes
-from tests.graph.helpers import IMPORT, ask, rows, submit
+from tests.graph.support import IMPORT, ask, rows, submit
 from tests.shop import SHOP
 
 EDGE = '?a wm:name "shop/signup.py" . ?b wm:name "auth/hash.py" .'
