@@ -23,7 +23,7 @@ _TABLE = """
     pywt=pywavelets  _pytest=pytest  rest_framework=djangorestframework  serial=pyserial
     rest_framework_simplejwt=djangorestframework-simplejwt  skimage=scikit-image  sklearn=scikit-learn
     slugify=python-slugify  snowflake.connector=snowflake-connector-python  socketio=python-socketio
-    socks=pysocks  speech_recognition=speechrecognition  storages=django-storages
+    re2=google-re2  socks=pysocks  speech_recognition=speechrecognition  storages=django-storages
     strawberry=strawberry-graphql  telegram=python-telegram-bot  umap=umap-learn  usb=pyusb
     vcr=vcrpy  websocket=websocket-client  win32api=pywin32  win32com=pywin32  win32con=pywin32
     win32file=pywin32  wx=wxpython  xdist=pytest-xdist  Xlib=python-xlib  yaml=pyyaml  zmq=pyzmq
