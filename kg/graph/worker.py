@@ -104,6 +104,8 @@ def _explained(error: Exception) -> KgError:
         return error
     said = " ".join(str(error).split())[:400]
     if isinstance(error, SyntaxError):
+        if len(said) > 120 and ": expected one of" in said:  # every token that could come next
+            said = said.partition(": expected one of")[0] + " (line:column)."
         return Refused("bad_query", f"This is not valid SPARQL: {said}")
     if isinstance(error, OSError) or "corrupt" in said.lower():
         return StoreError("store_damaged", f"The graph cannot be read: {said}. Run `kg doctor`.")

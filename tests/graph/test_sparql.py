@@ -224,3 +224,9 @@ def test_a_time_limit_stops_the_query_and_frees_the_lock_from_any_thread(shop):
 def test_a_repository_cannot_supply_the_workers_modules(repo):
     repo.write({"pyoxigraph.py": "raise SystemExit('ran')\n"}).build()
     assert ask(repo, "?file a wm:File")
+
+
+def test_a_syntax_error_gives_its_place_and_not_the_whole_grammar(repo):
+    repo.build()
+    detail = repo.json("sparql", "SELECT * {?s ?p", code=2)["detail"]
+    assert detail == "This is not valid SPARQL: error at 1:16 (line:column)."
