@@ -15,6 +15,8 @@ def words(text: str) -> list[str]:
 
 def indexed_words(text: str) -> str:
     """The words, and then each camelCase name whole, so that `queryset` finds `QuerySet`."""
+    if text.islower():
+        return " ".join(re.findall(_WORD, text))
     split = words(text)
     known = set(split)
     return " ".join(split + [word for word in re.findall(_WORD, text.lower()) if word not in known])

@@ -37,6 +37,8 @@ SCAN_WAIT = 600.0
 _FACTS_PER_TRANSACTION = 1_000  # a longer one would stall hooks
 _BATCH = 24
 _WORTH_WORKERS = 96
+_PARSES_AHEAD = 24  # batches; one of large files must not leave the other workers idle
+_LINKS_AHEAD = 4
 
 Progress = Callable[[str, int, int], None]  # the step, files done, files in all
 
@@ -131,7 +133,9 @@ class _Scan:
             (self.workspace.root, settings, batch) for batch in self._batches("Parsing", sorted(touched))
         )
         workers = self._workers_for(len(touched))
-        batches = workers.map(examine, calls) if workers else (examine(*call) for call in calls)
+        batches = (
+            workers.map(examine, calls, _PARSES_AHEAD) if workers else (examine(*call) for call in calls)
+        )
         examined: list[Examined] = [file for batch in batches for file in batch]
         changed = [file for file in examined if file.hash != hashes.get(file.path)]
         restamped = [
@@ -171,7 +175,8 @@ class _Scan:
         batches = self._batches("Linking", paths)
         if workers := self._workers_for(len(paths)):
             workers.leave_a_core()  # this process is about to be as busy, recording
-            results = workers.map(link_in_worker, ((self.workspace.folder, batch) for batch in batches))
+            calls = ((self.workspace.folder, batch) for batch in batches)
+            results = workers.map(link_in_worker, calls, _LINKS_AHEAD)
         else:
             project = Project(self.cache)
             results = (link_cached(self.cache, project, batch) for batch in batches)

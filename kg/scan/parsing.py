@@ -3,7 +3,8 @@
 import json
 import os
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from kg.checkout import text
@@ -55,10 +56,13 @@ def file_hash(root: str, path: str) -> str:
     return _read(root, path)[1] if os.path.isfile(os.path.join(root, path)) else ""
 
 
-def _read(root: str, path: str) -> tuple[bytes | text.Unreadable, str]:
+def _read(
+    root: str, path: str, real: Callable[[str], str] = os.path.realpath
+) -> tuple[bytes | text.Unreadable, str]:
     full = os.path.normpath(os.path.join(root, path))
+    folder = os.path.dirname(full)
     try:
-        if os.path.realpath(full) != full:
+        if os.path.islink(full) or real(folder) != folder:
             raise text.Unreadable("reached through a link, which a scan does not follow")
         content = text.read_bytes(full, registry.most_bytes(path))
     except text.Unreadable as error:
@@ -73,8 +77,9 @@ def _read(root: str, path: str) -> tuple[bytes | text.Unreadable, str]:
 def examine(root: str, settings: Mapping[str, Any], files: Sequence[tuple[str, str, str]]) -> list[Examined]:
     """Each file is (path, stamp, known hash). One that still has its known hash is not parsed again."""
     examined = []
+    real_folder = cache(os.path.realpath)
     for path, stamp, known_hash in files:
-        content, hash_ = _read(root, path)
+        content, hash_ = _read(root, path, real_folder)
         file = Examined(path, stamp, hash_)
         if hash_ == known_hash:
             examined.append(file)

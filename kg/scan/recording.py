@@ -18,6 +18,7 @@ class Recorder:
 
     def __init__(self, store: Store, cache: ScanCache, created: Container[str]) -> None:
         self._store, self._created = store, created
+        store.run("PRAGMA cache_size = -16000")  # in KiB: a scan comes back to the same index pages
         self._renames = Renames(cache) if store.row("SELECT 1 FROM sighting LIMIT 1") else None
         self._missing: set[str] = set()
         self.changed: list[str] = []

@@ -42,12 +42,12 @@ class Workers:
             self._idle.put(process)
         self._threads = ThreadPoolExecutor(count)
 
-    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """Results in order. Only a few wait at a time, so that memory does not grow with the tree."""
+    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]], ahead: int) -> Iterator[T]:
+        """Results in order. At most `ahead` wait for each worker, so memory does not grow with the tree."""
         waiting: deque[Future[T]] = deque()
         for arguments in calls:
             waiting.append(self._threads.submit(self._call, function, arguments))
-            if len(waiting) > 4 * len(self._processes):
+            if len(waiting) > ahead * len(self._processes):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
