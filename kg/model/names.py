@@ -99,7 +99,9 @@ def digest(*parts: str) -> str:
 
 def text_hash(content: bytes) -> str:
     """What a pin holds. A BOM or Windows line ends do not make text different."""
-    return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()[:16]
+    if b"\r" in content:  # far quicker than a replacement that finds nothing
+        content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf")).hexdigest()[:16]
 
 
 def fact_id(subject: str, predicate: str, object_: str) -> str:

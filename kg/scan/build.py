@@ -20,7 +20,7 @@ from kg.scan import registry
 from kg.scan.cache import CacheDamaged, ScanCache, discard_cache
 from kg.scan.listing import Listing, list_files
 from kg.scan.marks import check_settings
-from kg.scan.parsing import Examined, examine, file_hash, pack_part
+from kg.scan.parsing import Examined, examine, file_hash
 from kg.scan.project import Project
 from kg.scan.report import BuildReport, Skipped
 from kg.store import journal
@@ -29,12 +29,12 @@ from kg.store.locks import locked
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from kg.scan.linking import Linked
+    from kg.scan.batches import Scanned
     from kg.scan.recording import Recorder
     from kg.scan.workers import Workers
 
 SCAN_WAIT = 600.0
-_FACTS_PER_TRANSACTION = 1_000  # a longer one would stall hooks
+_FACTS_PER_TRANSACTION = 3_000  # about as long as a hook waits
 _BATCH = 24
 _WORTH_WORKERS = 96
 _PARSES_AHEAD = 24  # batches; one of large files must not leave the other workers idle
@@ -169,8 +169,8 @@ class _Scan:
             self.cache.mark_dirty(wrong)
         return sorted(filter(self._in_scope, stored.keys() - hashes.keys()))
 
-    def _link(self, paths: Sequence[str]) -> Iterator[Linked]:
-        from kg.scan.linking import link_cached, link_in_worker
+    def _link(self, paths: Sequence[str]) -> Iterator[Scanned]:
+        from kg.scan.batches import link_cached, link_in_worker
 
         batches = self._batches("Linking", paths)
         if workers := self._workers_for(len(paths)):
@@ -180,7 +180,7 @@ class _Scan:
         else:
             project = Project(self.cache)
             results = (link_cached(self.cache, project, batch) for batch in batches)
-        return (linked for batch in results for linked in batch)
+        return (file for batch in results for file in batch)
 
     def _record(self, dirty: Sequence[str], missing: Sequence[str], *, is_complete: bool) -> Recorder | None:
         pruned = missing if self.options.prune else []
@@ -196,11 +196,11 @@ class _Scan:
         about = {path: rest for path, *rest in rows}
         links, counts = [], []
         for group in _in_transactions(self._link([*dirty, *pruned])):
-            recorder.record((linked, about.get(linked.path, ("", "", ""))) for linked in group)
-            for linked in (linked for linked in group if linked.path in about):
-                links.append((linked.path, linked.questions, pack_part(linked.unresolved)))
-                resolved = len(linked.seen) - len(linked.symbols)
-                counts.append((linked.problem, resolved, len(linked.unresolved), linked.path))
+            recorder.record((file, about.get(file.path, ("", "", ""))) for file in group)
+            for file in (file for file in group if file.path in about):
+                links.append((file.path, file.questions, file.unresolved))
+                resolved = len(file.sightings) - len(file.symbols)
+                counts.append((file.problem, resolved, file.unresolved_count, file.path))
         recorder.pass_on_what_was_learned(is_complete=is_complete)
         head = journal.head(self.store)
         with self.cache.transaction():
@@ -254,12 +254,12 @@ class _Scan:
         )
 
 
-def _in_transactions(files: Iterator[Linked]) -> Iterator[list[Linked]]:
-    group: list[Linked] = []
+def _in_transactions(files: Iterator[Scanned]) -> Iterator[list[Scanned]]:
+    group: list[Scanned] = []
     facts = 0
-    for linked in files:
-        group.append(linked)
-        facts += len(linked.seen) + 1
+    for file in files:
+        group.append(file)
+        facts += len(file.sightings) + 1
         if facts >= _FACTS_PER_TRANSACTION:
             yield group
             group, facts = [], 0

@@ -2,13 +2,11 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from kg.model import limits, names
 from kg.model.names import Ref
 from kg.scan import registry
-from kg.scan.cache import ScanCache
 from kg.scan.parsing import TOO_DEEP, reader_fault
 from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting, Symbol, Unresolved
@@ -35,11 +33,12 @@ class Linked(NamedTuple):
 
 def link_file(path: str, reader: str, parsed: Parsed, project: Project) -> Linked:
     asked = project.start_file()
-    symbols = [symbol for symbol in parsed.symbols if _is_name(names.symbol(path, symbol.name).name)]
-    found: list[Sighting | Unresolved] = [
-        Sighting(names.file(path), "provides", names.symbol(path, symbol.name), symbol.line)
-        for symbol in symbols
-    ]
+    symbols, file = [], names.file(path)
+    found: list[Sighting | Unresolved] = []
+    for symbol in parsed.symbols:
+        if _is_name((provided := names.symbol(path, symbol.name)).name):
+            symbols.append(symbol)
+            found.append(Sighting(file, "provides", provided, symbol.line))
     problem = ""
     try:
         found += list(registry.load(reader).link(path, parsed.references, project)) if reader else []
@@ -73,21 +72,3 @@ def _merge(sightings: Iterable[Sighting]) -> dict[str, Seen]:
         for (subject, predicate, object_), seen in merged.items()
         if _is_name(object_.name) and _is_name(subject.name) and (subject != object_ or predicate == "calls")
     }
-
-
-def link_cached(cache: ScanCache, project: Project, paths: Iterable[str]) -> list[Linked]:
-    linked = [link_file(path, *cache.parsed(path), project) for path in paths]
-    if project.forget_if_large():
-        cache.forget_outlines()
-    return linked
-
-
-@cache
-def _worker_state(store_folder: str) -> tuple[ScanCache, Project]:
-    scan_cache = ScanCache(store_folder)
-    return scan_cache, Project(scan_cache)
-
-
-def link_in_worker(store_folder: str, paths: Sequence[str]) -> list[Linked]:
-    """A worker lives for one scan, so it keeps one project and its memos."""
-    return link_cached(*_worker_state(store_folder), paths)

@@ -6,8 +6,9 @@ from kg.model import changes, names
 from kg.model.actors import SCANNER
 from kg.model.claims import Entity
 from kg.model.events import Change, Payload, canonical
+from kg.scan.batches import Scanned
 from kg.scan.cache import ScanCache
-from kg.scan.linking import Linked
+from kg.scan.reader import Symbol
 from kg.scan.renames import Renames
 from kg.store import lookup
 from kg.store.store import Store
@@ -26,17 +27,17 @@ class Recorder:
         self.sighted = 0
         self.withdrawn = 0
 
-    def record(self, files: Iterable[tuple[Linked, Sequence[str]]]) -> None:
+    def record(self, files: Iterable[tuple[Scanned, Sequence[str]]]) -> None:
         """One transaction. Each file comes with its hash, reader and mark."""
         with self._store.write(SCANNER) as writer:
             before = self._entity_count()
-            for linked, (hash_, reader, mark) in files:
-                payload = {"file": linked.path, "hash": hash_, "reader": reader, "mark": mark}
-                differences = self._symbols(linked, hash_) | self._sightings(linked)
-                differences["created"] = linked.path in self._created
+            for file, (hash_, reader, mark) in files:
+                payload = {"file": file.path, "hash": hash_, "reader": reader, "mark": mark}
+                differences = self._symbols(file, hash_) | self._sightings(file)
+                differences["created"] = file.path in self._created
                 payload |= {key: value for key, value in differences.items() if value}
                 if writer.append(Change("file.scanned", payload)):
-                    self.changed.append(linked.path)
+                    self.changed.append(file.path)
             self.entities_added += self._entity_count() - before
             if self._renames:
                 self._renames.save()
@@ -47,14 +48,15 @@ class Recorder:
     def _scanned_symbols(self, path: str) -> list[Entity]:
         return [symbol for symbol in self._store.symbols_in(path) if symbol.hash]
 
-    def _symbols(self, linked: Linked, hash_: str) -> Payload:
-        old = {entity.name.partition("::")[2]: entity for entity in self._scanned_symbols(linked.path)}
+    def _symbols(self, file: Scanned, hash_: str) -> Payload:
+        old = {entity.name.partition("::")[2]: entity for entity in self._scanned_symbols(file.path)}
         changed = []
-        for symbol in linked.symbols:
-            was = old.pop(symbol.name, None)
+        for row in file.symbols:
+            was = old.pop(row[0], None)
             if was is None and self._renames:
-                self._renames.appeared(names.symbol(linked.path, symbol.name).name, symbol.body_hash)
-            if was is None or symbol[1:] != (
+                symbol = Symbol._make(row)
+                self._renames.appeared(names.symbol(file.path, symbol.name).name, symbol.body_hash)
+            if not was or row[1:] != (
                 was.form,
                 was.line,
                 was.end_line,
@@ -62,22 +64,22 @@ class Recorder:
                 was.hash,
                 was.body_hash,
             ):
-                changed.append(symbol)
+                changed.append(row)
         if self._renames:
             for entity in old.values():
                 self._renames.vanished(entity.name, entity.body_hash)
-            if hash_ and not self._store.text_hashes([linked.path]):
-                self._renames.appeared(linked.path, hash_)
+            if hash_ and not self._store.text_hashes([file.path]):
+                self._renames.appeared(file.path, hash_)
         return {"symbols": changed, "gone": sorted(old)}
 
-    def _sightings(self, linked: Linked) -> Payload:
+    def _sightings(self, file: Scanned) -> Payload:
         query = "SELECT claim, lines, detail FROM sighting WHERE file = ? AND live"
-        old = {claim: rest for claim, *rest in self._store.rows(query, linked.path)}
+        old = {claim: rest for claim, *rest in self._store.rows(query, file.path)}
         sighted, moved = [], {}
-        for claim, seen in linked.seen.items():
-            lines, was = ",".join(map(str, seen.lines)), old.pop(claim, None)
-            if was is None or was[1] != (canonical(seen.detail) if seen.detail else ""):
-                sighted.append([*seen.subject, seen.predicate, *seen.object, lines, seen.detail])
+        for claim, row in file.sightings.items():
+            was, (lines, detail) = old.pop(claim, None), row[-2:]
+            if was is None or was[1] != (canonical(detail) if detail else ""):
+                sighted.append(row)
                 self.sighted += was is None
             elif was[0] != lines:
                 moved[claim] = lines

@@ -1,6 +1,6 @@
 """Deriving confidence and status again for each claim that an event touched."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 
 from kg.model import confidence, names
@@ -37,27 +37,31 @@ class Derivation:
         for claim in self.state.column(f"SELECT claim FROM pin WHERE name IN {LIST}", listed(entity_names)):
             self.touch(claim)
 
-    def ensure_entities(self, refs: Iterable[Ref], *, stub: bool) -> None:
-        """Make the entities that are missing. Unless `stub`, those that were stubs are real from now on."""
-        wanted = {ref.name: ref for ref in refs}
-        if not wanted:
+    def ensure_entities(self, kinds: Mapping[str, str], *, stub: bool) -> None:
+        """Make the named entities that are missing. Unless `stub`, those that were stubs become real."""
+        if not kinds:
             return
         state, seq = self.state, self.event.seq
-        known = dict(state.rows(f"SELECT name, stub FROM entity WHERE name IN {LIST}", listed(wanted)))
+        known = dict(state.rows(f"SELECT name, stub FROM entity WHERE name IN {LIST}", listed(kinds)))
         if not stub:
             state.run_many(
                 "UPDATE entity SET stub = 0, merged_into = NULL, kind = ?, seq = ? WHERE name = ?",
-                [(wanted[name].kind, seq, name) for name, was_stub in known.items() if was_stub],
+                [(kinds[name], seq, name) for name, was_stub in known.items() if was_stub],
             )
+        if len(known) == len(kinds):
+            return
         first = (state.value("SELECT max(number) FROM entity") or 0) + 1
-        new = list(enumerate(sorted(ref for name, ref in wanted.items() if name not in known), first))
+        missing = sorted([Ref(kind, name) for name, kind in kinds.items() if name not in known])
+        new = [
+            (number, ref.name, ref.kind, names.last_part(ref), int(stub), seq)
+            for number, ref in enumerate(missing, first)
+        ]
         state.run_many(
-            "INSERT INTO entity (number, name, kind, short, stub, seq) VALUES (?, ?, ?, ?, ?, ?)",
-            [(number, ref.name, ref.kind, names.last_part(ref), stub, seq) for number, ref in new],
+            "INSERT INTO entity (number, name, kind, short, stub, seq) VALUES (?, ?, ?, ?, ?, ?)", new
         )
         state.run_many(
             "INSERT INTO search (rowid, title, context) VALUES (?, ?, ?)",
-            [(number, indexed_words(names.last_part(ref)), indexed_words(ref.name)) for number, ref in new],
+            [(number, indexed_words(short), indexed_words(name)) for number, name, _, short, _, _ in new],
         )
 
     def settle(self) -> None:

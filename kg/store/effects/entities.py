@@ -4,7 +4,6 @@ from kg.model import names
 from kg.model.actors import Actor
 from kg.model.errors import Refused
 from kg.model.events import Change, Payload
-from kg.model.names import Ref
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.state import State
@@ -30,7 +29,7 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
 
 
 def apply(derivation: Derivation, payload: Payload) -> None:
-    derivation.ensure_entities((Ref(*pair) for pair in payload["refs"]), stub=payload["stub"])
+    derivation.ensure_entities({name: kind for kind, name in payload["refs"]}, stub=payload["stub"])
     derivation.state.run_many(
         "UPDATE entity SET hash = ?, gone = ?, seq = ? WHERE name = ?",
         [(value, not value, derivation.event.seq, name) for name, value in payload["hashes"].items()],

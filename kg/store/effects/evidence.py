@@ -89,8 +89,8 @@ def _repeats(item: Payload, old: Evidence) -> bool:
 def apply_added(derivation: Derivation, payload: Payload) -> None:
     state, event, items = derivation.state, derivation.event, payload["items"]
     triples = [item["triple"] for item in items if "triple" in item]
-    refs = [Ref(*triple[side : side + 2]) for triple in triples for side in (0, 3)]
-    derivation.ensure_entities(reversed(refs), stub=True)
+    kinds = {triple[side + 1]: triple[side] for triple in reversed(triples) for side in (3, 0)}
+    derivation.ensure_entities(kinds, stub=True)  # the first mention gives the kind
     for item in items:
         claim, pin = item["claim"], item.get("pin", {})
         triple = item.get("triple")

@@ -5,6 +5,9 @@ The payload has `file`, `hash` ("" once the file is removed), `reader` and `mark
 (claim id -> lines), `withdrawn` (claim ids) and `created` (the scan before did not find the file).
 """
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from kg.model import names
 from kg.model.actors import Actor
 from kg.model.events import Change, Payload, canonical
@@ -18,7 +21,8 @@ DIFFERENCES = ("symbols", "gone", "sighted", "moved", "withdrawn")
 
 def admit(state: State, actor: Actor, change: Change) -> Payload | None:
     payload, verbs = change.payload, state.verbs()
-    for subject_kind, subject, predicate, object_kind, object_, _, _ in payload.get("sighted", ()):
+    one_of_each_shape = {(row[0], row[2], row[3]): row for row in payload.get("sighted", ())}
+    for subject_kind, subject, predicate, object_kind, object_, _, _ in one_of_each_shape.values():
         check_triple(verbs, Ref(subject_kind, subject), predicate, Ref(object_kind, object_))
     stored = state.row("SELECT hash, form, mark FROM entity WHERE name = ?", payload["file"])
     same_file = stored == (payload["hash"], payload["reader"], payload["mark"])
@@ -27,11 +31,13 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
 
 def apply(derivation: Derivation, payload: Payload) -> None:
     path = payload["file"]
-    refs = [Ref(*row[side : side + 2]) for row in payload.get("sighted", ()) for side in (0, 3)]
-    refs += [names.symbol(path, row[0]) for row in payload.get("symbols", ())]
-    derivation.ensure_entities([*refs, names.file(path)], stub=False)
+    kinds = {}
+    for subject_kind, subject, _, object_kind, object_, _, _ in payload.get("sighted", ()):
+        kinds[subject], kinds[object_] = subject_kind, object_kind
+    symbols = {names.symbol(path, row[0]).name: row[1:] for row in payload.get("symbols", ())}
+    derivation.ensure_entities(kinds | dict.fromkeys(symbols, names.SYMBOL) | {path: names.FILE}, stub=False)
     _apply_file(derivation, payload)
-    _apply_symbols(derivation, payload)
+    _apply_symbols(derivation, symbols, [names.symbol(path, name).name for name in payload.get("gone", ())])
     _apply_sightings(derivation, payload)
 
 
@@ -50,10 +56,10 @@ def _apply_file(derivation: Derivation, payload: Payload) -> None:
             )
 
 
-def _apply_symbols(derivation: Derivation, payload: Payload) -> None:
-    state, seq, path = derivation.state, derivation.event.seq, payload["file"]
-    changed = {names.symbol(path, name).name: rest for name, *rest in payload.get("symbols", ())}
-    gone = [names.symbol(path, name).name for name in payload.get("gone", ())]
+def _apply_symbols(derivation: Derivation, changed: Mapping[str, Sequence[Any]], gone: list[str]) -> None:
+    if not changed and not gone:
+        return
+    state, seq = derivation.state, derivation.event.seq
     old_hashes = state.text_hashes(changed)
     state.run_many(
         "UPDATE entity SET form = ?, line = ?, end_line = ?, body_line = ?, hash = ?, body_hash = ?, "
@@ -69,12 +75,12 @@ def _apply_symbols(derivation: Derivation, payload: Payload) -> None:
 
 
 def _apply_sightings(derivation: Derivation, payload: Payload) -> None:
-    state, path = derivation.state, payload["file"]
+    state, seq, path = derivation.state, derivation.event.seq, payload["file"]
     sighted = []
     for _, subject, predicate, _, object_, lines, detail in payload.get("sighted", ()):
         claim = names.fact_id(subject, predicate, object_)
         derivation.touch(claim, (subject, predicate, object_))
-        sighted.append((claim, path, lines, canonical(detail) if detail else "", derivation.event.seq))
+        sighted.append((claim, path, lines, canonical(detail) if detail else "", seq))
     state.run_many("REPLACE INTO sighting VALUES (?, ?, ?, ?, 1, ?)", sighted)
     moved, withdrawn = payload.get("moved", {}), payload.get("withdrawn", ())
     where = "WHERE claim = ? AND file = ?"

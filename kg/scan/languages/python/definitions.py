@@ -35,7 +35,7 @@ def _is_stray(definition: Node) -> bool:
 
 class FileReader(StatementReader):
     def __init__(self, path: str, syntax: Syntax) -> None:
-        super().__init__()
+        super().__init__(syntax.source)
         self._path, self._syntax = path, syntax
         self._definitions: list[Definition] = []
         self._outline: dict[str, Any] = {}
@@ -141,7 +141,7 @@ class FileReader(StatementReader):
         callee = node.child_by_field_name("function")
         name = text_of(callee or node).rpartition(".")[2]
         if callee is None and name not in _ACCESSORS:
-            self.note_call(term, node)
+            self.note_call(term, label_of(node), node)
         return name
 
     def _class(self, node: Node, qualified: str) -> str:

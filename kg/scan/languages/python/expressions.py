@@ -13,7 +13,13 @@ from kg.scan.languages.python.scopes import Scope
 from kg.scan.syntax import text_of
 
 _DOTTED = re.compile(r"[\w.]+")
+# Most expressions are a dotted name or hold no call, which their text shows sooner than their nodes.
+_plain_name = re.compile(rb"(?!None|True|False|[\d.])[\w.]{1,99}+").fullmatch
+_effect = re.compile(rb"\(|:=|yield").search
 _LITERALS = frozenset({"integer", "float", "true", "false"})
+_OPERATIONS = frozenset(
+    {"binary_operator", "comparison_operator", "not_operator", "concatenated_string", "none"}
+)
 _PATTERNS = frozenset(
     {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"},
 )
@@ -46,7 +52,8 @@ def label_of(node: Node) -> str:
 
 
 class ExpressionReader:
-    def __init__(self) -> None:
+    def __init__(self, source: bytes) -> None:
+        self.source = source
         self.scope = self.module = Scope(scopes.MODULE)
         self.owner = ""  # the symbol whose code this is
         self.own_class = ""  # the class around it, unless that is local to a function
@@ -60,13 +67,19 @@ class ExpressionReader:
             return t.UNKNOWN
         kind = node.type
         if kind == "identifier":
-            return self.scope.lookup(text_of(node))
+            return self.scope.lookup(self.source[node.start_byte : node.end_byte].decode())
         if handler := self.handlers.get(kind):
             return handler(self, node) or t.UNKNOWN
         if kind in _LITERALS:
             return t.FOREIGN
-        self.search(node)
+        if kind not in _OPERATIONS or _effect(self.source, node.start_byte, node.end_byte):
+            self.search(node)
         return t.UNKNOWN
+
+    def run(self, expression: Node | None) -> None:
+        """Read an expression whose value is not used."""
+        if expression is not None and _effect(self.source, expression.start_byte, expression.end_byte):
+            self.value(expression)
 
     def search(self, node: Node) -> None:
         """Read what is under a node for its effects alone."""
@@ -82,17 +95,19 @@ class ExpressionReader:
                     pending += node.named_children[::-1]
 
     def annotated(self, node: Node | None) -> str:
+        if node is None:
+            return t.UNKNOWN
         text = text_of(node)
-        if node and "(" in text:
+        if "(" in text:
             self.search(node)
         return self.annotation(text).term() if text else t.UNKNOWN
 
     def annotation(self, text: str) -> Annotation:
         return Annotation(text, self.scope.lookup_type, self.own_class, self.module.names)
 
-    def note_call(self, term: str, callee: Node) -> None:
+    def note_call(self, term: str, label: str, callee: Node) -> None:
         if term != t.FOREIGN:
-            self.calls.append(Call(self.owner, term, label_of(callee), callee.end_point[0] + 1))
+            self.calls.append(Call(self.owner, term, label, callee.end_point[0] + 1))
 
     def bind(self, name: str, term: str, scope: Scope | None = None) -> None:
         scope = scope or self.scope
@@ -155,7 +170,7 @@ class ExpressionReader:
         for parameter, declared in zip(listed, types, strict=True):
             name = parameter
             if parameter.type not in ("identifier", *_SPLATS):
-                self.value(parameter.child_by_field_name("value"))
+                self.run(parameter.child_by_field_name("value"))
                 declared = self.annotated(parameter.child_by_field_name("type")) or declared
                 name = parameter.named_child(0) if parameter.named_child_count else parameter
             if name.type == "identifier":
@@ -169,26 +184,40 @@ class ExpressionReader:
         self.scope = inner
 
     def _attribute(self, node: Node) -> str:
+        if plain := _plain_name(self.source, node.start_byte, node.end_byte):
+            return self._named(plain[0].decode())
         holder = self.value(node.child_by_field_name("object"))
         return holder and t.then(holder, t.ATTRIBUTE + text_of(node.child_by_field_name("attribute")))
+
+    def _named(self, dotted: str) -> str:
+        first, *attributes = dotted.split(".")
+        term = self.scope.lookup(first)
+        for attribute in attributes:
+            term = t.then(term, t.ATTRIBUTE + attribute)
+        return term
 
     def _call(self, node: Node) -> str:
         callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
         if callee is None or arguments is None:
             return t.UNKNOWN
-        if callee.type == "list_splat":  # the grammar reads `[*f()]` as a call of `*f`
-            callee = callee.named_children[0]
-        term = self.value(callee)
-        self.note_call(term, callee)
+        if plain := _plain_name(self.source, callee.start_byte, callee.end_byte):
+            label = plain[0].decode()
+            term = self._named(label)
+        else:
+            if callee.type == "list_splat":  # the grammar reads `[*f()]` as a call of `*f`
+                callee = callee.named_children[0]
+            term, label = self.value(callee), label_of(callee)
+        self.note_call(term, label, callee)
         if arguments.type != "argument_list":
             given = [self.value(arguments)]
-        elif callee.type == "attribute" and text_of(callee).endswith((".append", ".add")):
+        elif label.endswith((".append", ".add")) and callee.type == "attribute":
             self._note_element(callee.named_children[0], self._inner(arguments))
             return t.then(term, t.CALL)
         elif term[1:] in _LIBRARY_CALLS or term.rpartition(t.ATTRIBUTE)[2] in _LIBRARY_CALLS:
             given = [self.value(argument) for argument in parts_of(arguments)]
         else:
-            self.search(arguments)
+            if _effect(self.source, arguments.start_byte + 1, arguments.end_byte):
+                self.search(arguments)
             return t.then(term, t.CALL)
         known = self._library_result(self.library_name(term), given, arguments)
         return t.then(term, t.CALL) if known is None else known
@@ -225,14 +254,14 @@ class ExpressionReader:
         holder, *indexes = node.named_children
         term = self.value(holder)
         for index in indexes:
-            self.value(index)
+            self.run(index)
         kind = indexes[0].type if indexes else ""
         if kind == "slice":
             return t.wrap(t.SEQUENCE, t.then(term, t.ELEMENT)) if term else t.UNKNOWN
         return t.then(term, t.ITEM + (text_of(indexes[0])[:4] if kind == "integer" else ""))
 
     def _string(self, node: Node) -> str:
-        if node.named_child_count != 3 or node.named_children[1].type == "interpolation":
+        if self.source[node.start_byte] not in b"\"'":  # only one with a prefix can hold code
             self.search(node)
         return t.FOREIGN
 
@@ -267,7 +296,7 @@ class ExpressionReader:
         return t.wrap(t.MAPPING, t.UNKNOWN, self._inner(node))
 
     def _pair(self, node: Node) -> str:
-        self.value(node.child_by_field_name("key"))
+        self.run(node.child_by_field_name("key"))
         return self.value(node.child_by_field_name("value"))
 
     def _comprehension(self, node: Node) -> str:

@@ -37,8 +37,8 @@ def _dotted(node: Node | None) -> str:
 
 
 class StatementReader(ExpressionReader):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, source: bytes) -> None:
+        super().__init__(source)
         self.imports: list[Import] = []
         self.stars: list[str] = []
         self.exports: list[str] | None = None  # `__all__`, while it is a plain list
@@ -123,6 +123,8 @@ class StatementReader(ExpressionReader):
         """A chain of hundreds of calls must not cost the rest of the file."""
         scope = self.scope
         try:
+            if len(expressions) == 1:
+                return [self.value(expressions[0])]
             return [self.value(expression) for expression in expressions]
         except RecursionError:
             self.scope = scope
@@ -205,23 +207,24 @@ class StatementReader(ExpressionReader):
         outer_type_only = rest_type_only = self.type_only
         for clause in (node, *node.children_by_field_name("alternative")):
             test = clause.child_by_field_name("condition")
-            self.value(test)
+            self.run(test)
             text = text_of(test)
+            narrows = self.scope.kind == scopes.FUNCTION and "isinstance" in text
             checking = _TYPE_CHECKING.fullmatch(text) if "TYPE_CHECKING" in text else None
             self.type_only = rest_type_only or bool(checking and not checking[1] and " or " not in text)
             rest_type_only = rest_type_only or bool(checking and checking[1] and " and " not in text)
             self.is_script = self.is_script or (self.scope is self.module and bool(_MAIN_GUARD.match(text)))
             block = clause.child_by_field_name("consequence" if test else "body")
-            branch = self._branch(block, refuted | self._narrowed(test, True))
+            branch = self._branch(block, refuted | self._narrowed(test, True) if narrows else refuted)
             if checking and checking[1] and " and " in text:  # marked as a stand-in for what is bound already
                 for name in [name for name in branch.bound.keys() - refuted if self.scope.names.get(name)]:
                     branch.bound[name] = self.scope.names[name]
             branches.append(branch)
-            refuted = refuted | self._narrowed(test, False)
-        if test:
-            branches.append(Branch(refuted, dict(refuted), ""))
+            if narrows:
+                refuted = refuted | self._narrowed(test, False)
         self.type_only = outer_type_only
-        self._join(branches)
+        if refuted or any(branch.bound for branch in branches):
+            self._join([*branches, Branch(refuted, dict(refuted), "")] if test else branches)
 
     def _assert(self, node: Node) -> None:
         self.search(node)
@@ -229,7 +232,7 @@ class StatementReader(ExpressionReader):
             self.scope.bind(name, term)
 
     def _loop(self, node: Node) -> None:
-        self.value(node.child_by_field_name("condition"))
+        self.run(node.child_by_field_name("condition"))
         source = self.value(node.child_by_field_name("right"))
         self.assign(node.child_by_field_name("left"), t.then(source, t.ELEMENT))
         outer, self._jumped = self._jumped, []

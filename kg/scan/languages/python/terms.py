@@ -60,6 +60,7 @@ SCRIPT = "#!"
 # Past these a value is unknown, which keeps the work linear in the size of the file.
 MAX_CHARS = 600
 MAX_ALTERNATIVES = 8
+_UNINFORMATIVE = frozenset({UNKNOWN, FOREIGN})
 
 
 def result_key(function: str) -> str:
@@ -95,13 +96,14 @@ def either(terms: Iterable[str]) -> str:
         distinct.pop(UNKNOWN, None)
     if not distinct or len(distinct) > MAX_ALTERNATIVES:
         return UNKNOWN
-    first, *others = distinct
-    term = first + "".join(f" {other} {EITHER}" for other in others)
+    term, *others = distinct
+    for other in others:
+        term += f" {other} {EITHER}"
     return term if len(term) <= MAX_CHARS else UNKNOWN
 
 
 def wrap(sign: str, *parts: str) -> str:
-    if all(part in (UNKNOWN, FOREIGN) for part in parts) or sum(map(len, parts)) > MAX_CHARS:
+    if _UNINFORMATIVE.issuperset(parts) or sum(map(len, parts)) > MAX_CHARS:
         return UNKNOWN if sign in (CALLABLE, CONTEXT) else FOREIGN
     return f"{' '.join(part or BLANK for part in parts)} {sign}{len(parts)}"
 
