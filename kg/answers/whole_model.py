@@ -31,12 +31,14 @@ def take_in_rules(workspace: Workspace) -> None:
 def build(workspace: Workspace, options: Options) -> BuildReport:
     """Scan, take in the rules, and leave the graph ready for queries."""
     from kg.graph import view
+    from kg.graph.follower import Follower
     from kg.scan.build import scan
 
-    report = scan(workspace, options)
-    workspace.adopt_config_verbs()
-    take_in_rules(workspace)
-    options.progress("Graph", 0, 1)
+    with Follower(workspace) as follower:
+        report = scan(workspace, options._replace(more_to_come=follower.expect_more))
+        workspace.adopt_config_verbs()
+        take_in_rules(workspace)
+        options.progress("Graph", 0, 1)
     view.update(workspace)
     return report
 

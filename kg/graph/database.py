@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from kg.graph.projection import Description
 
 DAMAGE = (OSError, RuntimeError)  # how Oxigraph reports a file that it cannot use
-_CHUNK_CHARS = 6_000_000
-_LOADERS = 2
+_CHUNK_CHARS = 9_000_000
+_LOADERS = 3
 _EVIDENCE = NamedNode(f"{WM}evidence")
 _FORGET_POSITION = f"DROP SILENT GRAPH <{GRAPH_IRI}>"
 
@@ -89,7 +89,12 @@ class GraphDatabase:
         return self.store.quads_for_pattern(None, None, None, DefaultGraph())
 
     def replace_all(self, pages: Iterable[str], reached: Position) -> None:
-        """Load chunks on other threads while this one writes the next."""
+        self.load(pages)
+        self.store.update(_remember(reached))
+        self.store.flush()
+
+    def load(self, pages: Iterable[str]) -> None:
+        """Start afresh, with no position. Chunks load on other threads while this one writes the next."""
         from concurrent.futures import ThreadPoolExecutor
 
         self.discard()
@@ -101,8 +106,6 @@ class GraphDatabase:
                 loading.append(pool.submit(self.store.bulk_load, chunk, RdfFormat.N_TRIPLES, lenient=True))
             for load in loading:
                 load.result()
-        self.store.update(_remember(reached))
-        self.store.flush()
 
     def replace(self, pages: Iterable[list["Description"]], verbs: Iterable[str], reached: Position) -> None:
         """A transaction for each page. Until the last, the graph has no position, so a crash rebuilds it."""

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from kg.graph import ontology, terms
@@ -102,13 +103,18 @@ def detail_triples(node: str, detail: Mapping[str, Any]) -> str:
     )
 
 
-class Projection:
-    """Describes the rows that changed after an event; after none, the whole state."""
+def _joined(page: Iterable[Description]) -> str:
+    return "".join([description.triples for description in page])
 
-    def __init__(self, state: State, iris: Iris, after: int = 0) -> None:
+
+class Projection:
+    """Describes the rows that changed after one event and up to another; by default, the whole state."""
+
+    def __init__(self, state: State, iris: Iris, after: int = 0, until: int | None = None) -> None:
         self.state = state
         self.iris = iris
         self.after = after
+        self._in_time = "" if until is None else f"seq <= {until:d} AND"
         self._entity = lru_cache(maxsize=16_384)(iris.entity)
         self._scan = lru_cache(maxsize=256)(iris.scan)
 
@@ -116,21 +122,25 @@ class Projection:
         """What is named comes after what names it, so a write in between leaves nothing dangling."""
         yield from self._changes()
         yield from self._records()
-        yield from self._facts()
+        yield from self.facts()
+        yield from self._named()
+
+    def _named(self) -> Iterator[list[Description]]:
         yield from self._entities()
         changed = set(self.state.column("SELECT name FROM verb WHERE seq > ?", self.after))
         verbs = [verb for verb in self.state.verbs().values() if verb.name in changed]
         yield [Description(f"<{WM}{verb.name}>", ontology.verb_triples(verb)) for verb in verbs]
 
-    def text(self) -> Iterator[str]:
-        """The whole graph, the ontology included, a page at a time."""
+    def text(self, facts: Iterable[str] | None = None) -> Iterator[str]:
+        """The whole graph, the ontology included, a page at a time. `facts` stands in for its facts."""
         yield ontology.triples()
-        for page in self.pages():
-            yield "".join([description.triples for description in page])
+        yield from map(_joined, chain(self._changes(), self._records()))
+        yield from map(_joined, self.facts()) if facts is None else facts
+        yield from map(_joined, self._named())
 
     def _paged(self, table: str, key: str, columns: str, where: str = "1") -> Iterator[list[Any]]:
         """Rows that begin with their key. No cursor stays open between pages."""
-        select = f"SELECT {key}, {columns} FROM {table} WHERE ({where}) AND"
+        select = f"SELECT {key}, {columns} FROM {table} WHERE ({where}) AND {self._in_time}"
         if self.after:
             keys = self.state.column(f"SELECT {key} FROM {table} WHERE seq > ?", self.after)
             for start in range(0, len(keys), PAGE):
@@ -176,7 +186,7 @@ class Projection:
             triples += describe(scan, [(TYPE, f"<{WM}Scan>"), *self._evidence_pairs(shared)])
         return Description(node, triples, scan=scan)
 
-    def _facts(self) -> Iterator[list[Description]]:
+    def facts(self) -> Iterator[list[Description]]:
         # Most facts have one live sighting and nothing else, and need no second query.
         columns = (
             "subject, predicate, object, status, observed, normative, merged_into, "
@@ -195,16 +205,15 @@ class Projection:
         if merged_into:
             successor = self.iris.fact(merged_into)
             return Description(node, f"{node} <{WM}mergedInto> {successor} .\n", edge)
-        triples = statement_triples(node, subject, predicate, object_)
-        triples += belief_triples(node, status, observed, normative)
-        if observed and status != STALE:
-            triples += edge
         if only_sighting:
             line, detail, path = only_sighting.split("\n", 2)
-            triples += self._sighting(node, path, int(line), loaded(detail))
+            grounds = self._sighting(node, path, int(line), loaded(detail))
         else:
-            triples += self._all_evidence(node, id_, evidence.get(id_, []))
-        return Description(node, triples, edge)
+            grounds = self._all_evidence(node, id_, evidence.get(id_, []))
+        statement = statement_triples(node, subject, predicate, object_)
+        belief = belief_triples(node, status, observed, normative)
+        stated = edge if observed and status != STALE else ""
+        return Description(node, f"{statement}{belief}{stated}{grounds}", edge)
 
     def _sighting(self, node: str, path: str, line: int, detail: Mapping[str, Any]) -> str:
         triples = f"{node} <{WM}evidence> {self._scan(path)} .\n{node} <{WM}line> {terms.integer(line)} .\n"

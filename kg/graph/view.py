@@ -31,7 +31,7 @@ _REBUILD_SHARE = 0.15  # changing a row costs about six times as much as loading
 
 def update(workspace: Workspace) -> None:
     """Bring the graph up to the journal's head. When it is there already, nothing is opened."""
-    wanted = _head(workspace, workspace.store)
+    wanted = head(workspace, workspace.store)
     if position.read_copy(workspace.folder) != wanted:
         with opened(workspace):
             pass
@@ -40,10 +40,10 @@ def update(workspace: Workspace) -> None:
 @contextmanager
 def opened(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
     """The caught-up graph, under its lock. Read results whole, and keep nothing of it past the block."""
-    with _locked(workspace, wait) as graph:
+    with locked_graph(workspace, wait) as graph:
         from kg.graph.database import DAMAGE
 
-        wanted = _head(workspace, workspace.store)
+        wanted = head(workspace, workspace.store)
         try:
             current = _catch_up(workspace.store, graph, wanted)
         except DAMAGE:
@@ -54,8 +54,8 @@ def opened(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDa
 
 
 def rebuild(workspace: Workspace) -> None:
-    with _locked(workspace) as graph:
-        _rebuild(workspace.store, graph, _head(workspace, workspace.store))
+    with locked_graph(workspace) as graph:
+        _rebuild(workspace.store, graph, head(workspace, workspace.store))
 
 
 def check(workspace: Workspace) -> str:
@@ -63,7 +63,7 @@ def check(workspace: Workspace) -> str:
     from kg.graph.comparison import difference
     from kg.graph.database import DAMAGE
 
-    with _locked(workspace) as graph:
+    with locked_graph(workspace) as graph:
         if not position.read_copy(graph.folder):  # it is written last, so an update was cut short
             graph.discard()
             return ""
@@ -71,7 +71,7 @@ def check(workspace: Workspace) -> str:
             if graph.position() is None:
                 return "The graph does not say where in the journal it stands."
             with snapshot(workspace.store) as state:
-                wanted = _head(workspace, state)
+                wanted = head(workspace, state)
                 if not _catch_up(state, graph, wanted):
                     _rebuild(state, graph, wanted)
                 return difference(graph, Projection(state, Iris(wanted.repository)).text())
@@ -82,7 +82,8 @@ def check(workspace: Workspace) -> str:
 
 
 @contextmanager
-def _locked(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
+def locked_graph(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
+    """The graph as it is. `opened` also catches it up."""
     from kg.graph.database import DAMAGE, GraphDatabase
 
     with locked(workspace.store.folder, "graph", wait):
@@ -102,11 +103,11 @@ def _locked(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphD
             graph.close()
 
 
-def _head(workspace: Workspace, state: State) -> Position:
+def head(workspace: Workspace, state: State) -> Position:
     types = [(type_.kind, type_.rdf_class, type_.fields, type_.is_claim) for type_ in RECORD_TYPES.values()]
     version = f"{projection.VERSION}.{zlib.crc32(f'{types}{ontology.turtle()}'.encode()):08x}"
-    head = journal.head(state)
-    return Position(head.seq, head.hash, iris_of(workspace).repository, version)
+    last = journal.head(state)
+    return Position(last.seq, last.hash, iris_of(workspace).repository, version)
 
 
 def _catch_up(state: State, graph: GraphDatabase, wanted: Position) -> bool:

@@ -10,6 +10,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kg import __version__
@@ -49,6 +50,7 @@ class Options(NamedTuple):
     max_files: int | None = None
     progress: Progress = lambda step, done, total: None
     wait: float = SCAN_WAIT
+    more_to_come: Callable[[], None] = lambda: None  # as a long scan starts to record, and after each commit
 
 
 def refresh(workspace: Workspace, wait: float = SCAN_WAIT) -> BuildReport:
@@ -85,7 +87,7 @@ class _Scan:
         self._created: set[str] = set()  # since the last scan; a first one cannot tell
 
     def run(self) -> BuildReport:
-        listing = list_files(self.workspace.root, self.workspace.folder)
+        listing = list_files(self.workspace.root, self.workspace.folder, lambda: self._known[0])
         hashes = self._parse_changed(listing)
         missing = self._compare_with_store(hashes)
         dirty = list(
@@ -96,6 +98,12 @@ class _Scan:
         self._watch_other_texts(hashes)
         skipped = listing.skipped | dict.fromkeys(postponed, "past --max-files; the next build takes it")
         return self._report(recorder, skipped, 0 if self.options.prune else len(missing))
+
+    @cached_property
+    def _known(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Each file's stamp and hash, as the scan before left them."""
+        rows = self.cache.rows("SELECT path, stamp, hash FROM file")
+        return {path: stamp for path, stamp, _ in rows}, {path: hash_ for path, _, hash_ in rows}
 
     def _in_scope(self, path: str) -> bool:
         under = self.options.under
@@ -117,17 +125,15 @@ class _Scan:
 
     def _parse_changed(self, listing: Listing) -> dict[str, str]:
         """Bring the cache up to date, and return every file's hash."""
-        known = self.cache.rows("SELECT path, stamp, hash FROM file")
-        stamps = {path: stamp for path, stamp, _ in known}
-        hashes = {path: hash_ for path, _, hash_ in known}
+        stamps, hashes = self._known
+        if stamps == listing.stamps and all(stamps.values()):
+            return hashes
         removed = sorted(hashes.keys() - listing.stamps.keys())
         if self.cache.meta("journal"):
             self._created = listing.stamps.keys() - hashes.keys()
         touched = [
             (p, s, hashes.get(p, "")) for p, s in listing.stamps.items() if not s or stamps.get(p) != s
         ]
-        if not touched and not removed:
-            return hashes
         settings = self.workspace.config.get("scan", {})
         calls = (
             (self.workspace.root, settings, batch) for batch in self._batches("Parsing", sorted(touched))
@@ -195,8 +201,11 @@ class _Scan:
         )
         about = {path: rest for path, *rest in rows}
         links, counts = [], []
+        more_to_come = self.options.more_to_come if len(dirty) >= _WORTH_WORKERS else lambda: None
+        more_to_come()
         for group in _in_transactions(self._link([*dirty, *pruned])):
             recorder.record((file, about.get(file.path, ("", "", ""))) for file in group)
+            more_to_come()
             for file in (file for file in group if file.path in about):
                 links.append((file.path, file.questions, file.unresolved))
                 resolved = len(file.sightings) - len(file.symbols)
@@ -255,13 +264,14 @@ class _Scan:
 
 
 def _in_transactions(files: Iterator[Scanned]) -> Iterator[list[Scanned]]:
+    """The first are short, so that recording starts while the linker is still warming up."""
     group: list[Scanned] = []
-    facts = 0
+    facts, most = 0, _FACTS_PER_TRANSACTION // 8
     for file in files:
         group.append(file)
         facts += len(file.sightings) + 1
-        if facts >= _FACTS_PER_TRANSACTION:
+        if facts >= most:
             yield group
-            group, facts = [], 0
+            group, facts, most = [], 0, min(2 * most, _FACTS_PER_TRANSACTION)
     if group:
         yield group

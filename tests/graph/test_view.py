@@ -2,16 +2,18 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg.graph import database, edges, projection, view
+from kg.graph import database, edges, follower, position, projection, view
+from kg.graph.growing import Growing
 from kg.graph.repository import iris_of, normalised
 from kg.graph.terms import PREFIXES
 from kg.model import changes
-from tests.graph.support import IMPORT, ask, rows, submit
+from tests.graph.support import IMPORT, ask, head, rows, submit
 from tests.shop import SHOP
 
 EDGE = '?a wm:name "shop/signup.py" . ?b wm:name "auth/hash.py" .'
@@ -90,6 +92,36 @@ def test_catching_up_gives_the_graph_of_a_fresh_projection(new_repo, steps):
         for step in steps:
             step(repo)
         assert problem(repo) == ""
+
+
+@settings(max_examples=10)
+@given(steps=st.lists(st.sampled_from(STEPS), min_size=4, max_size=9))
+def test_a_graph_made_while_facts_change_is_that_of_a_fresh_projection(new_repo, steps):
+    repo = new_repo().write(SHOP)
+    repo.build()
+    with pytest.MonkeyPatch.context() as patch, repo.workspace() as workspace:
+        patch.setattr(projection, "PAGE", 7)
+        patch.setattr(view, "update", lambda workspace: None)  # the steps leave the graph to `Growing`
+        Growing(workspace).rebuild(step(repo) for step in steps)
+    assert position.read_copy(repo.root / ".world-model").seq == head(repo)
+    assert problem(repo) == ""
+
+
+MANY = {f"m{n}.py": f"import m{n + 1}\n\ndef f():\n    m{n + 1}.f()\n" for n in range(150)}
+
+
+def test_a_long_first_build_has_its_graph_made_beside_it(repo, monkeypatch):
+    monkeypatch.setattr(database.GraphDatabase, "replace_all", lambda *_: pytest.fail("it was made here"))
+    repo.write(MANY).build()
+    assert len(rows(repo, "SELECT * { ?a wm:calls ?b }")) == 149
+    assert problem(repo) == ""
+
+
+def test_a_build_makes_the_graph_itself_if_the_other_process_fails(repo, monkeypatch):
+    monkeypatch.setattr(follower, "sys", SimpleNamespace(executable=shutil.which("false")))
+    repo.write(MANY).build()
+    assert position.read_copy(repo.root / ".world-model").seq == head(repo)
+    assert problem(repo) == ""
 
 
 def test_loading_in_many_chunks_loses_nothing(shop, monkeypatch):

@@ -1,0 +1,55 @@
+"""Having the first graph made in another process, while a long scan is still recording.
+
+Whatever goes wrong there, the graph is left with no position, so its next use makes it again or says why
+it cannot.
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from typing import IO
+
+from kg.graph import position
+from kg.store.workspace import Workspace
+
+MORE, DONE = b"+", b"."
+
+
+class Follower(ExitStack):
+    """Its block ends once the graph holds all that was recorded in it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+
+    def expect_more(self) -> None:
+        """The first call starts the process, unless there is a graph that can catch up."""
+        _send(self._pipe, MORE)
+
+    @cached_property
+    def _pipe(self) -> IO[bytes] | None:
+        if position.read_copy(self._workspace.folder):
+            return None
+        return self.enter_context(_process(self._workspace))
+
+
+def _send(pipe: IO[bytes] | None, message: bytes) -> None:
+    if pipe:
+        with suppress(OSError):
+            pipe.write(message)
+
+
+@contextmanager
+def _process(workspace: Workspace) -> Iterator[IO[bytes] | None]:
+    import subprocess
+
+    # -P: a repository must not be able to supply a module by being the current folder.
+    command = [sys.executable, "-P", "-m", "kg.graph.growing", workspace.root, workspace.folder]
+    with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process.stdin
+            _send(process.stdin, DONE)
+            process.wait()
+        finally:
+            process.kill()
