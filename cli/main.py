@@ -19,4 +19,7 @@ def main(arguments: list[str] | None = None) -> int:
         return code
     from .dispatch import dispatch
 
-    return dispatch(arguments)
+    code = dispatch(arguments)
+    if is_own_process:
+        gc.freeze()  # or Python would search everything for cycles on its way out
+    return code

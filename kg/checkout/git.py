@@ -1,6 +1,7 @@
 """Asking git, and finding the repository without it."""
 
 import os
+from collections.abc import Callable
 
 STORE_FOLDER = ".world-model"
 CONFIG_FILE = "kg.toml"
@@ -8,16 +9,25 @@ BASELINE_FILE = "kg-baseline.json"
 _MOST_INDEX_BYTES = 8_000_000
 
 
-def run_git(root: str, *arguments: str) -> bytes | None:
+def run_git(root: str, *arguments: str, meanwhile: Callable[[], object] = lambda: None) -> bytes | None:
     """Git's output, or None if git is missing or fails. It runs no program that the repository names."""
     import subprocess
 
     command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
     try:
-        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+        process = subprocess.Popen(
+            command, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
     except (OSError, ValueError):
         return None
-    return done.stdout if done.returncode == 0 else None
+    with process:
+        try:
+            meanwhile()
+            output, _ = process.communicate()
+        except BaseException:
+            process.kill()
+            raise
+    return output if process.returncode == 0 else None
 
 
 def git_text(root: str, *arguments: str) -> str:

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _WORD = r"[^\W_]+"
-_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_HUMP = r"(?=[A-Z])(?:(?<=[a-z0-9])|(?<=[A-Z])(?=.[a-z]{2}))"
 
 
 def words(text: str) -> list[str]:
@@ -15,11 +16,21 @@ def words(text: str) -> list[str]:
 
 def indexed_words(text: str) -> str:
     """The words, and then each camelCase name whole, so that `queryset` finds `QuerySet`."""
-    if text.islower():
-        return " ".join(re.findall(_WORD, text))
-    split = words(text)
-    known = set(split)
-    return " ".join(split + [word for word in re.findall(_WORD, text.lower()) if word not in known])
+    path, _, rest = text.rpartition("::")
+    (path_split, path_whole), (rest_split, rest_whole) = _of_path(path), _split_and_whole(rest)
+    split, whole = path_split + rest_split, path_whole + rest_whole
+    if split != whole:
+        known = set(split)
+        split += [word for word in whole if word not in known]
+    return " ".join(split)
+
+
+def _split_and_whole(text: str) -> tuple[list[str], list[str]]:
+    whole = re.findall(_WORD, text.lower())
+    return whole if text.islower() else words(text), whole
+
+
+_of_path = lru_cache(maxsize=64)(_split_and_whole)  # a file's many symbols share it
 
 
 def one_line(text: str) -> str:

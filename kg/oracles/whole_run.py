@@ -43,13 +43,12 @@ def changes_of(
     files, folders = _named(workspace, runner, cwd or workspace.cwd)
     if passed is None or not (files or folders):
         return executed(runner.name, dict.fromkeys(files))
-    from kg.scan.listing import list_files
-    from kg.scan.tree import current_tree_hash
+    from kg.scan.tree import current_files, hash_of
 
-    listing = list_files(workspace.root, workspace.folder)
-    if not (files := [*files, *_found_in(listing.stamps, folders, runner)]):
+    hashes = current_files(workspace)
+    if not (files := [*files, *_found_in(hashes, folders, runner)]):
         return []
-    tree, commit = tree or current_tree_hash(workspace, listing), head_commit(workspace.root)
+    tree, commit = tree or hash_of(hashes.items()), head_commit(workspace.root)
     return executed(runner.name, dict.fromkeys(files, passed), tree, commit, together=not passed)
 
 

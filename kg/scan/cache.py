@@ -150,7 +150,8 @@ class ScanCache(Database):
         paths = [*(file.path for file in changed), *removed]
         anyone_linked = bool(self.row("SELECT 1 FROM link LIMIT 1"))
         questions = self._questions(changed, removed, added) if anyone_linked else set()
-        folders = {folder for path in (*added, *removed) for folder in project.folders_above(path)}
+        come_or_gone = (*added, *removed) if anyone_linked else ()
+        folders = {folder for path in come_or_gone for folder in project.folders_above(path)}
         folders_before = set(filter(self.has_folder, folders))
         for table in ("file", "parse", "link", "declared"):
             self.run(f"DELETE FROM {table} WHERE path IN {LIST}", listed(paths))

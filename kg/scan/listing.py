@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from kg.checkout.git import STORE_FOLDER, relative_to, run_git
@@ -14,6 +14,7 @@ from kg.scan.project import folders_above
 ALSO_IGNORED = ("compile_commands.json", "build/compile_commands.json")
 _CACHES = frozenset({".git", ".hg", ".svn", STORE_FOLDER, "__pycache__"})
 LINK = "link"
+_LONGEST_LISTING = 10 * 10**9  # in nanoseconds
 
 
 class Listing(NamedTuple):
@@ -21,13 +22,21 @@ class Listing(NamedTuple):
     skipped: dict[str, str]  # the reason, by path
 
 
-def list_files(root: str, store_folder: str) -> Listing:
+def list_files(root: str, store_folder: str, expected: Callable[[], Iterable[str]] = tuple) -> Listing:
+    """`expected` gives the paths that were there last time. They are looked at while git walks the tree."""
     skipped: dict[str, str] = {}
     store = relative_to(root, store_folder)
-    paths = _from_git(root, skipped)
-    stamps = {}
+    early: dict[str, str] = {}
     now = time.time_ns()
-    for path in {*(_walk(root, skipped) if paths is None else paths), *ALSO_IGNORED}:
+
+    def look_ahead() -> None:
+        early.update({path: found for path in expected() if (found := stamp(f"{root}/{path}", now))})
+
+    paths = _from_git(root, skipped, look_ahead)
+    listed = {*(_walk(root, skipped) if paths is None else paths), *ALSO_IGNORED}
+    stamps = {path: found for path, found in early.items() if path in listed}
+    now = time.time_ns()
+    for path in listed - stamps.keys():
         if store and path.startswith(f"{store}/"):
             continue
         if not is_storable(path):
@@ -52,20 +61,24 @@ def stamp(path: str, now: int) -> str | None:
         status = os.lstat(path)
     except PermissionError:
         return ""
-    except OSError:
+    except (OSError, ValueError):
         return None
     if not stat.S_ISREG(status.st_mode):
         return LINK if stat.S_ISLNK(status.st_mode) else None
-    tick = clock_tick(status.st_ctime_ns)
-    if abs(now - status.st_ctime_ns) < tick or abs(now - status.st_mtime_ns) < tick:
+    changed, modified = status.st_ctime_ns, status.st_mtime_ns
+    tick = clock_tick(changed)
+    # `now` was read before the file was looked at, so a change since then lies ahead of it.
+    if -_LONGEST_LISTING < now - changed < tick or abs(now - modified) < tick:
         return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{status.st_size} {modified} {changed}"
 
 
-def _from_git(root: str, skipped: dict[str, str]) -> list[str] | None:
+def _from_git(root: str, skipped: dict[str, str], meanwhile: Callable[[], None]) -> list[str] | None:
     if not os.path.exists(os.path.join(root, ".git")):
         return None
-    output = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+    output = run_git(
+        root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", meanwhile=meanwhile
+    )
     if output is None:
         return None
     rows = os.fsdecode(output).split("\0")[:-1]

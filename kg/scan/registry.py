@@ -78,6 +78,7 @@ READERS: tuple[Entry, ...] = (
 _BY_NAME = {entry.name: entry for entry in READERS}
 _BY_PATTERN = {pattern: entry.name for entry in READERS for pattern in entry.files.split()}
 _GLOBS = [p for p in _BY_PATTERN if "/" in p or "*" in p[1:] or (p[0] == "*" and p.count(".") != 1)]
+_GLOBS_AND_ENDINGS = [(glob, glob.rpartition("*")[2]) for glob in _GLOBS]
 
 
 def reader_for(path: str, first_line: bytes = b"") -> str:
@@ -89,10 +90,10 @@ def reader_for(path: str, first_line: bytes = b"") -> str:
     if name in _BY_PATTERN:
         return _BY_PATTERN[name]
     by_suffix = _BY_PATTERN.get(f"*.{name.rpartition('.')[2]}", "") if "." in name else ""
-    for glob in _GLOBS:
-        if by_suffix and glob.endswith("*"):  # dockerfile.py is Python
+    for glob, ending in _GLOBS_AND_ENDINGS:
+        if not lowered.endswith(ending):  # spares a hook the cost of compiling the glob
             continue
-        if not lowered.endswith(glob.rpartition("*")[2]):  # spares a hook the cost of compiling the glob
+        if by_suffix and not ending:  # dockerfile.py is Python
             continue
         if fnmatchcase(f"/{lowered}", f"*/{glob}") if "/" in glob else fnmatchcase(name, glob):
             return _BY_PATTERN[glob]

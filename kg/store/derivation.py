@@ -76,11 +76,17 @@ class Derivation:
                 ids,
             )
         )
-        before = self._counts(ids)
-        rows = []
+        query = f"SELECT id, status, predicate IS NOT NULL, merged_into FROM claim WHERE id IN {LIST}"
+        stored = {claim: rest for claim, *rest in state.rows(query, ids)}
+        rows, before, after, seq = [], [], [], self.event.seq
         for claim, triple in self._touched.items():
             observed, normative, status = _believe(tuple(votes.get(claim, ())), claim in contested)
-            rows.append((claim, *(triple or (None, None, None)), status, observed, normative, self.event.seq))
+            rows.append((claim, *(triple or (None, None, None)), status, observed, normative, seq))
+            was, is_fact, merged_into = stored.get(claim) or ("", triple, None)
+            if is_fact and was and not merged_into:
+                before.append(was)
+            if is_fact and not (merged_into and status == confidence.STALE):
+                after.append(status)
         state.run_many(
             "INSERT INTO claim (id, subject, predicate, object, status, observed, normative, seq) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET status = excluded.status, "
@@ -88,7 +94,7 @@ class Derivation:
             "merged_into = iif(excluded.status = 'stale', merged_into, NULL)",
             rows,
         )
-        self.shift_tally(before, self._counts(ids))
+        self.shift_tally(before, after)
 
     def _live_votes(self, ids: str) -> dict[str, list[confidence.Vote]]:
         state = self.state
@@ -117,20 +123,11 @@ class Derivation:
         state.run_many("UPDATE evidence SET live = ? WHERE claim = ? AND id = ?", flipped)
         return votes
 
-    def _counts(self, ids: str) -> dict[str, int]:
-        return dict(
-            self.state.rows(
-                f"SELECT status, count(*) FROM claim WHERE id IN {LIST} "
-                "AND predicate IS NOT NULL AND merged_into IS NULL GROUP BY status",
-                ids,
-            )
-        )
-
-    def shift_tally(self, before: dict[str, int], after: dict[str, int]) -> None:
-        if before != after:
-            totals = [
-                n + after.get(status, 0) - before.get(status, 0) for status, n in self.state.tally().items()
-            ]
+    def shift_tally(self, before: list[str], after: list[str]) -> None:
+        """The statuses of the facts that leave the count, and of those that enter it."""
+        shifts = [after.count(status) - before.count(status) for status in confidence.STATUSES]
+        if any(shifts):
+            totals = [n + shift for n, shift in zip(self.state.tally().values(), shifts, strict=True)]
             self.state.run(
                 "REPLACE INTO tally VALUES (?, ?, ?, ?, ?, ?)", self.event.seq, self.event.at, *totals
             )

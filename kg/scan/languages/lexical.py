@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from bisect import bisect_right, insort
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
 from typing import Any, ClassVar
 
 from tree_sitter import Node
@@ -123,7 +124,7 @@ class Walk:
         self._pending.extend(reversed([(node, scope) for node in nodes if node is not None]))
 
     def enter(self, node: Node, scope: Scope) -> None:
-        self._pending.extend([(child, scope) for child in reversed(node.named_children)])
+        self._pending.extend(zip(reversed(node.named_children), repeat(scope)))
 
     def block(self, node: Node, scope: Scope) -> None:
         self.enter(node, Scope(scope))

@@ -1,6 +1,5 @@
 """`entities.renamed` and `stubs.joined`: what was learned under one name passes to another."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 from kg.model import names
@@ -60,7 +59,7 @@ def apply_joined(derivation: Derivation, payload: Payload) -> None:
     state.run_many(
         "UPDATE claim SET merged_into = ? WHERE id = ?", [(new, old) for old, new in new_ids.items()]
     )
-    derivation.shift_tally(Counter(fact.status for fact in facts), {})
+    derivation.shift_tally([fact.status for fact in facts], [])
     state.run_many(
         "UPDATE entity SET merged_into = ?, seq = ? WHERE name = ?",
         [(real, derivation.event.seq, stub) for stub, real in moves.items()],

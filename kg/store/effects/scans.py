@@ -13,6 +13,7 @@ from kg.model.actors import Actor
 from kg.model.events import Change, Payload, canonical
 from kg.model.names import Ref
 from kg.model.vocabulary import check_triple
+from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.state import State
 
@@ -60,7 +61,8 @@ def _apply_symbols(derivation: Derivation, changed: Mapping[str, Sequence[Any]],
     if not changed and not gone:
         return
     state, seq = derivation.state, derivation.event.seq
-    old_hashes = state.text_hashes(changed)
+    query = f"SELECT name, hash FROM entity WHERE name IN (SELECT name FROM pin WHERE name IN {LIST})"
+    pinned = dict(state.rows(query, listed([*changed, *gone])))
     state.run_many(
         "UPDATE entity SET form = ?, line = ?, end_line = ?, body_line = ?, hash = ?, body_hash = ?, "
         "gone = 0, seq = ? WHERE name = ?",
@@ -69,9 +71,8 @@ def _apply_symbols(derivation: Derivation, changed: Mapping[str, Sequence[Any]],
     state.run_many(
         "UPDATE entity SET gone = 1, hash = '', seq = ? WHERE name = ?", [(seq, name) for name in gone]
     )
-    derivation.texts_changed(
-        gone + [name for name, rest in changed.items() if old_hashes.get(name) != rest[4]]
-    )
+    if lapsed := [name for name, old in pinned.items() if name not in changed or old != changed[name][4]]:
+        derivation.texts_changed(lapsed)
 
 
 def _apply_sightings(derivation: Derivation, payload: Payload) -> None:
