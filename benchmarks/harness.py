@@ -108,8 +108,11 @@ def timed(command: Command, cwd: Path, stdin: str = "", codes: Sequence[int] = (
 
 
 def median_of(times: int, run: Callable[[], Run]) -> Run:
+    return median([run() for _ in range(times)])
+
+
+def median(runs: Sequence[Run]) -> Run:
     """The median time and the highest peak."""
-    runs = [run() for _ in range(times)]
     return Run(statistics.median(r.seconds for r in runs), max(r.peak_mb for r in runs), runs[-1].output)
 
 

@@ -174,7 +174,7 @@ class FileReader(StatementReader):
             first = t.RECEIVER + self.own_class if takes_class else t.self_of(self.own_class)
         declared = self._declared_result(node, first)
         commented: list[str] = []
-        if signature := self._signature_comment(node):
+        if self.type_comments and (signature := self._signature_comment(node)):
             takes, _, gives = signature.rpartition("->")
             commented, declared = self.annotation(takes).parameters(), self.annotation(gives).term()
         self.enter_function(node.child_by_field_name("parameters"), first, commented)
@@ -192,11 +192,11 @@ class FileReader(StatementReader):
             result = t.then(t.either([self._outline[key], result]), t.COMMON)
         if result and not marks & _ACCESSORS:
             self._outline[key] = result
-        is_property = first and any(mark.lower().endswith(_PROPERTY_ENDINGS) for mark in marks)
+        is_property = first and marks and any(mark.lower().endswith(_PROPERTY_ENDINGS) for mark in marks)
         return (t.PROPERTY if is_property else t.FUNCTION) + qualified
 
     def _signature_comment(self, node: Node) -> str:
-        colons = (part.end_byte for part in node.children if part.type == ":") if self.type_comments else ()
+        colons = (part.end_byte for part in node.children if part.type == ":")
         return next((text for end in colons if "->" in (text := self.type_comments.get(end, ""))), "")
 
     def _declared_result(self, node: Node, first: str) -> str:
@@ -214,9 +214,9 @@ class FileReader(StatementReader):
         if result.endswith(f" {t.EITHER}"):  # which one comes back depends on the arguments
             result = t.then(result, t.COMMON)
         # A loop or a closure may use a local above its first assignment, where it looked like a global.
-        late = {t.GLOBAL + name for name in scope.free if name in scope.names and name not in scope.shared}
-        if not late:
+        if scope.free.isdisjoint(scope.names):
             return result
+        late = {t.GLOBAL + name for name in scope.free if name in scope.names and name not in scope.shared}
 
         def settled(term: str) -> str:
             if late.isdisjoint(term.split(" ")):
@@ -226,7 +226,9 @@ class FileReader(StatementReader):
             )
             return term if len(term) <= t.MAX_CHARS and late.isdisjoint(term.split(" ")) else t.UNKNOWN
 
-        self.calls[first_call:] = [call._replace(term=settled(call.term)) for call in self.calls[first_call:]]
+        self.calls[first_call:] = [
+            (owner, settled(term), label, line) for owner, term, label, line in self.calls[first_call:]
+        ]
         return settled(result)
 
     handlers = StatementReader.handlers | {

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from tree_sitter import Node
 
@@ -15,6 +15,7 @@ from kg.scan.syntax import text_of
 _DOTTED = re.compile(r"[\w.]+")
 # Most expressions are a dotted name or hold no call, which their text shows sooner than their nodes.
 _plain_name = re.compile(rb"(?!None|True|False|[\d.])[\w.]{1,99}+").fullmatch
+_plain_parameters = re.compile(rb"\(([\w\s,]*+)\)").fullmatch
 _effect = re.compile(rb"\(|:=|yield").search
 _LITERALS = frozenset({"integer", "float", "true", "false"})
 _OPERATIONS = frozenset(
@@ -33,15 +34,16 @@ _LIBRARY_CALLS = (
 )
 
 
-class Call(NamedTuple):
-    owner: str
-    term: str
-    label: str  # how it is reported if it cannot be settled
-    line: int
+# Its owner, its term, how it is reported if it cannot be settled, and its line.
+Call = tuple[str, str, str, int]
 
 
 def parts_of(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra or child.is_error] if node else []
+    children = node.named_children if node else []
+    for child in children:
+        if child.is_extra:
+            return [child for child in children if not child.is_extra or child.is_error]
+    return children[:]  # the node keeps its own list
 
 
 def label_of(node: Node) -> str:
@@ -107,7 +109,7 @@ class ExpressionReader:
 
     def note_call(self, term: str, label: str, callee: Node) -> None:
         if term != t.FOREIGN:
-            self.calls.append(Call(self.owner, term, label, callee.end_point[0] + 1))
+            self.calls.append((self.owner, term, label, callee.end_point[0] + 1))
 
     def bind(self, name: str, term: str, scope: Scope | None = None) -> None:
         scope = scope or self.scope
@@ -160,6 +162,11 @@ class ExpressionReader:
         `commented` holds the types in a signature comment, which may leave out a method's first.
         """
         inner = Scope(scopes.FUNCTION, self.scope)
+        if parameters and not commented and (plain := _plain_parameters(self.source, *parameters.byte_range)):
+            names = plain[1].decode().replace(",", " ").split()
+            inner.names = dict.fromkeys(names, t.UNKNOWN) | dict.fromkeys(names[:1], first)
+            self.scope = inner
+            return
         listed = [part for part in parts_of(parameters) if not part.type.endswith("_separator")]
         left_out = len(listed) - len(commented)
         types = (

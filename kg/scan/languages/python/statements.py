@@ -117,19 +117,18 @@ class StatementReader(ExpressionReader):
     def _expression_statement(self, node: Node) -> None:
         if self.exports is not None and self.scope is self.module and text_of(node).startswith("__all__."):
             self.exports = None
-        self._values(node.named_children)
+        for expression in node.named_children:
+            self._outermost(expression)
 
-    def _values(self, expressions: list[Node]) -> list[str]:
+    def _outermost(self, expression: Node) -> str:
         """A chain of hundreds of calls must not cost the rest of the file."""
         scope = self.scope
         try:
-            if len(expressions) == 1:
-                return [self.value(expressions[0])]
-            return [self.value(expression) for expression in expressions]
+            return self.value(expression)
         except RecursionError:
             self.scope = scope
-            self.too_deep_at = self.too_deep_at or line_of(expressions[0])
-            return [t.UNKNOWN]
+            self.too_deep_at = self.too_deep_at or line_of(expression)
+            return t.UNKNOWN
 
     def _augmented(self, node: Node) -> None:
         target, source = node.child_by_field_name("left"), node.child_by_field_name("right")
@@ -150,7 +149,9 @@ class StatementReader(ExpressionReader):
             self.scope.shared[text_of(name)] = node.type.removesuffix("_statement")
 
     def _return(self, node: Node) -> None:
-        self.scope.results += self._values([part for part in parts_of(node) if part.type != "none"])
+        for part in parts_of(node):
+            if part.type != "none":
+                self.scope.results.append(self._outermost(part))
 
     def _narrowed(self, test: Node | None, holds: bool) -> dict[str, str]:
         """What an `isinstance` test tells of local names."""
