@@ -4,6 +4,7 @@ Whatever goes wrong there, the graph is left with no position, so its next use m
 it cannot.
 """
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -46,7 +47,10 @@ def _process(workspace: Workspace) -> Iterator[IO[bytes] | None]:
 
     # -P: a repository must not be able to supply a module by being the current folder.
     command = [sys.executable, "-P", "-m", "kg.graph.growing", workspace.root, workspace.folder]
-    with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}  # a tenth of a load is page faults
+    with subprocess.Popen(
+        command, bufsize=0, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, env=variables
+    ) as process:
         try:
             yield process.stdin
             _send(process.stdin, DONE)

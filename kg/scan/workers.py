@@ -30,7 +30,7 @@ class Workers:
     def __init__(self, count: int) -> None:
         # -P keeps the scanned repository, which may be the current folder, off the import path.
         home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-        program = f"import sys; sys.path.append({home!r}); from kg.scan.workers import serve; serve()"
+        program = f"import sys; sys.path.append({home!r}); from kg.scan.worker import serve; serve()"
         self._processes = [
             subprocess.Popen(
                 [sys.executable, "-P", "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -84,19 +84,3 @@ class Workers:
         for process in self._processes:
             with suppress(OSError):
                 process.__exit__(None, None, None)
-
-
-def serve() -> None:
-    import gc
-
-    gc.set_threshold(100_000)  # a parse makes many objects and few cycles
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt, pickle.UnpicklingError):
-        while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
-            try:
-                result = function(*arguments)
-            except Exception as error:
-                result = error
-            sys.stdout.buffer.write(pickle.dumps(result))
-            sys.stdout.buffer.flush()
-    os._exit(0)  # flushing to a dead parent would only complain
