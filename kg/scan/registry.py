@@ -21,6 +21,7 @@ READERS: tuple[Entry, ...] = (
     Entry("python", "languages.python", "*.py *.pyi *.pyw", "python"),
     Entry("pyproject", "manifests.pyproject", "pyproject.toml"),
     Entry("setup.cfg", "manifests.setup_cfg", "setup.cfg"),
+    Entry("pipfile", "manifests.pipfile", "pipfile"),
     Entry(
         "requirements",
         "manifests.requirements",

@@ -127,3 +127,138 @@ def test_files_and_local_projects_are_referenced_and_declarations_meet_imports(r
         ("requirements/test.txt", "libs/pay/pyproject.toml"),
         ("pyproject.toml", "libs/pay/pyproject.toml"),
     }
+
+
+PIPFILE = """\
+[[source]]
+name = "mirror"
+[requires]
+python_version = "3.12"
+[packages]
+httpx = ">=0.27"  # rich
+"zope.interface" = {version = "*", markers = "os_name == 'nt'"}
+tools = {git = "https://example.org/tools.git", ref = "v1"}
+[packages.celery]
+extras = ["redis"]
+[dev-packages]
+pytest = "==8.3"
+[docs]
+sphinx = "*"
+[scripts]
+serve = "python app.py"
+"""
+
+SETUP_PY = """\
+import sys
+from setuptools import setup
+
+NEEDS = ["forgotten"]
+NEEDS = [
+    "httpx>=0.27",  # "rich",
+    "attrs" ">=23",
+]
+if sys.platform == "win32":
+    NEEDS.append('colorama; os_name == "nt"')
+EXTRAS = dict(fast=["uvloop"])
+EXTRAS["xml"] = "lxml"
+OPTIONS = {"setup_requires": ("cython",), "keywords": ["shop"]}
+
+def unrelated():
+    NEEDS = ["elsewhere"]
+
+setup(
+    tests_require='''
+        pytest  # why
+        httpx
+    ''',
+    install_requires=NEEDS + (["tomli"] if sys.version_info < (3, 11) else []),
+    extras_require=EXTRAS,
+    **OPTIONS,
+)
+"""
+
+
+def declarations(repo):
+    query = """SELECT ?name ?version ?scope {
+        ?fact wm:declared true ; wm:scope ?scope ; rdf:object/wm:name ?name
+        OPTIONAL { ?fact wm:version ?version } }"""
+    return set(repo.kg("sparql", "--format", "csv", query).out.replace("pkg:pypi/", "").split()[1:])
+
+
+def test_pipfile():
+    assert rows("Pipfile", PIPFILE) == [
+        ("httpx", ">=0.27", "runtime", 6),
+        ("zope.interface", "*", "runtime", 7),
+        ("tools", "https://example.org/tools.git", "runtime", 8),
+        ("celery", "", "runtime", 9),
+        ("pytest", "==8.3", "dev", 12),
+        ("sphinx", "*", "docs", 14),
+    ]
+
+
+def test_setup_py(repo):
+    repo.write({"setup.py": SETUP_PY}).build()
+    assert declarations(repo) == {
+        "httpx,>=0.27,runtime",
+        "attrs,>=23,runtime",
+        "colorama,,runtime",
+        "tomli,,runtime",
+        "uvloop,,optional",
+        "lxml,,optional",
+        "cython,,build",
+        "pytest,,test",
+    }
+    assert repo.edges("provides") == {("setup.py", "setup.py::unrelated")}
+
+
+@pytest.mark.parametrize(
+    "computed",
+    [
+        "open('ran', 'w').read().split()",
+        "[f'shop-{PART}']",
+        "['shop' + '-core']",
+        "[PART + PART]",
+        "['shop%s' % PART]",
+        "[name for name in ['shop'] if False]",
+        "unknown",
+    ],
+)
+def test_what_a_setup_script_computes_is_unresolved(repo, computed):
+    script = f"import setuptools\nPART = 'core'\nsetuptools.setup(install_requires=['rich'] + {computed})"
+    assert repo.write({"setup.py": script}).build()["unresolved"] >= 1
+    assert declarations(repo) == {"rich,,runtime"}
+
+
+def test_lists_that_hold_each_other_are_read_once(repo):
+    doubling = "".join(f"n{i + 1} = n{i} + n{i}\n" for i in range(60))
+    script = f"from setuptools import setup\nn0 = ['rich', n60]\n{doubling}setup(install_requires=n60)"
+    repo.write({"setup.py": script}).build()
+    assert declarations(repo) == {"rich,,runtime"}
+
+
+def test_a_module_that_is_only_named_setup_declares_nothing(repo):
+    repo.write({"shop/setup.py": "from .plugins import setup\nsetup(install_requires=['rich'])"}).build()
+    assert declarations(repo) == set()
+
+
+def test_a_package_that_a_setup_script_also_imports_is_declared(repo):
+    script = "import numpy, setuptools\nsetuptools.setup(install_requires=['numpy>=2'])"
+    repo.write({"setup.py": script}).build()
+    assert declarations(repo) == {"numpy,>=2,runtime"}
+
+
+def test_a_setup_script_names_its_project_and_its_import_root(repo):
+    repo.write(
+        {
+            "pay/setup.py": "from setuptools import setup\nsetup(name='acme-pay', package_dir={'': 'code'})",
+            "pay/code/cards.py": "",
+            "pay/tests/test_cards.py": "import cards",
+            "shop/requirements.txt": "acme-pay",
+            "till/Pipfile": '[packages]\na1b2c3 = {path = "../pay", editable = true}',
+        }
+    ).build()
+    assert repo.edges("imports") == {("pay/tests/test_cards.py", "pay/code/cards.py")}
+    assert repo.edges("references") == {
+        ("shop/requirements.txt", "pay/setup.py"),
+        ("till/Pipfile", "pay/setup.py"),
+    }

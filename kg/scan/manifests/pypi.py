@@ -17,6 +17,7 @@ _REQUIREMENT = re.compile(
     r"(?:@\s*+(?P<url>\S.*?)(?:\s;.*)?|\(?(?P<range>[<>=!~][^;()]*+)?\)?\s*+(?:;.*)?)",
     re.ASCII | re.DOTALL,
 )
+ARCHIVES = (".whl", ".gz", ".zip")
 _SCOPES = {"tests": "test", "testing": "test", "development": "dev", "doc": "docs", "main": "runtime"}
 
 

@@ -51,7 +51,7 @@ def _poetry(data: dict[str, Any], lines: KeyLines) -> Iterator[Dependency]:
             line = lines.line("poetry", *keys, name)
             choices = [table(c) or {"version": c} for c in (stated if isinstance(stated, list) else [stated])]
             folders = [folder for choice in choices for folder in strings(choice.get("path"))]
-            if folders and not folders[0].endswith((".whl", ".gz", ".zip")):
+            if folders and not folders[0].endswith(pypi.ARCHIVES):
                 yield pypi.local_project(folders[0], scope, line)
             elif name.lower() != "python" and pypi.requirement(name, scope, line):
                 ranges = (c.get("version") or c.get("git") or c.get("url") for c in choices)

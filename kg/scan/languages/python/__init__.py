@@ -21,13 +21,24 @@ def parse(path: str, text: str) -> Parsed:
     from kg.scan.languages.python.definitions import FileReader
     from kg.scan.syntax import Syntax
 
-    return FileReader(path, Syntax(grammar(path), text)).read()
+    syntax = Syntax(grammar(path), text)
+    parsed = FileReader(path, syntax).read()
+    if path.rpartition("/")[2] != "setup.py":
+        return parsed
+    from kg.scan.manifests import setup_py
+
+    return setup_py.with_declarations(parsed, syntax)
 
 
 def link(path: str, references: Any, project: Project) -> Iterable[Sighting | Unresolved]:
     from kg.scan.languages.python.linking import sightings
 
-    return sightings(path, references, project)
+    found = sightings(path, references, project)
+    if "declared" not in references:
+        return found
+    from kg.scan.manifests import setup_py
+
+    return setup_py.link(path, references, project, found)
 
 
 def pared(old: str, new: str, symbols: Sequence[Symbol]) -> tuple[str, str]:

@@ -10,7 +10,7 @@ PROJECT_NAME = "python:name"
 PROJECT_ROOTS = "python:roots"
 
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
-_APPLICATION_SIGNS = ("requirements.txt", "manage.py")
+_APPLICATION_SIGNS = ("requirements.txt", "Pipfile", "manage.py")
 _SAMPLE_FOLDERS = frozenset({"test", "tests", "testing", "testdata", "fixtures", "docs", "examples"})
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw")
 
@@ -199,9 +199,7 @@ class Modules:
         return [*(in_folder(folder, root) for root in stated), *self._source_folder(folder), folder]
 
     def _stated(self, folder: str, key: str) -> list[str]:
-        return [
-            entry for name in MANIFESTS[:2] if (entry := self._project.entry(in_folder(folder, name), key))
-        ]
+        return [entry for name in MANIFESTS if (entry := self._project.entry(in_folder(folder, name), key))]
 
     def _in_other_projects(self, name: str, known: bool) -> list[Value]:
         """Top-level code elsewhere in the tree. A known package's name must also be its project's name."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kg.scan.reader import Symbol
 
 # What such a body means can depend on the code around it, or change that code's meaning.
-_REACHING_OUT = ("import", "global")
+_REACHING_OUT = ("import", "global", "setup(")
 
 
 def pared(old: str, new: str, symbols: Sequence[Symbol]) -> tuple[str, str]:
