@@ -139,7 +139,7 @@ def precall(workspace: Workspace, options: Namespace) -> Reply:
         raise Refused("no_such_path", f"{options.file!r} is not the path of a file in {workspace.root}.")
     verdict = check_edit(workspace, {} if options.content is None else {name: _content(options.content)})
     told = brief(workspace, name)
-    lines = [verdict.decision, *verdict.lines(), *told.splitlines()]
+    lines = [verdict.decision, *verdict.lines(), *verdict.caveats(), *told.splitlines()]
     return Reply(verdict.to_json() | {"brief": told}, lines, int(verdict.decision in (DENY, DEFER)))
 
 

@@ -41,10 +41,17 @@ class Verdict(NamedTuple):
     decision: str
     violations: Sequence[Finding] = ()  # new ones only, those that decide first
     guarded: Sequence[str] = ()  # `kg.toml` or the baseline, if the edit changes them
+    unchecked: int = 0  # other files that it may give new edges, past those that the gate takes up
 
     def to_json(self) -> dict[str, Any]:
         violations = [found.to_json() for found in self.violations]
-        return {"decision": self.decision, "violations": violations, "guarded": list(self.guarded)}
+        told = {"decision": self.decision, "violations": violations, "guarded": list(self.guarded)}
+        return told | {"unchecked": self.unchecked}
+
+    def caveats(self) -> list[str]:
+        others = counted(self.unchecked, "more file")
+        said = f"The edit may change what {others} refer to, and those were not checked. `kg check` does so."
+        return [said] if self.unchecked else []
 
     def lines(self) -> list[str]:
         """Nothing for `proceed`."""
@@ -61,6 +68,11 @@ class Verdict(NamedTuple):
         return [line if len(line) <= 500 else one_line(clipped(line, 500)) for line in lines]
 
 
+class _Judged(NamedTuple):
+    decided: Sequence[tuple[str, Finding]] = ()
+    unchecked: int = 0
+
+
 class _Book(NamedTuple):
     tables: list[tuple[Table, bool]]  # each with whether it is validated
     committed_names: set[str]
@@ -72,9 +84,9 @@ def check_edit(workspace: Workspace, contents: Mapping[str, bytes | None]) -> Ve
     contents = dict(_named(workspace, contents))
     guarded = _guarded(workspace, contents)
     rulebook = _rules_in_force(workspace) if contents else None
-    decided = _judge(workspace, rulebook, contents) if rulebook and rulebook.tables else []
+    decided, unchecked = _judge(workspace, rulebook, contents) if rulebook and rulebook.tables else _Judged()
     decisions = [decision for decision, _ in decided] + [DEFER if guarded else PROCEED]
-    return Verdict(min(decisions, key=DECISIONS.index), [found for _, found in decided], guarded)
+    return Verdict(min(decisions, key=DECISIONS.index), [found for _, found in decided], guarded, unchecked)
 
 
 def _named(workspace: Workspace, contents: Mapping[str, bytes | None]) -> Iterator[tuple[str, bytes | None]]:
@@ -128,9 +140,7 @@ def _rules_in_force(workspace: Workspace) -> _Book:
     return _Book(list(tables.values()), {table["name"] for table in of_head}, settings)
 
 
-def _judge(
-    workspace: Workspace, rulebook: _Book, contents: Mapping[str, bytes | None]
-) -> list[tuple[str, Finding]]:
+def _judge(workspace: Workspace, rulebook: _Book, contents: Mapping[str, bytes | None]) -> _Judged:
     from kg.scan.cache import has_cache
     from kg.scan.unscanned import MOST_CHANGED, TooMuchChanged
 
@@ -154,7 +164,7 @@ def _judge(
 
 def _judge_on_last_scan(
     workspace: Workspace, rulebook: _Book, contents: Mapping[str, bytes | None], most_changed: int | None
-) -> list[tuple[str, Finding]]:
+) -> _Judged:
     from kg.rules.proposal import Proposal
     from kg.scan.cache import ScanCache
     from kg.scan.unscanned import TooMuchChanged
@@ -170,7 +180,7 @@ def _judge_on_last_scan(
             if not proposal.learned_more(_files_of(new)):
                 break
         if not new:
-            return []
+            return _Judged((), len(proposal.unchecked))
         from kg.rules.findings import findings_of, ranked
 
         new = new_among(new, _baselined(workspace, rulebook.committed_names))
@@ -182,7 +192,7 @@ def _judge_on_last_scan(
                     decided[finding.id] = min(
                         decided.get(finding.id, (WARN, finding)), (decision, finding), key=_gravity
                     )
-        return sorted(decided.values(), key=_gravity)
+        return _Judged(sorted(decided.values(), key=_gravity), len(proposal.unchecked))
 
 
 def _gravity(decided: tuple[str, Finding]) -> int:

@@ -35,6 +35,7 @@ RDF_BYTES = 1_000_000_000  # An RDF file to import or validate: it is refused
 HOOK_PAYLOAD_BYTES = 32_000_000  # A hook's input: the hook logs a fault and lets the agent go on
 TRANSCRIPT_LINE_BYTES = 32_000_000  # A line of a transcript: it is not read for markers
 SHELL_LINE_CHARS = 100_000  # A shell line: a hook records nothing of it, and `kg exec` refuses it
+GATE_RELINKS = 100  # Other files that one edit may give new edges: the gate leaves the rest to the stop hook
 MARKERS_PER_TURN = 1_000  # Markers waiting to be taken in: the excess is dropped and counted, a person's last
 HOST_SETTINGS_BYTES = 100_000_000  # A host's settings file: `kg install` refuses to change it
 MCP_REQUEST_BYTES = 32_000_000  # A request to the MCP server over HTTP: it is refused

@@ -13,7 +13,8 @@ from kg.model import limits, names
 from kg.rules.edges import HOLDS, Edge, module_holding, scanned_edges
 from kg.rules.patterns import Test
 from kg.scan.cache import ScanCache
-from kg.scan.preview import Preview, pared_file, proposed_file
+from kg.scan.preview import Preview, may_redirect, pared_file, proposed_file
+from kg.scan.registry import reader_for
 from kg.scan.unscanned import Unscanned
 from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
@@ -39,6 +40,7 @@ class Version:
     def __init__(self, proposal: Proposal, contents: Contents, files: Files | None = None) -> None:
         self._proposal, self._contents, self._files = proposal, contents, files
         self._leaving: dict[tuple[str, ...], list[Edge]] = {}
+        self._relinked: set[str] = set()
 
     @cached_property
     def preview(self) -> Preview:
@@ -58,8 +60,17 @@ class Version:
         where = f"{column} = ? AND predicate IN {LIST}"
         return scanned_edges(self._proposal.workspace.store, where, value, listed(predicates))
 
+    def relink(self, paths: Iterable[str]) -> None:
+        """Stop trusting the store for these files."""
+        if fresh := set(paths) - self._relinked:
+            self._relinked |= fresh
+            self._leaving.clear()
+
+    def _is_as_stored(self, path: str) -> bool:
+        return path not in self._relinked and self.preview.is_as_stored(path)
+
     def edges_in(self, path: str, predicates: Sequence[str]) -> list[Edge]:
-        if self.preview.is_as_stored(path):
+        if self._is_as_stored(path):
             return self._stored("file", path, predicates)
         return self._linked(path, predicates)
 
@@ -69,7 +80,7 @@ class Version:
             if name.endswith("/"):
                 files = self.preview.files_in(name.removesuffix("/").removesuffix("."))
                 found = [Edge(name, HOLDS, file) for file in files if module_holding(file) == name]
-            elif self.preview.is_as_stored(path):
+            elif self._is_as_stored(path):
                 found = self._stored("subject", name, predicates)
             else:
                 found = [edge for edge in self._linked(path, predicates) if edge.subject == name]
@@ -109,6 +120,9 @@ class Proposal:
         self.before, self.after = Version(self, {}), Version(self, self._contents)
         self._linked: set[str] = set()  # of the edited files
         self.new_edges: set[Edge] = set()
+        self._askers: dict[tuple[str, ...], list[str]] = {}
+        self._taken_up: set[str] = set()  # of the askers
+        self.unchecked: set[str] = set()
         self.__dict__.pop("_glance", None)
 
     @cached_property
@@ -129,13 +143,45 @@ class Proposal:
         return None if glance is None or self._names_something_unknown(path, glance) else glance
 
     def added(self, predicates: Sequence[str], within: Test) -> list[Edge]:
-        found = []
+        found = self._added_elsewhere(predicates, within)
         for path in filter(within, self.paths):
             if self._glance is None or self._added_by(self._glance, path, predicates):
                 found += self._added_by(self.after, path, predicates)
                 self._linked.add(path)
         self.new_edges.update(found)
         return found
+
+    def _added_elsewhere(self, predicates: Sequence[str], within: Test) -> list[Edge]:
+        """A file or a name that comes or goes can change what other files refer to."""
+        found = []
+        for path in filter(within, self._askers_for(predicates)):
+            if path not in self._taken_up and len(self._taken_up) >= limits.GATE_RELINKS:
+                self.unchecked.add(path)
+                continue
+            self._taken_up.add(path)
+            self.after.relink([path])
+            if set(self.after.edges_in(path, predicates)) != set(self.before.edges_in(path, predicates)):
+                self.before.relink([path])  # the difference may be owed to an earlier edit
+                found += self._added_by(self.after, path, predicates)
+        return found
+
+    def _askers_for(self, predicates: Sequence[str]) -> list[str]:
+        causes = tuple(p for p in self.paths if self._comes_or_goes(p) or may_redirect(p, predicates))
+        if not causes or self._glance is not None:  # a glance is only taken where the outline stays
+            return []
+        if causes not in self._askers:
+            if any(self._comes_or_goes(path) and reader_for(path) for path in causes):
+                self._look_everywhere()  # what refers to a new file was often written just before it
+            self._askers[causes] = self.after.preview.askers_about(causes, self.before.preview)
+        return self._askers[causes]
+
+    def _comes_or_goes(self, path: str) -> bool:
+        return (self._contents[path] is None) == os.path.lexists(self.workspace.path_of(path))
+
+    def _look_everywhere(self) -> None:
+        if not self._has_looked_everywhere:
+            self._has_looked_everywhere = True
+            self.disk.look_everywhere()
 
     def _added_by(self, version: Version, path: str, predicates: Sequence[str]) -> list[Edge]:
         if not (after := version.edges_in(path, predicates)):
@@ -151,8 +197,7 @@ class Proposal:
         known = len(self.disk.changed), len(self.disk.ignored)
         unknown = (self._names_something_unknown(path, self.after) for path in self._linked)
         if not self._has_looked_everywhere and any(unknown):
-            self._has_looked_everywhere = True
-            self.disk.look_everywhere()
+            self._look_everywhere()
         chain_files = set(chain_files)
         for path in chain_files:
             self.disk.look_at(path)

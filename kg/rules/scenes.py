@@ -94,7 +94,7 @@ class Edit(Protocol):
     def after(self) -> Tree: ...
 
     def added(self, predicates: Sequence[str], within: Test) -> list[Edge]:
-        """The edges that some of the edited files would have, and do not have now."""
+        """The edges that files within a scope would have after the edit, and do not have now."""
 
 
 def edges_ahead(

@@ -145,6 +145,14 @@ class ScanCache(Database):
         """Whether a link's stored look-ups include one of these."""
         return not questions.isdisjoint(self._decoded(array, "I", asked))
 
+    def askers(self, questions: set[int]) -> dict[str, bytes]:
+        """The files whose link made one of these look-ups, each with all that it made."""
+        links = self.rows("SELECT path, questions FROM link") if questions else []
+        if len(questions) <= _FEW_QUESTIONS:  # a search of the bytes is far quicker than reading them
+            needles = [array("I", [question]).tobytes() for question in questions]
+            links = [link for needle in needles for link in links if needle in link[1]]
+        return {path: asked for path, asked in dict(links).items() if self.asks_any(asked, questions)}
+
     def update(self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]) -> None:
         """Store new parses, and mark as dirty each file whose link could now come out differently."""
         paths = [*(file.path for file in changed), *removed]
@@ -171,11 +179,7 @@ class ScanCache(Database):
         )
         self.forget_outlines()
         if questions:
-            links = self.rows("SELECT path, questions FROM link")
-            if len(questions) <= _FEW_QUESTIONS:  # a search of the bytes is far quicker than reading them
-                needles = [array("I", [question]).tobytes() for question in questions]
-                links = [link for needle in needles for link in links if needle in link[1]]
-            self.mark_dirty(path for path, asked in dict(links).items() if self.asks_any(asked, questions))
+            self.mark_dirty(self.askers(questions))
 
     def _questions(
         self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]

@@ -15,6 +15,14 @@ from kg.scan.reader import Parsed
 from kg.scan.unscanned import Unscanned
 
 _WORTH_PARING = 30_000  # bytes
+# In these languages, what a file says has no bearing on which files and packages another imports.
+_IMPORTED_BY_PATH = ("python", "javascript", "typescript", "vue", "svelte")
+_BETWEEN_FILES = frozenset({"imports", "includes", "references", "depends_on", "owned_by"})
+
+
+def may_redirect(path: str, predicates: Sequence[str]) -> bool:
+    """Whether a change to a file's text can give other files new edges of these verbs."""
+    return not (_BETWEEN_FILES.issuperset(predicates) and registry.reader_for(path) in _IMPORTED_BY_PATH)
 
 
 def proposed_file(path: str, content: bytes | None, settings: Mapping[str, Any]) -> Examined | None:
@@ -93,7 +101,7 @@ class Preview:
             if other not in self._questioned:
                 self._questioned.add(other)
                 if (file is None) == self._cache.has_file(other):
-                    self._questions |= project.questions_on_presence(other)
+                    self._questions |= self._questions_on_coming(other)
                     self._questions |= project.questions_on_content(
                         other, self._cache.parsed(other)[1], self._parsed(other)[1]
                     )
@@ -101,6 +109,31 @@ class Preview:
             return True
         asked = self._cache.value("SELECT questions FROM link WHERE path = ?", path)
         return not self._cache.asks_any(asked or b"", self._questions)
+
+    def askers_about(self, paths: Sequence[str], before: Preview) -> list[str]:
+        """The other files whose link may not be as in `before`, the likeliest first."""
+        pointed: set[int] = set()
+        broad: set[int] = set()
+        for path in paths:
+            pointed |= project.questions_on_content(path, before._parsed(path)[1], self._parsed(path)[1])
+            if before.has_file(path) != self.has_file(path):
+                pointed.add(project.question_on_file(path))
+                broad |= self._questions_on_coming(path)
+        if broad:  # a link may have stopped short of this file, at another that was then missing too
+            for path, file in list(self._disk.changed.items()):
+                if (file is None) == self._cache.has_file(path):
+                    broad |= self._questions_on_coming(path)
+        if not (pointed or broad):
+            return []
+        askers = self._cache.askers(pointed | broad)
+        unscanned = sorted({*self._disk.changed, *self._disk.unlinked})  # their look-ups are not known
+        ranked = sorted(askers, key=lambda path: (not self._cache.asks_any(askers[path], pointed), path))
+        return [path for path in dict.fromkeys([*unscanned, *ranked]) if path not in self._proposed]
+
+    def _questions_on_coming(self, path: str) -> set[int]:
+        """Or on going."""
+        folders = (f for f in project.folders_above(path) if self._cache.has_folder(f) != self.has_folder(f))
+        return project.questions_on_presence(path) | set(map(project.question_on_folder, folders))
 
     def files_under(self, root: str) -> list[str]:
         """The files that have a reader, in a folder or in all below it. `root` may be a file."""
@@ -125,9 +158,12 @@ class Preview:
 
     def has_folder(self, folder: str) -> bool:
         self._disk.look_in(folder)
-        return self._cache.has_folder(folder) or bool(
-            self._merged((), lambda path: path.startswith(f"{folder}/"))
-        )
+        inside = [file for path, file in self._differing().items() if path.startswith(f"{folder}/")]
+        if not inside:
+            return self._cache.has_folder(folder)
+        query = "SELECT path FROM file WHERE path > ? AND path < ? LIMIT ?"
+        known = self._cache.column(query, f"{folder}/", f"{folder}0", len(inside) + 1)
+        return bool(self._merged(known, lambda path: path.startswith(f"{folder}/")))
 
     def files_in(self, folder: str) -> Sequence[str]:
         self._disk.look_in(folder)

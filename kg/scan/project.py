@@ -55,7 +55,11 @@ def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
 def questions_on_presence(path: str) -> set[int]:
     """The look-ups whose answer may change when a file comes or goes, those about folders aside."""
     folder, _, name = path.rpartition("/")
-    return {_question("file", path), _question("in", folder), _question("named", name), _question("all")}
+    return {question_on_file(path), _question("in", folder), _question("named", name), _question("all")}
+
+
+def question_on_file(path: str) -> int:
+    return _question("file", path)
 
 
 def question_on_folder(folder: str) -> int:

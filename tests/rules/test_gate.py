@@ -1,6 +1,7 @@
 import pytest
 
 from kg.answers.gate import check_edit
+from kg.model import limits
 from kg.rules import book
 from kg.store import journal
 from kg.store.locks import locked
@@ -88,6 +89,69 @@ def test_old_violations_never_block_and_new_ones_beside_them_do(shop):
 )
 def test_it_takes_in_edits_made_since_the_last_scan(shop, on_disk, edit, expected):
     assert decision(shop.write(on_disk), edit) == expected
+
+
+DIRECT = STAY_LOW | {"transitive": False}
+NO_MD5 = {"kind": "forbids", "predicate": "uses", "from": ["shop/utils"], "patterns": ["md5"]}
+
+
+@pytest.mark.parametrize("is_scanned", [True, False])
+@pytest.mark.parametrize(
+    ("files", "edit"),
+    [
+        ({TEXT: "import shop.db.later\n"}, {"shop/db/later.py": ""}),
+        ({TEXT: "from shop.db.later.deep import a\n"}, {"shop/db/later/deep/a.py": ""}),
+        ({TEXT: "from shop.db import users\n"}, {"shop/db/users.py": None}),
+        ({"shop/utils/a.ts": "import '../db/pool';\n"}, {"shop/db/pool.ts": ""}),
+        (
+            {"shop/utils/A.java": "package shop;\nclass A { Pool p; }\n"},
+            {"shop/db/Pool.java": "package shop;\nclass Pool {}\n"},
+        ),
+    ],
+)
+def test_a_file_that_comes_or_goes_may_break_a_rule_in_another(repo, files, edit, is_scanned):
+    repo.write(SHOP | config(DIRECT) | (files if is_scanned else {})).build()
+    verdict = ask(repo.write(files), edit)
+    assert (verdict.decision, [found.chain[0] for found in verdict.violations]) == ("deny", [*files])
+
+
+@pytest.mark.parametrize(
+    ("rule", "files", "edit"),
+    [
+        (
+            NO_MD5,
+            {TEXT: "from shop.plain import h\nh()\n"},
+            {"shop/plain.py": "from hashlib import md5 as h\n"},
+        ),
+        (
+            DIRECT,
+            {"shop/utils/A.kt": "package shop\nclass A(val p: Pool)\n", "shop/db/Db.kt": "package shop\n"},
+            {"shop/db/Db.kt": "package shop\nclass Pool\n"},
+        ),
+        (
+            DIRECT,
+            {"shop/utils/a.ts": "import 'pool';\n", "shop/db/pool.ts": "", "tsconfig.json": "{}"},
+            {"tsconfig.json": '{"compilerOptions": {"paths": {"pool": ["./shop/db/pool.ts"]}}}'},
+        ),
+    ],
+)
+def test_a_new_name_may_break_a_rule_in_a_file_that_already_uses_it(repo, rule, files, edit):
+    repo.write(SHOP | config(rule) | files).build()
+    assert decision(repo, edit) == "deny"
+
+
+def test_an_edit_is_not_blamed_for_what_an_earlier_one_did_to_another_file(repo):
+    files = {TEXT: "from shop.plain import h\nfrom shop.service import g\nh()\ng()\n"}
+    repo.write(SHOP | config(NO_MD5) | files).build()
+    repo.write({"shop/plain.py": "from hashlib import md5 as h\n"})
+    assert decision(repo, {"shop/service.py": "def g():\n    pass\n"}) == "proceed"
+
+
+def test_it_says_how_many_other_files_it_left_unchecked(repo):
+    users = {f"shop/utils/m{n}.py": "from shop import later\n" for n in range(limits.GATE_RELINKS + 7)}
+    repo.write(SHOP | config(DIRECT) | users).build()
+    result = repo.kg("precall", "shop/later.py", "--content", "-", stdin="")
+    assert result.code == 0 and "what 7 more files refer to" in result.out
 
 
 def test_a_class_made_since_the_last_scan_is_found_by_its_package(repo):

@@ -51,16 +51,24 @@ def shown(findings):
     return {(found["rule"], found["id"]) for found in findings}
 
 
-@pytest.mark.parametrize("seed", range(4))
+def changed(chance):
+    """A file goes, loses the function that others call, passes another's on, or is written anew."""
+    passed_on = f"from {module(chance.choice(PATHS))} import run\n"
+    return chance.choice([None, "", passed_on, "from hashlib import md5 as run\n", *[source(chance)] * 4])
+
+
+@pytest.mark.parametrize("seed", range(8))
 def test_the_gate_denies_exactly_what_check_would_then_call_new(repo, seed):
     chance = random.Random(seed)
-    repo.write({path: source(chance) for path in PATHS} | config(*GATED)).build()
+    repo.write({path: source(chance) for path in chance.sample(PATHS, 11)} | config(*GATED)).build()
     for _ in range(8):
         earlier = {chance.choice(PATHS): source(chance)}  # not yet scanned
-        edit = {path: source(chance) for path in chance.sample(PATHS, chance.choice([1, 1, 2]))}
+        edit = {path: changed(chance) for path in chance.sample(PATHS, chance.choice([1, 1, 2]))}
         repo.write(earlier)
+        edit = {path: text for path, text in edit.items() if text is not None or (repo.root / path).exists()}
         with repo.workspace() as workspace:
-            verdict = check_edit(workspace, {path: text.encode() for path, text in edit.items()}).to_json()
+            proposed = {path: text if text is None else text.encode() for path, text in edit.items()}
+            verdict = check_edit(workspace, proposed).to_json()
         repo.json("check", "--write-baseline")
         checked = repo.write(edit).kg("check", "--json")
         assert shown(verdict["violations"]) == shown(checked.json["violations"])
