@@ -69,10 +69,10 @@ def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = Fal
     seen.written += seen.add_files(cwd, [edit.path for edit in tool.edits])
     seen.add_files(cwd, tool.named)
     seen.add_urls(tool.urls)
-    if tool.patch:
-        from kg.agent.patches import parse_patch
+    if tool.patch or "patch" in tool.command:
+        from kg.agent.patches import patches_of
 
-        seen.written += seen.add_files(cwd, [file.moved_to or file.path for file in parse_patch(tool.patch)])
+        seen.written += seen.add_files(cwd, [file.moved_to or file.path for file in patches_of(cwd, tool)])
     if tool.command:
         from kg.agent.shell import commands_of
 

@@ -1,8 +1,12 @@
 """The patch format of Codex's `apply_patch`: reading it, and applying its hunks to text in memory."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from kg.agent.events import ToolCall
+
+APPLIERS = ("apply_patch", "applypatch")
 _HEADERS = {"*** Add File: ": "add", "*** Delete File: ": "delete", "*** Update File: ": "update"}
 _MOVE = "*** Move to: "
 _TYPOGRAPHY = str.maketrans("‘’‚‛“”„‟‐‑‒–—―−\u00a0", "''''\"\"\"\"------- ")
@@ -27,6 +31,19 @@ class FilePatch(NamedTuple):
     path: str
     hunks: list[Hunk]
     moved_to: str = ""
+
+
+def patches_of(cwd: str, tool: ToolCall) -> list[FilePatch]:
+    """What a tool call patches, itself or through its shell line, with each path from `cwd` or absolute."""
+    files = parse_patch(tool.patch)
+    if any(name in tool.command for name in APPLIERS):  # other lines are spared a parse
+        from kg.agent.shell_patches import patches_in
+
+        for folder, patch in patches_in(tool.command, os.path.join(cwd, tool.folder)):
+            for file in parse_patch(patch):
+                moved_to = file.moved_to and os.path.join(folder, file.moved_to)
+                files.append(file._replace(path=os.path.join(folder, file.path), moved_to=moved_to))
+    return files
 
 
 def parse_patch(patch: str) -> list[FilePatch]:

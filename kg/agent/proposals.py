@@ -3,7 +3,7 @@
 import os
 
 from kg.agent.events import Edit, ToolCall
-from kg.agent.patches import FilePatch, Lines, parse_patch, patched
+from kg.agent.patches import FilePatch, Lines, patched, patches_of
 from kg.agent.places import name_in
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
 from kg.checkout.text import Unreadable, read_text
@@ -45,7 +45,7 @@ def proposed_contents(root: str, cwd: str, tool: ToolCall) -> dict[str, bytes | 
     draft = _Draft(root, cwd)
     for edit in tool.edits:
         _apply_edit(draft, edit)
-    for file in parse_patch(tool.patch):
+    for file in patches_of(cwd, tool):
         _apply_patch(draft, file)
     return {
         name: None if text is None else text.encode("utf-8", "replace") for name, text in draft.texts.items()

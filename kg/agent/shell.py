@@ -26,6 +26,9 @@ _REWIRE = frozenset({"exit", "return", "exec", "trap", "eval", "alias", "kill", 
 _RESERVED = ("if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "{", "}", "!")
 _SEQUENCES = ("program", "subshell", "compound_statement")
 _ASSIGNMENTS = ("variable_assignment", "variable_assignments", "declaration_command", "unset_command")
+_STATEMENTS = ("command", "pipeline", "list", "redirected_statement")
+_HERE = ("heredoc_redirect", "herestring_redirect")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _BY_SIGNAL = 128  # which can end any part of a line
 _DEEPEST = 60
 _MOST_MATCHES = 200
@@ -38,6 +41,7 @@ class Command(NamedTuple):
     outputs: tuple[str, ...] = ()
     ran: bool = False
     exit_code: int | None = None
+    stdin: str = ""  # a here-document or here-string, as typed
 
 
 class _Standing(NamedTuple):
@@ -176,7 +180,11 @@ class _Walk:
         body, first = node.child_by_field_name("body"), len(self.commands)
         if body:
             self._visit(body, standing, depth)
-        self._redirect([child for child in node.named_children if child != body], first, standing)
+        redirects = [child for child in node.named_children if child != body]
+        self._redirect(redirects, first, standing)
+        for hung in (child for redirect in redirects for child in redirect.named_children):
+            if hung.type in _STATEMENTS:  # what follows `<<EOF` on its line
+                self._visit(hung, _Standing(), depth)
 
     def _redirect(self, redirects: list[Node], first: int, standing: _Standing) -> None:
         """Give the redirections to the last command since `first`."""
@@ -185,6 +193,8 @@ class _Walk:
             kinds = {child.type for child in redirect.children}
             if len(targets) > 1 or kinds & {"pipeline", "&&", "||", "word"} - {t.type for t in targets}:
                 self.reliable = False  # the grammar hangs the rest of the line on the redirection
+            if redirect.type in _HERE and len(self.commands) > first:
+                self.commands[-1] = self.commands[-1]._replace(stdin=_here_text(redirect))
             if not targets or (kinds & {">&", "<&"} and targets[0].type == "number"):
                 continue
             path, is_input = os.path.join(self._folder, _value(targets[0])), "<" in kinds
@@ -281,6 +291,19 @@ def _can_write(path: str) -> bool:
     return os.access(path if os.path.exists(path) else os.path.dirname(path), os.W_OK)
 
 
+def _here_text(redirect: Node) -> str:
+    if redirect.type == "herestring_redirect":
+        return "".join(map(_value, redirect.named_children[-1:]))
+    body = "".join(text_of(child) for child in redirect.children if child.type == "heredoc_body")
+    return re.sub(r"(?m)^\t+", "", body) if any(child.type == "<<-" for child in redirect.children) else body
+
+
+def _quoted_by_cat(string: Node) -> str:
+    """The text of `"$(cat <<'EOF' ... EOF)"`, the usual way to pass many lines as one word."""
+    found = re.fullmatch(r"""(?s)"\$\(\s*cat\s*<<\s*(['"])(\w+)\1\n(.*?)\n\2\s*\)\"""", text_of(string))
+    return found[3] if found else UNKNOWN
+
+
 def _value(node: Node) -> str:
     if node.type in ("word", "number"):
         typed = text_of(node)
@@ -289,7 +312,9 @@ def _value(node: Node) -> str:
         return text_of(node)[1:-1]
     if node.type == "string":
         is_plain = all(child.type == "string_content" for child in node.named_children)
-        return re.sub(r'\\([$`"\\])', r"\1", text_of(node)[1:-1]) if is_plain else UNKNOWN
+        return re.sub(r'\\([$`"\\])', r"\1", text_of(node)[1:-1]) if is_plain else _quoted_by_cat(node)
+    if node.type == "ansi_c_string":
+        return re.sub(r"(?s)\\(.)", lambda found: _ESCAPES.get(found[1], UNKNOWN), text_of(node)[2:-1])
     if node.type in ("concatenation", "command_name"):
         return "".join(_value(child) for child in node.children)
     return UNKNOWN

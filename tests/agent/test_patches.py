@@ -2,10 +2,17 @@
 
 import difflib
 import random
+import shlex
+
+import pytest
 
 from kg.agent.events import Edit, ToolCall
 from kg.agent.patches import parse_patch, patched
 from kg.agent.proposals import proposed_contents
+from tests.agent.playing import SHOP, Codex, Heard
+
+PATCH = "*** Begin Patch\n*** Update File: {}\n@@\n WIDTH = 80\n+from shop import db\n*** End Patch"
+WHOLE, SHORT = PATCH.format("shop/utils/text.py"), PATCH.format("text.py")
 
 
 def proposed(repo, **tool):
@@ -76,3 +83,41 @@ def test_no_text_breaks_the_parser(repo):
     for _ in range(1500):
         contents = proposed(repo, patch="".join(rng.choices(pieces, k=rng.randrange(30))))
         assert not any(name.startswith(("../", "/")) for name in contents)
+
+
+def before_shell(agent, line, **more):
+    return agent.send(agent.BEFORE, tool_name="Bash", tool_input={"command": line, **more})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"apply_patch <<'EOF'\n{WHOLE}\nEOF\n",
+        f"applypatch <<EOF && pytest\n{WHOLE}\nEOF",
+        "apply_patch <<-EOF\n\t" + WHOLE.replace("\n", "\n\t") + "\n\tEOF",
+        f"cd shop/utils && apply_patch <<'EOF'\n{SHORT}\nEOF\ngit diff",
+        f"apply_patch '{WHOLE}'",
+        f'apply_patch "{WHOLE}"',
+        "apply_patch $'" + WHOLE.replace("\n", "\\n") + "'",
+        f"apply_patch <<< '{WHOLE}'",
+        f"apply_patch \"$(cat <<'EOF'\n{WHOLE}\nEOF\n)\"",
+        f"cat <<'EOF' | apply_patch\n{WHOLE}\nEOF",
+        f"echo '{WHOLE}' | apply_patch",
+        f"cat > new.patch <<'EOF'\n{WHOLE}\nEOF\napply_patch < new.patch",
+        "apply_patch < saved.patch",
+        shlex.join(["bash", "-lc", f"apply_patch <<'EOF'\n{WHOLE}\nEOF"]),
+    ],
+)
+def test_a_patch_sent_through_the_shell_meets_the_gate(repo, line):
+    repo.write(SHOP | {"saved.patch": WHOLE}).build()
+    assert before_shell(Codex(repo), line).decision == "deny"
+
+
+def test_codex_s_installed_hook_sees_the_shell_and_minds_only_patches(repo, monkeypatch):
+    monkeypatch.setattr("kg.agent.install.self_check", list)
+    repo.write(SHOP).json("install", "--host", "codex", "--seed")
+    agent, line = Codex(repo, installed=True), f"apply_patch '{SHORT}'"
+    assert before_shell(agent, line, workdir="shop/utils").decision == "deny"
+    for harmless in ("ls", "grep apply_patch x", f"cat > apply_patch.md <<'EOF'\n{WHOLE}\nEOF"):
+        assert before_shell(agent, harmless) == Heard()
+    assert "kg on shop/utils/text.py" in agent.run(f"cd shop/utils; {line}").context

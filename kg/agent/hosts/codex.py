@@ -40,7 +40,7 @@ HOST = Host(
         {
             "SessionStart": ("", START_SECONDS),
             "UserPromptSubmit": ("", TOOL_SECONDS),
-            "PreToolUse": ("apply_patch", TOOL_SECONDS),
+            "PreToolUse": ("apply_patch|Bash", TOOL_SECONDS),  # a patch may come through the shell
             "PostToolUse": ("", TOOL_SECONDS),
             "Stop": ("", STOP_SECONDS),
         },
