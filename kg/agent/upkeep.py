@@ -1,13 +1,12 @@
 """Bringing the model up to date between turns, in this process or in one that outlives the hook."""
 
-import sys
 from contextlib import suppress
 
 from kg.agent import inbox
 from kg.agent.conversation import TO_AGENT, WATCH, Conversation
-from kg.agent.launcher import python_module
 from kg.answers.digest import digest, write_digest
 from kg.model.actors import Actor
+from kg.model.interpreter import python_running
 from kg.rules.contradictions import Consolidation, consolidate
 from kg.scan.build import SCAN_WAIT, refresh
 from kg.store import journal
@@ -42,7 +41,7 @@ def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) 
     arguments = [workspace.root, workspace.folder, workspace.actor.name, conversation.key]
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to run on
         process = subprocess.Popen(
-            [*python_module("kg.agent.upkeep"), *arguments],
+            python_running("kg.agent.upkeep", *arguments),
             cwd=workspace.root,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -64,7 +63,7 @@ def _mine(workspace: Workspace) -> None:
     mine(workspace)
 
 
-def _main(root: str, folder: str, host: str, key: str) -> None:
+def main(root: str, folder: str, host: str, key: str) -> None:
     from kg.store.faults import fault_of, log_fault
 
     conversation = Conversation(folder, key)
@@ -82,7 +81,3 @@ def _main(root: str, folder: str, host: str, key: str) -> None:
         log_fault(folder, fault)
         with suppress(Exception), conversation.revise(WATCH) as watch:
             watch["failure"] = [fault.code, fault.detail]
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

@@ -5,13 +5,13 @@ it cannot.
 """
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import IO
 
 from kg.graph import position
+from kg.model.interpreter import python_running
 from kg.store.workspace import Workspace
 
 MORE, DONE = b"+", b"."
@@ -30,9 +30,10 @@ class Follower(ExitStack):
 
     @cached_property
     def _pipe(self) -> IO[bytes] | None:
-        if position.read_copy(self._workspace.folder):
-            return None
-        return self.enter_context(_process(self._workspace))
+        if not position.read_copy(self._workspace.folder):
+            with suppress(OSError):  # no more processes are to be had
+                return self.enter_context(_process(self._workspace))
+        return None
 
 
 def _send(pipe: IO[bytes] | None, message: bytes) -> None:
@@ -45,11 +46,11 @@ def _send(pipe: IO[bytes] | None, message: bytes) -> None:
 def _process(workspace: Workspace) -> Iterator[IO[bytes] | None]:
     import subprocess
 
-    # -P: a repository must not be able to supply a module by being the current folder.
-    command = [sys.executable, "-P", "-m", "kg.graph.growing", workspace.root, workspace.folder]
+    command = python_running("kg.graph.growing", workspace.root, workspace.folder)
     variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}  # a tenth of a load is page faults
+    quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        command, bufsize=0, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, env=variables
+        command, bufsize=0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=variables
     ) as process:
         try:
             yield process.stdin

@@ -2,14 +2,14 @@
 
 import gc
 import os
-import sys
 from collections.abc import Iterable, Iterator
 
 from kg.graph import position, view
 from kg.graph.follower import DONE
-from kg.graph.projection import Description, Projection
+from kg.graph.projection import PAGE, Description, Projection
 from kg.graph.terms import Iris
 from kg.model.actors import SCANNER
+from kg.model.errors import StoreError
 from kg.store import journal
 from kg.store.workspace import Workspace
 
@@ -27,17 +27,26 @@ class Growing:
     def rebuild(self, commits: Iterable[object]) -> None:
         with view.locked_graph(self._workspace, 0) as graph:
             graph.load(self._text(commits))
-            graph.replace([list(self._changed_again.values())], self._state.verbs(), self._end)
+            changed = list(self._changed_again.values())
+            pages = (changed[start : start + PAGE] for start in range(0, len(changed), PAGE))
+            graph.replace(pages, self._state.verbs(), self._end)
             position.write_copy(graph.folder, self._end)
 
     def _text(self, commits: Iterable[object]) -> Iterator[str]:
         reached = 0
         for _ in commits:
-            head = journal.head(self._state).seq
-            yield from self._facts(reached, head)
-            reached = head
-        self._end = view.head(self._workspace, self._state)
+            self._move_end()
+            yield from self._facts(reached, self._end.seq)
+            reached = self._end.seq
+        self._move_end()
         yield from Projection(self._state, self._iris).text(facts=self._facts(reached, None))
+
+    def _move_end(self) -> None:
+        """The IRIs stay those that were loaded, even if the repository has been named anew."""
+        head = journal.head(self._state)
+        if not journal.holds(self._state, self._end.seq, self._end.hash):
+            raise StoreError("store_busy", "A backup was restored while the graph was being made.")
+        self._end = self._end._replace(seq=head.seq, hash=head.hash)
 
     def _facts(self, after: int, until: int | None) -> Iterator[str]:
         for page in Projection(self._state, self._iris, after, until).facts():
@@ -54,14 +63,10 @@ def _commits() -> Iterator[None]:
         yield
 
 
-def _main(root: str, folder: str) -> None:
+def main(root: str, folder: str) -> None:
     gc.set_threshold(100_000)
     if hasattr(os, "nice"):
         os.nice(5)  # it can only load what the scan has recorded, so the scan goes first
     with Workspace(root, SCANNER, folder) as workspace:
         Growing(workspace).rebuild(_commits())
     os._exit(0)  # all is closed, and the build is waiting
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from kg.graph.bindings import bound
 from kg.graph.repository import iris_of
 from kg.model import limits, names
 from kg.model.errors import Refused, StoreError
+from kg.model.interpreter import python_running
 from kg.store.workspace import Workspace
 
 FORMATS = {
@@ -104,8 +104,7 @@ def _refuse_at_sight(query: str, timeout: float) -> None:
 def _ask_worker(folder: str, query: str, formats: Sequence[str], timeout: float) -> Result:
     request: dict[str, Any] = {"folder": folder, "query": query, "seconds": max(timeout, 0.001)}
     request |= {"formats": [FORMATS[name] for name in formats], "wait": view.LOCK_SECONDS}
-    # -P: a repository must not be able to supply a module by being the current folder.
-    command = [sys.executable, "-P", "-m", "kg.graph.worker"]
+    command = python_running("kg.graph.worker")
     done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
     if done.returncode == 0:
         media_type, _, content = done.stdout.partition(b"\n")

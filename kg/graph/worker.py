@@ -122,7 +122,3 @@ def main() -> None:
     faulthandler.cancel_dump_traceback_later()
     sys.stdout.buffer.write(media_type.encode() + b"\n")
     sys.stdout.buffer.write(content)
-
-
-if __name__ == "__main__":
-    main()

@@ -50,7 +50,7 @@ class Options(NamedTuple):
     max_files: int | None = None
     progress: Progress = lambda step, done, total: None
     wait: float = SCAN_WAIT
-    more_to_come: Callable[[], None] = lambda: None  # as a long scan starts to record, and after each commit
+    more_to_come: Callable[[], None] = lambda: None  # as a long first scan records, around each commit
 
 
 def refresh(workspace: Workspace, wait: float = SCAN_WAIT) -> BuildReport:
@@ -201,7 +201,8 @@ class _Scan:
         )
         about = {path: rest for path, *rest in rows}
         links, counts = [], []
-        more_to_come = self.options.more_to_come if len(dirty) >= _WORTH_WORKERS else lambda: None
+        is_long_and_first = len(dirty) >= _WORTH_WORKERS and not self.cache.meta("journal")
+        more_to_come = self.options.more_to_come if is_long_and_first else lambda: None
         more_to_come()
         for group in _in_transactions(self._link([*dirty, *pruned])):
             recorder.record((file, about.get(file.path, ("", "", ""))) for file in group)

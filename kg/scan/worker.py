@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 
-def serve() -> None:
+def main() -> None:
     gc.set_threshold(100_000)  # a scan makes many objects and few cycles
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt, pickle.UnpicklingError):
         while True:

@@ -7,7 +7,6 @@ import the caller's main module, and end by themselves when a killed parent's pi
 import os
 import pickle
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +15,7 @@ from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
 from kg.model.errors import StoreError
+from kg.model.interpreter import python_running
 
 T = TypeVar("T")
 _MOST_WORKERS = 16
@@ -28,14 +28,9 @@ def core_count() -> int:
 
 class Workers:
     def __init__(self, count: int) -> None:
-        # -P keeps the scanned repository, which may be the current folder, off the import path.
-        home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-        program = f"import sys; sys.path.append({home!r}); from kg.scan.worker import serve; serve()"
+        command = python_running("kg.scan.worker")
         self._processes = [
-            subprocess.Popen(
-                [sys.executable, "-P", "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-            )
-            for _ in range(count)
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(count)
         ]
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for process in self._processes:

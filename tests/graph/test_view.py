@@ -1,18 +1,21 @@
+import os
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kg.agent.launcher import python_module
 from kg.graph import database, edges, follower, position, projection, view
 from kg.graph.growing import Growing
 from kg.graph.repository import iris_of, normalised
 from kg.graph.terms import PREFIXES
 from kg.model import changes
+from kg.model.errors import StoreError
 from tests.graph.support import IMPORT, ask, head, rows, submit
 from tests.shop import SHOP
 
@@ -107,6 +110,30 @@ def test_a_graph_made_while_facts_change_is_that_of_a_fresh_projection(new_repo,
     assert problem(repo) == ""
 
 
+def test_a_restore_while_the_graph_is_being_made_leaves_no_later_fact_in_it(shop, tmp_path):
+    shop.kg("backup", tmp_path / "backup")
+    shop.kg("observe", "sign_up", "uses", "postmark")
+
+    def commits():
+        yield
+        assert shop.kg("restore", tmp_path / "backup").code == 0
+
+    with shop.workspace() as workspace, suppress(StoreError):
+        Growing(workspace).rebuild(commits())
+    assert not ask(shop, '?f rdf:object ?o FILTER CONTAINS(STR(?o), "postmark")')
+    assert problem(shop) == ""
+
+
+def test_a_remote_added_while_the_graph_is_being_made_renames_all_of_it(shop):
+    def commits():
+        yield
+        shop.git("remote", "add", "origin", "https://example.org/team/shop.git")
+
+    with shop.workspace() as workspace:
+        Growing(workspace).rebuild(commits())
+    assert problem(shop) == ""
+
+
 MANY = {f"m{n}.py": f"import m{n + 1}\n\ndef f():\n    m{n + 1}.f()\n" for n in range(150)}
 
 
@@ -117,11 +144,58 @@ def test_a_long_first_build_has_its_graph_made_beside_it(repo, monkeypatch):
     assert problem(repo) == ""
 
 
-def test_a_build_makes_the_graph_itself_if_the_other_process_fails(repo, monkeypatch):
-    monkeypatch.setattr(follower, "sys", SimpleNamespace(executable=shutil.which("false")))
+@pytest.mark.parametrize("command", [[sys.executable, "-c", "raise SystemExit(1)"], ["no-such-program"]])
+def test_a_build_makes_the_graph_itself_if_the_other_process_fails(repo, monkeypatch, command):
+    monkeypatch.setattr(follower, "python_running", lambda *_: command)
     repo.write(MANY).build()
     assert position.read_copy(repo.root / ".world-model").seq == head(repo)
     assert problem(repo) == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it signals a group of processes")
+@pytest.mark.parametrize("stop", ["killpg(0, signal.SIGINT)", "kill(os.getpid(), signal.SIGKILL)"])
+def test_a_first_build_that_is_stopped_leaves_no_process_and_no_half_graph(repo, stop):
+    program = f"""
+import os, signal, sys, time
+from kg.cli.main import main
+from kg.scan.recording import Recorder
+
+def stop(*_, **__):
+    while not os.path.exists(".world-model/graph.lock"):
+        time.sleep(0.01)
+    os.{stop}
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+Recorder.pass_on_what_was_learned = stop
+sys.exit(main(["build"]))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=repo.write(MANY).root,
+        capture_output=True,
+        start_new_session=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stderr) == (130 if "SIGINT" in stop else -9, b"")
+    assert len(rows(repo, "SELECT * { ?a wm:calls ?b }")) == 149  # which needs the other's lock
+    assert repo.json("doctor")["ok"]
+
+
+def test_a_named_store_has_its_first_graph_made_beside_the_scan_too(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(database.GraphDatabase, "replace_all", lambda *_: pytest.fail("it was made here"))
+    monkeypatch.setenv("KG_DB", str(tmp_path / "other"))
+    repo.write(MANY).build("--db", "../-named")
+    assert position.read_copy(repo.root.parent / "-named")
+    assert not (tmp_path / "other").exists() and not (repo.root / ".world-model").exists()
+
+
+def test_kg_started_as_a_host_starts_it_runs_no_module_of_the_repository(repo):
+    trap = 'open("ran", "w").close()\n'
+    repo.write(MANY | dict.fromkeys(["sitecustomize.py", "pickle.py", "json.py"], trap))
+    for arguments in (["build"], ["sparql", "ASK {}"]):
+        command = [*python_module("kg"), *arguments]
+        done = subprocess.run(command, cwd=repo.root, env={**os.environ, "PYTHONPATH": "."}, timeout=120)
+        assert (done.returncode, (repo.root / "ran").exists()) == (0, False)
 
 
 def test_loading_in_many_chunks_loses_nothing(shop, monkeypatch):
