@@ -70,7 +70,7 @@ def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = Fal
     seen.add_files(cwd, tool.named)
     seen.add_urls(tool.urls)
     if tool.patch or "patch" in tool.command:
-        from kg.agent.patches import patches_of
+        from kg.agent.shell_patches import patches_of
 
         seen.written += seen.add_files(cwd, [file.moved_to or file.path for file in patches_of(cwd, tool)])
     if tool.command:

@@ -3,9 +3,10 @@
 import os
 
 from kg.agent.events import Edit, ToolCall
-from kg.agent.patches import FilePatch, Lines, patched, patches_of
 from kg.agent.places import name_in
+from kg.agent.shell_patches import patches_of
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
+from kg.checkout.patches import FilePatch, patched, replaced
 from kg.checkout.text import Unreadable, read_text
 from kg.model import limits
 
@@ -59,28 +60,11 @@ def _apply_edit(draft: _Draft, edit: Edit) -> None:
     text = draft.read(edit.path) if edit.replacements else None
     for old, new, everywhere in edit.replacements:
         if text is not None:
-            text = _replaced(text, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
+            text = replaced(text, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
     if text is not None:
         draft.write(edit.path, text)
     else:
         draft.misfit(edit.path)
-
-
-def _replaced(text: str, old: str, new: str, everywhere: bool) -> str | None:
-    if not old:
-        return None if text.strip() else new
-    if old in text:
-        times = text.count(old) if everywhere else 1
-        fits = len(text) + times * (len(new) - len(old)) <= limits.HOOK_PAYLOAD_BYTES
-        return text.replace(old, new, times) if fits else None
-    lines, wanted = text.split("\n"), old.removesuffix("\n").split("\n")
-    if (found := Lines(lines).find(wanted)) is None:
-        return None
-    import textwrap
-
-    indent = lines[found][: len(lines[found]) - len(lines[found].lstrip())]
-    indented = textwrap.indent(textwrap.dedent(new.removesuffix("\n")), indent)
-    return "\n".join([*lines[:found], indented, *lines[found + len(wanted) :]])
 
 
 def _apply_patch(draft: _Draft, file: FilePatch) -> None:

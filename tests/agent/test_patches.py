@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 from kg.agent.events import Edit, ToolCall
-from kg.agent.patches import parse_patch, patched
 from kg.agent.proposals import proposed_contents
+from kg.checkout.patches import parse_patch, patched
 from tests.agent.playing import SHOP, Codex, Heard
 
 PATCH = "*** Begin Patch\n*** Update File: {}\n@@\n WIDTH = 80\n+from shop import db\n*** End Patch"

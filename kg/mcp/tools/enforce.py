@@ -1,17 +1,15 @@
 """Tools to call before a change: its rules, its reach and its risk."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from kg.answers import digest, gate, linters, risk, search
+from kg.answers import digest, drafts, gate, linters, risk, search
 from kg.answers.beliefs import Held, sureness
 from kg.answers.impact import Impact
 from kg.ledgers.capture.reports import file_name, reported
 from kg.ledgers.commits import asking
 from kg.mcp import wire
-from kg.mcp.tool import Json, Limit, capped, tool
-from kg.model import limits
-from kg.model.errors import Refused
+from kg.mcp.tool import Json, Limit, capped, said, tool
 from kg.model.evidence import EVIDENCE_KINDS
 from kg.model.records import Record
 from kg.model.words import counted, quoted
@@ -100,8 +98,8 @@ def _violation(workspace: Workspace, found: Finding, rule: Record | None) -> Jso
 
 def _lint(found: linters.Lint) -> Json:
     severity = "error" if found.is_error else "warning"
-    said = {"rule": found.rule, "type": "linting", "severity": severity, "description": found.message}
-    return said | {"source": "linter", "line": found.line, "column": found.column}
+    told = {"rule": found.rule, "type": "linting", "severity": severity, "description": found.message}
+    return told | {"source": "linter", "line": found.line, "column": found.column}
 
 
 def _sure_of_verdict(verdict: gate.Verdict, rules: Mapping[str, Record]) -> float:
@@ -116,19 +114,22 @@ def validate_change(
     workspace: Workspace,
     change_type: Literal["edit", "create", "delete"],
     file_path: str,
-    proposed_content: str,
+    proposed_content: Annotated[str, said("The whole file, a diff, or the text that replaces old_string")],
+    old_string: str = "",
 ) -> Json:
-    """Check a file's whole proposed text against the rules: deny, defer, warn or proceed."""
-    path, content = file_name(workspace, file_path), proposed_content.encode()
-    if len(content) > limits.SOURCE_BYTES:
-        raise Refused(
-            "too_large", f"kg reads files of up to {limits.SOURCE_BYTES:,} bytes, so it cannot judge this."
-        )
+    """Check a proposed change to a file against the rules: deny, defer, warn or proceed."""
+    path, is_whole = file_name(workspace, file_path), change_type == "create"
+    draft = drafts.Draft(None)
+    if change_type != "delete":
+        draft = drafts.draft_of(workspace, path, proposed_content, is_whole=is_whole, old=old_string)
     consolidate(workspace)
-    verdict = gate.check_edit(workspace, {path: None if change_type == "delete" else content})
+    verdict = gate.check_edit(workspace, {path: draft.content})
     rules = {rule.data["name"]: rule for rule in book.live_rules(workspace.store)}
     broken = [_violation(workspace, found, rules.get(found.rule)) for found in verdict.violations]
-    lints = [] if change_type == "delete" else list(map(_lint, linters.lint(workspace, path, content)))
+    linted = (
+        None if draft.read_as == drafts.SNIPPET else draft.content
+    )  # a guessed place gives false findings
+    lints = [] if linted is None else list(map(_lint, linters.lint(workspace, path, linted)))
     decision = gate.WARN if lints and verdict.decision == gate.PROCEED else verdict.decision
     advice = [*verdict.lines()[: len(verdict.guarded)], *(found.fix for found in verdict.violations[:_MOST])]
     return {
@@ -138,6 +139,8 @@ def validate_change(
         "confidence": _sure_of_verdict(verdict, rules),
         "enforcement_history": {found["rule"]: found["violation_count"] for found in broken[:_MOST]},
         "enforcement_decision": decision,
+        "read_as": draft.read_as,
+        "not_checked": [*draft.caveats, *verdict.caveats()],
     }
 
 

@@ -1,12 +1,13 @@
-"""The patch format of Codex's `apply_patch`: reading it, and applying its hunks to text in memory."""
+"""Replacements, unified diffs and the patches of Codex's `apply_patch`, applied to text in memory."""
 
-import os
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from kg.agent.events import ToolCall
+from kg.model import limits
 
-APPLIERS = ("apply_patch", "applypatch")
+BEGIN = "*** Begin Patch"
+_RANGES = r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d"
 _HEADERS = {"*** Add File: ": "add", "*** Delete File: ": "delete", "*** Update File: ": "update"}
 _MOVE = "*** Move to: "
 _TYPOGRAPHY = str.maketrans("‘’‚‛“”„‟‐‑‒–—―−\u00a0", "''''\"\"\"\"------- ")
@@ -24,6 +25,7 @@ class Hunk(NamedTuple):
     old: list[str]
     new: list[str]
     at_end: bool = False
+    after: int | None = None  # how many lines come before it, where the diff tells
 
 
 class FilePatch(NamedTuple):
@@ -31,19 +33,6 @@ class FilePatch(NamedTuple):
     path: str
     hunks: list[Hunk]
     moved_to: str = ""
-
-
-def patches_of(cwd: str, tool: ToolCall) -> list[FilePatch]:
-    """What a tool call patches, itself or through its shell line, with each path from `cwd` or absolute."""
-    files = parse_patch(tool.patch)
-    if any(name in tool.command for name in APPLIERS):  # other lines are spared a parse
-        from kg.agent.shell_patches import patches_in
-
-        for folder, patch in patches_in(tool.command, os.path.join(cwd, tool.folder)):
-            for file in parse_patch(patch):
-                moved_to = file.moved_to and os.path.join(folder, file.moved_to)
-                files.append(file._replace(path=os.path.join(folder, file.path), moved_to=moved_to))
-    return files
 
 
 def parse_patch(patch: str) -> list[FilePatch]:
@@ -61,6 +50,36 @@ def parse_patch(patch: str) -> list[FilePatch]:
         elif files:
             _add_line(files[-1].hunks, line)
     return files
+
+
+def parse_diff(text: str) -> list[FilePatch]:
+    """A patch of either format, with or without its headers. Empty for any other text."""
+    text = text.lstrip("\n")
+    if text.startswith((BEGIN, *_HEADERS)):
+        return parse_patch(text)
+    if not text.startswith(("diff ", "--- ", "Index: ", "@@ ", "@@\n")):
+        return []
+    lines, files = text.rstrip("\n").split("\n"), [FilePatch("update", "", [])]
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        hunks = files[-1].hunks
+        if line.startswith("--- ") and following.startswith("+++ "):
+            files.append(_diffed_file(line, following))
+        elif line.startswith("@@"):
+            ranges = re.match(_RANGES, line)
+            hunks.append(
+                Hunk("", [], [], after=max(0, int(ranges[1]) - (ranges[2] != "0")) if ranges else None)
+            )
+        elif hunks:
+            _add_line(hunks, line)
+    return [file for file in files if file.hunks]
+
+
+def _diffed_file(*headers: str) -> FilePatch:
+    old, new = (header[4:].partition("\t")[0].strip().strip('"') for header in headers)
+    if new == "/dev/null":
+        return FilePatch("delete", old.removeprefix("a/"), [])
+    path = new.removeprefix("b/") if old.startswith(("a/", "/dev/null")) else new
+    return FilePatch("add" if old == "/dev/null" else "update", path, [])
 
 
 def _add_line(hunks: list[Hunk], line: str) -> None:
@@ -104,20 +123,40 @@ class Lines:
         return None
 
 
+def replaced(text: str, old: str, new: str, everywhere: bool) -> str | None:
+    if not old:
+        return None if text.strip() else new
+    if old in text:
+        times = text.count(old) if everywhere else 1
+        fits = len(text) + times * (len(new) - len(old)) <= limits.HOOK_PAYLOAD_BYTES
+        return text.replace(old, new, times) if fits else None
+    lines, wanted = text.split("\n"), old.removesuffix("\n").split("\n")
+    if (found := Lines(lines).find(wanted)) is None:
+        return None
+    import textwrap
+
+    indent = lines[found][: len(lines[found]) - len(lines[found].lstrip())]
+    indented = textwrap.indent(textwrap.dedent(new.removesuffix("\n")), indent)
+    return "\n".join([*lines[:found], indented, *lines[found + len(wanted) :]])
+
+
 def patched(text: str, hunks: Sequence[Hunk]) -> str | None:
     """None if a hunk fits nowhere."""
     lines = text.removesuffix("\n").split("\n") if text else []
     finder, result, appended = Lines(lines), [], []
     copied = position = 0
-    for anchor, old, new, at_end in hunks:
+    for anchor, old, new, at_end, after in hunks:
         if anchor:
             if (found := finder.find([anchor], position)) is None:
                 return None
             position = found + 1
-        if not old:
+        if after is not None and position <= after <= len(lines) and lines[after : after + len(old)] == old:
+            found = after
+        elif old:
+            found = finder.find(old, max(position, len(lines) - len(old)) if at_end else position)
+        else:
             appended += new
             continue
-        found = finder.find(old, max(position, len(lines) - len(old)) if at_end else position)
         if found is None and old[-1] == "" and len(old) > 1:  # a blank line between hunks
             old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
             found = finder.find(old, position)
