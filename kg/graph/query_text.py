@@ -85,15 +85,15 @@ def has_from(query: str) -> bool:
     return any(token.text.upper() == "FROM" for token in tokens(query))
 
 
-def without_from(query: str, graph: str) -> str:
-    """If a FROM names this graph, blank out every FROM clause, so that the default graph is asked."""
+def without_from(query: str, graph: str = "") -> str:
+    """Blank out every FROM clause, so that the default graph is asked. With `graph`, only if one names it."""
     found = tokens(query)
     clauses = [
         (token, found[index + 1 : index + 3])
         for index, token in enumerate(found)
         if token.text.upper() == "FROM"
     ]
-    if not any(rest and rest[0].text == f"<{graph}>" for _, rest in clauses):
+    if graph and not any(rest and rest[0].text == f"<{graph}>" for _, rest in clauses):
         return query
     parts, start = [], 0
     for keyword, rest in clauses:

@@ -21,6 +21,7 @@ from starlette.routing import Route
 
 from kg.answers import whole_model
 from kg.graph import sparql, view
+from kg.graph.query_text import without_from
 from kg.graph.repository import iris_of
 from kg.model import limits, names
 from kg.model.errors import KgError, Refused, StoreError
@@ -95,7 +96,9 @@ class _Doors:
                 raise Refused("bad_dataset", f"The only graph here is {own}.")
             with self._reading:
                 view.update(workspace)
-            return whole_model.ask(workspace, query.text, query.bindings, formats, query.timeout)
+            # The protocol has the request's dataset win over the query's.
+            text = without_from(query.text) if query.graphs else query.text
+            return whole_model.ask(workspace, text, query.bindings, formats, query.timeout)
 
 
 def _refuse_foreigners(headers: Headers, path: str) -> None:

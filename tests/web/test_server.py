@@ -34,6 +34,7 @@ def test_the_model_is_the_default_graph_and_goes_by_the_repositorys_iri(served):
     for graph, clauses in [
         (rdflib.Dataset(store), ""),
         (rdflib.Graph(store, identifier=own), ""),
+        (rdflib.Graph(store, identifier=own), "FROM <urn:other>"),
         (rdflib.Graph(store), f"from <urn:other> FROM <{own}> FROM NAMED <{own}>"),
     ]:
         assert [str(name) for (name,) in graph.query(USERS.replace("{", clauses + "{"))] == ["auth/hash.py"]
@@ -76,6 +77,7 @@ def test_refusals_have_a_status_and_a_code(served):
             ({"data": {"query": ["ASK {}", "ASK {}"]}}, 400, "bad_query"),
             ({"data": {**ask, "timeout": "nan"}}, 400, "bad_timeout"),
             ({"data": {**ask, "default-graph-uri": "urn:other"}}, 400, "bad_dataset"),
+            ({"data": {**ask, "named-graph-uri": "urn:other"}}, 400, "bad_dataset"),
             ({"headers": {"Content-Type": "application/x-www-form-urlencoded"}}, 400, "bad_query"),
             ({"json": ask}, 415, "bad_media_type"),
             ({"data": ask, "headers": {"Accept": "image/png"}}, 406, "bad_format"),
