@@ -56,6 +56,9 @@ def import_from(workspace: Workspace, source: str, *, everything: bool = False) 
             writer.append(changes.add_verb(verb))
         counts = _Import(workspace, writer, Incoming(data, origin), everything).run()
         counts.update({key: size - before[key] for key, size in _sizes(store).items()}, verbs=len(declared))
+    for name, verb in declared.items():
+        done = f"{'Widened' if name in verbs else 'Added'} the verb `{name}`, in this store alone."
+        workspace.warn(f"{done} `{_command_adding(verb)}` writes it to kg.toml for the team.")
     return {key: counts[key] for key in COUNTS}
 
 
@@ -91,8 +94,12 @@ def _refuse_new_verbs(data: Document, declared: Mapping[str, Verb], known: Mappi
     used = data.subjects_by_object(f"<{RDF}predicate>")
     for name, verb in declared.items():
         if name not in known and (f"<{WM}{name}>" in used or data.subjects_by_object(f"<{WM}{name}>")):
-            add = f"kg ontology --add {name} --domain {','.join(verb.domain)} --range {','.join(verb.range)}"
-            raise Refused("ontology_violation", f"`{name}` is not a verb here. Run `{add}`, or use --all.")
+            advice = f"Run `{_command_adding(verb)}`, or use --all."
+            raise Refused("ontology_violation", f"`{name}` is not a verb here. {advice}")
+
+
+def _command_adding(verb: Verb) -> str:
+    return f"kg ontology --add {verb.name} --domain {','.join(verb.domain)} --range {','.join(verb.range)}"
 
 
 def _sizes(state: State) -> dict[str, int]:

@@ -195,7 +195,8 @@ def test_another_store_is_imported(shop, new_repo, part):
     shop.json("observe", "shop/mail.py", "sends_to", "postmark")
     other = new_repo()
     assert "kg ontology --add sends_to" in other.json("import", shop.root / part, code=2)["detail"]
-    assert other.json("import", shop.root / part, "--all")["verbs"] == 1
+    whole = other.kg("import", shop.root / part, "--all", "--json")
+    assert whole.json["verbs"] == 1 and "Added the verb `sends_to`" in whole.err
     assert beliefs(other) == beliefs(shop)
 
 
