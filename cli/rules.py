@@ -105,7 +105,8 @@ def contradictions(workspace: Workspace, options: Namespace) -> Reply:
     failures = ledger.current(workspace).failures
     for failure in failures:
         workspace.warn(f"Not judged: {failure}")
-    touching = lookup.resolve_scope(workspace, options.touching) if options.touching else ""
+    is_part = options.touching and not lookup.is_root(workspace, options.touching)
+    touching = lookup.resolve_scope(workspace, options.touching) if is_part else ""
     found = ledger.list_contradictions(workspace.store, open_only=options.open, touching=touching)
     shown = found[: limit_of(options)]
     notes = [] if touching else contradicting(workspace)

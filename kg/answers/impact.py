@@ -153,6 +153,8 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
 
 
 def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
+    if any(lookup.is_root(workspace, text) for text in typed):
+        return Changed(workspace.store.column("SELECT name FROM entity WHERE kind = 'file' AND NOT gone"))
     files, symbols = [], []
     for name in dict.fromkeys(lookup.resolve_scope(workspace, text) for text in typed):
         entity = workspace.store.entity(name)

@@ -94,7 +94,7 @@ def _lapsed(workspace: Workspace, records: Sequence[Record]) -> list[str]:
 
 
 def _scope(workspace: Workspace, touching: str | None, past: State | None = None) -> str | None:
-    if touching is None or (touching and workspace.name_of(touching) == ""):  # the root holds everything
+    if touching is None or lookup.is_root(workspace, touching):  # the root holds everything
         return None
     return lookup.resolve_scope(workspace, touching, past)
 

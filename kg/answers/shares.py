@@ -57,7 +57,7 @@ def _unproved(state: State) -> list[dict[str, Any]]:
     marked = state.marked_files()
     rows = state.rows(
         "SELECT object, line, count(DISTINCT subject) FROM claim JOIN entity ON name = object "
-        "WHERE kind = 'symbol' AND NOT gone AND claim.status != 'stale' AND subject != object "
+        "WHERE kind = 'symbol' AND NOT gone AND NOT stub AND claim.status != 'stale' AND subject != object "
         "AND predicate IN ('calls', 'uses', 'tests') "
         "GROUP BY object HAVING NOT max(claim.status = 'validated') AND max(predicate != 'tests') "
         "ORDER BY 3 DESC, 1"

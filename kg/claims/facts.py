@@ -29,6 +29,12 @@ def _verb(workspace: Workspace, name: str) -> Verb:
     return verb_named(workspace.store.verbs(), name)
 
 
+def _only_resembles_code(workspace: Workspace, typed: str) -> bool:
+    """Whether a word such as `go` matches nothing but symbols, by their short names."""
+    found = lookup.matches(workspace.store, typed) if "::" not in typed and names.is_storable(typed) else []
+    return bool(found) and all(entity.kind == names.SYMBOL for entity in found)
+
+
 def _find_or_stub(workspace: Workspace, typed: str, kinds: Sequence[str], *, is_object: bool) -> Ref:
     typed = refs.without_secrets(typed)
     if found := lookup.find(workspace, typed, kinds):
@@ -52,9 +58,12 @@ def observe(
     verb = _verb(workspace, predicate)
     if weight is not None and not 0 <= weight <= 1:
         raise Refused("bad_confidence", f"A confidence lies between 0 and 1; {weight} does not.")
+    is_namesake = verb.name == "realizes" and _only_resembles_code(workspace, object_)
     ends = (
         _find_or_stub(workspace, subject, verb.domain, is_object=False),
-        _find_or_stub(workspace, object_, verb.range, is_object=True),
+        names.referent(object_)
+        if is_namesake
+        else _find_or_stub(workspace, object_, verb.range, is_object=True),
     )
     triple = Triple(ends[0], predicate, ends[1])
     check_triple(store.verbs(), *triple)

@@ -38,9 +38,11 @@ def _is_package_called(typed: str, entity: Entity) -> bool:
     return names.is_package(entity.name) and names.package(ecosystem, typed).name == entity.name
 
 
-def matches(state: State, typed: str, *, stubs: bool = True) -> list[Entity]:
+def matches(
+    state: State, typed: str, kinds: Collection[str] = names.KINDS, *, stubs: bool = True
+) -> list[Entity]:
     """The entities that `typed` could mean, from the best class of match that has any."""
-    found = (_as_spelled(state, spelling, stubs) for spelling in _spellings(typed))
+    found = (_as_spelled(state, spelling, kinds, stubs) for spelling in _spellings(typed))
     return next(filter(None, found), None) or _by_import_path(state, typed)
 
 
@@ -79,7 +81,7 @@ def _by_import_path(state: State, typed: str) -> list[Entity]:
     )
 
 
-def _as_spelled(state: State, typed: str, stubs: bool) -> list[Entity]:
+def _as_spelled(state: State, typed: str, kinds: Collection[str], stubs: bool) -> list[Entity]:
     shorts = {names.last_part(Ref(kind, typed)) for kind in (FILE, SYMBOL)}
     shorts.add(names.last_part(names.package("pypi", typed)))
     near = [
@@ -95,7 +97,8 @@ def _as_spelled(state: State, typed: str, stubs: bool) -> list[Entity]:
     classes = (
         [entity for entity in exact if entity.kind != REFERENT and entity.name == typed and not entity.stub],
         packages,
-        [entity for entity in exact if entity.name == typed],
+        # A name that someone gave an outside thing must not hide the code of that name.
+        [entity for entity in exact if entity.name == typed and (entity.kind in kinds or not entity.stub)],
         [entity for entity in short if not entity.gone],
         exact,
         short,
@@ -138,7 +141,7 @@ def find(workspace: Workspace, typed: str, kinds: Collection[str] = names.KINDS)
     name = _from_root(workspace, typed)
     if workspace.name_of(name) == name and os.path.isfile(workspace.path_of(name)):
         return names.file(_as_scanned(workspace, name))
-    found = matches(workspace.store, name)
+    found = matches(workspace.store, name, kinds)
     return _only(typed, [entity for entity in found if entity.kind in kinds] or found) if found else None
 
 
@@ -158,12 +161,18 @@ def resolve(workspace: Workspace, typed: str, kinds: Collection[str] = names.KIN
     raise Refused("unknown_name", f"Nothing is called {typed!r}. {advice}")
 
 
+def is_root(workspace: Workspace, typed: str) -> bool:
+    return bool(typed) and workspace.name_of(typed) == ""
+
+
 def resolve_scope(workspace: Workspace, typed: str, past: State | None = None) -> str:
     """An entity's name, or a folder's with its final `/`: what `within` and `facts_touching` take.
 
     With `past`, a name means what it did then, before any rename.
     """
     names.check(typed)
+    if is_root(workspace, typed):
+        raise Refused("bad_name", f"{typed!r} is the whole repository. Name a file or a folder in it.")
     folder = workspace.name_of(typed)
     if folder and os.path.isdir(workspace.path_of(folder)):
         is_a_name = "/" not in typed and matches(workspace.store, typed)

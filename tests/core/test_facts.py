@@ -168,3 +168,23 @@ def test_urls_lose_their_credentials_and_query(shop):
     assert fact["evidence"][-1]["ref"] == "https://example.org/spec#hashing"
     shop.json("map", "sign_up", "--to", url)
     assert b"fake-0000" not in (shop.root / ".world-model/journal.db").read_bytes()
+
+
+def test_an_outside_thing_may_share_its_name_with_a_symbol(shop):
+    for _ in ("makes the stub", "finds it"):
+        fact = shop.json("map", "send_mail", "--to", "send_mail")
+        assert (fact["subject"], fact["object"]) == ("shop/mail.py::send_mail", "send_mail")
+    assert shop.json("show", "send_mail", "realizes", "send_mail")["id"] == fact["id"]
+    assert shop.json("callers", "send_mail")["callers"][0]["name"] == "shop/signup.py::sign_up"
+    for code in ("auth/hash.py::hash_pw", "auth/hash.py"):
+        assert shop.json("map", "sign_up", "--to", code, code=2)["error"] == "ontology_violation"
+
+
+def test_stats_gives_no_place_to_a_stub(shop):
+    shop.write({"till.go": "package till\nfunc (t Till) Open() {}\n"}).build()
+    for stub in ("bar", "till.go::Till"):
+        shop.json("observe", "sign_up", "calls", stub)
+    assert {spot["location"] for spot in shop.json("stats")["unproved"]} == {
+        "auth/hash.py:4",
+        "shop/mail.py:1",
+    }

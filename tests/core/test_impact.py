@@ -154,3 +154,11 @@ def test_a_range_may_be_written_as_git_writes_it(repo):
     assert repo.json("impact", "--diff", "main...HEAD")["changed"] == ["ours.py"]
     assert repo.json("impact", "--diff", "main..HEAD")["changed"] == ["ours.py", "theirs.py"]
     assert repo.json("impact", "--diff", "work..main", code=2)["error"] == "bad_ref"
+
+
+def test_the_root_stands_for_every_file(layered):
+    found = layered.json("impact", ".")
+    assert sorted(found["changed"]) == sorted(LAYERED)
+    assert [test["name"] for test in found["tests"]] == ["tests/test_web.py"]
+    assert layered.json("contradictions", "--touching", ".")["contradictions"] == []
+    assert "whole repository" in layered.json("path", ".", "db.py", code=2)["detail"]
