@@ -67,7 +67,9 @@ class Impact(NamedTuple):
             return
         direct = sum(file.distance == 1 for file in self.files)
         what = changed[0][-200:] + (f" and {len(changed) - 1:,} more" if len(changed) > 1 else "")
-        yield f"{what} reaches {counted(len(self.files), 'file')}, {direct:,} directly."
+        verb = "reach" if len(changed) > 1 else "reaches"
+        others = f"{counted(len(self.files), 'file')}, {direct:,} directly" if self.files else "no other file"
+        yield f"{what} {verb} {others}."
         sections = [
             ("Files", [_dependent_line(file) for file in self.files], _worth_listing(self.files), 4),
             ("Symbols", [_dependent_line(item) for item in self.symbols], _worth_listing(self.symbols), 3),

@@ -22,3 +22,8 @@ def instruction_name(path: str) -> str:
     if is_skill_file and len(parts) > 1:
         return parts[-2]
     return path if is_skill_file or parts[-1].lower() in _STANDING_ORDERS else ""
+
+
+def is_host_setting(path: str) -> bool:
+    """Whether a file in a repository is for an agent's host, as all that `kg install` writes is."""
+    return path == ".mcp.json" or path.partition("/")[0] in HOST_FOLDERS

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from kg.checkout import text
-from kg.checkout.git import git_text, run_git
+from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, git_text, run_git
 from kg.model import limits, names
 from kg.model.errors import Refused
+from kg.model.instructions import is_host_setting
+from kg.scan import registry
 from kg.scan.parsing import Examined, parse_content, unpack
 from kg.store.workspace import Workspace
 
@@ -29,10 +31,17 @@ def changed_since(workspace: Workspace, ref: str) -> list[FileDiff]:
     new_files = set(os.fsdecode(untracked).split("\0"))
     diffs = []
     for path in paths:
-        if names.is_storable(path) and "__pycache__/" not in path:
+        if names.is_storable(path) and "__pycache__/" not in path and not _is_tooling(path, new_files):
             old = None if path in new_files else run_git(root, "cat-file", "blob", f"{commit}:{path}")
             diffs.append(_compare(path, old, _on_disk(workspace, path), settings))
     return [diff for diff in diffs if diff.symbols or diff.beyond_symbols]
+
+
+def _is_tooling(path: str, untracked: set[str]) -> bool:
+    """What installing kg leaves uncommitted would be part of every diff, and call for every test."""
+    if path in (CONFIG_FILE, BASELINE_FILE):
+        return path in untracked
+    return is_host_setting(path) and not registry.is_language(registry.reader_for(path))
 
 
 def _commit(root: str, ref: str) -> str:

@@ -156,6 +156,13 @@ def test_a_range_may_be_written_as_git_writes_it(repo):
     assert repo.json("impact", "--diff", "work..main", code=2)["error"] == "bad_ref"
 
 
+def test_what_an_install_leaves_uncommitted_is_no_part_of_a_diff(layered, monkeypatch):
+    monkeypatch.setattr("kg.agent.install.self_check", list)
+    layered.json("install", "--host", "all", "--with-constraints")
+    found = layered.write({".claude/hooks/lint.py": "x = 1\n"}).json("impact", "--diff", "HEAD")
+    assert (found["changed"], found["tests"]) == ([".claude/hooks/lint.py"], [])
+
+
 def test_the_root_stands_for_every_file(layered):
     found = layered.json("impact", ".")
     assert sorted(found["changed"]) == sorted(LAYERED)
