@@ -26,6 +26,7 @@ _TELLING_FIRST = (
     "includes",
 )
 _MOST_RANKED = 300
+_FEW_GENERAL_RULES = 2
 
 
 class Subject:
@@ -95,9 +96,17 @@ def _rules(file: Subject) -> Section:
     entity = file.state.entity(file.path) if has_rules else None
     if not (entity and entity.form):  # no rule is about a file that no reader takes
         return Section("Rules", [])
-    from kg.rules.book import rules_for_file
+    from kg.rules.book import is_general, rules_for_file
 
-    return listings.rules(file.state, rules_for_file(file.state, file.path), 5)
+    rules = sorted(rules_for_file(file.state, file.path), key=is_general)
+    general = list(filter(is_general, rules))
+    if len(general) <= _FEW_GENERAL_RULES:
+        return listings.rules(file.state, rules, 5)
+    # They are the same for every file, and the digest words them.
+    own = listings.rules(file.state, rules[: -len(general)], 4)
+    marked = ", ".join(f"{describe.MARKS[rule.status]} {rule.data['name']}" for rule in general)
+    line = f"{len(general)} for all code, which `kg rules` explains: {marked}"
+    return own._replace(lines=[*own.lines, line], total=own.total + 1)
 
 
 def _notes(file: Subject) -> Section:

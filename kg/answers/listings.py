@@ -32,7 +32,8 @@ def contradictions(state: State, where: str, *parameters: object, most: int, mor
 
 def _contradiction_line(id_: str, data: dict[str, str]) -> str:
     place = f"{data['location']}: " if data.get("location") else ""
-    return f"✗ {place}{data['severity']} [{data['rule']}] {data['summary']} ({id_}). {data.get('fix', '')}"
+    fix = data.get("fix", "").replace(f"`{data['summary']}` at {data.get('location')}", "it")
+    return f"✗ {place}{data['severity']} [{data['rule']}] {data['summary']} ({id_}). {fix}"
 
 
 def rules(store: Store, records: list[Record], most: int) -> Section:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from typing import Any, NamedTuple
 
 from kg.model import describe
@@ -12,6 +13,7 @@ from kg.model.events import timestamp
 from kg.model.record_types.dead_ends import LAPSED
 from kg.model.records import Record
 from kg.model.words import words
+from kg.oracles.runners import is_test_file
 from kg.store import journal, lookup
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
@@ -181,13 +183,15 @@ def _facts(
     else:
         verbs = [verb for verb, held in verb_words.items() if len(held) == len(asked)]
         facts = _facts_naming(state, list(by_name), verbs)
-    marked = state.marked_files()
+    marked, is_test = state.marked_files(), cache(is_test_file)
     ranked = []
     for fact in filter(keep, facts):
         if _has_status(fact.status, status):
             subject, object_ = by_name.get(fact.subject, _Hit()), by_name.get(fact.object, _Hit())
             held = len(subject.words | object_.words | verb_words[fact.predicate])
             score = max(subject.score, object_.score) + min(subject.score, object_.score) / 4
+            if not verb_words["tests"] and is_test(fact.subject.partition("::")[0]):
+                score /= 2  # a function's many tests would crowd out the code that uses it
             rank = (
                 fact.subject.partition("::")[0] in marked,
                 -score,

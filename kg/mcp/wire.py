@@ -46,7 +46,7 @@ def text(held: Held) -> str:
 def fact(held: Held) -> Json:
     """`confidence` says that it is so, `normative` that it is right, and `standing` is kg's own status."""
     support, confirmer = beliefs.support(held), beliefs.confirmer(held)
-    strongest = max(support, key=lambda item: item.weight, default=None)
+    strongest = max(support, key=lambda item: (item.weight, item.kind != "runtime"), default=None)
     if isinstance(held, Fact):
         times, entities, kind = [item.at for item in held.evidence], [held.subject, held.object], "fact"
         place, actor = held.location, strongest.actor if strongest else None

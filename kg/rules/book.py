@@ -74,6 +74,16 @@ def rules_for_file(state: State, path: str) -> list[Record]:
     return [record for record in records if applies(table_of(record))]
 
 
+def is_general(record: Record) -> bool:
+    """Whether a rule speaks of all code, bar exceptions, rather than of some part."""
+    table = table_of(record)
+    subjects = table.get("from", [])
+    named = [
+        text for text in (subjects if isinstance(subjects, list) else [subjects]) if str(text)[:1] != "!"
+    ]
+    return not (named or table.get("layers") or table.get("groups"))
+
+
 def meaning_of(table: Mapping[str, Any]) -> str:
     """What a rule asks, in a few words."""
     from kg.rules.kinds import kind_named

@@ -97,3 +97,13 @@ def test_a_new_file_is_a_recent_change_and_those_of_the_first_scan_are_not(shop)
     digest = shop.json("digest")["digest"]
     assert "Recent changes:\n- shop/tax.py, changed " in digest
     assert "? shop/tax.py imports shop/money.py" in digest
+
+
+def test_rules_for_all_code_do_not_crowd_out_a_file_s_own(repo):
+    general = '[[rule]]\nname = "no-{0}"\nkind = "forbids"\npredicate = "uses"\npatterns = ["{0}"]\n'
+    repo.write(SHOP)
+    own = (repo.root / "kg.toml").read_text()
+    repo.write({"kg.toml": "".join(map(general.format, "abcdef")) + own}).json("contradictions")
+    rules = repo.json("precall", "shop/utils/text.py")["brief"].splitlines()[2:4]
+    assert rules[0].startswith("- ✓ utils-stay-low: shop/utils never imports")
+    assert rules[1].endswith("✓ no-a, ✓ no-b, ✓ no-c, ✓ no-d, ✓ no-e, ✓ no-f")

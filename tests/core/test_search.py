@@ -55,3 +55,10 @@ def test_callers_are_current_without_a_build(shop):
     shop.write({"shop/signup.py": None, "cron.py": "from shop.mail import send_mail\nsend_mail('x')\n"})
     found = shop.json("callers", "send_mail")["callers"]
     assert [(caller["name"], caller["location"]) for caller in found] == [("cron.py", "cron.py:2")]
+
+
+def test_code_comes_before_its_tests(shop):
+    tests = "".join(f"def test_hash_pw_{n}():\n    hash_pw(1)\n" for n in range(20))
+    shop.write({"tests/test_more.py": f"from auth.hash import hash_pw\n{tests}"}).build()
+    callers = [fact["subject"] for fact in shop.facts("who calls hash_pw")]
+    assert set(callers[:2]) == {"auth/hash.py::Hasher.check", "shop/signup.py::sign_up"}
