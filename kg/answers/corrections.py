@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from kg.checkout.text import Unreadable, read_text
 from kg.claims.notes import add_note
-from kg.claims.refs import scrubbed
 from kg.ledgers.capture import difference
 from kg.ledgers.capture.reports import file_name, put
 from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.records import Record
+from kg.model.redaction import scrubbed
 from kg.model.words import words
 from kg.rules import book
 from kg.rules.kinds import kind_named

@@ -5,35 +5,11 @@ import re
 
 from kg.model.errors import Refused
 from kg.model.evidence import ORACLE_KINDS
+from kg.model.redaction import is_url as is_url
+from kg.model.redaction import without_secrets as without_secrets
 from kg.store.workspace import Workspace
 
-_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*://)(?:[^/?#]*@)?([^?#]*)(?:\?[^#]*)?(#[\w./-]*$)?")
 _AFTER_PATH = re.compile(r"(::.*|#.*|:\d+(?:-\d+)?(?::\d+)?)?$", re.DOTALL)
-_SECRET_NAME = r"(?i:token|secret|passw(?:or)?d|api_?key|private_?key|authorization)"
-_SECRET_VALUE = re.compile(
-    rf"""({_SECRET_NAME}\w{{0,30}}(?:=(?=[\w-])|["']?\s?[=:]\s?["'])|\bBearer )[^\s"'(),]++(?!\()"""
-)
-MASK = "***"
-
-
-def is_url(text: str) -> bool:
-    return _URL.match(text) is not None
-
-
-def without_secrets(text: str) -> str:
-    """A URL without its credentials and its query string. Other text is returned as it is."""
-    url = _URL.match(text)
-    return "".join(url.groups("")) if url else text
-
-
-def is_secret_name(name: str) -> bool:
-    return re.search(_SECRET_NAME, name) is not None
-
-
-def scrubbed(text: str) -> str:
-    """Free text without the secrets in its URLs, and without values given to names such as `API_TOKEN`."""
-    text = re.sub(r"""[a-zA-Z]{2,12}://[^\s"']+""", lambda url: without_secrets(url[0]), text)
-    return _SECRET_VALUE.sub(rf"\g<1>{MASK}", text)
 
 
 def file_ref(workspace: Workspace, ref: str, what: str) -> str:

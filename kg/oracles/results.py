@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 
 from kg.checkout.git import git_text, relative_to, run_git
-from kg.claims.refs import without_secrets
 from kg.model.errors import Refused
+from kg.model.redaction import without_secrets
 from kg.model.words import counted
 from kg.oracles import statements
 from kg.oracles.footprints import open_footprints

@@ -261,7 +261,7 @@ def test_a_command_line_as_a_source_loses_its_credentials(shop):
     ref = "API_TOKEN=fake-0 MODE=fast ./ship.sh --password='fake 1' 'https://me:fake@ci.example/7?k=fake'"
     capture(shop, source_refs=[{"kind": "command", "ref": ref}])
     (source,) = shop.json("dead-end", "show", "1")["source_refs"]
-    assert source["ref"] == "API_TOKEN=… MODE=fast ./ship.sh --password=… 'https://ci.example/7'"
+    assert source["ref"] == "API_TOKEN=*** MODE=fast ./ship.sh --password=*** 'https://ci.example/7'"
 
 
 def test_no_field_carries_an_injected_instruction_into_a_memory_note(shop):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from kg.claims.refs import MASK, is_secret_name, scrubbed
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
 from kg.model.record_types.capture import DECISION_TYPES, EVENT_TYPES
 from kg.model.records import Record
+from kg.model.redaction import MASK, is_secret_name, scrubbed
 from kg.store import journal, lookup
 from kg.store.workspace import Workspace
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kg.checkout.git import git_text, head_commit, run_git
-from kg.claims.refs import scrubbed
 from kg.ledgers.commits.asking import PREFIX
 from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
 from kg.model import changes, limits
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError, unwritable
 from kg.model.events import Change, timestamp
+from kg.model.redaction import scrubbed
 from kg.store import journal
 from kg.store.locks import locked
 from kg.store.side_files import read_side_file, write_side_file

@@ -2,11 +2,9 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from kg.claims.refs import without_secrets
 from kg.ledgers.dead_ends.standing import Present, artifact_id
 from kg.ledgers.numbering import Series
 from kg.model import changes, limits, names
@@ -21,17 +19,13 @@ from kg.model.record_types.dead_ends import (
     REOPENED,
     missing,
 )
+from kg.model.redaction import scrubbed_command, without_secrets
 from kg.store.workspace import Workspace
 
 Json = dict[str, Any]
 DEAD_ENDS = Series("dead_end", "NEG-", 6, "kg dead-end query")
 _DERIVED = ("status", "history", "path_hashes", "about")
 GIVEN_FIELDS = tuple(field.name for field in DEAD_END.fields if field.name not in _DERIVED)
-_ASSIGNED_SECRET = re.compile(
-    r"((?:token|secret|passw(?:or)?d|[_-]key|apikey|credentials?)=|: ?bearer )"
-    r"""(?:"[^"]*"|'[^']*'|[^\s"']+)""",
-    re.IGNORECASE,
-)
 _PROOF_FIELDS = ("reason", "source_refs", "criterion_changes")
 
 
@@ -116,14 +110,8 @@ def _cleaned(workspace: Workspace, given: object, known: Iterable[str]) -> Json:
     fields = {name: _trimmed(value) for name, value in given.items() if name not in unknown}
     for source in fields["source_refs"] if isinstance(fields.get("source_refs"), list) else ():
         if isinstance(source, dict) and isinstance(source.get("ref"), str):
-            source["ref"] = _without_credentials(source["ref"])
+            source["ref"] = scrubbed_command(source["ref"])
     return fields
-
-
-def _without_credentials(ref: str) -> str:
-    """A ref is often a command line, with URLs and variables in it."""
-    words = re.sub(r"[^\s\"']+", lambda word: without_secrets(word[0]), ref)
-    return _ASSIGNED_SECRET.sub(r"\1…", words)
 
 
 def _trimmed(value: Any) -> Any:

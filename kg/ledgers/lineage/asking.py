@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from kg.checkout.text import Unreadable, read_text
-from kg.claims.refs import without_secrets
 from kg.ledgers.lineage import features
 from kg.ledgers.lineage.key import stored_key
 from kg.ledgers.lineage.recording import oldest_first, path_name, versions_of
@@ -15,6 +14,7 @@ from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.record_types.lineage import STRENGTHS
 from kg.model.records import Record
+from kg.model.redaction import without_secrets
 from kg.store.state import State
 from kg.store.workspace import Workspace
 

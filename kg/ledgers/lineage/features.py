@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from kg.claims.refs import without_secrets
+from kg.model.redaction import without_secrets
 
 SHINGLE_WORDS = 8
 Shingle = tuple[str, ...]

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from kg.checkout.git import relative_to
 from kg.checkout.text import read_text
-from kg.claims.refs import is_url, without_secrets
 from kg.ledgers.lineage import edges, features
 from kg.ledgers.lineage.edges import Overlap
 from kg.ledgers.lineage.key import Key, key_for, pack, unpack
@@ -17,6 +16,7 @@ from kg.model.errors import Refused
 from kg.model.events import Change
 from kg.model.record_types.lineage import STRENGTHS
 from kg.model.records import Record
+from kg.model.redaction import is_url, without_secrets
 from kg.store.state import State
 from kg.store.workspace import Workspace
 

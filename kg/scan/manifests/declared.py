@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import names
+from kg.model.redaction import without_secrets
 from kg.scan.project import Project
 from kg.scan.reader import Sighting, Unresolved
 
@@ -77,13 +78,6 @@ def strings(value: object) -> list[str]:
 def squashed(name: str) -> str:
     """What `ActiveSupport`, `active_support` and `active-support` have in common."""
     return name.lower().replace("_", "").replace("-", "")
-
-
-def without_secrets(text: str) -> str:
-    """The text with the credentials and the query string of any URL in it removed."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-    text = re.sub(r"(?<!\S)[^\s/:@]+:[^\s/@]+@(?=[\w.-]+:)", "", text)  # user:password@host:path
-    return re.sub(r"\?[^\s#]*", "", text)
 
 
 def beside(path: str, relative: str) -> str | None:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import names
+from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
-from kg.scan.manifests.declared import Dependency, without_secrets
+from kg.scan.manifests.declared import Dependency
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Parsed, Sighting, Unresolved
 

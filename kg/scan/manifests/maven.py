@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from kg.checkout.formats import load_xml
 from kg.checkout.text import Unreadable
 from kg.model import limits, names
+from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
-from kg.scan.manifests.declared import Dependency, beside, without_secrets
+from kg.scan.manifests.declared import Dependency, beside
 from kg.scan.manifests.xml_lines import element_lines
 from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting, Unresolved

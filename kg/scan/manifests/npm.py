@@ -7,6 +7,7 @@ from typing import Any
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
 from kg.model import names
+from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
 from kg.scan.manifests.workspaces import is_member, nearest
@@ -48,13 +49,11 @@ def parse(path: str, text: str) -> Parsed:
         "exports": _subpaths(exports),
         "imports": _subpaths(data.get("imports")),
         "workspaces": strings(table(data, "workspaces").get("packages", data.get("workspaces"))),
-    } | {f"dependency:{name}": declared.without_secrets(d.version) for name, d in dependencies.items()}
+    } | {f"dependency:{name}": without_secrets(d.version) for name, d in dependencies.items()}
     return Parsed(
         outline=outline,
         references={
-            "dependencies": [
-                d._replace(version=declared.without_secrets(d.version)) for d in dependencies.values()
-            ],
+            "dependencies": [d._replace(version=without_secrets(d.version)) for d in dependencies.values()],
             "files": list(_named_files(data, lines)),
         },
         declares=[f"npm:{own_name}"] if own_name else [],

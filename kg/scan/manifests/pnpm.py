@@ -1,8 +1,9 @@
 """pnpm-workspace.yaml: a workspace's members, and its catalogs of versions."""
 
 from kg.checkout.text import Unreadable
+from kg.model.redaction import without_secrets
 from kg.scan.manifests import located_yaml
-from kg.scan.manifests.declared import link, table, without_secrets
+from kg.scan.manifests.declared import link, table
 from kg.scan.reader import Parsed
 
 __all__ = ["link", "parse"]

@@ -7,7 +7,8 @@ from typing import Any
 
 from tree_sitter import Node
 
-from kg.scan.manifests.declared import Dependency, link, without_secrets
+from kg.model.redaction import without_secrets
+from kg.scan.manifests.declared import Dependency, link
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from kg.model import limits, names
+from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency
 from kg.scan.project import Project, folders_above
@@ -39,7 +40,7 @@ def joined(folder: str, path: str) -> str:
 def _shown(text: str) -> str:
     if text.startswith(Anchor.ALL):
         text = text[1:].lstrip("/")
-    return declared.without_secrets(text).replace(UNKNOWN, "…")[:200]
+    return without_secrets(text).replace(UNKNOWN, "…")[:200]
 
 
 class Mention(NamedTuple):
@@ -76,7 +77,7 @@ class Mentions:
     def repository(self, address: str, scope: str, line: int) -> None:
         """A remote source such as `git::https://host/owner/name.git//folder?ref=v1`."""
         ref = re.search(r"[?&](?:ref|version)=([^&#]*)", address)
-        bare = declared.without_secrets(address.partition("#")[0])
+        bare = re.split("[?#]", without_secrets(address))[0]
         bare = re.sub(r"\A(?:\w+::)?(?:[\w+]+://)?(?:[\w.-]+@)?", "", bare).partition("//")[0]
         host, *parts = re.split(r"[:/]", bare.rstrip("/").removesuffix(".git"))
         version = ref[1] if ref else ""

@@ -7,8 +7,9 @@ from urllib.parse import unquote
 
 from kg.model import limits, names
 from kg.model.names import Ref
+from kg.model.redaction import without_secrets
 from kg.scan.languages.ancestry import inherited
-from kg.scan.manifests.declared import beside, without_secrets
+from kg.scan.manifests.declared import beside
 from kg.scan.manifests.pubspec import local_pubspec
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Edges, Sighting, Unresolved

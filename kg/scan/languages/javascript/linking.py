@@ -5,11 +5,12 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from kg.model import names
+from kg.model.redaction import without_secrets
 from kg.scan.languages.javascript import platform
 from kg.scan.languages.javascript.expressions import GLOBAL, IMPORT, LOCAL, SUPER
 from kg.scan.languages.javascript.resolve import is_code, resolve
 from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP
-from kg.scan.manifests.declared import beside, without_secrets
+from kg.scan.manifests.declared import beside
 from kg.scan.project import Project
 from kg.scan.reader import Sighting, Unresolved
 
