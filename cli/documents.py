@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from kg.checkout import formats, text
@@ -10,19 +11,32 @@ from kg.checkout import formats, text
 from .common import Reply
 
 
+def read_content(path: str, limit: int) -> bytes:
+    """`-` stands for stdin."""
+    with _naming(path):
+        if path != "-":
+            return text.read_bytes(path, limit)
+        if sys.stdin is None:
+            raise text.Unreadable("closed")
+        if len(content := sys.stdin.buffer.read(limit + 1)) > limit:
+            raise text.Unreadable(f"larger than the limit of {limit:,} bytes")
+        return content
+
+
 def read_document(path: str, limit: int) -> str:
-    if path != "-":
-        return text.read_text(path, limit)
-    content = sys.stdin.buffer.read(limit + 1)
-    if len(content) > limit:
-        raise text.Unreadable(f"larger than the limit of {limit:,} bytes", "stdin")
-    return text.decode(content)
+    with _naming(path):
+        return text.decode(read_content(path, limit))
 
 
 def read_json(path: str, limit: int) -> Any:
-    document = read_document(path, limit)
+    with _naming(path):
+        return formats.load_json(read_document(path, limit))
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
     try:
-        return formats.load_json(document)
+        yield
     except text.Unreadable as error:
         raise text.Unreadable(error.reason, "stdin" if path == "-" else path) from None
 

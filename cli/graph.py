@@ -4,12 +4,12 @@ import json
 import sys
 from argparse import Namespace
 
-from kg.checkout import text
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.store.workspace import Workspace
 
 from .common import LIMIT, Reply, argument, command, limit_of
+from .documents import read_document
 
 _TABLE_ROWS = 100
 
@@ -70,10 +70,8 @@ def _query_of(options: Namespace) -> str | None:
         raise Refused("bad_usage", "Give one of QUERY, -f FILE and --named NAME.")
     if options.named is not None:
         return named_query(options.named).text
-    if "-" in (options.query, options.file):
-        return text.decode(sys.stdin.buffer.read(4 * limits.QUERY_CHARS + 4))
-    if options.file is not None:
-        return text.read_text(options.file, 4 * limits.QUERY_CHARS)
+    if (path := "-" if options.query == "-" else options.file) is not None:
+        return read_document(path, 4 * limits.QUERY_CHARS)
     query: str | None = options.query
     return query
 
