@@ -1,9 +1,11 @@
 """The store's folder: making it, and telling a missing store from a damaged or a newer one."""
 
 import os
+import re
 from contextlib import closing
 
-from kg.model.errors import StoreError, unwritable
+from kg.checkout.git import STORE_FOLDER
+from kg.model.errors import Refused, StoreError, unwritable
 from kg.store.database import Database, read_script
 from kg.store.locks import locked
 
@@ -12,6 +14,10 @@ DATABASE = "journal.db"
 _APPLICATION_ID = int.from_bytes(b"kgwm")
 # Written once the database is whole, so that a database lost later is never mistaken for a new store.
 _MARKER = "created"
+# What a hook, a creation that was cut short, or the system may have left in the folder.
+_BEFORE_A_STORE = (
+    r"conversations|hook-faults\.log.*|\w+\.lock|\.gitignore|journal\.db\.new.*|lost\+found|\.DS_Store"
+)
 
 
 def exists(folder: str) -> bool:
@@ -40,6 +46,7 @@ def what_is_lost(folder: str) -> str:
 def _create(folder: str, path: str) -> None:
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
+        _refuse_if_in_use(folder)
         with locked(folder, "write", 30):
             if os.path.exists(path):
                 return
@@ -52,6 +59,15 @@ def _create(folder: str, path: str) -> None:
             _write_if_absent(os.path.join(folder, _MARKER), "")
     except OSError as error:
         raise unwritable(folder, error) from None
+
+
+def _refuse_if_in_use(folder: str) -> None:
+    """A store hides its whole folder from git, and deletes whatever is in the way of its own files."""
+    others = [name for name in os.listdir(folder) if not re.fullmatch(_BEFORE_A_STORE, name)]
+    if others and os.path.basename(folder) != STORE_FOLDER and not exists(folder):
+        raise Refused(
+            "not_empty", f"{folder} is no store, and holds {min(others)}. Name a new or empty folder."
+        )
 
 
 def initialise(database: Database) -> None:

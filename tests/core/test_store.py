@@ -1,3 +1,4 @@
+import json
 import shutil
 import stat
 
@@ -20,6 +21,27 @@ def test_the_store_is_its_owners_alone_and_can_be_elsewhere(shop, tmp_path, monk
     assert shop.json("query", "apart")["notes"] == []
     monkeypatch.setenv("KG_DB", str(tmp_path / "other"))
     assert len(shop.json("query", "apart")["notes"]) == 1
+
+
+@pytest.mark.parametrize("folder", [".", "data"])
+def test_a_folder_that_holds_other_files_is_not_made_a_store(shop, tmp_path, folder):
+    shop.write({f"{folder}/graph/mine.py": "x = 1\n"}).kg("backup", tmp_path / "backup")
+    before = sorted((shop.root / folder).iterdir())
+    for command in (["build"], ["note", "mine"], ["restore", tmp_path / "backup"]):
+        assert shop.json(*command, "--db", folder, code=2)["error"] == "not_empty"
+    assert sorted((shop.root / folder).iterdir()) == before
+    assert (shop.root / folder / "graph/mine.py").exists()
+
+
+def test_a_named_folder_in_which_only_hooks_have_been_can_become_a_store(repo, tmp_path, monkeypatch):
+    (folder := tmp_path / "store").mkdir()
+    monkeypatch.setenv("KG_DB", str(folder))
+    read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "session_id": "s"}
+    repo.write({"a.py": ""}).kg("hook", stdin="no JSON")
+    assert any(folder.iterdir())
+    for event in ("UserPromptSubmit", "PreToolUse", "PostToolUse"):
+        repo.kg("hook", stdin=json.dumps({"hook_event_name": event, **read}))
+    assert repo.build()["files"] == 1
 
 
 def test_a_newer_format_is_refused(shop):
