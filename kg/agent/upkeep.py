@@ -8,8 +8,9 @@ from kg.answers.digest import digest, write_digest
 from kg.model.actors import Actor
 from kg.model.interpreter import python_running
 from kg.rules.contradictions import Consolidation, consolidate
-from kg.scan.build import SCAN_WAIT, refresh
+from kg.scan.build import refresh
 from kg.store import journal
+from kg.store.locks import LONG_WAIT
 from kg.store.workspace import Workspace
 
 OWED = "owed"  # the start could not wait, so the digest follows when the scan is done
@@ -69,7 +70,7 @@ def main(root: str, folder: str, host: str, key: str) -> None:
     conversation = Conversation(folder, key)
     try:
         with Workspace(root, Actor("hook", host), folder) as workspace:
-            upkeep(workspace, conversation, SCAN_WAIT)
+            upkeep(workspace, conversation, LONG_WAIT)
             with conversation.revise(WATCH) as watch:
                 watch.setdefault("since", journal.head(workspace.store).seq)
                 is_owed = watch.pop("digest", "") == OWED

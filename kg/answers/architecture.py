@@ -7,14 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kg.model import names
-from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
+from kg.model.confidence import CONTRADICTED, LIVE_STATUSES
 from kg.model.errors import Refused
 from kg.store.state import State
 
-SHOWN = (VALIDATED, UNVERIFIED, CONTRADICTED)
-Counts = list[int]  # in the order of SHOWN
+Counts = list[int]  # in the order of LIVE_STATUSES
 
-_COLUMN = {status: column for column, status in enumerate(SHOWN)}
+_COLUMN = {status: column for column, status in enumerate(LIVE_STATUSES)}
 _PAGE = 500
 _MOST_OUTSIDE = 12
 # These say nothing of what needs what, unless a rule objects.
@@ -41,7 +40,7 @@ def _add(total: Counts, more: Counts) -> None:
 
 
 def _named(counts: Counts) -> dict[str, int]:
-    return dict(zip(SHOWN, counts, strict=True))
+    return dict(zip(LIVE_STATUSES, counts, strict=True))
 
 
 def _seen_from(folder: str, path: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from kg.model.errors import StoreError
 from kg.model.words import counted
-from kg.scan.cache import CacheDamaged, ScanCache, discard_cache, has_cache
+from kg.scan.build import forget_parses
+from kg.scan.cache import CacheDamaged, ScanCache, has_cache
 from kg.store import faults, journal, layout, repair, salvage
-from kg.store.locks import locked
 from kg.store.workspace import Workspace
 
 _MOST_FAULT_KINDS = 5
@@ -97,8 +97,7 @@ def _scan_cache(workspace: Workspace) -> Iterator[Finding]:
         with closing(ScanCache(workspace.folder)) as cache:
             cache.verify()
     except CacheDamaged:
-        with locked(workspace.folder, "scan", 600):
-            discard_cache(workspace.folder)
+        forget_parses(workspace)
         yield Finding("scan cache", False, "was damaged; the next scan makes it again", True)
 
 
@@ -107,8 +106,7 @@ def _state(workspace: Workspace) -> Finding:
     if (verdict := store.value("PRAGMA integrity_check(1)")) != "ok":
         raise StoreError("store_damaged", f"{store.path}: {' '.join(verdict.split())}")
     if wrong := repair.mend_state(store):
-        with locked(workspace.folder, "scan", 600):
-            discard_cache(workspace.folder)  # scans compared the tree with a wrong state
+        forget_parses(workspace)  # scans compared the tree with a wrong state
         return Finding("state", False, f"differed from the journal in {', '.join(wrong)}; rebuilt", True)
     return Finding("state", True, "equals a replay of the journal")
 

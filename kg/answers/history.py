@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from kg.answers.architecture import SHOWN, paged
+from kg.answers.architecture import paged
 from kg.model import names
 from kg.model.claims import Fact
+from kg.model.confidence import LIVE_STATUSES
 from kg.model.events import Event, canonical
 from kg.model.evidence import REFUTES
 from kg.store import journal
@@ -77,9 +78,9 @@ def _happenings(
 
 def trend(state: State) -> list[dict[str, Any]]:
     """How many facts had each status over time. A long journal is thinned evenly, keeping its end."""
-    rows = list(paged(state, "tally", "seq", f"at, {', '.join(SHOWN)}", "1"))
+    rows = list(paged(state, "tally", "seq", f"at, {', '.join(LIVE_STATUSES)}", "1"))
     # A scan writes an event for each file, which would crowd out all the rest.
     by_second = list({row[1][:19]: row for row in rows}.values())
     rows = rows if len(rows) <= _MOST_POINTS else by_second
     step = -(-len(rows) // _MOST_POINTS) or 1
-    return [dict(zip(("seq", "at", *SHOWN), row, strict=True)) for row in rows[::-step][::-1]]
+    return [dict(zip(("seq", "at", *LIVE_STATUSES), row, strict=True)) for row in rows[::-step][::-1]]

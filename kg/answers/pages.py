@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from kg.answers.architecture import SHOWN, paged
+from kg.answers.architecture import paged
 from kg.answers.history import Step
 from kg.ledgers.tasks.trail import files_of
 from kg.model import confidence, names
 from kg.model.claims import Entity, Fact
+from kg.model.confidence import LIVE_STATUSES
 from kg.model.errors import Refused
 from kg.model.evidence import EVIDENCE_KINDS, Evidence
 from kg.model.record_types import RECORD_TYPES
@@ -37,7 +38,7 @@ def summary(state: State) -> Page:
     return {
         "events": head.seq,
         "at": head.at,
-        **{status: tally[status] for status in SHOWN},
+        **{status: tally[status] for status in LIVE_STATUSES},
         "records": records | {"contradiction": count_open(state)},
     }
 

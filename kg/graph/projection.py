@@ -1,6 +1,5 @@
 """The state as N-Triples. The view, its check and every export are made from this alone."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -53,10 +52,7 @@ class Description(NamedTuple):
 def snapshot(state: State) -> Iterator[State]:
     """A private copy in a temporary file, so that a long read sees one moment and holds up no writer."""
     with closing(State("")) as copy:
-        try:
-            state.connection.backup(copy.connection)
-        except sqlite3.Error as error:
-            raise state.explain(error) from None
+        state.copy_into(copy)
         yield copy
 
 

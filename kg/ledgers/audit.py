@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from kg.model.errors import Refused, StoreError
-from kg.model.events import GENESIS, Event, sha256
+from kg.model.events import GENESIS, Event, Json, sha256
 from kg.store import journal, proofs
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 _HASH = re.compile(r"[0-9a-f]{64}")
 _LARGEST_SIZE = 2**63
 

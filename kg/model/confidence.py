@@ -9,7 +9,8 @@ STALE = "stale"
 CONTRADICTED = "contradicted"
 VALIDATED = "validated"
 UNVERIFIED = "unverified"
-STATUSES = (VALIDATED, UNVERIFIED, CONTRADICTED, STALE)
+LIVE_STATUSES = (VALIDATED, UNVERIFIED, CONTRADICTED)
+STATUSES = (*LIVE_STATUSES, STALE)
 VALIDATED_FROM = 0.6
 
 Vote = tuple[str, str, str, float]  # a live piece of evidence: kind, ref, polarity, weight

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 GENESIS = "0" * 64
 SCHEMA_VERSION = 1
 
-Payload = dict[str, Any]
+Json = dict[str, Any]
+Payload = Json
 
 
 class Change(NamedTuple):

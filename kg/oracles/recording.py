@@ -24,7 +24,7 @@ from kg.oracles.witnesses import SUITE, Witnesses
 from kg.rules.traversal import Neighbours, neighbours_of, reach
 from kg.scan.build import refresh
 from kg.scan.tree import current_tree_hash
-from kg.store.locks import locked
+from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
 
 _LARGEST_PIN = 20
@@ -69,7 +69,7 @@ class Summary:
 
 def record(workspace: Workspace, run: Run) -> Summary:
     refresh(workspace)
-    with locked(workspace.folder, "tests", 600), closing(open_footprints(workspace)) as footprints:
+    with locked(workspace.folder, "tests", LONG_WAIT), closing(open_footprints(workspace)) as footprints:
         with footprints.transaction():
             recording = _Recording(workspace, run, footprints)
             proposed = recording.plan()

@@ -26,7 +26,7 @@ from kg.scan.project import Project
 from kg.scan.report import BuildReport, Skipped
 from kg.store import journal
 from kg.store.database import LIST, listed
-from kg.store.locks import locked
+from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from kg.scan.recording import Recorder
     from kg.scan.workers import Workers
 
-SCAN_WAIT = 600.0
 _FACTS_PER_TRANSACTION = 3_000  # about as long as a hook waits
 _BATCH = 24
 _WORTH_WORKERS = 96
@@ -49,11 +48,11 @@ class Options(NamedTuple):
     under: str = ""  # record only this file or folder; the rest is still read, for linking
     max_files: int | None = None
     progress: Progress = lambda step, done, total: None
-    wait: float = SCAN_WAIT
+    wait: float = LONG_WAIT
     more_to_come: Callable[[], None] = lambda: None  # as a long first scan records, around each commit
 
 
-def refresh(workspace: Workspace, wait: float = SCAN_WAIT) -> BuildReport:
+def refresh(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
     """Bring the store up to date with the tree. The graph catches up when it is next used."""
     return scan(workspace, Options(prune=True, wait=wait))
 
@@ -69,6 +68,12 @@ def scan(workspace: Workspace, options: Options) -> BuildReport:
         except CacheDamaged:
             discard_cache(workspace.folder)
             return _scan_with_cache(workspace, options, signature)
+
+
+def forget_parses(workspace: Workspace) -> None:
+    """Have the next scan read every file again."""
+    with locked(workspace.folder, "scan", LONG_WAIT):
+        discard_cache(workspace.folder)
 
 
 def _scan_with_cache(workspace: Workspace, options: Options, signature: str) -> BuildReport:

@@ -1,7 +1,6 @@
 """A copy of the store as one file, and putting it back. Both work while others write."""
 
 import os
-import sqlite3
 from contextlib import closing, suppress
 
 from kg.model.errors import Refused, StoreError
@@ -12,20 +11,12 @@ from kg.store.locks import locked
 from kg.store.store import Store
 
 
-def _copy(source: Database, target: Database) -> None:
-    """In one step, so the copy is of one moment and the target is never seen half written."""
-    try:
-        source.connection.backup(target.connection)
-    except sqlite3.Error as error:
-        raise target.explain(error) from None
-
-
 def copy_to_file(source: Database, path: str) -> Head:
     scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         os.close(os.open(scratch, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         with closing(Database(scratch)) as copy:
-            _copy(source, copy)
+            source.copy_into(copy)
             head = journal.head(copy)
         os.replace(scratch, path)
     except OSError as error:
@@ -81,7 +72,7 @@ def _replace(backup: Database, target: str, kept: str) -> None:
             with closing(Database(target)) as current:
                 if kept:
                     copy_to_file(current, kept)
-                _copy(backup, current)
+                backup.copy_into(current)
             return
         except StoreError as error:
             if error.code != "store_damaged":

@@ -81,6 +81,13 @@ class Database:
                 self.run_script("ROLLBACK TO part;\nRELEASE part;" if nested else "ROLLBACK;")
             raise
 
+    def copy_into(self, target: "Database") -> None:
+        """In one step, so the copy is of one moment and the target is never seen half written."""
+        try:
+            self.connection.backup(target.connection)
+        except sqlite3.Error as error:  # a temporary database has no name to give
+            raise (target if target.path else self).explain(error) from None
+
     def close(self) -> None:
         self.connection.close()
 

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 
 from kg.model.errors import StoreError, unwritable
 
+LONG_WAIT = 600.0  # seconds, for a lock that is held through a scan or work of that size
+
 if sys.platform == "win32":
     import msvcrt
 

@@ -7,12 +7,12 @@ from itertools import groupby
 from typing import Any
 
 from kg.answers import pages
-from kg.answers.architecture import SHOWN, Architecture
+from kg.answers.architecture import Architecture
 from kg.answers.pages import Page
 from kg.graph.projection import snapshot
 from kg.model import names
 from kg.model.claims import Entity
-from kg.model.confidence import STALE
+from kg.model.confidence import LIVE_STATUSES, STALE
 from kg.model.describe import MARKS
 from kg.model.events import canonical
 from kg.model.words import one_line
@@ -155,5 +155,5 @@ class _Vault:
 
 
 def _counts(counts: Mapping[str, Any]) -> str:
-    shown = [f"{MARKS[status]} {counts[status]:,} {status}" for status in SHOWN if counts[status]]
+    shown = [f"{MARKS[status]} {counts[status]:,} {status}" for status in LIVE_STATUSES if counts[status]]
     return ", ".join(shown) or "no facts"

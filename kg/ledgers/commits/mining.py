@@ -13,7 +13,7 @@ from kg.model.errors import StoreError, unwritable
 from kg.model.events import Change, timestamp
 from kg.model.redaction import scrubbed
 from kg.store import journal
-from kg.store.locks import locked
+from kg.store.locks import LONG_WAIT, locked
 from kg.store.side_files import read_side_file, write_side_file
 from kg.store.workspace import Workspace
 
@@ -36,7 +36,7 @@ def _mine(workspace: Workspace) -> None:
     if not (head := head_commit(workspace.root)):
         return
     store = workspace.create_store()
-    with locked(workspace.folder, "commits", 600):
+    with locked(workspace.folder, "commits", LONG_WAIT):
         bookmark = os.path.join(store.folder, "mined")
         match read_side_file(bookmark).decode("ascii", "replace").split():
             case [mined, seq, hash_] if mined.isalnum() and seq.isdigit() and len(seq) < 19:

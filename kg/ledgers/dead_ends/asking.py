@@ -8,7 +8,7 @@ from kg.ledgers.dead_ends.integrity import require_sound
 from kg.ledgers.dead_ends.recording import DEAD_ENDS
 from kg.ledgers.dead_ends.standing import Present, active, artifact_id
 from kg.model.errors import Refused, StoreError
-from kg.model.events import canonical
+from kg.model.events import Json, canonical
 from kg.model.record_types.dead_ends import (
     ACTIVE,
     CHOICES,
@@ -23,7 +23,6 @@ from kg.model.records import Record
 from kg.model.words import words
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 _REPEATED = 3
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from kg.graph.repository import iris_of
 from kg.ledgers.dead_ends.recording import DEAD_ENDS
 from kg.model.errors import Refused, StoreError
-from kg.model.events import GENESIS, Event, canonical, sha256
+from kg.model.events import GENESIS, Event, Json, canonical, sha256
 from kg.model.injection import injection_sign
 from kg.model.lifecycle import check_choice
 from kg.model.record_types import RECORD_TYPES
@@ -18,7 +18,6 @@ from kg.store.effects.records import merged
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 FORMATS = ("full", "memory-note")
 
 

@@ -9,7 +9,7 @@ from kg.ledgers.dead_ends.standing import Present, artifact_id
 from kg.ledgers.numbering import Series
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
-from kg.model.events import canonical, timestamp
+from kg.model.events import Json, canonical, timestamp
 from kg.model.record_types.dead_ends import (
     ACTIVE,
     CHOICES,
@@ -22,7 +22,6 @@ from kg.model.record_types.dead_ends import (
 from kg.model.redaction import scrubbed_command, without_secrets
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 DEAD_ENDS = Series("dead_end", "NEG-", 6, "kg dead-end query")
 _DERIVED = ("status", "history", "path_hashes", "about")
 GIVEN_FIELDS = tuple(field.name for field in DEAD_END.fields if field.name not in _DERIVED)

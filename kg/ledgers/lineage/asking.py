@@ -4,7 +4,6 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from kg.checkout.text import Unreadable, read_text
 from kg.ledgers.lineage import features
@@ -12,13 +11,12 @@ from kg.ledgers.lineage.key import stored_key
 from kg.ledgers.lineage.recording import oldest_first, path_name, versions_of
 from kg.model import limits, names
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.record_types.lineage import STRENGTHS
 from kg.model.records import Record
 from kg.model.redaction import without_secrets
 from kg.store.state import State
 from kg.store.workspace import Workspace
-
-Json = dict[str, Any]
 
 
 class _Graph:

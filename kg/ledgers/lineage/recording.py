@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.git import relative_to
 from kg.checkout.text import read_text
@@ -13,14 +13,13 @@ from kg.ledgers.lineage.edges import Overlap
 from kg.ledgers.lineage.key import Key, key_for, pack, unpack
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
-from kg.model.events import Change
+from kg.model.events import Change, Json
 from kg.model.record_types.lineage import STRENGTHS
 from kg.model.records import Record
 from kg.model.redaction import is_url, without_secrets
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 KEY_SETTING = "lineage_key"
 _MOST_CONTEXT = 50
 _MOST_UNEXPLAINED = 200

@@ -1,18 +1,16 @@
 """Showing tasks, what to do next, and why a file was changed."""
 
-from typing import Any
-
 from kg.ledgers.tasks import trail
 from kg.ledgers.tasks.trail import TASKS
 from kg.model import names
 from kg.model.changes import CURRENT_TASK
+from kg.model.events import Json
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, STAGES, is_open
 from kg.model.records import Record
 from kg.store import lookup
 from kg.store.state import State, within
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 _BOOKKEEPING = "('task', 'thought', 'lineage_source', 'lineage_hashes')"
 _NEXT = {
     "INIT": "start gathering context",

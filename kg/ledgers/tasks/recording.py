@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
 
 from kg.ledgers.tasks import trail
 from kg.ledgers.tasks.trail import TASKS
@@ -10,12 +9,11 @@ from kg.model import changes, names
 from kg.model.actors import Actor
 from kg.model.changes import CURRENT_TASK
 from kg.model.errors import Refused
-from kg.model.events import timestamp
+from kg.model.events import Json, timestamp
 from kg.model.record_types.tasks import LIFECYCLE, is_open, thought_hash
 from kg.model.records import Record
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 DETAILS = ("title", "description", "priority", "assignee", "project")
 
 

@@ -10,9 +10,7 @@ from kg.mcp.tool import Json, Limit, capped, tool
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.rules import book
-from kg.scan.build import refresh
-from kg.scan.cache import discard_cache
-from kg.store.locks import locked
+from kg.scan.build import forget_parses, refresh
 from kg.store.workspace import Workspace
 
 _MOST = 20
@@ -27,8 +25,7 @@ def seed_project(workspace: Workspace, project_dir: str = "", force: bool = Fals
         )
     started = time.monotonic()
     if force and workspace.has_store:
-        with locked(workspace.folder, "scan", 600):
-            discard_cache(workspace.folder)
+        forget_parses(workspace)
     before = workspace.create_store().value("SELECT ifnull(max(seq), 0) FROM event")
     report = refresh(workspace).to_json()
     mine(workspace)

@@ -1,4 +1,4 @@
-"""Every record type. A new one is a module here, a line below, and its terms in `ontology/` and `shapes/`."""
+"""Every record type. A new one is a module here, a line below, and its terms in `ontology/`."""
 
 from kg.model.record_types import capture, dead_ends, lineage, notes, rules, runs, tasks
 
