@@ -34,7 +34,6 @@ class WorldModel:
         self._actor = Actor("api", actor)
         workspace = Workspace(os.fspath(path), self._actor, None if db is None else os.fspath(db))
         self._path, self._db = workspace.cwd, None if db is None else workspace.folder
-        self.root = workspace.root
 
     def _workspace(self) -> Workspace:
         return Workspace(self._path, self._actor, self._db, warn=warnings.warn)

@@ -10,6 +10,7 @@ import pytest
 from kg.cli import parsing, registry
 from kg.cli.common import Group
 
+import kg
 from kg.rules.book import sync_config_rules
 from tests.shop import SHOP
 
@@ -57,6 +58,17 @@ def test_the_api_example(repo):
         [sys.executable, "-c", example], cwd=repo.write(SHOP).root, capture_output=True, text=True
     )
     assert done.stdout.splitlines()[:2] == ["validated 0.9 0.7", "auth/hash.py:10"]
+
+
+def test_the_api_page_lists_every_public_method_and_only_attributes_that_exist(repo):
+    methods, types = (ROOT / "docs/api.md").read_text(encoding="utf-8").split("| Type |")
+    listed = {
+        name for cell in re.findall(r"^\| (`.*?) \|", methods, re.M) for name in re.findall(r"`(\w+)", cell)
+    }
+    assert listed == {name for name in dir(kg.open(repo.root)) if not name.startswith("_")}
+    for type_ in ("Fact", "Evidence", "Record"):
+        (cell,) = re.findall(rf"^\| `{type_}` \| (.*)", types, re.M)
+        assert set(re.findall(r"`(\w+)(?:\(\))?`", cell)) <= set(dir(getattr(kg, type_)))
 
 
 def test_every_example_of_kg_toml_is_accepted(new_repo):
