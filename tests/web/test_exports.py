@@ -5,7 +5,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from kg.answers.architecture import SHOWN, Architecture
+from kg.answers.architecture import Architecture
+from kg.model.confidence import LIVE_STATUSES
 from tests.shop import SHOP
 from tests.web.hostile import FILE, NOTE
 
@@ -68,9 +69,9 @@ def test_the_parts_of_each_folder_add_up_to_it(model):
         state = workspace.store
         architecture = Architecture(state)
         levels = {place: architecture.level(state, place) for place in architecture.places()}
-        assert all(levels[""][status] == state.tally()[status] for status in SHOWN)
+        assert all(levels[""][status] == state.tally()[status] for status in LIVE_STATUSES)
     for place in (place for place in levels if place[-1:] in ("", "/")):
-        for count in (*SHOWN, "files"):
+        for count in (*LIVE_STATUSES, "files"):
             assert levels[place][count] == sum(node[count] for node in levels[place]["nodes"])
             assert all(levels[node["name"]][count] == node[count] for node in levels[place]["nodes"])
     arrows = {(edge["source"], edge["target"]) for edge in levels[""]["edges"]}
