@@ -1,14 +1,19 @@
 """Input just past each limit meets a clear refusal, in a process with little memory and time."""
 
 import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from kg.model import limits
 from kg.scan import build, project
+from tests.agent.playing import typed
 from tests.faults.support import hampered, notes
+from tests.support import KG
 
 resource = pytest.importorskip("resource")
 MEMORY_BYTES = 400_000_000
@@ -127,6 +132,66 @@ def test_a_query_is_stopped_at_its_time_or_its_memory_and_leaves_the_graph_usabl
     greedy = hampered(shop, cap, "sparql", f'SELECT (STRLEN(?v12) AS ?n) {{ BIND("x" AS ?v0) {doubling} }}')
     assert (greedy.code, "memory" in greedy.err) == (2, True), greedy
     assert shop.json("doctor")["ok"]
+
+
+def test_a_result_past_its_limit_is_refused_before_it_fills_the_memory(shop):
+    rows = "".join(f"VALUES ?{name} {{ {' '.join(map(str, range(100)))} }} " for name in "abc")
+    query = f'SELECT ?text {{ {rows} BIND("{"x" * 1_000}" AS ?text) }}'
+    assert_refused(hampered(shop, cap, "sparql", query), limits.RESULT_BYTES)
+
+
+def test_a_change_too_large_for_one_event_leaves_no_trace(shop, monkeypatch):
+    monkeypatch.setattr(limits, "EVENT_BYTES", 1_000)
+    assert_refused(shop.kg("note", "x" * 1_000), 1_000)
+    assert notes(shop) == ["worth keeping"]
+
+
+def stop_after(shop, *entries):
+    """What the stop hook says of a transcript."""
+    (path := shop.root.parent / "transcript.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in entries))
+    payload = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": str(path)}
+    stopped = hampered(shop, cap, "hook", stdin=json.dumps(payload))
+    assert (stopped.code, stopped.err) == (0, "")
+    return stopped.out
+
+
+def test_a_transcripts_line_past_its_limit_is_passed_over_and_the_next_is_read(shop):
+    long = typed("WM-CONTRADICTS: too long\n" + "x" * limits.TRANSCRIPT_LINE_BYTES)
+    stop_after(shop, long, typed("WM-CONTRADICTS: short"))
+    assert notes(shop) == ["short", "worth keeping"]
+
+
+def test_a_flood_of_markers_is_counted_and_does_not_push_out_a_persons(shop):
+    flood = "\n".join(f"WM-MAPS: flood {n}" for n in range(limits.MARKERS_PER_TURN + 4))
+    reply = {"type": "assistant", "message": {"content": [{"type": "text", "text": flood}]}}
+    assert "left out 5 markers" in stop_after(shop, reply, typed("WM-CONTRADICTS: mine"))
+    assert "mine" in notes(shop)
+
+
+def test_the_mcp_server_refuses_what_is_past_a_limit_and_goes_on(shop):
+    with subprocess.Popen(
+        [*KG, "mcp", "--http", "--port", "0"],
+        cwd=shop.root,
+        env={**os.environ, "KG_TOKEN": "fake-0000"},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=cap,
+    ) as server:
+        try:
+            url = server.stderr.readline().split()[-1]
+
+            def verify(size):
+                arguments = {"query": "q", "answer": "x" * size, "fact_ids": []}
+                params = {"name": "verify_retrieval", "arguments": arguments}
+                call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+                headers = {"Authorization": "Bearer fake-0000", "Accept": "application/json"}
+                return httpx2.post(url, json=call, headers=headers, timeout=120, trust_env=False)
+
+            assert verify(limits.MCP_REQUEST_BYTES).status_code == 413
+            assert f"{limits.ANSWER_CHARS:,}" in verify(limits.ANSWER_CHARS + 1).text
+            assert not verify(limits.ANSWER_CHARS).json()["result"]["isError"]
+        finally:
+            server.kill()
 
 
 def test_a_scan_that_forgets_to_save_memory_finds_the_same(new_repo, monkeypatch):
