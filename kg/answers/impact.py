@@ -14,6 +14,7 @@ from kg.model.claims import Fact
 from kg.model.confidence import CONTRADICTED, UNVERIFIED
 from kg.model.errors import Refused
 from kg.model.words import counted, one_line
+from kg.oracles.runners import is_test_file
 from kg.rules.traversal import reach
 from kg.scan.build import refresh
 from kg.scan.cache import CacheDamaged, ScanCache
@@ -121,6 +122,8 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         raise Refused("bad_usage", "Name files or symbols, or give --diff REF; one of the two.")
     refresh(workspace)
     state = workspace.store
+    if any(lookup.is_root(workspace, text) for text in typed):
+        return _of_everything(workspace)
     changed = _named(workspace, typed) if diff is None else _diffed(workspace, diff)
     file_graph = FileGraph(state)
     removed = {
@@ -154,9 +157,15 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
     )
 
 
+def _of_everything(workspace: Workspace) -> Impact:
+    """Nothing lies beyond the whole tree, so there is nothing to walk, and every test is affected."""
+    files = workspace.store.column("SELECT name FROM entity WHERE kind = 'file' AND NOT gone ORDER BY name")
+    own = list(filter(is_test_file, files))
+    tests = affected_tests.choose(workspace, FileGraph(workspace.store), own, (), files, is_diff=False)
+    return Impact(Changed(files), (), (), tests, (), 0)
+
+
 def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
-    if any(lookup.is_root(workspace, text) for text in typed):
-        return Changed(workspace.store.column("SELECT name FROM entity WHERE kind = 'file' AND NOT gone"))
     files, symbols = [], []
     for name in dict.fromkeys(lookup.resolve_scope(workspace, text) for text in typed):
         entity = workspace.store.entity(name)
