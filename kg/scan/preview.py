@@ -22,7 +22,9 @@ _BETWEEN_FILES = frozenset({"imports", "includes", "references", "depends_on", "
 
 def may_redirect(path: str, predicates: Sequence[str]) -> bool:
     """Whether a change to a file's text can give other files new edges of these verbs."""
-    return not (_BETWEEN_FILES.issuperset(predicates) and registry.reader_for(path) in _IMPORTED_BY_PATH)
+    is_manifest = path.rpartition("/")[2] == "setup.py"
+    is_by_path = registry.reader_for(path) in _IMPORTED_BY_PATH and not is_manifest
+    return not (is_by_path and _BETWEEN_FILES.issuperset(predicates))
 
 
 def proposed_file(path: str, content: bytes | None, settings: Mapping[str, Any]) -> Examined | None:

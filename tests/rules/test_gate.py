@@ -129,6 +129,11 @@ def test_a_file_that_comes_or_goes_may_break_a_rule_in_another(repo, files, edit
             {"shop/db/Db.kt": "package shop\nclass Pool\n"},
         ),
         (
+            DIRECT | {"patterns": ["lib/old"]},
+            {TEXT: "import pool\n", "lib/old/pool.py": "", "setup.py": ""},
+            {"setup.py": "from setuptools import setup\nsetup(package_dir={'': 'lib/old'})\n"},
+        ),
+        (
             DIRECT,
             {"shop/utils/a.ts": "import 'pool';\n", "shop/db/pool.ts": "", "tsconfig.json": "{}"},
             {"tsconfig.json": '{"compilerOptions": {"paths": {"pool": ["./shop/db/pool.ts"]}}}'},
