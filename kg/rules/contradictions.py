@@ -240,13 +240,9 @@ def count_open(state: State) -> int:
     return int(state.value(f"SELECT count(*) FROM record WHERE kind = 'contradiction' AND {_OPEN}"))
 
 
-def list_contradictions(
-    state: State, *, open_only: bool = False, touching: str = "", deferred: bool = True
-) -> list[Finding]:
-    """Ranked. `touching` is a full name, or a folder ending in `/`. A digest leaves out `deferred`."""
+def list_contradictions(state: State, *, open_only: bool = False, touching: str = "") -> list[Finding]:
+    """Ranked. `touching` is a full name, or a folder ending in `/`."""
     where, parameters = "kind = 'contradiction'" + f" AND {_OPEN}" * open_only, []
-    if not deferred:
-        where += f" AND json_extract(data, '$.resolution') IS NOT '{DEFER}'"
     if touching:
         (named, a), (subject, b), (object_, c) = (
             within(side, touching) for side in ("target", "subject", "object")

@@ -62,10 +62,10 @@ def test_the_fix_names_the_least_entrenched_link(shop):
 @pytest.mark.parametrize("resolution", ["accept_both", "defer"])
 def test_accepting_or_deferring_quiets_the_digest_and_never_check(shop, resolution):
     (found,) = opened(shop.write({TEXT: IMPORTS_DB}))
+    assert found["id"] in shop.kg("digest").out
     shop.json("resolve", found["id"], "--as", resolution)
     assert len(opened(shop.write({TEXT: f"x = 1\n{IMPORTS_DB}"}))) == (resolution == "defer")
-    with shop.workspace() as workspace:
-        assert contradictions.list_contradictions(workspace.store, open_only=True, deferred=False) == []
+    assert found["id"] not in shop.kg("digest").out
     assert shop.kg("check").code == 1
     shop.write({TEXT: ""}).json("consolidate")
     assert opened(shop.write({TEXT: IMPORTS_DB}))[0]["resolution"] == ""
