@@ -77,3 +77,19 @@ def test_a_database_may_be_larger_than_a_source_file(repo):
     entry = {"directory": "/w", "file": "app/main.c", "arguments": ["cc", "-Ix86", "-D" + "X" * 3_000_000]}
     files = {**TWO_HEADERS, "compile_commands.json": json.dumps([entry])}
     assert includes(repo, files) == {("app/main.c", "x86/board.h")}
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "namesake"),
+    [
+        ("contrib/zip/zip.c", "core/base/pool.h", "contrib/kernel/pool.h"),
+        ("contrib/zip/cli/zip.c", "contrib/zip/base/pool.h", "core/base/pool.h"),
+        ("tools/dump.c", "core/base/pool.h", "examples/pool.h"),
+        ("examples/echo/echo.c", "examples/shared/pool.h", "core/base/pool.h"),
+        ("tools/dump.c", "core/base/pool.h", "include/shop/pool.h"),
+        ("core/net/socket.c", "core/base/pool.h", "core/base/win32/pool.h"),
+        ("tools/dump.c", "library/pool.h", "ports/arm/pool.h"),
+    ],
+)
+def test_the_layout_tells_namesakes_apart(repo, source, right, namesake):
+    assert includes(repo, {source: '#include "pool.h"\n', right: "", namesake: ""}) == {(source, right)}

@@ -200,3 +200,19 @@ def test_a_root_that_is_a_package_imports_itself_by_its_folders_name(tmp_path):
     assert repo.edges("calls") == {("app.py", "db/orders.py::save")}
     repo.write({"__init__.py": None}).build("--prune")
     assert repo.edges("imports") == {("app.py", "json.py"), ("app.py", "yaml.py")}
+
+
+def test_a_module_named_after_its_package_does_not_hide_it_from_a_script(repo):
+    script = "from shop import till\nif __name__ == '__main__': pass"
+    repo.write({"shop/__init__.py": "", "shop/shop.py": "", "shop/till.py": "", "shop/__main__.py": script})
+    repo.build()
+    assert repo.edges("imports") == {("shop/__main__.py", "shop/till.py")}
+
+
+def test_a_module_named_after_its_namespace_package_does_not_hide_it(repo):
+    repo.write({"src/shop/shop.py": "", "src/shop/till.py": "from shop.shop import Shop"})
+    repo.write({"src/shop/cart.py": "from shop.till import pay"}).build()
+    assert repo.edges("imports") == {
+        ("src/shop/cart.py", "src/shop/till.py"),
+        ("src/shop/till.py", "src/shop/shop.py"),
+    }

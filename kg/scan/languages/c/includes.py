@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 from kg.model import names
 from kg.scan.languages.c import headers
-from kg.scan.languages.scoped.realm import nearest
+from kg.scan.languages.scoped.realm import nearest, words_in
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Sighting, Unresolved
 
-_INCLUDE_FOLDERS = ("include", "inc", "includes", "src", "source", "lib")
+_INCLUDE_FOLDERS = ("include", "inc", "includes", "src", "source", "lib", "library")
+# Code outside these does not search them. In a collection, each folder is a project of its own.
+_SAMPLES = words_in("example examples sample samples test tests")
+_COLLECTIONS = words_in("3rdparty contrib deps extern external third-party third_party thirdparty vendor")
 _SAMPLED_SOURCES = 200
 
 
@@ -71,10 +74,34 @@ def _by_layout(project: Project, path: str, name: str, quoted: bool) -> str:
     named = [p for p in project.files_named(posixpath.basename(name)) if p.endswith(f"/{name}") and p != path]
     public = [other for other in named if _is_include_folder(other.removesuffix(f"/{name}"), 3)]
     if "/" in name:
-        return _only(nearest(path, public or named))
+        return _likeliest(path, name, public or named)
     if name in headers.OFTEN_GENERATED:
         return ""
-    return _only(nearest(path, named if quoted else public))
+    return _likeliest(path, name, named if quoted else public)
+
+
+def _likeliest(path: str, name: str, namesakes: Sequence[str]) -> str:
+    """The one header of this name whose folder the file's compiler would be told to search, or ""."""
+    near = nearest(path, [header for header in namesakes if not _is_apart(path, header)] or namesakes)
+    folders = [header.removesuffix(name) for header in near]
+    # `include/shop/till.h` is written with its folder, as is `util/win32/file.h` where `util/file.h` exists.
+    folders = [folder for folder in folders if not _is_below_include_folder(folder)] or folders
+    outermost = min(folders, key=len, default="")
+    return outermost + name if folders and all(folder.startswith(outermost) for folder in folders) else ""
+
+
+def _is_apart(path: str, header: str) -> bool:
+    """Whether a header belongs to tests, examples or a bundled project that the file is no part of."""
+    return any(
+        not path.startswith(f"{folder}/")
+        for folder in folders_above(header)
+        if posixpath.basename(folder).lower() in _SAMPLES
+        or posixpath.basename(posixpath.dirname(folder)).lower() in _COLLECTIONS
+    )
+
+
+def _is_below_include_folder(folder: str) -> bool:
+    return any(_is_include_folder(above, 3) for above in folders_above(folder.rstrip("/")))
 
 
 def _is_include_folder(folder: str, kinds: int = len(_INCLUDE_FOLDERS)) -> bool:

@@ -34,7 +34,10 @@ class Modules:
         if name != dotted:
             found = self._package_above(importer, len(dotted) - len(name))
         elif parts:
-            found = self._top(importer, parts.pop(0))
+            found = self._top(importer, top := parts.pop(0))
+            # `shop.till` cannot run through `shop/shop.py`, so it starts at the folder.
+            if parts and f"/{found.path}".endswith(f"/{top}/{top}.py"):
+                found = self._package_above(found.path, 1)
         else:
             return None
         for part in parts:
@@ -125,9 +128,10 @@ class Modules:
         return bool(self._project.entry(importer, SCRIPT))
 
     def _sibling(self, script: str, name: str) -> Value | None:
-        """A script's own folder comes first on its path, even inside a package."""
+        """A script's own folder comes first on its path, even inside a package, but hides no package."""
         folder = _folder_of(script)
-        if self._inside_package(folder) and packages.is_known(name, self._project):
+        is_own_name = folder.rpartition("/")[2] == name
+        if self._inside_package(folder) and (is_own_name or packages.is_known(name, self._project)):
             return None
         found = self._module_in(folder, name)
         return found if found and found.path != script else None
