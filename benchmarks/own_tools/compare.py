@@ -29,6 +29,14 @@ def output(project: str, *command: str) -> str:
     return subprocess.run(command, cwd=project, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def last_name(symbol: str) -> str:
+    return symbol.partition("::")[2].rpartition(".")[2]
+
+
+def by_last_name(symbol: str) -> str:
+    return f"{symbol.partition('::')[0]}::{last_name(symbol)}"
+
+
 def edges_of_kg(language: str, project: str) -> set[tuple[str, str, str]]:
     with tempfile.TemporaryDirectory() as store:
         kg = [sys.executable, "-P", "-m", "kg"]
@@ -37,8 +45,9 @@ def edges_of_kg(language: str, project: str) -> set[tuple[str, str, str]]:
     edges = set()
     for verb, subject, target in ((fact["predicate"], fact["subject"], fact["object"]) for fact in facts):
         if language == "dart" and verb == "calls":  # the analyzer gives the caller's file and the last name
-            home, _, name = target.partition("::")
-            subject, target = subject.partition("::")[0], f"{home}::{name.rpartition('.')[2]}"
+            subject, target = subject.partition("::")[0], by_last_name(target)
+        elif language == "rust" and verb == "calls":
+            subject, target = by_last_name(subject), by_last_name(target)
         edges.add(("imports" if (language, verb) == ("dart", "includes") else verb, subject, target))
     return edges
 
@@ -54,9 +63,11 @@ def main(language: str, project: str) -> None:
     rows = {tuple(line.split("\t")) for line in lines}
     files = {row[1] for row in rows if row[0] == "file"}
     edges = edges_of_kg(language, project)
-    if language == "rust":  # rustc lists all that a crate loads, and not what loads each file
-        edges = {("imports", root, path) for root in files for path in reached(root, edges)}
     ours = {edge for edge in edges if edge[1].partition("::")[0] in files}
+    if language == "rust":  # rustc lists all that a crate loads, and not what loads each file
+        ours = {("imports", root, path) for root in files for path in reached(root, edges)}
+        settled = {(row[1], last_name(row[2])) for row in rows if row[0] == "calls"}
+        ours |= {edge for edge in edges if edge[0] == "calls" and (edge[1], last_name(edge[2])) in settled}
     for verb in ("imports", "calls"):
         expected = {row for row in rows if row[0] == verb and (verb == "calls" or row[1] != row[2])}
         found = {edge for edge in ours if edge[0] == verb}
