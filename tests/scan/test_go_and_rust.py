@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_go_module_nested_in_another_is_outside_unless_it_is_replaced(repo):
     repo.write(
         {
@@ -56,3 +59,36 @@ def test_a_use_starts_at_the_root_in_rust_2015(repo):
         }
     ).build()
     assert repo.edges("calls") == {("src/a.rs::go", "src/b.rs::run")}
+
+
+RUST_TYPES = """
+struct Till; impl Till { fn open(&self) {} fn char(&self) -> char { 'a' } }
+struct Safe; impl Safe { fn open(&self) {} }
+struct Pair(pub Safe, Till);
+enum Place { Front(Safe, Box<Till>), Back { till: Till, safe: Safe } }
+struct Shop { tills: Vec<Till>, spare: Option<Till> }
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "called"),
+    [
+        ("match *place { Place::Front(_, ref it) => it.open(), _ => {} }", "Till.open"),
+        ("match place { Place::Back { till, .. } => till.open(), _ => {} }", "Till.open"),
+        ("if let Place::Back { safe: till, .. } = place { till.open() }", "Safe.open"),
+        ("if let Place::Front(.., it) = place { it.open() }", None),
+        ("let Pair(_, it) = pair; it.open()", "Till.open"),
+        ("pair.0.open()", "Safe.open"),
+        ("match shop.spare { Some(ref it) => it.open(), None => {} }", "Till.open"),
+        ("if let Some(safe) = shop.spare.as_ref() {} else { safe.open() }", "Safe.open"),
+        ("while let Some(it) = shop.tills.pop() { it.open() }", "Till.open"),
+        ("for it in shop.tills.iter().rev() { it.open() }", "Till.open"),
+        ("for it in shop.tills.iter().map(|_| safe) { it.open() }", None),
+        ("for it in safes { it.open() }", "Safe.open"),
+        ("let it = pair.1; assert_eq!(it.char(), 'a')", "Till.char"),
+    ],
+)
+def test_a_rust_pattern_gives_each_variable_its_own_type(repo, body, called):
+    function = f"fn go(place: &Place, pair: Pair, shop: Shop, safe: Safe, safes: &[Safe]) {{ {body} }}"
+    repo.write({"src/lib.rs": RUST_TYPES + function}).build()
+    assert repo.edges("calls") == ({("src/lib.rs::go", f"src/lib.rs::{called}")} if called else set())

@@ -31,7 +31,6 @@ _SAME_AS_LAST = {
     "abstract_type",
 }
 _POINTERS = ("Box", "Rc", "Arc")
-_HOLDS_NO_BINDING = {"scoped_identifier", "token_tree", "range_pattern"}
 
 
 def name_of(node: Node | None) -> str:
@@ -114,6 +113,8 @@ def callee(node: Node, scope: Scope, depth: int = 0) -> Target | None:
 def instance_of(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
     while node is not None and node.type in _SAME_AS_LAST and (inner := parts(node)):
         node = inner[-1]
+    if node is not None and node.type == "array_type" and depth < MAX_STEPS:
+        return step(instance_of(node.child_by_field_name("element"), scope, depth + 1), WRAP)
     path = segments(node)
     if node is not None and node.type == "generic_type" and path and depth < MAX_STEPS:
         first = next(iter(parts(node.child_by_field_name("type_arguments"))), None)
@@ -121,20 +122,9 @@ def instance_of(node: Node | None, scope: Scope, depth: int = 0) -> Target | Non
             return instance_of(first, scope, depth + 1)
         if path[-1] in ("Option", "Result"):
             return step(instance_of(first, scope, depth + 1), WRAP)
+        if path == ["Vec"] and (element := instance_of(first, scope, depth + 1)):
+            return step(element, WRAP)
     return step(path_target(path, scope, -1), INSTANCE)
-
-
-def bound_names(pattern: Node | None) -> Iterator[str]:
-    """The variables that a pattern binds. A capitalised name is a constant or a variant."""
-    pending = [pattern] if pattern else []
-    while pending:
-        node = pending.pop()
-        if node.type in ("identifier", "shorthand_field_identifier"):
-            if not (name := name_of(node))[:1].isupper():
-                yield name
-        elif node.type not in _HOLDS_NO_BINDING:
-            guard = node.child_by_field_name("condition")
-            pending += [child for child in parts(node) if child != guard]
 
 
 def use_tree(tree: Node | None) -> Iterator[tuple[str, list[str], Node]]:

@@ -59,6 +59,8 @@ def _imports(path: str, references: Any, known: Names) -> Iterator[Sighting | Un
 
 
 def _call_edges(value: Value | None) -> list[tuple[str, names.Ref]] | None:
+    if value and value.wrappers:  # a method of the standard container around it
+        return []
     if value is None or value.is_instance or value.origin == MODULE:
         return None
     if value.origin == OUTSIDE:

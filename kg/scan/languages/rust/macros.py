@@ -74,7 +74,7 @@ def paths_in(tokens: Node) -> Iterator[tuple[list[Node], list[Node], str]]:
             while (
                 index + 1 < len(children)
                 and children[index].type == joint
-                and children[index + 1].type in _SEGMENTS
+                and children[index + 1].type in (*_SEGMENTS, "primitive_type")  # a method may be `char`
             ):
                 found.append(children[index + 1])
                 index += 2

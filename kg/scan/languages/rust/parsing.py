@@ -17,7 +17,6 @@ from kg.scan.languages.lexical import (
     INSTANCE,
     Binding,
     Handlers,
-    Meaning,
     Scope,
     Target,
     Walk,
@@ -30,7 +29,6 @@ from kg.scan.languages.rust.attributes import attributes_of, has_attribute, is_p
 from kg.scan.languages.rust.expressions import (
     FIELD,
     MACRO,
-    bound_names,
     callee,
     evaluate,
     instance_of,
@@ -41,6 +39,7 @@ from kg.scan.languages.rust.expressions import (
     use_tree,
     variable,
 )
+from kg.scan.languages.rust.patterns import Holds, bindings, unwrapped
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Definition, Enclosing, Syntax, check_nesting, line_of, parts, text_of
 
@@ -188,15 +187,23 @@ class _File(Walk):
                 self.entries[f"alias:{name}"] = Binding(
                     partial(evaluate, node.child_by_field_name("type"), inner)
                 )
-            for member in parts(body):
-                member_name = f"{name}.{name_of(member.child_by_field_name('name'))}"
-                if member.type == "field_declaration":
-                    self.entries[f"field:{member_name}"] = Binding(
-                        partial(instance_of, member.child_by_field_name("type"), inner)
-                    )
-                elif member.type == "enum_variant":
-                    self.outline[f"variant:{member_name}"] = True
+            self._fields(name, body, inner)
+            for variant in (member for member in parts(body) if member.type == "enum_variant"):
+                variant_name = f"{name}.{name_of(variant.child_by_field_name('name'))}"
+                self.outline[f"variant:{variant_name}"] = True
+                self._fields(variant_name, variant.child_by_field_name("body"), inner)
         self._members(node, name, inner)
+
+    def _fields(self, owner: str, body: Node | None, scope: Scope) -> None:
+        """A tuple's fields are named by their places."""
+        types = {
+            name_of(member.child_by_field_name("name")): member.child_by_field_name("type")
+            for member in parts(body)
+            if member.type == "field_declaration"
+        }
+        placed = body.children_by_field_name("type") if body else []
+        for name, type_node in (*types.items(), *enumerate(placed)):
+            self.entries[f"field:{owner}.{name}"] = Binding(partial(instance_of, type_node, scope))
 
     def _derives(self, node: Node, own: Target | None, scope: Scope) -> None:
         for attribute in attributes_of(node):
@@ -258,35 +265,40 @@ class _File(Walk):
     def closure(self, node: Node, scope: Scope) -> None:
         inner = Scope(scope)
         for parameter in parts(node.child_by_field_name("parameters")):
-            self._bind(
-                parameter.child_by_field_name("pattern") or parameter, parameter, inner, node.start_byte
-            )
+            declared = parameter.child_by_field_name("type") if parameter.type == "parameter" else None
+            pattern = parameter.child_by_field_name("pattern") or parameter
+            self._bind(pattern, declared and partial(instance_of, declared, inner), inner, node.start_byte)
         self.enter(node, inner)
 
-    def _bind(self, pattern: Node | None, holder: Node, scope: Scope, since: int) -> None:
-        meaning: Meaning = None
-        if (
-            pattern is not None
-            and pattern.type == "identifier"
-            and holder.type in ("parameter", "let_declaration")
-        ):
-            declared, value = holder.child_by_field_name("type"), holder.child_by_field_name("value")
-            meaning = partial(instance_of, declared, scope) if declared else partial(evaluate, value, scope)
-        for name in bound_names(pattern):
-            scope.bind(variable(name), meaning, since)
+    def _bind(self, pattern: Node | None, whole: Holds | None, scope: Scope, since: int) -> None:
+        for name, holds in bindings(pattern, whole, scope):
+            scope.bind(variable(name), holds, since)
 
     def let(self, node: Node, scope: Scope) -> None:
-        self._bind(node.child_by_field_name("pattern"), node, scope, node.end_byte)
+        declared, value = node.child_by_field_name("type"), node.child_by_field_name("value")
+        whole = partial(instance_of, declared, scope) if declared else partial(evaluate, value, scope)
+        self._bind(node.child_by_field_name("pattern"), whole, scope, node.end_byte)
         self.enter(node, scope)
 
-    def arm_or_loop(self, node: Node, scope: Scope) -> None:
-        inner = Scope(scope)
-        self._bind(
-            node.child_by_field_name("pattern"),
-            node,
-            inner,
-            (node.child_by_field_name("body") or node).start_byte,
-        )
+    def branch(self, node: Node, scope: Scope) -> None:
+        """What `if let` binds does not reach its `else`."""
+        otherwise = node.child_by_field_name("alternative")
+        self.visit([otherwise], scope)
+        self.visit((child for child in parts(node) if child != otherwise), Scope(scope))
+
+    def match(self, node: Node, scope: Scope) -> None:
+        value = node.child_by_field_name("value")
+        for arm in reversed(parts(node.child_by_field_name("body"))):
+            inner = Scope(scope)
+            whole = partial(evaluate, value, scope)
+            self._bind(arm.child_by_field_name("pattern"), whole, inner, arm.start_byte)
+            self.visit([arm], inner)
+        self.visit([value], scope)
+
+    def loop(self, node: Node, scope: Scope) -> None:
+        inner, body = Scope(scope), node.child_by_field_name("body") or node
+        element = partial(unwrapped, partial(evaluate, node.child_by_field_name("value"), scope))
+        self._bind(node.child_by_field_name("pattern"), element, inner, body.start_byte)
         self.enter(node, inner)
 
     def constant(self, node: Node, scope: Scope) -> None:
@@ -368,7 +380,9 @@ class _File(Walk):
         ("function_item function_signature_item", function),
         ("closure_expression", closure),
         ("let_declaration let_condition", let),
-        ("match_arm for_expression", arm_or_loop),
+        ("if_expression", branch),
+        ("match_expression", match),
+        ("for_expression", loop),
         ("const_item static_item", constant),
         ("call_expression", call),
         ("scoped_identifier scoped_type_identifier", path),
@@ -376,6 +390,6 @@ class _File(Walk):
         ("macro_invocation", macro_call),
         ("token_tree", tokens),
         ("attribute", attribute),
-        ("block if_expression while_expression", Walk.block),
+        ("block while_expression", Walk.block),
         ("visibility_modifier", Walk.skip),
     )

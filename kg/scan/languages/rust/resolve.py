@@ -40,6 +40,12 @@ _STANDARD_MACROS = frozenset(
     writeln
     """.split()  # noqa: SIM905
 )
+# Methods of an `Option`, a `Vec` or an iterator whose result wraps the same things.
+_REWRAPPING = frozenset(
+    """
+    as_mut as_ref clone drain first first_mut into_iter iter iter_mut last last_mut next ok pop rev skip take
+    """.split()  # noqa: SIM905
+)
 
 
 class Value(NamedTuple):
@@ -50,6 +56,7 @@ class Value(NamedTuple):
     name: str = ""
     is_instance: bool = False
     wrappers: int = 0
+    variant: str = ""
 
 
 class Names:
@@ -168,7 +175,7 @@ class Names:
                 is_above = private and inner in modules.ancestors(self.project, module)
                 found = self._in_module(inner, name, namespace, is_above)
             elif source.origin == ITEM and self.project.entry(source.home, f"variant:{source.name}.{name}"):
-                found = source._replace(origin=VARIANT)
+                found = source._replace(origin=VARIANT, variant=name)
             if found:
                 return found
         return None
@@ -191,11 +198,13 @@ class Names:
             wrappers = value.wrappers + (1 if step == WRAP else -1)
             return value._replace(wrappers=wrappers) if wrappers >= 0 else None
         if value.wrappers:
-            return Value(BUILT_IN)
+            return value if step in _REWRAPPING or step == RESULT else Value(BUILT_IN)
+        if step.startswith(FIELD) and value.origin == VARIANT:
+            return self._entry(value, f"field:{value.name}.{value.variant}{step}")
         if step.startswith(FIELD):
             return self._entry(value, f"field:{value.name}{step}") if value.origin == ITEM else None
         if step == INSTANCE or (step == RESULT and value.origin == VARIANT):
-            return value._replace(origin=ITEM if value.origin == VARIANT else value.origin, is_instance=True)
+            return Value(ITEM if value.origin == VARIANT else value.origin, value.home, value.name, True)
         if step != RESULT:
             # An outside value's members are known only where its type is written.
             return self._member(value, step) if value.is_instance or value.origin != OUTSIDE else None
@@ -216,7 +225,7 @@ class Names:
 
     def _own_member(self, owner: Value, name: str) -> Value | None:
         if self.project.entry(owner.home, f"variant:{owner.name}.{name}"):
-            return Value(VARIANT, owner.home, owner.name)
+            return Value(VARIANT, owner.home, owner.name, variant=name)
         short = f"{owner.name.rpartition('.')[2]}.{name}"
         methods = [
             (is_inherent, Value(ITEM, path, qualified))
