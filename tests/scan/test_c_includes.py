@@ -93,3 +93,9 @@ def test_a_database_may_be_larger_than_a_source_file(repo):
 )
 def test_the_layout_tells_namesakes_apart(repo, source, right, namesake):
     assert includes(repo, {source: '#include "pool.h"\n', right: "", namesake: ""}) == {(source, right)}
+
+
+def test_only_the_compilers_own_intrinsics_are_standard(repo):
+    source = '#include "fastintrin.h"\n#include "emmintrin.h"\n'
+    files = {"codec/pack.c": source, "math/fastintrin.h": "", "shims/emmintrin.h": ""}
+    assert includes(repo, files) == {("codec/pack.c", "math/fastintrin.h")}

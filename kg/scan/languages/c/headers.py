@@ -56,7 +56,7 @@ def is_standard(name: str) -> bool:
     if slash:
         return folder in _SYSTEM_FOLDERS
     stem = name.lower().removesuffix(".h")
-    return stem in _C_AND_SYSTEM or stem.endswith("intrin") or bool(re.fullmatch(r"[a-z_]+", name))
+    return stem in _C_AND_SYSTEM or bool(re.fullmatch(r"[a-z_]+|(.?mm|x86\w*|avx\w*)intrin\.h", name))
 
 
 def library(project: Project, spelling: str) -> str:
