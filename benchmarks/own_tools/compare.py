@@ -74,7 +74,7 @@ def main(language: str, project: str) -> None:
         if expected:
             right = len(found & expected)
             scores = f"precision {right / max(len(found), 1):.3f}, recall {right / len(expected):.3f}"
-            print(f"{verb}: {len(files)} files, {len(expected)} edges, {scores}")
+            print(f"{verb}: {len(expected)} edges, {scores}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-// What Roslyn says each file names. It compiles twice: with no symbol defined, and with all that `#if` tests.
+// What Roslyn says each file names. It compiles with no symbol defined, with all that `#if` tests,
+// and with each `DefineConstants` of the project files.
 using System;
 using System.IO;
 using System.Linq;
@@ -10,10 +11,13 @@ using Microsoft.CodeAnalysis.CSharp.Syntax;
 var sources = Directory.GetFiles(".", "*.cs", SearchOption.AllDirectories).ToDictionary(path => path[2..], File.ReadAllText);
 var conditions = Regex.Matches(string.Join("\n", sources.Values), @"^\s*#\s*(?:el)?if(.*)", RegexOptions.Multiline);
 var tested = conditions.SelectMany(line => Regex.Matches(line.Groups[1].Value, @"\b[A-Z]\w+")).Select(word => word.Value);
+var targets = Directory.GetFiles(".", "*.csproj", SearchOption.AllDirectories)
+    .SelectMany(path => Regex.Matches(File.ReadAllText(path), "<DefineConstants[^>]*>([^<]*)"))
+    .Select(list => list.Groups[1].Value.Split(';').Where(SyntaxFacts.IsValidIdentifier).ToArray());
 var framework = Directory.GetFiles(Path.GetDirectoryName(typeof(object).Assembly.Location)!, "System*.dll");
 string[] implicitUsings = ["", ".IO", ".Linq", ".Collections.Generic", ".Threading", ".Threading.Tasks"];
 
-foreach (var symbols in new[] { [], tested.Distinct().ToArray() })
+foreach (var symbols in targets.Concat([[], tested.Distinct().ToArray()]))
 {
     var options = new CSharpParseOptions(LanguageVersion.Preview, preprocessorSymbols: symbols);
     var trees = sources.Select(source => CSharpSyntaxTree.ParseText(source.Value, options, source.Key)).ToList();
