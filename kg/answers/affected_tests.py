@@ -3,8 +3,10 @@
 import glob
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cached_property
 from typing import NamedTuple
 
 from kg.answers.dependencies import FileGraph
@@ -14,7 +16,7 @@ from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.oracles.whole_run import pytest_folders
-from kg.rules.traversal import reach
+from kg.rules.traversal import Reach, reach
 from kg.scan.tree import is_run_product
 from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
@@ -70,8 +72,15 @@ class _Coverage:
             bits |= self.versions.get(name, 0)
         return bits
 
+    @cached_property
+    def _in_order(self) -> list[str]:
+        return sorted(self.versions)
+
     def within(self, prefix: str) -> int:
-        return self.of(name for name in self.versions if name.startswith(prefix))
+        after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+        return self.of(
+            self._in_order[bisect_left(self._in_order, prefix) : bisect_left(self._in_order, after)]
+        )
 
 
 def choose(
@@ -112,6 +121,8 @@ class _Chooser:
         self._chosen: dict[str, AffectedTest] = {}
         self._ran: dict[tuple[str, str], int] = {}  # by basis and reason: code whose tests are chosen
         self._widened: set[str] = set()
+        self._walked = Reach()  # shared by all changed files, since a test keeps its first reason
+        self._has_every_test = False
 
     def _add(self, name: str, basis: str, reason: str = "") -> None:
         old = self._chosen.get(name)
@@ -137,11 +148,13 @@ class _Chooser:
             return
         self._widened.add(path)
         is_measured = path in self._coverage.versions
-        importers = list(self._test_files_among(reach([path], self._graph.dependents).distance))
-        if not importers and path in self._coverage.imports:
+        dependents = self._graph.dependents
+        if path in self._coverage.imports and not any(
+            self._test_files_among(Reach().walk([path], dependents))
+        ):
             for file in sorted(self._by_file):
                 self._add(file, WIDENED, f"{path} was imported in a way that no scan sees")
-        for file in importers:
+        for file in self._test_files_among(self._walked.walk([path], dependents)):
             is_wider = is_conftest(path) or (is_measured and file in self._by_file and file != path)
             self._add(file, *((WIDENED, reason) if is_wider else (GRAPH, "")))
         self._add_those_that_ran(
@@ -158,8 +171,9 @@ class _Chooser:
         elif path in self._by_file:  # a page of doctests
             self._add(path, GRAPH)
         elif not is_run_product(path) and (not re.search(_PROSE, path) or re.search(_AMONG_TESTS, path)):
-            for file in sorted(self._test_files):
+            for file in () if self._has_every_test else sorted(self._test_files):
                 self._add(file, WIDENED, f"{path} is not code, and any test may read it")
+            self._has_every_test = True
 
     def symbol_changed(self, name: str, is_diff: bool) -> None:
         coverage, path, entity = self._coverage, names.file_of(name), self._state.entity(name)
