@@ -78,6 +78,10 @@ def cases(root: Path) -> list[Case]:
         new = f"{old}        assert self._result_cache is not None\n"
         return tool("PreToolUse", "Edit", file_path=str(root / LARGE), old_string=old, new_string=new)
 
+    def new_file() -> Payload:
+        content = "from django.utils import termcolors\n"
+        return tool("PreToolUse", "Write", file_path=str(root / "django/utils/fresh.py"), content=content)
+
     def first_read() -> Payload:
         return tool("PostToolUse", "Read", file_path=path) | {"session_id": f"{root} {next(numbers)}"}
 
@@ -100,6 +104,7 @@ def cases(root: Path) -> list[Case]:
         Case("gate: no new edge", 8, lambda: edit("# A comment.\n")),
         Case("gate: no new edge, a large file", 8, edit_a_large_file),
         Case("gate: a new edge", 14, lambda: edit("from django.utils import termcolors\n")),
+        Case("gate: a new file", 14, new_file),
         Case("gate: a denial", 14, lambda: edit("from django.contrib.sitemaps import views\n"), '"deny"'),
         Case("stop after one edit", 45, stop_after_an_edit),
     ]

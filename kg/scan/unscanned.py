@@ -108,8 +108,11 @@ class Unscanned:
 
     def look_everywhere(self) -> None:
         """List the tree as a scan would. This takes longer as the tree grows."""
-        listed = list_files(self._workspace.root, self._workspace.folder).stamps
-        for path, *known in self._cache.rows("SELECT path, stamp, hash, dirty FROM file"):
+        rows = self._cache.rows("SELECT path, stamp, hash, dirty FROM file")
+        listed = list_files(
+            self._workspace.root, self._workspace.folder, lambda: (row[0] for row in rows)
+        ).stamps
+        for path, *known in rows:
             if listed.pop(path, None) != known[0] or not known[0] or known[2]:
                 self._compare(path, *known)
         for path in listed:
