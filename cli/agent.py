@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kg.agent import hosts
-from kg.checkout.text import read_bytes
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.store.workspace import Workspace
 
 from .common import Reply, argument, command, flag
+from .documents import read_content
 
 if TYPE_CHECKING:
     from kg.agent.events import Host
@@ -137,19 +136,12 @@ def precall(workspace: Workspace, options: Namespace) -> Reply:
     name = workspace.name_of(options.file) or name_in(workspace.root, workspace.cwd, options.file)
     if not name or os.path.isdir(workspace.path_of(name)):
         raise Refused("no_such_path", f"{options.file!r} is not the path of a file in {workspace.root}.")
-    verdict = check_edit(workspace, {} if options.content is None else {name: _content(options.content)})
+    given = options.content is not None
+    contents = {name: read_content(options.content, limits.HOOK_PAYLOAD_BYTES)} if given else {}
+    verdict = check_edit(workspace, contents)
     told = brief(workspace, name)
     lines = [verdict.decision, *verdict.lines(), *verdict.caveats(), *told.splitlines()]
     return Reply(verdict.to_json() | {"brief": told}, lines, int(verdict.decision in (DENY, DEFER)))
-
-
-def _content(source: str) -> bytes:
-    if source != "-":
-        return read_bytes(source, limits.HOOK_PAYLOAD_BYTES)
-    content = sys.stdin.buffer.read(limits.HOOK_PAYLOAD_BYTES + 1)
-    if len(content) > limits.HOOK_PAYLOAD_BYTES:
-        raise Refused("too_large", f"The proposed text may have {limits.HOOK_PAYLOAD_BYTES:,} bytes.")
-    return content
 
 
 @command(

@@ -10,7 +10,7 @@ from kg.claims.notes import contradicting
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.words import counted
-from kg.rules import book
+from kg.rules import book, resolving
 from kg.rules import contradictions as ledger
 from kg.rules.findings import Finding
 from kg.rules.kinds import KINDS
@@ -133,5 +133,5 @@ def resolve(workspace: Workspace, options: Namespace) -> Reply:
     accept_both  close it and live with it; `kg check` and the gate still judge as before
     defer        keep it open, and out of the digest
     """
-    found = ledger.resolve(workspace, options.id, options.resolution)
+    found = resolving.resolve(workspace, options.id, options.resolution)
     return Reply(found.to_json(), _lines([found]))

@@ -54,7 +54,7 @@ class Observation:
 
     def add_urls(self, urls: Sequence[str]) -> None:
         if urls:
-            from kg.claims.refs import is_url, without_secrets
+            from kg.model.redaction import is_url, without_secrets
 
             plain = (without_secrets(url) for url in urls[:_MOST_FILES] if is_url(url))
             self.urls += [url for url in plain if len(url) <= limits.NAME_CHARS and names.is_storable(url)]

@@ -5,13 +5,12 @@ from itertools import islice
 from typing import Any
 
 from kg.model import describe, names
-from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
+from kg.model.confidence import LIVE_STATUSES
 from kg.model.words import counted
 from kg.oracles import suspects
 from kg.oracles.runners import is_test_file
 from kg.store.state import State
 
-_SHARED = (VALIDATED, UNVERIFIED, CONTRADICTED)
 _FOLDERS_SHOWN = 12
 _POINTS_SHOWN = 8
 _HOT_SPOTS = 10
@@ -37,19 +36,19 @@ def _by_folder(state: State) -> dict[str, dict[str, int]]:
         "WHERE claim.status != 'stale' AND kind != 'referent' GROUP BY 1, 2"
     ):
         folder = names.module(names.file_of(subject).rpartition("/")[0]).name
-        folders.setdefault(folder, dict.fromkeys(_SHARED, 0))[status] += count
+        folders.setdefault(folder, dict.fromkeys(LIVE_STATUSES, 0))[status] += count
     return dict(sorted(folders.items(), key=lambda pair: (-sum(pair[1].values()), pair[0])))
 
 
 def _over_time(state: State) -> list[dict[str, Any]]:
     """The counts at the end of each day, and just after each of the latest test runs."""
     rows = state.rows(
-        f"SELECT seq, at, {', '.join(_SHARED)} FROM tally WHERE seq IN "
+        f"SELECT seq, at, {', '.join(LIVE_STATUSES)} FROM tally WHERE seq IN "
         "(SELECT max(seq) FROM tally GROUP BY substr(at, 1, 10) UNION "
         "SELECT (SELECT max(seq) FROM tally WHERE tally.seq <= run.seq) "
         "FROM (SELECT seq FROM record WHERE kind = 'run' ORDER BY seq DESC LIMIT 20) AS run) ORDER BY seq"
     )
-    return [dict(zip(("seq", "at", *_SHARED), row, strict=True)) for row in rows]
+    return [dict(zip(("seq", "at", *LIVE_STATUSES), row, strict=True)) for row in rows]
 
 
 def _unproved(state: State) -> list[dict[str, Any]]:
@@ -77,10 +76,12 @@ def _unproved(state: State) -> list[dict[str, Any]]:
 
 def _table(title: str, rows: list[tuple[str, dict[str, Any]]]) -> Iterator[str]:
     width = max(len(label) for label in (title, *(label for label, _ in rows))) + 2
-    yield from ("", f"{title:<{width}}{'facts':>8}" + "".join(f"{status:>14}" for status in _SHARED))
+    yield from ("", f"{title:<{width}}{'facts':>8}" + "".join(f"{status:>14}" for status in LIVE_STATUSES))
     for label, counts in rows:
-        total = sum(counts[status] for status in _SHARED)
-        yield f"{label:<{width}}{total:>8,}" + "".join(f"{counts[s] / (total or 1):>14.1%}" for s in _SHARED)
+        total = sum(counts[status] for status in LIVE_STATUSES)
+        yield f"{label:<{width}}{total:>8,}" + "".join(
+            f"{counts[s] / (total or 1):>14.1%}" for s in LIVE_STATUSES
+        )
 
 
 def lines(numbers: dict[str, Any]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from kg.model.claims import Fact, Triple
 from kg.model.errors import Refused
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES, SUPPORTS
 from kg.model.names import Ref
+from kg.model.redaction import is_url, without_secrets
 from kg.model.vocabulary import Verb, check_triple, verb_named
 from kg.scan import registry
 from kg.store import lookup
@@ -36,7 +37,7 @@ def _only_resembles_code(workspace: Workspace, typed: str) -> bool:
 
 
 def _find_or_stub(workspace: Workspace, typed: str, kinds: Sequence[str], *, is_object: bool) -> Ref:
-    typed = refs.without_secrets(typed)
+    typed = without_secrets(typed)
     if found := lookup.find(workspace, typed, kinds):
         return found
     path = names.file_of(typed)
@@ -82,8 +83,8 @@ def observe(
 
 
 def _location(workspace: Workspace, typed: str) -> str:
-    if refs.is_url(typed):
-        return refs.without_secrets(typed)
+    if is_url(typed):
+        return without_secrets(typed)
     if not typed.strip():
         raise Refused("bad_evidence", "A location is FILE:LINE.")
     path = re.sub(r":[\d:-]*$", "", typed)
@@ -101,7 +102,7 @@ def find_fact(workspace: Workspace, subject: str, predicate: str, object_: str) 
     try:
         ends = (
             lookup.resolve(workspace, subject, verb.domain),
-            lookup.resolve(workspace, refs.without_secrets(object_), verb.range),
+            lookup.resolve(workspace, without_secrets(object_), verb.range),
         )
     except Refused as error:
         objects = {entity.name for entity in lookup.matches(store, object_)}

@@ -5,8 +5,7 @@ import re
 
 from kg.model.errors import Refused
 from kg.model.evidence import ORACLE_KINDS
-from kg.model.redaction import is_url as is_url
-from kg.model.redaction import without_secrets as without_secrets
+from kg.model.redaction import is_url, without_secrets
 from kg.store.workspace import Workspace
 
 _AFTER_PATH = re.compile(r"(::.*|#.*|:\d+(?:-\d+)?(?::\d+)?)?$", re.DOTALL)

@@ -1,9 +1,7 @@
-"""Opening, closing, listing and resolving contradictions."""
-
-from __future__ import annotations
+"""Opening, closing and listing contradictions."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
@@ -11,7 +9,7 @@ from kg.model.events import Change
 from kg.model.records import Record
 from kg.model.words import counted
 from kg.rules import axes, book, memo
-from kg.rules.findings import Finding, entrenchment, findings_in, findings_of, ranked
+from kg.rules.findings import Finding, findings_in, findings_of, ranked
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
@@ -21,9 +19,6 @@ from kg.store import journal
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
 from kg.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from kg.model.claims import Fact
 
 RESOLUTIONS = FIXED, RETRACT, SUPERSEDE, ACCEPT, DEFER = (
     "fixed_code",
@@ -251,76 +246,3 @@ def list_contradictions(state: State, *, open_only: bool = False, touching: str 
         where += f" AND id IN (SELECT record FROM link WHERE {named} OR target IN ({members}))"
         parameters = [*a, *b, *c]
     return ranked(findings_in(state, state.records_where(where, *parameters)))
-
-
-def _find(state: State, id_: str) -> Finding:
-    """An id may be typed without `con-`, or cut short while it stays unique."""
-    start = id_ if id_.startswith("con-") else f"con-{id_}"
-    where = "kind = 'contradiction' AND substr(id, 1, ?) = ?"
-    records = (
-        state.records_where(where, len(start), start) if names.is_storable(id_) and len(start) > 7 else []
-    )
-    if len(records) != 1:
-        raise Refused(
-            "unknown_contradiction",
-            f"No one contradiction has the id {id_!r}. `kg contradictions` lists them.",
-        )
-    return findings_in(state, records)[0]
-
-
-def resolve(workspace: Workspace, id_: str, resolution: str) -> Finding:
-    """Settle a contradiction. None of the ways lets the same code past the gate or `check`."""
-    if resolution not in RESOLUTIONS:
-        raise Refused("bad_usage", f"{resolution!r} is not one of: {', '.join(RESOLUTIONS)}.")
-    store = workspace.store
-    failures = current(workspace).failures
-    found = _find(store, id_)
-    if not found.open and found.resolution != ACCEPT:
-        if resolution in (FIXED, found.resolution):
-            return found
-        raise Refused("already_closed", f"{found.id} is closed already, as {found.resolution}.")
-    if resolution == FIXED:
-        raise Refused(
-            "still_broken", f"It is still there: {found.headline()}. {found.fix} {' '.join(failures)}".strip()
-        )
-    if resolution in (RETRACT, SUPERSEDE):
-        (_retract if resolution == RETRACT else _supersede)(workspace, found)
-        consolidate(workspace)
-        if (now := _find(store, found.id)).open or now.resolution == ACCEPT:
-            workspace.warn(f"{found.id} still stands: {now.summary}.")
-            return now
-    fields = {"open": resolution == DEFER, "resolution": resolution}
-    store.submit(workspace.actor, changes.put_record("contradiction", "resolved", found.id, fields))
-    return _find(store, found.id)
-
-
-def _retract(workspace: Workspace, found: Finding) -> None:
-    from kg.claims.facts import retract_fact
-
-    if not found.members:
-        raise Refused("still_observed", f"{found.id} has no fact to retract. {found.fix}")
-    retract_fact(workspace, min(found.members, key=entrenchment))
-
-
-def _supersede(workspace: Workspace, found: Finding) -> None:
-    """The newest member wins: over the older ones or, if it stands alone, over the rule or the oracle."""
-    from kg.claims.facts import retract_fact
-
-    store = workspace.store
-    if found.rule in BUILT_IN_CHECKS:
-        fact = found.members[0]
-        verdicts = [(fact.id, item.id) for item in fact.evidence if not item.is_sighting]
-        store.submit(workspace.actor, changes.withdraw_evidence(verdicts, "superseded"))
-    elif len(found.members) > 1:
-
-        def last_said(fact: Fact) -> int:
-            said = " UNION ALL ".join(
-                f"SELECT seq FROM {table} WHERE claim = ?1 AND live" for table in ("evidence", "sighting")
-            )
-            return int(store.value(f"SELECT ifnull(max(seq), 0) FROM ({said})", fact.id))
-
-        with store.write(workspace.actor):
-            for fact in sorted(found.members, key=last_said)[:-1]:
-                retract_fact(workspace, fact)
-    else:
-        book.withdraw_rule(workspace, found.rule)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from kg.agent.json_edits import with_values
 from kg.checkout.formats import load_json
-from kg.claims.refs import without_secrets
 from kg.graph import query_text
 from kg.model import names
+from kg.model.redaction import without_secrets
 from kg.rules.patterns import Pattern, Patterns
 
 SEED = os.environ.get("KG_FUZZ_SEED", "1")
