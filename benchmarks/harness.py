@@ -87,6 +87,7 @@ def commit_all(root: Path) -> None:
     identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org"]
     for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "tree"]):
         subprocess.run(["git", *arguments], cwd=root, check=True)
+    os.sync()  # or the first tool to sync would pay for writing the copy
 
 
 def timed(command: Command, cwd: Path, stdin: str = "", codes: Sequence[int] = (0,)) -> Run:

@@ -4,7 +4,6 @@ Whatever goes wrong there, the graph is left with no position, so its next use m
 it cannot.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -47,11 +46,8 @@ def _process(workspace: Workspace) -> Iterator[IO[bytes] | None]:
     import subprocess
 
     command = python_running("kg.graph.growing", workspace.root, workspace.folder)
-    variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}  # a tenth of a load is page faults
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, bufsize=0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=variables
-    ) as process:
+    with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as process:
         try:
             yield process.stdin
             _send(process.stdin, DONE)
