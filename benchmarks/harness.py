@@ -85,7 +85,8 @@ def scratch_repository(*folders: Path) -> Iterator[Path]:
 
 def commit_all(root: Path) -> None:
     identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org"]
-    for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "tree"]):
+    no_upkeep = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"]  # git would pack in the background
+    for arguments in (["init", "-q"], ["add", "-A"], [*identity, *no_upkeep, "commit", "-qm", "tree"]):
         subprocess.run(["git", *arguments], cwd=root, check=True)
     os.sync()  # or the first tool to sync would pay for writing the copy
 

@@ -62,9 +62,10 @@ def tree(*folders: Path, without: str = "") -> Iterator[Path]:
 
 def cold_build(kg: Path, root: Path, cpu: bool) -> dict[str, float]:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run = timed([kg, "build"], root)
+    run = timed([kg, "build", "--json"], root)
     used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
     return {
+        "facts": json.loads(run.output)["interactions_added"],
         "cold build, s": used if cpu else run.seconds,
         "peak memory of a process, MB": run.peak_mb,
         "disk, MB": megabytes(root / ".world-model"),
@@ -94,6 +95,7 @@ def size(kg: Path, options: argparse.Namespace) -> None:
         row("files", *map(len, files), digits=0)
         row("Python source, MB", *python)
         first, second = (cold_build(kg, root, options.cpu) for root in (small, large))
+        row("facts", first.pop("facts"), second["facts"], digits=0)
         for name in first:
             row(name, first[name], second[name], python[1] / python[0])
         compare_hooks(kg, (small, large), 1.3, options)
