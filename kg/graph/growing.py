@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from kg.graph import position, view
 from kg.graph.follower import DONE
-from kg.graph.projection import PAGE, Description, Projection
+from kg.graph.projection import PAGE, Description, Projection, triples_of
 from kg.graph.terms import Iris
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError
@@ -36,7 +36,7 @@ class Growing:
         reached = 0
         for _ in commits:
             self._move_end()
-            yield from self._facts(reached, self._end.seq)
+            yield from map(triples_of, self._facts(reached, self._end.seq))
             reached = self._end.seq
         self._move_end()
         yield from Projection(self._state, self._iris).text(facts=self._facts(reached, None))
@@ -48,11 +48,11 @@ class Growing:
             raise StoreError("store_busy", "A backup was restored while the graph was being made.")
         self._end = self._end._replace(seq=head.seq, hash=head.hash)
 
-    def _facts(self, after: int, until: int | None) -> Iterator[str]:
+    def _facts(self, after: int, until: int | None) -> Iterator[list[Description]]:
         for page in Projection(self._state, self._iris, after, until).facts():
             self._changed_again.update((fact.node, fact) for fact in page if hash(fact.node) in self._loaded)
             self._loaded.update([hash(fact.node) for fact in page])
-            yield "".join([fact.triples for fact in page if fact.node not in self._changed_again])
+            yield [fact for fact in page if fact.node not in self._changed_again]
 
 
 def _commits() -> Iterator[None]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from itertools import chain
 from typing import Any, NamedTuple
 
 from kg.graph import ontology, terms
@@ -99,7 +98,7 @@ def detail_triples(node: str, detail: Mapping[str, Any]) -> str:
     )
 
 
-def _joined(page: Iterable[Description]) -> str:
+def triples_of(page: Iterable[Description]) -> str:
     return "".join([description.triples for description in page])
 
 
@@ -114,25 +113,23 @@ class Projection:
         self._entity = lru_cache(maxsize=16_384)(iris.entity)
         self._scan = lru_cache(maxsize=256)(iris.scan)
 
-    def pages(self) -> Iterator[list[Description]]:
-        """What is named comes after what names it, so a write in between leaves nothing dangling."""
+    def pages(self, facts: Iterable[list[Description]] | None = None) -> Iterator[list[Description]]:
+        """What is named comes after what names it, so a write in between leaves nothing dangling.
+
+        `facts` stands in for the pages of facts.
+        """
         yield from self._changes()
         yield from self._records()
-        yield from self.facts()
-        yield from self._named()
-
-    def _named(self) -> Iterator[list[Description]]:
+        yield from self.facts() if facts is None else facts
         yield from self._entities()
         changed = set(self.state.column("SELECT name FROM verb WHERE seq > ?", self.after))
         verbs = [verb for verb in self.state.verbs().values() if verb.name in changed]
         yield [Description(f"<{WM}{verb.name}>", ontology.verb_triples(verb)) for verb in verbs]
 
-    def text(self, facts: Iterable[str] | None = None) -> Iterator[str]:
-        """The whole graph, the ontology included, a page at a time. `facts` stands in for its facts."""
+    def text(self, facts: Iterable[list[Description]] | None = None) -> Iterator[str]:
+        """The whole graph, the ontology included, a page at a time."""
         yield ontology.triples()
-        yield from map(_joined, chain(self._changes(), self._records()))
-        yield from map(_joined, self.facts()) if facts is None else facts
-        yield from map(_joined, self._named())
+        yield from map(triples_of, self.pages(facts))
 
     def _paged(self, table: str, key: str, columns: str, where: str = "1") -> Iterator[list[Any]]:
         """Rows that begin with their key. No cursor stays open between pages."""
