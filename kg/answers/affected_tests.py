@@ -19,6 +19,7 @@ from kg.oracles.whole_run import pytest_folders
 from kg.rules.traversal import Reach, reach
 from kg.scan.tree import is_run_product
 from kg.store.database import LIST, listed
+from kg.store.state import past_prefix
 from kg.store.workspace import Workspace
 
 COVERAGE, GRAPH, WIDENED = BASES = ("coverage", "graph", "widened")
@@ -77,10 +78,8 @@ class _Coverage:
         return sorted(self.versions)
 
     def within(self, prefix: str) -> int:
-        after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
-        return self.of(
-            self._in_order[bisect_left(self._in_order, prefix) : bisect_left(self._in_order, after)]
-        )
+        first, last = (bisect_left(self._in_order, end) for end in (prefix, past_prefix(prefix)))
+        return self.of(self._in_order[first:last])
 
 
 def choose(

@@ -25,11 +25,15 @@ _RECORD = (
 )
 
 
+def past_prefix(prefix: str) -> str:
+    """The first text that sorts after all that start with `prefix`."""
+    return prefix[:-1] + chr(ord(prefix[-1]) + 1)
+
+
 def within(column: str, name: str) -> tuple[str, tuple[str, ...]]:
     """An indexed condition: the entity itself, a file's symbols, a class's members, or all in a folder."""
     prefix = name if name.endswith("/") else name + ("." if "::" in name else "::")
-    after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
-    return f"({column} = ? OR ({column} > ? AND {column} < ?))", (name, prefix, after)
+    return f"({column} = ? OR ({column} > ? AND {column} < ?))", (name, prefix, past_prefix(prefix))
 
 
 def loaded(text: str) -> Any:
