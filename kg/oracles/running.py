@@ -16,7 +16,7 @@ from kg.oracles.run import Run, is_source
 from kg.oracles.runners import Recognised, as_runner, is_test_support
 from kg.scan.build import refresh
 from kg.scan.listing import list_files
-from kg.scan.tree import current_tree_hash
+from kg.scan.tree import current_files, hash_of
 from kg.store.workspace import Workspace
 
 _CLOCK_SLACK = 0.02  # a file's times come from a coarser clock
@@ -88,10 +88,11 @@ def _record_tests(
 def _record_whole(workspace: Workspace, runner: Recognised, status: int, edited: list[str]) -> Summary:
     refresh(workspace)
     green = None if edited else whole_run.verdict_of(runner, status)
-    tree = current_tree_hash(workspace)
-    proposed = whole_run.changes_of(workspace, runner, None if edited else status, tree=tree)
+    hashes = current_files(workspace)
+    proposed = whole_run.changes_of(workspace, runner, None if edited else status, hashes=hashes)
     items = [item for change in proposed for item in change.payload.get("items", ())]
     if green is not None:
+        tree = hash_of(hashes.items())
         proposed.append(run_record(runner.name, green, tree, head_commit(workspace.root), {}))
     workspace.store.submit(workspace.actor, *proposed)
     supported = sum(item["kind"] == "test" for item in items) if green else 0

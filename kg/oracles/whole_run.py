@@ -34,9 +34,14 @@ def verdict_of(runner: Recognised, exit_code: int | None) -> bool | None:
 
 
 def changes_of(
-    workspace: Workspace, runner: Recognised, exit_code: int | None, *, cwd: str = "", tree: str = ""
+    workspace: Workspace,
+    runner: Recognised,
+    exit_code: int | None,
+    *,
+    cwd: str = "",
+    hashes: Mapping[str, str] | None = None,
 ) -> list[Change]:
-    """`tree` is the hash of the tree that ran, if the caller has it."""
+    """`hashes` are those of the files of the tree that ran, if the caller has them."""
     if exit_code in _NEVER_STARTED:
         return []
     passed = verdict_of(runner, exit_code)
@@ -45,10 +50,10 @@ def changes_of(
         return executed(runner.name, dict.fromkeys(files))
     from kg.scan.tree import current_files, hash_of
 
-    hashes = current_files(workspace)
+    hashes = hashes or current_files(workspace)
     if not (files := [*files, *_found_in(hashes, folders, runner)]):
         return []
-    tree, commit = tree or hash_of(hashes.items()), head_commit(workspace.root)
+    tree, commit = hash_of(hashes.items()), head_commit(workspace.root)
     return executed(runner.name, dict.fromkeys(files, passed), tree, commit, together=not passed)
 
 
