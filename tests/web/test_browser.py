@@ -65,6 +65,11 @@ def boxes(page):
     return page.evaluate(f"{GRAPH}.nodes().map(node => node.data('label'))")
 
 
+def arrows_shown(page, selector="edge"):
+    # `:visible` is cached until the next frame is drawn; asking for a style brings it up to date.
+    return page.evaluate(f"{GRAPH}.$('{selector}').filter(edge => edge.style('display') !== 'none').length")
+
+
 def test_the_map_opens_down_to_symbols(page, site):
     assert {"shop/\n✗ 2 contradicted", "src/main/deep/\nno facts"} <= set(boxes(page))
     assert page.evaluate(f"{GRAPH}.edges('.contradicted').map(edge => edge.style('line-style'))") == [
@@ -94,13 +99,13 @@ def test_pointing_at_a_box_shows_the_arrows_that_a_crowded_map_leaves_out(browse
     with browser.new_page() as page:
         page.goto((tmp_path / "site/index.html").as_uri())
         expect(page.locator(".caption")).to_contain_text("of 42 arrows")
-        visible = f"{GRAPH}.edges(':visible').length"
-        at_rest = page.evaluate(visible)
+        at_rest = arrows_shown(page)
         for name in ("f.py", "g.py", "f.py"):
             page.locator("a.place", has_text=name).focus()
-            assert page.evaluate(f"{GRAPH}.edges('.near:visible').length") == 12
+            assert arrows_shown(page, "edge.near") == 12
+            assert arrows_shown(page) > at_rest
         page.locator("#search").focus()
-        assert page.evaluate(visible) == at_rest < 42
+        assert arrows_shown(page) == at_rest < 42
 
 
 def test_search_by_keyboard_leads_to_an_entity_and_a_fact(page):
