@@ -77,6 +77,10 @@ class Architecture:
         folders = {path[: at + 1] for path in self._paths for at, char in enumerate(path) if char == "/"}
         return sorted({"", *folders, *self._paths})
 
+    def top(self) -> str:
+        """The deepest folder that holds everything, since a map of one box shows nothing."""
+        return _deepest_folder(self._paths).lstrip("/") if self._paths else ""
+
     def level(self, state: State, place: str) -> dict[str, Any]:
         """What lies directly in a folder or a file, what needs what there, and its ties to the outside."""
         is_file = place in self._known and not place.endswith("/")

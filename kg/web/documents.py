@@ -39,7 +39,7 @@ class Documents:
     def get(self, workspace: Workspace, state: State, kind: str, key: str) -> Page:
         makers: dict[str, Callable[[], Page]] = {
             "summary": lambda: _summary(workspace, state),
-            "map": lambda: self._once(state, "map", Architecture).level(state, key),
+            "map": lambda: _map(self._once(state, "map", Architecture), state, key),
             "names": lambda: self._once(state, "names", pages.names_index),
             "search": lambda: _facts_found(workspace, key),
             "entity": lambda: pages.entity_page(state, _entity(workspace, state, key)),
@@ -81,6 +81,10 @@ def repository_name(workspace: Workspace) -> str:
 def _summary(workspace: Workspace, state: State) -> Page:
     named = {"repository": iris_of(workspace).repository, "name": repository_name(workspace)}
     return named | pages.summary(state)
+
+
+def _map(architecture: Architecture, state: State, place: str) -> Page:
+    return architecture.level(state, place or architecture.top())
 
 
 def _facts_found(workspace: Workspace, text: str) -> Page:

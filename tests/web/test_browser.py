@@ -108,6 +108,16 @@ def test_pointing_at_a_box_shows_the_arrows_that_a_crowded_map_leaves_out(browse
         assert arrows_shown(page) == at_rest < 42
 
 
+def test_the_map_starts_inside_a_folder_that_holds_everything(browser, repo, tmp_path):
+    repo.write({"src/app/a.py": "from . import b\n", "src/app/b.py": ""}).build()
+    repo.json("export", "--format", "html", "-o", tmp_path / "site")
+    with browser.new_page() as page:
+        page.goto((tmp_path / "site/index.html").as_uri())
+        expect(page.locator(".caption")).to_contain_text("An arrow")
+        shows(page, "app/", "a.py", "b.py")
+        assert arrows_shown(page) == 1
+
+
 def test_search_by_keyboard_leads_to_an_entity_and_a_fact(page):
     page.keyboard.press("/")
     page.keyboard.type("bcrypt")
