@@ -42,7 +42,7 @@ def _record(workspace: Workspace, seen: Observation) -> None:
 
 
 def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
-    """Each file's brief, once in a conversation until it changes. A moved line or a new count is none."""
+    """Each file's brief, once in a conversation until it changes."""
     if not paths:
         return []
     from kg.answers.brief import brief
@@ -56,4 +56,5 @@ def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths
 
 
 def _gist(text: str) -> str:
-    return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", text)
+    """A moved line or a new count is no news, and an agent knows of its own edit."""
+    return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):|(?<=^Validated).*", "", text)

@@ -10,6 +10,7 @@ from kg.model import describe, names
 from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
 from kg.model.evidence import SUPPORTS
 from kg.oracles import suspects
+from kg.store.database import LIST, listed
 from kg.store.state import within
 from kg.store.workspace import Workspace
 
@@ -27,6 +28,8 @@ _TELLING_FIRST = (
 )
 _MOST_RANKED = 300
 _FEW_GENERAL_RULES = 2
+_SHOWN_VALIDATED = 4
+_MOST_PINNED_FILES = 12
 
 
 class Subject:
@@ -64,8 +67,10 @@ class Subject:
         )
         return list(dict.fromkeys((row[0], row[1]) for row in (*rows, *judged)))
 
-    def facts(self, title: str, status: str, most: int) -> Section:
-        ids = [id_ for id_, has in self.claims if has == status]
+    def ids_of(self, status: str) -> list[str]:
+        return [id_ for id_, has in self.claims if has == status]
+
+    def facts(self, title: str, ids: list[str], most: int) -> Section:
         return listings.facts(self.state, title, ids, most, self.command("query --touching"), own=self.path)
 
 
@@ -85,10 +90,8 @@ def _contradicted(file: Subject) -> Section:
         "SELECT 1 FROM link JOIN record ON record.id = link.record "
         "WHERE target = ? AND link.kind = 'contradiction' AND json_extract(data, '$.open')"
     )
-    ids = [
-        id_ for id_, status in file.claims if status == CONTRADICTED and not file.state.row(explained, id_)
-    ]
-    return listings.facts(file.state, "Contradicted", ids, 3, file.command("query --touching"), own=file.path)
+    ids = [id_ for id_ in file.ids_of(CONTRADICTED) if not file.state.row(explained, id_)]
+    return file.facts("Contradicted", ids, 3)
 
 
 def _rules(file: Subject) -> Section:
@@ -151,6 +154,30 @@ def _lapsed(file: Subject) -> Section:
     return Section("Proof lapsed", lines, len(ids), file.command("impact"))
 
 
+def _validated(file: Subject) -> Section:
+    """Only a scan can tell which proof an edit takes back, and a hook has no time for one."""
+    ids = file.ids_of(VALIDATED)
+    edited = _edited_since_proved(file, ids[:_SHOWN_VALIDATED])
+    caveat = f", but {edited} has changed since, so proof may have lapsed" if edited else ""
+    return file.facts(f"Validated{caveat}", ids, _SHOWN_VALIDATED)
+
+
+def _edited_since_proved(file: Subject, ids: list[str]) -> str:
+    """A file that these facts' proof is pinned to, and that is no longer as scanned; else ""."""
+    pinned = file.state.column(
+        f"SELECT DISTINCT text.key FROM evidence, json_each(nullif(pin, '')) AS text WHERE claim IN {LIST} "
+        "AND kind IN ('test', 'ci') AND live AND NOT withdrawn AND text.key != ?",
+        listed(ids),
+        names.WHOLE_TREE,  # such a run may be newer than the scan, and only a walk of the tree could tell
+    )
+    if not pinned:
+        return ""
+    from kg.claims.pins import changed_texts
+
+    own_first = sorted(set(map(names.file_of, pinned)), key=lambda path: (path != file.path, path))
+    return next(iter(changed_texts(file.workspace, own_first[:_MOST_PINNED_FILES])), "")
+
+
 def _co_edits(file: Subject) -> Section:
     found = commits.co_edits(file.workspace, file.history, [file.path])
     return Section(
@@ -172,11 +199,11 @@ SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     lambda file: listings.dead_ends(file.workspace, file.path, 3, file.command("dead-end query --touching")),
     _notes,
     _lapsed,
-    lambda file: file.facts("Validated", VALIDATED, 4),
+    _validated,
     _dependents,
     _co_edits,
     _past_fixes,
-    lambda file: file.facts("Seen, but unverified", UNVERIFIED, 3),
+    lambda file: file.facts("Seen, but unverified", file.ids_of(UNVERIFIED), 3),
 )
 
 

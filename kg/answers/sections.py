@@ -18,10 +18,11 @@ class Section(NamedTuple):
     def shown(self, count: int) -> list[str]:
         left_out = max(self.total, len(self.lines)) - count
         rest = f"… and {left_out:,} more{f'; `{self.more}`' if self.more else ''}"
+        title = _safe_line(self.title)
         if not count:
-            return [f"{self.title}: {left_out:,} not shown."]
+            return [f"{title}: {left_out:,} not shown."]
         return [
-            f"{self.title}:",
+            f"{title}:",
             *(f"- {_safe_line(line)}" for line in self.lines[:count]),
             *[rest] * (left_out > 0),
         ]

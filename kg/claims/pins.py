@@ -3,20 +3,28 @@
 import os
 from collections.abc import Iterable
 
+from kg.checkout.git import relative_to
 from kg.model import changes, names
 from kg.model.names import FILE, SYMBOL, Ref
-from kg.scan.build import Options, scan
 from kg.scan.parsing import file_hash
 from kg.store.workspace import Workspace
+
+
+def changed_texts(workspace: Workspace, paths: Iterable[str]) -> dict[str, str]:
+    """The files that are not as the store has them, each with its hash now, or "" if it is gone."""
+    in_tree = (path for path in paths if relative_to(workspace.root, workspace.path_of(path)) == path)
+    texts = {path: file_hash(workspace.root, path) for path in in_tree}
+    stored = workspace.store.text_hashes(texts)
+    return {path: text for path, text in texts.items() if stored.get(path, "") != text}
 
 
 def bring_texts_up_to_date(workspace: Workspace, refs: Iterable[Ref]) -> None:
     """Make the store's hashes true for these entities, so that proof is not pinned to older text."""
     paths = {names.file_of(ref.name) for ref in refs if ref.kind in (FILE, SYMBOL)}
-    texts = {path: file_hash(workspace.root, path) for path in paths if workspace.name_of(path) == path}
-    stored = workspace.store.text_hashes(texts)
-    differing = {path: text for path, text in texts.items() if text and stored.get(path) != text}
+    differing = {path: text for path, text in changed_texts(workspace, paths).items() if text}
     if differing and workspace.store.row("SELECT 1 FROM sighting LIMIT 1"):
+        from kg.scan.build import Options, scan  # here, since a brief needs only the hashes
+
         scan(workspace, Options())
     if differing:
         workspace.store.submit(workspace.actor, changes.see_entities(map(names.file, differing), differing))

@@ -89,6 +89,27 @@ def test_a_start_does_not_wait_for_a_long_scan(shop, monkeypatch):
     assert "Open contradictions" in late
 
 
+@pytest.mark.parametrize("edited", ["shop/pay.py", TEXT, "tests/test_pay.py"])
+def test_a_brief_doubts_proof_whose_code_was_edited_since_the_scan(shop, edited):
+    shop.json("validate", "shop/pay.py", "imports", TEXT, "--by", "test:tests/test_pay.py")
+    agent, original = Claude(shop), (shop.root / edited).read_text()
+    assert "\nValidated:\n" in agent.read("shop/pay.py").context
+    shop.write({edited: f"{original}LATE = 1\n"})
+    doubt = f"Validated, but {edited} has changed since, so proof may have lapsed:"
+    assert doubt in agent.read("shop/pay.py", agent_id="sub").context
+    assert not agent.read("shop/pay.py").context
+    (shop.root / edited).unlink()
+    assert doubt in shop.json("precall", "shop/pay.py")["brief"]
+    shop.write({edited: original})
+    assert "\nValidated:\n" in Claude(shop, "s2").read("shop/pay.py").context
+
+
+def test_an_edit_casts_no_doubt_on_what_a_doc_backs(shop):
+    shop.json("validate", "shop/pay.py", "imports", TEXT, "--by", "doc:README.md")
+    shop.edit("shop/pay.py", "from", "LATE = 1\nfrom")
+    assert "\nValidated:\n" in Claude(shop).read("shop/pay.py").context
+
+
 def test_a_brief_comes_once_until_it_changes_or_the_context_is_lost(shop):
     agent = Claude(shop)
     assert agent.read("shop/pay.py").context
