@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kg.agent import on_start
 from tests.support import Repo
 
 settings.register_profile(
@@ -11,6 +12,7 @@ settings.register_profile(
     deadline=None,
     max_examples=25,
     database=None,
+    print_blob=True,  # examples also draw on the constants of whichever modules a worker has loaded
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -24,6 +26,9 @@ def isolated(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("KG_DEBUG", "1")
+    monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 120)  # or a slow machine would get its digest late
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.setenv(name, ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get(name)])))
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from kg.agent import on_start
 from kg.rules.book import judge_rule
 from tests.agent.playing import Claude
 from tests.support import need_program
@@ -201,8 +200,7 @@ def test_history_follows_renames_skips_sweeps_and_forgets_rebased_commits(client
     assert shop.json("validate")["conforms"]
 
 
-def test_the_first_conversation_already_has_history(shop, monkeypatch):
-    monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 120)
+def test_the_first_conversation_already_has_history(shop):
     for number in range(2):
         shop.write({"shop/mail.py": f"x = {number}\n", "README.md": str(number)}).commit("Fix the footer")
     shop.build()
