@@ -1,6 +1,7 @@
 """After a tool: record what it showed, and brief the agent on the files that it opened."""
 
 import re
+from collections.abc import Sequence
 
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
@@ -13,6 +14,7 @@ from kg.store.workspace import Workspace
 
 _WRITE_WAIT = 0.2
 _MOST_BRIEFS = 3
+_DOUBT = r"(?<=\nValidated), but .*(?=:)"  # in the title of a brief's section
 
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
@@ -23,7 +25,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         return Answer()
     follow(workspace, event, conversation, seen)
     held = [] if event.subagent else conversation.release(TO_AGENT)
-    opened = briefs(workspace, event, conversation, [*seen.read, *seen.written])
+    opened = briefs(workspace, event, conversation, seen.read, seen.written)
     return Answer("\n\n".join([*held, *opened]))
 
 
@@ -41,20 +43,31 @@ def _record(workspace: Workspace, seen: Observation) -> None:
         Spool(workspace.folder).leave(workspace.actor, changes)
 
 
-def briefs(workspace: Workspace, event: Event, conversation: Conversation, paths: list[str]) -> list[str]:
+def briefs(
+    workspace: Workspace,
+    event: Event,
+    conversation: Conversation,
+    read: Sequence[str],
+    written: Sequence[str] = (),
+) -> list[str]:
     """Each file's brief, once in a conversation until it changes."""
-    if not paths:
+    if not (read or written):
         return []
     from kg.answers.brief import brief
 
     told = []
-    for path in list(dict.fromkeys(paths))[:_MOST_BRIEFS]:
-        text = brief(workspace, path)
-        if text and conversation.is_news(f"brief {path}", _gist(text), event.subagent):
+    for path in list(dict.fromkeys([*read, *written]))[:_MOST_BRIEFS]:
+        if not (text := brief(workspace, path)):
+            continue
+        is_news = conversation.is_news(f"brief {path}", _gist(text), event.subagent)
+        if doubt := re.search(_DOUBT, text):
+            is_new_doubt = conversation.is_news(f"doubt {path}", doubt[0], event.subagent)
+            is_news |= is_new_doubt and path not in written  # an agent knows of its own edit
+        if is_news:
             told.append(text)
     return told
 
 
 def _gist(text: str) -> str:
-    """A moved line or a new count is no news, and an agent knows of its own edit."""
-    return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):|(?<=^Validated).*", "", text)
+    """A moved line or a new count is no change."""
+    return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", re.sub(_DOUBT, "", text))

@@ -95,12 +95,23 @@ def test_a_brief_doubts_proof_whose_code_was_edited_since_the_scan(shop, edited)
     assert "\nValidated:\n" in agent.read("shop/pay.py").context
     shop.write({edited: f"{original}LATE = 1\n"})
     doubt = f"Validated, but {edited} has changed since, so proof may have lapsed:"
-    assert doubt in agent.read("shop/pay.py", agent_id="sub").context
+    assert doubt in agent.read("shop/pay.py").context
     assert not agent.read("shop/pay.py").context
     (shop.root / edited).unlink()
     assert doubt in shop.json("precall", "shop/pay.py")["brief"]
     shop.write({edited: original})
     assert "\nValidated:\n" in Claude(shop, "s2").read("shop/pay.py").context
+
+
+def test_an_agents_own_edit_does_not_repeat_the_brief(shop):
+    shop.json("validate", "shop/pay.py", "imports", TEXT, "--by", "test:tests/test_pay.py")
+    agent = Claude(shop)
+    assert agent.read("shop/pay.py").context
+    assert not agent.edit("shop/pay.py", "from", "LATE = 1\nfrom").context
+    assert not agent.read("shop/pay.py").context
+    assert "may have lapsed" in agent.read("shop/pay.py", agent_id="sub").context
+    agent.stop()
+    assert "Proof lapsed" in agent.read("shop/pay.py").context
 
 
 def test_an_edit_casts_no_doubt_on_what_a_doc_backs(shop):
