@@ -1,6 +1,5 @@
 """After a tool: record what it showed, and brief the agent on the files that it opened."""
 
-import re
 from collections.abc import Sequence
 
 from kg.agent.conversation import TO_AGENT, Conversation
@@ -14,7 +13,6 @@ from kg.store.workspace import Workspace
 
 _WRITE_WAIT = 0.2
 _MOST_BRIEFS = 3
-_DOUBT = r"(?<=\nValidated), but .*(?=:)"  # in the title of a brief's section
 
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
@@ -53,21 +51,17 @@ def briefs(
     """Each file's brief, once in a conversation until it changes."""
     if not (read or written):
         return []
-    from kg.answers.brief import brief
+    from kg.answers.brief import brief, gist_and_doubt
 
     told = []
     for path in list(dict.fromkeys([*read, *written]))[:_MOST_BRIEFS]:
         if not (text := brief(workspace, path)):
             continue
-        is_news = conversation.is_news(f"brief {path}", _gist(text), event.subagent)
-        if doubt := re.search(_DOUBT, text):
-            is_new_doubt = conversation.is_news(f"doubt {path}", doubt[0], event.subagent)
+        gist, doubt = gist_and_doubt(text)
+        is_news = conversation.is_news(f"brief {path}", gist, event.subagent)
+        if doubt:
+            is_new_doubt = conversation.is_news(f"doubt {path}", doubt, event.subagent)
             is_news |= is_new_doubt and path not in written  # an agent knows of its own edit
         if is_news:
             told.append(text)
     return told
-
-
-def _gist(text: str) -> str:
-    """A moved line or a new count is no change."""
-    return re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", re.sub(_DOUBT, "", text))

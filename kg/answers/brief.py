@@ -1,5 +1,6 @@
 """What matters about one file, for an agent that has just opened it."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -214,3 +215,11 @@ def brief(workspace: Workspace, path: str) -> str:
     file = Subject(workspace, path)
     sections = [section(file) for section in SECTIONS]
     return fitted(f"kg on {path}", sections, BUDGET) if any(section.lines for section in sections) else ""
+
+
+def gist_and_doubt(text: str) -> tuple[str, str]:
+    """A brief without its line numbers and counts, which are no news; and its doubt of proof, if any."""
+    doubt = re.search(r"(?<=\nValidated), but .*(?=:)", text)
+    rest = text[: doubt.start()] + text[doubt.end() :] if doubt else text
+    gist = re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", rest)
+    return gist, doubt[0] if doubt else ""
