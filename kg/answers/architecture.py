@@ -9,7 +9,7 @@ from typing import Any
 from kg.model import names
 from kg.model.confidence import CONTRADICTED, LIVE_STATUSES
 from kg.model.errors import Refused
-from kg.store.state import State
+from kg.store.state import State, past_prefix
 
 Counts = list[int]  # in the order of LIVE_STATUSES
 
@@ -79,7 +79,7 @@ class Architecture:
 
     def top(self) -> str:
         """The deepest folder that holds everything, since a map of one box shows nothing."""
-        return _deepest_folder(self._paths).lstrip("/") if self._paths else ""
+        return _deepest_folder(self._paths) if self._paths else ""
 
     def level(self, state: State, place: str) -> dict[str, Any]:
         """What lies directly in a folder or a file, what needs what there, and its ties to the outside."""
@@ -107,7 +107,7 @@ class Architecture:
         }
 
     def _within(self, folder: str) -> list[str]:
-        end = bisect_left(self._paths, folder[:-1] + "0") if folder else None  # "0" follows "/"
+        end = bisect_left(self._paths, past_prefix(folder)) if folder else None
         return self._paths[bisect_left(self._paths, folder) : end]
 
     def _children(self, folder: str, paths: list[str]) -> tuple[list[dict[str, Any]], dict[Any, Counts]]:
@@ -143,8 +143,9 @@ class Architecture:
         if len(set(owner.values())) == 1:
             owner = {name: name for name in symbols}
         counts, edges = _counter(), _counter()
+        inside = f"{path}::"
         for fact in state.facts(
-            "subject > ? AND subject < ? AND status != 'stale'", f"{path}::", f"{path}:;"
+            "subject > ? AND subject < ? AND status != 'stale'", inside, past_prefix(inside)
         ):
             if source := owner.get(fact.subject):
                 counts[source][_COLUMN[fact.status]] += 1
@@ -185,4 +186,4 @@ def _deepest_folder(paths: list[str]) -> str:
     first, last = paths[0].split("/")[:-1], paths[-1].split("/")[:-1]
     depth = min(len(first), len(last))
     depth = next((n for n in range(depth) if first[n] != last[n]), depth)
-    return "/".join(first[:depth]) + "/"
+    return "".join(f"{part}/" for part in first[:depth])

@@ -108,8 +108,11 @@ class ScanCache(Database):
         return bool(self.row("SELECT 1 FROM file WHERE path = ?", path))
 
     def has_folder(self, folder: str) -> bool:
-        query = "SELECT 1 FROM file WHERE path > ? AND path < ? LIMIT 1"
-        return not folder or bool(self.row(query, f"{folder}/", f"{folder}0"))
+        return not folder or bool(self.files_below(folder, 1))
+
+    def files_below(self, folder: str, most: int) -> Sequence[str]:
+        query = "SELECT path FROM file WHERE path > ? AND path < ? LIMIT ?"
+        return self.column(query, f"{folder}/", f"{folder}0", most)
 
     def files_in(self, folder: str) -> Sequence[str]:
         return self.column("SELECT path FROM file WHERE folder = ? ORDER BY path", folder)

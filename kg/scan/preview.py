@@ -160,11 +160,10 @@ class Preview:
 
     def has_folder(self, folder: str) -> bool:
         self._disk.look_in(folder)
-        inside = [file for path, file in self._differing().items() if path.startswith(f"{folder}/")]
-        if not inside:
+        differing = sum(path.startswith(f"{folder}/") for path in self._differing())
+        if not differing:
             return self._cache.has_folder(folder)
-        query = "SELECT path FROM file WHERE path > ? AND path < ? LIMIT ?"
-        known = self._cache.column(query, f"{folder}/", f"{folder}0", len(inside) + 1)
+        known = self._cache.files_below(folder, differing + 1)
         return bool(self._merged(known, lambda path: path.startswith(f"{folder}/")))
 
     def files_in(self, folder: str) -> Sequence[str]:
