@@ -84,7 +84,7 @@ def _own_lines(path: str, content: bytes | None, settings: Mapping[str, Any]) ->
         span = range(symbol.line - 1, min(symbol.end_line, len(lines)))
         owners[span.start : span.stop] = [symbol.name] * len(span)
     # Lines miss decorators and code that shares a line; a function's hash does not.
-    own = {"": [], **{s.name: [s.text_hash] if s.kind in ("function", "method") else [] for s in symbols}}
+    own = {"": [], **{s.name: [s.text_hash] if s.form in ("function", "method") else [] for s in symbols}}
     for owner, line in zip(owners, lines, strict=True):
         if line.strip():
             own[owner].append(line)

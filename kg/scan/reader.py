@@ -20,7 +20,7 @@ class Symbol(NamedTuple):
     """A definition. The build writes `provides` for each one."""
 
     name: str  # qualified within its file, with dots
-    kind: str  # class, function, method or type
+    form: str  # class, function, method or type
     line: int
     end_line: int
     body_line: int  # the first line that runs on a call, not on definition

@@ -138,7 +138,7 @@ class Definition(NamedTuple):
     """`node` spans all of a definition's text, decorators included."""
 
     name: str
-    kind: str
+    form: str
     node: Node
     name_node: Node | None = None
     body: Node | None = None
@@ -175,7 +175,7 @@ def _symbol(source: bytes, overloads: list[Definition]) -> "Symbol":
     whole_hash, body_hash = symbol_hashes(whole, nameless)
     return Symbol(
         name=first.name,
-        kind=first.kind,
+        form=first.form,
         line=line_of(first.name_node or first.node),
         end_line=last.node.end_point[0] + 1,
         body_line=line_of(first.body or first.node),

@@ -19,8 +19,8 @@ def pared(old: str, new: str, symbols: Sequence[Symbol]) -> tuple[str, str]:
     below = min((symbol.line for symbol in symbols if symbol.line > len(before) - tail), default=len(before))
     for symbol in symbols:
         name, is_below = symbol.name.rpartition(".")[2], symbol.line > below
-        if symbol.kind != "class" and (symbol.end_line < above or is_below) and _can_go(before, symbol, name):
-            is_plain_method = symbol.kind == "method" and not before[symbol.line - 2].strip()
+        if symbol.form != "class" and (symbol.end_line < above or is_below) and _can_go(before, symbol, name):
+            is_plain_method = symbol.form == "method" and not before[symbol.line - 2].strip()
             start = (symbol.line if is_plain_method and name not in edited else symbol.body_line) - 1
             end, shift = symbol.end_line, len(after) - len(before) if is_below else 0
             indent = before[start].removesuffix(before[start].lstrip())
