@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
-
 
 class Reply(NamedTuple):
     """`data` is printed for --json and `lines` otherwise. A command that printed by itself gives None."""

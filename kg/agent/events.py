@@ -1,15 +1,15 @@
 """The one event that every host's payload becomes, and the one answer that every host's reply is made of."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from kg.model.events import Json
 
 START = "start"
 SAID = "said"  # a prompt or a reply, from a host whose transcript kg does not read
 BEFORE_TOOL = "before_tool"
 AFTER_TOOL = "after_tool"
 STOP = "stop"
-
-Json = Mapping[str, Any]
 
 
 class Edit(NamedTuple):

@@ -10,12 +10,13 @@ from itertools import pairwise
 
 from kg.agent import hosts
 from kg.agent.conversation import Conversation
-from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Event, Host, Json
+from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Event, Host
 from kg.agent.places import root_for
 from kg.checkout.git import STORE_FOLDER, find_root
 from kg.model import limits
 from kg.model.actors import Actor
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.store.workspace import Workspace
 
 # Each module has a `handle`, and only the one in use is imported.

@@ -98,7 +98,7 @@ def _contradicted(file: Subject) -> Section:
 def _rules(file: Subject) -> Section:
     has_rules = file.state.row("SELECT 1 FROM record WHERE kind = 'rule' LIMIT 1")
     entity = file.state.entity(file.path) if has_rules else None
-    if not (entity and entity.form):  # no rule is about a file that no reader takes
+    if not (entity and entity.reader):  # no rule is about a file that no reader takes
         return Section("Rules", [])
     from kg.rules.book import is_general, rules_for_file
 
@@ -108,7 +108,7 @@ def _rules(file: Subject) -> Section:
         return listings.rules(file.state, rules, 5)
     # They are the same for every file, and the digest words them.
     own = listings.rules(file.state, rules[: -len(general)], 4)
-    marked = ", ".join(f"{describe.MARKS[rule.status]} {rule.data['name']}" for rule in general)
+    marked = ", ".join(f"{describe.GLYPHS[rule.status]} {rule.data['name']}" for rule in general)
     line = f"{len(general)} for all code, which `kg rules` explains: {marked}"
     return own._replace(lines=[*own.lines, line], total=own.total + 1)
 

@@ -39,9 +39,9 @@ class Callers(NamedTuple):
                 name.partition("::")[2] or "(top level)" if location.startswith(names.file_of(name)) else name
             )
             yield (
-                f"{describe.MARKS[status]} {location}  {shown}"
+                f"{describe.GLYPHS[status]} {location}  {shown}"
                 if location
-                else f"{describe.MARKS[status]} {name}"
+                else f"{describe.GLYPHS[status]} {name}"
             )
         yield from describe.omitted(self.omitted, "raise --limit")
         if self.is_method:

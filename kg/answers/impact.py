@@ -96,7 +96,7 @@ class Impact(NamedTuple):
 
 
 def _dependent_line(dependent: Dependent) -> str:
-    mark = describe.MARKS[dependent.status]
+    mark = describe.GLYPHS[dependent.status]
     if dependent.distance > 1:
         return f"{mark} {dependent.name}  ({dependent.distance} steps)"
     path, _, qualified = dependent.name.partition("::")

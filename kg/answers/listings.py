@@ -73,7 +73,7 @@ def notes(state: State, title: str, where: str, *parameters: object, most: int, 
 
 def _note_line(status: str, data: dict[str, str]) -> str:
     about = f" (about {', '.join(data['about'][:2])})" if data.get("about") else ""
-    return f"{describe.MARKS[status]} {quoted(data['text'])}{about}"
+    return f"{describe.GLYPHS[status]} {quoted(data['text'])}{about}"
 
 
 def _fact_line(fact: Fact) -> str:

@@ -44,7 +44,7 @@ def summary(state: State) -> Page:
 
 
 def title_of(record: Record) -> str:
-    fields = [field for field in RECORD_TYPES[record.kind].fields if field.form == "text"]
+    fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "text"]
     wanted = [*_TITLE_FIELDS, *(field.name for field in fields if field.searched or field.required)]
     title = next((record.data[name] for name in wanted if isinstance(record.data.get(name), str)), "")
     return clipped(title, _TITLE_CHARS) or record.id
@@ -95,6 +95,7 @@ def names_index(state: State) -> Page:
 def entity_page(state: State, entity: Entity) -> Page:
     """Each fact is `[id, verb, the other end, status, place]`."""
     page: Page = {name: getattr(entity, name) for name in ("name", "kind", "form", "mark", "line")}
+    page["form"] = entity.form or entity.reader
     page |= {"stub": bool(entity.stub), "gone": bool(entity.gone)}
     place = (
         "SELECT file || ':' || CAST(lines AS INTEGER) FROM sighting "
@@ -137,8 +138,8 @@ def fact_brief(fact: Fact) -> Page:
 
 def record_page(state: State, record: Record) -> Page:
     fields = [
-        {"name": field.name, "form": field.form, "searched": field.searched}
-        | {"values": [_value(state, field.form, value) for value in values]}
+        {"name": field.name, "form": field.holds, "searched": field.searched}
+        | {"values": [_value(state, field.holds, value) for value in values]}
         for field in RECORD_TYPES[record.kind].fields
         if (values := values_of(field, record.data))
     ]

@@ -20,7 +20,7 @@ from kg.model.claims import Triple
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Change, Payload, canonical
 from kg.model.names import Ref
-from kg.model.records import LINKING_FORMS, Field, Record, RecordType
+from kg.model.records import LINKING_TYPES, Field, Record, RecordType
 from kg.model.vocabulary import Verb
 from kg.store import layout
 from kg.store.database import LIST, listed
@@ -225,7 +225,7 @@ class _Import:
         """The record's fields with its links as they are called here, and whether every target exists."""
         data, complete = dict(record.data), True
         for field in record.type.fields:
-            if field.form in LINKING_FORMS and field.name in data:
+            if field.holds in LINKING_TYPES and field.name in data:
                 nodes = data.pop(field.name)
                 targets = self._targets(field, nodes)
                 complete &= len(targets) == len(nodes)
@@ -234,7 +234,7 @@ class _Import:
         return data, complete
 
     def _targets(self, field: Field, nodes: list[str]) -> list[str]:
-        if field.form == "entity":
+        if field.holds == "entity":
             refs = [self._here(self.incoming.entity(node)) for node in nodes]
             self.writer.append(changes.see_entities(refs, stub=True))
             return [ref.name for ref in refs]
@@ -242,7 +242,7 @@ class _Import:
         outside = [node for node in nodes if not self.incoming.data.values(node, f"<{WM}id>")]
         known = {node: self.store.current_id(terms.name_in(plain(node))) for node in outside}
         ids = [self._ids.get(node) or known.get(node, "") for node in nodes]
-        present = set(self.store.column(f"SELECT id FROM {field.form} WHERE id IN {LIST}", listed(ids)))
+        present = set(self.store.column(f"SELECT id FROM {field.holds} WHERE id IN {LIST}", listed(ids)))
         return [id_ for id_ in ids if id_ in present]
 
     def _place(self, record: IncomingRecord, data: Mapping[str, Any]) -> tuple[str, Record | None]:
@@ -289,7 +289,7 @@ def _targets_first(records: list[IncomingRecord]) -> list[IncomingRecord]:
     by_node = {record.node: record for record in records}
     sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(by_node, ()))
     for record in records:
-        linking = [field for field in record.type.fields if field.form in ("record", "claim")]
+        linking = [field for field in record.type.fields if field.holds in ("record", "claim")]
         sorter.add(
             record.node, *(n for field in linking for n in record.data.get(field.name, ()) if n in by_node)
         )

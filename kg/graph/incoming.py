@@ -19,7 +19,7 @@ from kg.model.events import Payload
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES
 from kg.model.names import Ref
 from kg.model.record_types import RECORD_TYPES
-from kg.model.records import LINKING_FORMS, Field, RecordType
+from kg.model.records import LINKING_TYPES, Field, RecordType
 
 
 class IncomingRecord(NamedTuple):
@@ -190,17 +190,17 @@ class Incoming:
             found = self.data.values(node, f"<{WM}{terms.property_of(field)}>")
             values = [self._value(node, field, term) for term in found]
             if values or (field.many and field.required):
-                fields[field.name] = values if field.many or field.form in LINKING_FORMS else values[0]
+                fields[field.name] = values if field.many or field.holds in LINKING_TYPES else values[0]
         return fields
 
     def _value(self, node: str, field: Field, term: str) -> Any:
         text = plain(term)
-        if field.form in LINKING_FORMS:
+        if field.holds in LINKING_TYPES:
             return term
-        if field.form == "json":
+        if field.holds == "json":
             return _json(node, text)
-        if field.form == "boolean":
+        if field.holds == "boolean":
             return _is_true(text)
-        if field.form in ("integer", "number"):
+        if field.holds in ("integer", "number"):
             return _json(node, repr(float(text))) if "." in text else int(text)
         return text

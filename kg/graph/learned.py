@@ -46,7 +46,7 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         node, mark = iris.record(record.id), birthmark(record.kind, record.at)
         nodes[node] = iris.record(record.id.removesuffix(mark) + mark)
         ids[node, f"<{WM}id>"] = terms.text(record.id.removesuffix(mark))
-        fields = [field for field in RECORD_TYPES[record.kind].fields if field.form == "entity"]
+        fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "entity"]
         named.update(name for field in fields for name in values_of(field, record.data))
     for name, kind in state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(named)):
         parts.append(projection.entity_triples(iris.entity(name), kind, name))

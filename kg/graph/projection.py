@@ -283,11 +283,11 @@ class Projection:
         return Description(node, triples)
 
     def _value(self, field: Field, value: Any) -> str:
-        if field.form == "entity":
+        if field.holds == "entity":
             return self._entity(value)
-        if field.form == "claim" and not self.state.row("SELECT 1 FROM record WHERE id = ?", value):
+        if field.holds == "claim" and not self.state.row("SELECT 1 FROM record WHERE id = ?", value):
             return self.iris.fact(value)
-        return _LITERALS.get(field.form, self.iris.record)(value)
+        return _LITERALS.get(field.holds, self.iris.record)(value)
 
     def _changes(self) -> Iterator[list[Description]]:
         for rows in self._paged("file_change", "seq", "file, at, task"):

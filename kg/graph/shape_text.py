@@ -80,4 +80,4 @@ def _record_shape(record_type: RecordType) -> str:
 
 def _field_shape(field: Field) -> str:
     counts = "" if field.many else " ; sh:minCount 1" * field.required + " ; sh:maxCount 1"
-    return f"[ sh:path wm:{property_of(field)} ; {_FORMS[field.form]}{counts} ]"
+    return f"[ sh:path wm:{property_of(field)} ; {_FORMS[field.holds]}{counts} ]"

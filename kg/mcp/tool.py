@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.store.workspace import Workspace
 
-Json = dict[str, Any]
 Run = Callable[..., Mapping[str, Any] | str]
 MOST_LISTED = 200
 Limit = Annotated[int, Field(ge=0)]

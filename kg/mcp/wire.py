@@ -9,10 +9,9 @@ from kg.answers import beliefs
 from kg.answers.beliefs import Held
 from kg.answers.corrections import examples
 from kg.ledgers.commits.asking import Change, CoEdit
-from kg.mcp.tool import Json
 from kg.model import confidence, names
 from kg.model.claims import Fact, only_claimed
-from kg.model.events import timestamp
+from kg.model.events import Json, timestamp
 from kg.model.records import Record
 from kg.model.words import clipped
 from kg.rules import book

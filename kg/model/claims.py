@@ -13,13 +13,14 @@ class Entity(NamedTuple):
     kind: str
     stub: bool  # named by someone, and not yet found by a scan
     gone: bool  # found once, and since removed from the tree
-    form: str  # a file's reader, or class, function, method or type
+    form: str  # of a symbol: class, function, method or type
     mark: str  # vendored, generated or ""
     hash: str  # of its text; "" if unknown or gone
     line: int
     end_line: int
     body_line: int
     body_hash: str
+    reader: str = ""  # of a file: the name of the reader that takes it, if any does
 
     @property
     def ref(self) -> Ref:

@@ -8,7 +8,7 @@ from kg.model.evidence import EVIDENCE_KINDS, REFUTES, Evidence
 from kg.model.records import Record, RecordType, values_of
 from kg.model.words import one_line, quoted
 
-MARKS = {"validated": "✓", "unverified": "?", "contradicted": "✗", "stale": "-"}
+GLYPHS = {"validated": "✓", "unverified": "?", "contradicted": "✗", "stale": "-"}
 _MOST_EVIDENCE = 8
 
 
@@ -18,7 +18,7 @@ def fact_line(fact: Fact) -> str:
         place = f"line {place.rpartition(':')[2]}"
     remarks = [place, "claimed" * fact.claimed, "stale" * (fact.status == confidence.STALE)]
     remark = ", ".join(filter(None, remarks))
-    return one_line(f"{MARKS[fact.status]} {fact.sentence}" + (f"  ({remark})" if remark else ""))
+    return one_line(f"{GLYPHS[fact.status]} {fact.sentence}" + (f"  ({remark})" if remark else ""))
 
 
 def _type_of(record: Record) -> RecordType:
@@ -36,10 +36,10 @@ def record_line(record: Record) -> str:
 def _searched_line(record: Record) -> str:
     fields = [field for field in _type_of(record).fields if field.searched]
     text = " ".join(
-        str(value) for field in fields if field.form == "text" for value in values_of(field, record.data)
+        str(value) for field in fields if field.holds == "text" for value in values_of(field, record.data)
     )
-    about = [name for field in fields if field.form == "entity" for name in values_of(field, record.data)]
-    line = f"{MARKS.get(record.status, '•')} {record.id} {quoted(text)}"
+    about = [name for field in fields if field.holds == "entity" for name in values_of(field, record.data)]
+    line = f"{GLYPHS.get(record.status, '•')} {record.id} {quoted(text)}"
     return one_line(line + (f"  (about {', '.join(about[:3])}{', …' * (len(about) > 3)})" if about else ""))
 
 

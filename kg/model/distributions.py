@@ -38,4 +38,4 @@ DISTRIBUTIONS = {row.partition("=")[0]: row.partition("=")[2].split(",") for row
 
 def spellings(import_name: str) -> list[str]:
     """The usual ways to name a distribution after its import."""
-    return [form.format(import_name) for form in ("python-{}", "py-{}", "{}-python", "{}-py", "{}-binary")]
+    return [name.format(import_name) for name in ("python-{}", "py-{}", "{}-python", "{}-py", "{}-binary")]

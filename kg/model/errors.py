@@ -38,14 +38,14 @@ class StoreError(KgError):
     exit_code = 3
 
 
-def unwritable(place: str, cause: object) -> StoreError:
+def unwritable(path: str, cause: object) -> StoreError:
     """`cause` is what the system, SQLite or Oxigraph said."""
     if is_lack_of_room(cause):
         advice = "Nothing is lost. Free some disk space and try again."
     else:
         advice = "Check its permissions, or name another folder with --db."
     said = getattr(cause, "strerror", None) or cause
-    return StoreError("store_unwritable", f"{place} cannot be written ({said}). {advice}")
+    return StoreError("store_unwritable", f"{path} cannot be written ({said}). {advice}")
 
 
 def is_lack_of_room(cause: object) -> bool:

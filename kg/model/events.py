@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 GENESIS = "0" * 64
 SCHEMA_VERSION = 1
 
+# A JSON object at the edge of kg: read from a host or a file, or about to be printed.
 Json = dict[str, Any]
 Payload = Json
 

@@ -24,12 +24,12 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "claim": str,
     "record": str,
 }
-LINKING_FORMS = ("entity", "claim", "record")
+LINKING_TYPES = ("entity", "claim", "record")
 
 
 class Field(NamedTuple):
     name: str
-    form: str = "text"
+    holds: str = "text"  # the type of its values
     many: bool = False  # a set: RDF keeps no order, so an ordered list is `json`
     required: bool = False
     searched: bool = False
@@ -63,7 +63,7 @@ class RecordType(NamedTuple):
 
     @property
     def prose(self) -> list[Field]:
-        return [field for field in self.fields if field.searched and field.form == "text"]
+        return [field for field in self.fields if field.searched and field.holds == "text"]
 
     def with_flag(self) -> "RecordType":
         return self._replace(fields=(*self.fields, FLAGGED)) if self.prose else self
@@ -83,11 +83,11 @@ class RecordType(NamedTuple):
         if field.many and not isinstance(value, list):
             raise Refused("ontology_violation", f"{where} must be a list.")
         for item in value if field.many else [value]:
-            if not isinstance(item, _PYTHON_TYPES[field.form]):
+            if not isinstance(item, _PYTHON_TYPES[field.holds]):
                 raise Refused(
-                    "ontology_violation", f"{where} must be {field.form}, not {type(item).__name__}."
+                    "ontology_violation", f"{where} must be {field.holds}, not {type(item).__name__}."
                 )
-            if field.form != "json" and isinstance(item, str) and len(item) > limits.NOTE_CHARS:
+            if field.holds != "json" and isinstance(item, str) and len(item) > limits.NOTE_CHARS:
                 raise Refused(
                     "too_large", f"{where} may have {limits.NOTE_CHARS:,} characters; this has {len(item):,}."
                 )

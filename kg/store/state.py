@@ -13,7 +13,11 @@ from kg.model.records import Record
 from kg.model.vocabulary import BUILT_IN, Verb
 from kg.store.database import LIST, Database, listed
 
-_ENTITY = f"SELECT {', '.join(Entity._fields)} FROM entity WHERE merged_into IS NULL AND"
+# The column `form` holds a symbol's form, or a file's reader.
+_ENTITY = (
+    "SELECT name, kind, stub, gone, iif(kind = 'file', '', form), mark, hash, line, end_line, body_line, "
+    "body_hash, iif(kind = 'file', form, '') FROM entity WHERE merged_into IS NULL AND"
+)
 _FACT = (
     "SELECT id, subject, predicate, object, status, observed, normative FROM claim "
     "WHERE predicate IS NOT NULL AND merged_into IS NULL AND"

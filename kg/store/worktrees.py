@@ -67,9 +67,9 @@ class _Copier:
         elif record_type := RECORD_TYPES.get(event.type.partition(".")[0]):
             fields = {key: value for key, value in payload["fields"].items() if value is not None}
             for field in record_type.fields:
-                if field.form == "entity":
+                if field.holds == "entity":
                     self._make_entities(values_of(field, fields), event)
-                elif field.form == "claim":
+                elif field.holds == "claim":
                     self._make_facts(values_of(field, fields), event)
         if payload.get("items") != []:
             self._writer.copy(event, payload)

@@ -13,7 +13,7 @@ from kg.graph.projection import snapshot
 from kg.model import names
 from kg.model.claims import Entity
 from kg.model.confidence import LIVE_STATUSES, STALE
-from kg.model.describe import MARKS
+from kg.model.describe import GLYPHS
 from kg.model.events import canonical
 from kg.model.words import one_line
 from kg.store.state import State
@@ -91,7 +91,7 @@ class _Vault:
         return self._link(self.paths.get(self.home_of.get(name, name)), name)
 
     def _record(self, item: Page) -> str:
-        standing = " ".join(filter(None, (MARKS.get(item["status"]), item["state"], item["kind"])))
+        standing = " ".join(filter(None, (GLYPHS.get(item["status"]), item["state"], item["kind"])))
         return f"{as_text(standing)}: {self._link(self.record_paths.get(item['id']), item['title'])}"
 
     def notes(self) -> Iterator[tuple[str, list[str]]]:
@@ -124,13 +124,13 @@ class _Vault:
             page = pages.entity_page(self.state, entity)
             if entity.name != home:
                 yield from ("", f"## {_as_name(entity.name[len(home) + 2 :])}")
-            traits = [entity.form, entity.kind, f"at line {entity.line}" * bool(entity.line)]
+            traits = [entity.form or entity.reader, entity.kind, f"at line {entity.line}" * bool(entity.line)]
             yield from ("", as_text(" ".join(filter(None, traits))) + ", since removed" * entity.gone, "")
             yield from (f"- {self._record(item)}" for item in page["records"] if item["status"] != STALE)
             for _, verb, other, status, place in page["out"]:
                 if status != STALE and (verb != "provides" or self.home_of[other] != home):
                     where = f" ({_as_name(place)})" if place else ""
-                    yield f"- {MARKS[status]} {as_text(verb)} {self._entity(other)}{where}"
+                    yield f"- {GLYPHS[status]} {as_text(verb)} {self._entity(other)}{where}"
 
     def _record_note(self, page: Page) -> Iterator[str]:
         yield from (f"# {as_text(page['title'])}", "")
@@ -155,5 +155,5 @@ class _Vault:
 
 
 def _counts(counts: Mapping[str, Any]) -> str:
-    shown = [f"{MARKS[status]} {counts[status]:,} {status}" for status in LIVE_STATUSES if counts[status]]
+    shown = [f"{GLYPHS[status]} {counts[status]:,} {status}" for status in LIVE_STATUSES if counts[status]]
     return ", ".join(shown) or "no facts"

@@ -1,8 +1,9 @@
 """Claude Code."""
 
-from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, START, STOP, Event, Host, Json, Setup, ToolCall
+from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, START, STOP, Event, Host, Setup, ToolCall
 from kg.agent.hosts import common
 from kg.agent.hosts.common import START_SECONDS, STOP_SECONDS, TOOL_SECONDS, table, text
+from kg.model.events import Json
 
 _MOMENTS = {
     "SessionStart": START,

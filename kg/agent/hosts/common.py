@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from kg.agent.events import Answer, Edit, Event, Json, ToolCall
+from kg.agent.events import Answer, Edit, Event, ToolCall
+from kg.model.events import Json
 
 START_SECONDS = 60
 TOOL_SECONDS = 30

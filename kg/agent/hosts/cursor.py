@@ -12,12 +12,12 @@ from kg.agent.events import (
     Edit,
     Event,
     Host,
-    Json,
     Setup,
     ToolCall,
 )
 from kg.agent.hosts import common
 from kg.agent.hosts.common import START_SECONDS, STOP_SECONDS, TOOL_SECONDS, table, text
+from kg.model.events import Json
 
 _MOMENTS = {
     "sessionStart": START,

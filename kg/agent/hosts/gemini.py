@@ -2,21 +2,10 @@
 
 import re
 
-from kg.agent.events import (
-    AFTER_TOOL,
-    BEFORE_TOOL,
-    SAID,
-    START,
-    STOP,
-    Answer,
-    Event,
-    Host,
-    Json,
-    Setup,
-    ToolCall,
-)
+from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Answer, Event, Host, Setup, ToolCall
 from kg.agent.hosts import common
 from kg.agent.hosts.common import START_SECONDS, STOP_SECONDS, TOOL_SECONDS, table, text
+from kg.model.events import Json
 
 _MOMENTS = {
     "SessionStart": START,

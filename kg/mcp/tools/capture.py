@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 from kg.answers import corrections
 from kg.ledgers.capture import reports
 from kg.mcp import wire
-from kg.mcp.tool import Json, Limit, capped, said, tool
+from kg.mcp.tool import Limit, capped, said, tool
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.record_types.capture import DECISION_TYPES, EVENT_TYPES
 from kg.rules.book import table_of
 from kg.store.workspace import Workspace

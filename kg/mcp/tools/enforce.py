@@ -9,7 +9,8 @@ from kg.answers.impact import Impact
 from kg.ledgers.capture.reports import file_name, reported
 from kg.ledgers.commits import asking
 from kg.mcp import wire
-from kg.mcp.tool import Json, Limit, capped, said, tool
+from kg.mcp.tool import Limit, capped, said, tool
+from kg.model.events import Json
 from kg.model.evidence import EVIDENCE_KINDS
 from kg.model.records import Record
 from kg.model.words import counted, quoted

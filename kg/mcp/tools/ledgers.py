@@ -14,9 +14,9 @@ from kg.ledgers.lineage import asking as lineages
 from kg.ledgers.lineage import recording as lineage_writes
 from kg.ledgers.tasks import asking as tasks
 from kg.ledgers.tasks import recording as task_writes
-from kg.mcp.tool import Json, Limit, capped, said, tool
+from kg.mcp.tool import Limit, capped, said, tool
 from kg.model.errors import Refused
-from kg.model.events import GENESIS
+from kg.model.events import GENESIS, Json
 from kg.model.record_types.dead_ends import SELECTORS
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, ROLES, THOUGHT_TYPES
 from kg.store.workspace import Workspace

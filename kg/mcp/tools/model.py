@@ -11,9 +11,10 @@ from kg.claims import facts, notes
 from kg.graph import sparql as querying
 from kg.graph import table
 from kg.graph.repository import iris_of
-from kg.mcp.tool import Json, Limit, capped, said, tool
+from kg.mcp.tool import Limit, capped, said, tool
 from kg.model import describe
 from kg.model.claims import Fact
+from kg.model.events import Json
 from kg.store.workspace import Workspace
 
 _MOST_EVIDENCE = 8

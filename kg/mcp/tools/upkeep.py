@@ -6,9 +6,10 @@ import time
 from kg.answers import clashes, health
 from kg.ledgers.commits.mining import mine
 from kg.mcp import wire
-from kg.mcp.tool import Json, Limit, capped, tool
+from kg.mcp.tool import Limit, capped, tool
 from kg.model import describe
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.rules import book
 from kg.scan.build import forget_parses, refresh
 from kg.store.workspace import Workspace

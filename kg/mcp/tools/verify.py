@@ -6,7 +6,8 @@ from typing import Literal
 from kg.answers import beliefs, clashes, questions
 from kg.answers.grounding.verify import verify
 from kg.mcp import wire
-from kg.mcp.tool import Json, Limit, capped, tool
+from kg.mcp.tool import Limit, capped, tool
+from kg.model.events import Json
 from kg.store.workspace import Workspace
 
 Strategy = Literal[

@@ -10,7 +10,7 @@ from kg.model.errors import Refused
 from kg.model.events import Change, Payload, canonical
 from kg.model.evidence import ORACLE_KINDS
 from kg.model.record_types import RECORD_TYPES
-from kg.model.records import FLAGGED, LINKING_FORMS, RecordType, Surroundings, values_of
+from kg.model.records import FLAGGED, LINKING_TYPES, RecordType, Surroundings, values_of
 from kg.model.words import indexed_words
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
@@ -69,8 +69,8 @@ def _flag(record_type: RecordType, changed: Mapping[str, Any], data: Mapping[str
 
 def _check_targets(state: State, record_type: RecordType, fields: Mapping[str, Any]) -> None:
     for field in record_type.fields:
-        if field.form in LINKING_FORMS and (targets := values_of(field, fields)):
-            table, key = _TARGETS[field.form]
+        if field.holds in LINKING_TYPES and (targets := values_of(field, fields)):
+            table, key = _TARGETS[field.holds]
             known = state.column(f"SELECT {key} FROM {table} WHERE {key} IN {LIST}", listed(targets))
             if missing := set(targets) - set(known):
                 raise Refused(
@@ -109,12 +109,12 @@ def rewrite(derivation: Derivation, record_type: RecordType, id_: str, data: Map
         id_,
     )
     for field in record_type.fields:
-        if field.form == "claim":
+        if field.holds == "claim":
             linked = state.column("SELECT target FROM link WHERE record = ? AND field = ?", id_, field.name)
             for claim in (*linked, *values_of(field, data)):
                 derivation.touch(claim)
     state.run("DELETE FROM link WHERE record = ?", id_)
-    linking = [field for field in record_type.fields if field.form in LINKING_FORMS]
+    linking = [field for field in record_type.fields if field.holds in LINKING_TYPES]
     state.run_many(
         "INSERT OR IGNORE INTO link VALUES (?, ?, ?, ?)",
         [

@@ -8,7 +8,7 @@ from kg.model.claims import Fact
 from kg.model.events import Change, Payload, canonical
 from kg.model.evidence import EVIDENCE_KINDS
 from kg.model.record_types import RECORD_TYPES
-from kg.model.records import LINKING_FORMS, values_of
+from kg.model.records import LINKING_TYPES, values_of
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.effects.evidence import keep_latest_verdict
@@ -98,7 +98,7 @@ def _repoint_records(derivation: Derivation, moves: Mapping[str, str], only_kind
         if only_kind in ("", record.kind):
             record_type, data = RECORD_TYPES[record.kind], dict(record.data)
             for field in record_type.fields:
-                if field.form in LINKING_FORMS and (old := values_of(field, data)):
+                if field.holds in LINKING_TYPES and (old := values_of(field, data)):
                     new = list(dict.fromkeys(moves.get(value, value) for value in old))
                     data[field.name] = new if field.many else new[0]
             rewrite(derivation, record_type, record.id, data)
