@@ -10,7 +10,7 @@ from __future__ import annotations
 from bisect import bisect_right, insort
 from collections.abc import Callable, Iterable, Mapping
 from itertools import repeat
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from tree_sitter import Node
 
@@ -31,6 +31,15 @@ WRAP, UNWRAP = "<wrap>", "<unwrap>"
 # A longer chain is left unresolved, so that the work stays linear in the file's size.
 MAX_STEPS = limits.CALL_STEPS
 _SHOWN_BYTES = 60
+
+
+class Reference(NamedTuple):
+    """A call or a base, as its own file shows it."""
+
+    subject: str
+    target: Target | None
+    text: str
+    line: int
 
 
 def step(target: Target | None, *steps: str) -> Target | None:
@@ -136,11 +145,10 @@ class Walk:
         if callee is not None:
             self._calls.append((callee, scope))
 
-    def calls(self, evaluate: Callable[[Node, Scope], Target | None]) -> list[list[Any]]:
-        """Each call as its caller, target, text and line."""
+    def calls(self, evaluate: Callable[[Node, Scope], Target | None]) -> list[Reference]:
         enclosing = Enclosing(self.definitions)
         return [
-            [enclosing.name_at(node), target, shown(self.syntax, node), node.end_point[0] + 1]
+            Reference(enclosing.name_at(node), target, shown(self.syntax, node), node.end_point[0] + 1)
             for node, scope in sorted(self._calls, key=lambda call: call[0].end_byte)
             if (target := evaluate(node, scope)) != []
         ]
@@ -148,6 +156,6 @@ class Walk:
     def symbols(self) -> list[Symbol]:
         return symbols(self.syntax, sorted(self.definitions, key=lambda found: found.node.start_byte))
 
-    def reference(self, subject: str, node: Node, target: Target | None) -> list[Any]:
+    def reference(self, subject: str, node: Node, target: Target | None) -> Reference:
         """A base or other named thing, in the shape of a call."""
-        return [subject, target, shown(self.syntax, node), line_of(node)]
+        return Reference(subject, target, shown(self.syntax, node), line_of(node))

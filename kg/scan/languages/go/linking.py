@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model import limits, names
-from kg.scan.languages.go.parsing import declaration_key
+from kg.scan.languages.go.parsing import References, declaration_key
 from kg.scan.languages.lexical import INSTANCE, RESULT, UNWRAP, WRAP
 from kg.scan.manifests import gomod
 from kg.scan.project import Project
@@ -31,7 +31,7 @@ class Value(NamedTuple):
     wrappers: int = 0
 
 
-def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, references: References, project: Project) -> Iterator[Sighting | Unresolved]:
     for _, import_path, line in references["imports"]:
         package = gomod.locate(project, path, import_path)
         if package is None:
@@ -58,7 +58,7 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
             value
             and value.origin == _LOCAL
             and path in value.homes
-            and values.kind(value) in ("class", "type")
+            and values.form(value) in ("class", "type")
         ):
             for entity in _entities(values.follow(path, interface)):
                 yield Sighting(names.symbol(path, value.name), "implements", entity, line)
@@ -80,7 +80,7 @@ def _call_edges(values: "_Values", value: Value | None) -> list[tuple[str, names
     if value.origin == _OUTSIDE:
         packages = [names.package("golang", module) for module in value.homes if module]
         return [("uses", entity) for entity in _entities(value) + packages]
-    if value.origin == _LOCAL and values.kind(value) in ("function", "method"):
+    if value.origin == _LOCAL and values.form(value) in ("function", "method"):
         return [("calls", entity) for entity in _entities(value)]
     return []  # a conversion or a built-in
 
@@ -97,9 +97,9 @@ class _Values:
         # What of the calling file decides which declarations it sees.
         self.build = (path.endswith("_test.go"), project.entry(path, "constraint"))
 
-    def kind(self, value: Value) -> str | None:
-        kind: str | None = self.project.entry(value.homes[0], f"kind:{value.name}")
-        return kind
+    def form(self, value: Value) -> str | None:
+        form: str | None = self.project.entry(value.homes[0], f"form:{value.name}")
+        return form
 
     def follow(self, path: str, target: Sequence[str] | None) -> Value | None:
         if not target:
@@ -152,11 +152,11 @@ class _Values:
     def _is_built(self, path: str) -> bool:
         return self.project.entry(path, "constraint") != "ignore" and path.rpartition("/")[2][0] not in "_."
 
-    def _declaring(self, folder: str, package: str, name: str, asker: str = "") -> tuple[str, ...]:
+    def _declaring(self, folder: str, package: str, name: str, caller: str = "") -> tuple[str, ...]:
         """The files of a package that declare a name: one, or one for each platform."""
         files = self.project.declaring(declaration_key(folder, name))
-        if asker in files:
-            return (asker,)
+        if caller in files:
+            return (caller,)
         is_test, constraint = self.build
         visible = [
             path
@@ -173,7 +173,7 @@ class _Values:
         if self.project.entry(files[0], f"value:{name}") is None:
             return value
         found = self._entry(value, f"value:{name}")
-        return found._replace(is_instance=True) if found and self.kind(value) == "variable" else found
+        return found._replace(is_instance=True) if found and self.form(value) == "variable" else found
 
     def _entry(self, owner: Value, key: str) -> Value | None:
         def agreed() -> Value | None:
@@ -212,7 +212,7 @@ class _Values:
             )
         if value.is_instance:
             return None
-        is_conversion = self.kind(value) in ("class", "type")
+        is_conversion = self.form(value) in ("class", "type")
         return (
             value._replace(is_instance=True) if is_conversion else self._entry(value, f"result:{value.name}")
         )

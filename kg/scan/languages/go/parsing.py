@@ -1,6 +1,6 @@
 """One Go file's imports, declarations and calls.
 
-A target starts with a name that no function binds. The outline has `kind:NAME` for each declaration, and
+A target starts with a name that no function binds. The outline has `form:NAME` for each declaration, and
 targets under `value:NAME` (a variable, field or alias), `result:NAME`, `element:NAME`
 and, as a list, `embeds:NAME`.
 """
@@ -8,7 +8,7 @@ and, as a list, `embeds:NAME`.
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, TypedDict
 
 from tree_sitter import Node
 
@@ -20,6 +20,7 @@ from kg.scan.languages.lexical import (
     WRAP,
     Binding,
     Handlers,
+    Reference,
     Scope,
     Target,
     Walk,
@@ -41,6 +42,13 @@ _CONTAINERS = {"slice_type", "array_type", "implicit_length_array_type", "map_ty
 _SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|windows"
 
 
+class References(TypedDict):
+    imports: list[tuple[str, str, int]]  # alias, path and line
+    calls: list[Reference]
+    bases: list[Reference]
+    assertions: list[tuple[Target, Target | None, int]]  # implementer, interface and line
+
+
 def grammar(path: str) -> Grammar:
     return Grammar("tree_sitter_go")
 
@@ -54,23 +62,25 @@ def parse(path: str, text: str) -> Parsed:
     walk = _File(syntax)
     walk.run(Scope(None, ""))
     system = re.search(rf"_({_SYSTEMS})(?:_[a-z0-9]+)?(?:_test)?\.go$", path)
-    outline: dict[str, Any] = {
+    outline: dict[str, object] = {
         "package": walk.package,
         "constraint": system[1] if system else walk.constraint,
         "imports": sorted([alias, import_path] for alias, import_path, _ in walk.imports),
     }
-    outline |= {f"kind:{name}": kind for name, kind in walk.kinds.items()}
+    outline |= {f"form:{name}": form for name, form in walk.forms.items()}
     outline |= {key: binding.target() or [] for key, binding in walk.entries.items()}
     bases = [walk.reference(name, node, _evaluate(node, scope)) for name, node, scope in walk.embedded]
-    for name, target, _, _ in bases:
-        outline.setdefault(f"embeds:{name}", []).append(target)
-    references = {
+    embeds: dict[str, list[Target | None]] = {}
+    for base in bases:
+        embeds.setdefault(f"embeds:{base.subject}", []).append(base.target)
+    outline |= embeds
+    references: References = {
         "imports": walk.imports,
         "calls": walk.calls(_evaluate),
         "bases": bases,
         "assertions": walk.assertions,
     }
-    declares = [declaration_key(path.rpartition("/")[0], name) for name in walk.kinds]
+    declares = [declaration_key(path.rpartition("/")[0], name) for name in walk.forms]
     return Parsed(walk.symbols(), dict(sorted(outline.items())), references, declares, syntax.problem())
 
 
@@ -116,16 +126,16 @@ class _File(Walk):
         super().__init__(syntax)
         self.package = self.constraint = ""
         self.imports: list[tuple[str, str, int]] = []
-        self.kinds: dict[str, str] = {}
+        self.forms: dict[str, str] = {}
         self.entries: dict[str, Binding] = {}
         self.embedded: list[tuple[str, Node, Scope]] = []
-        self.assertions: list[list[Any]] = []
+        self.assertions: list[tuple[Target, Target | None, int]] = []
 
-    def _define(self, name: str, kind: str, node: Node) -> None:
+    def _define(self, name: str, form: str, node: Node) -> None:
         if name != "_":
-            self.kinds[name] = kind
+            self.forms[name] = form
             name_node, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-            self.definitions.append(Definition(name, kind, node, name_node, body))
+            self.definitions.append(Definition(name, form, node, name_node, body))
 
     def package_clause(self, node: Node, scope: Scope) -> None:
         self.package = text_of(next(iter(parts(node)), None))
@@ -207,9 +217,9 @@ class _File(Walk):
                 if declared is not None and (
                     implementer := _evaluate(value, scope)
                 ):  # var _ Reader = (*File)(nil)
-                    self.assertions.append([implementer, _evaluate(declared, scope), line_of(node)])
+                    self.assertions.append((implementer, _evaluate(declared, scope), line_of(node)))
             elif scope.prefix is not None:
-                self.kinds[name] = "variable"
+                self.forms[name] = "variable"
                 self.entries[f"value:{name}"] = Binding(meaning)
             elif not scope.binds(name):  # `:=` on a name of the same scope assigns to it
                 scope.bind(name, partial(_then, meaning, INSTANCE), node.end_byte)

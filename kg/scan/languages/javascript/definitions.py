@@ -55,7 +55,7 @@ class Definitions(Walk):
     def __init__(self, syntax: Syntax) -> None:
         super().__init__(syntax)
         # By qualified name: what is defined, namespaces and object literals included.
-        self.kinds: dict[str, str] = {}
+        self.forms: dict[str, str] = {}
         # Outline entries that hold a target.
         self.entries: dict[str, Binding] = {}
         self.bases: list[tuple[str, Node, Scope]] = []
@@ -63,11 +63,11 @@ class Definitions(Walk):
         self.typed: set[Binding | None] = set()
 
     def define(
-        self, name: str, kind: str, whole: Node, name_node: Node | None, body: Node | None = None
+        self, name: str, form: str, whole: Node, name_node: Node | None, body: Node | None = None
     ) -> None:
-        if kind != "type" or name not in self.kinds:
-            self.kinds[name] = kind
-        self.definitions.append(Definition(name, kind, whole, name_node, body))
+        if form != "type" or name not in self.forms:
+            self.forms[name] = form
+        self.definitions.append(Definition(name, form, whole, name_node, body))
 
     def declare(self, node: Node, scope: Scope) -> str | None:
         """Bind a declaration's name. Returns its qualified name, if it is a symbol."""
@@ -134,7 +134,7 @@ class Definitions(Walk):
             self.define(name, "class", whole, name_node)
             self.class_body(value, scope, name)
         elif value.type == "object" and name.count(".") < _OBJECT_NESTING:
-            self.kinds.setdefault(name, "object")
+            self.forms.setdefault(name, "object")
             for member in parts(value):
                 self.property(member, f"{name}.", scope, [LOCAL, name])
         else:
@@ -188,8 +188,8 @@ class Definitions(Walk):
 
     def class_declaration(self, node: Node, scope: Scope) -> None:
         if name := self.declare(node, scope):
-            kind = "type" if node.type == "interface_declaration" else "class"
-            self.define(name, kind, _whole(node), node.child_by_field_name("name"))
+            form = "type" if node.type == "interface_declaration" else "class"
+            self.define(name, form, _whole(node), node.child_by_field_name("name"))
         self.class_body(node, scope, name)
 
     def class_body(self, node: Node, scope: Scope, name: str | None = None) -> None:
@@ -276,7 +276,7 @@ class Definitions(Walk):
             for part in text_of(name_node).split("."):
                 if prefix == scope.prefix:
                     scope.bind(part.strip(), [LOCAL, prefix + part.strip()])
-                self.kinds.setdefault(prefix + part.strip(), "object")
+                self.forms.setdefault(prefix + part.strip(), "object")
                 prefix += f"{part.strip()}."
         self.visit(parts(node.child_by_field_name("body")), Scope(scope, prefix, is_function=True))
 

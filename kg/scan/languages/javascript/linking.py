@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model import names
 from kg.model.redaction import without_secrets
 from kg.scan.languages.javascript import platform
 from kg.scan.languages.javascript.expressions import GLOBAL, IMPORT, LOCAL, SUPER
+from kg.scan.languages.javascript.parsing import References
 from kg.scan.languages.javascript.resolve import is_code, resolve
 from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP
 from kg.scan.manifests.declared import beside
@@ -33,9 +34,9 @@ _PLATFORM = Value(GLOBAL, "")
 _OPAQUE = Value("", "")
 
 
-def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, references: References, project: Project) -> Iterator[Sighting | Unresolved]:
     here = names.file(path)
-    run = {target[1] for _, target, _, _ in references["calls"] if _runs_an_import(target)}
+    run = {target[1] for _, target, _, _ in references["calls"] if target and _runs_an_import(target)}
     has_types = path.lower().endswith((".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"))
     for line, specifier, type_only in references["imports"]:
         module = resolve(project, path, specifier)
@@ -57,13 +58,13 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
             )
     yield from (Unresolved("imports", text, line) for text, line in references["computed"])
     for relative, line in references["directives"]:
-        if (target := beside(path, relative)) and project.has_file(target):
-            yield Sighting(here, "references", names.file(target), line)
+        if (named := beside(path, relative)) and project.has_file(named):
+            yield Sighting(here, "references", names.file(named), line)
         else:
             yield Unresolved("references", relative, line)
     values = _Values(project)
-    for predicate, key in (("calls", "calls"), ("implements", "bases")):
-        for subject, target, text, line in references[key]:
+    for predicate, found in (("calls", references["calls"]), ("implements", references["bases"])):
+        for subject, target, text, line in found:
             value = values.callable(values.follow(path, target))
             if (edges := _edges(predicate, value, values)) is None:
                 yield Unresolved(predicate, text, line)
@@ -78,7 +79,7 @@ def _runs_an_import(target: Sequence[str] | None) -> bool:
 
 def _edges(predicate: str, value: Value, values: "_Values") -> list[tuple[str, names.Ref]] | None:
     is_call = predicate == "calls"
-    if value.origin == LOCAL and not value.is_instance and values.kind(value) not in (None, "object"):
+    if value.origin == LOCAL and not value.is_instance and values.form(value) not in (None, "object"):
         return [(predicate, names.symbol(value.home, value.name))]
     if value.origin == IMPORT and value.home.endswith((".vue", ".svelte")):
         return [(predicate, names.file(value.home))]
@@ -100,9 +101,9 @@ class _Values:
     def __init__(self, project: Project) -> None:
         self.project = project
 
-    def kind(self, value: Value) -> str | None:
-        kind: str | None = self.project.entry(value.home, f"kind:{value.name}")
-        return kind
+    def form(self, value: Value) -> str | None:
+        form: str | None = self.project.entry(value.home, f"form:{value.name}")
+        return form
 
     def follow(self, path: str, target: Sequence[str] | None) -> Value:
         if not target:
@@ -186,12 +187,12 @@ class _Values:
         member = Value(LOCAL, owner.home, f"{owner.name}.{name}")
         if found := self._entry(owner.home, f"value:{member.name}"):
             return found
-        if self.kind(member):
+        if self.form(member):
             return member
-        kind = self.kind(owner)
+        form = self.form(owner)
         if name == "prototype":
             return owner._replace(is_instance=True)
-        if name in ("call", "apply") and kind in ("function", "method") and not owner.is_instance:
+        if name in ("call", "apply") and form in ("function", "method") and not owner.is_instance:
             return owner
         for index in count():
             if (base := self._entry(owner.home, f"base:{owner.name}:{index}")) is None:

@@ -1,6 +1,6 @@
 """One file's imports, exports, definitions and calls.
 
-The outline has `kind:NAME` for a definition, and these, which hold a target: `export:NAME` (`export:=` for
+The outline has `form:NAME` for a definition, and these, which hold a target: `export:NAME` (`export:=` for
 what `module.exports` is set to), `value:OWNER.NAME`, `result:FUNCTION` and `base:CLASS:N`. `stars` lists
 the targets whose every name is exported. An empty target means that the name exists, and no more.
 """
@@ -8,7 +8,7 @@ the targets whose every name is exported. An empty target means that the name ex
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, TypedDict
 
 from tree_sitter import Node
 
@@ -30,6 +30,7 @@ from kg.scan.languages.lexical import (
     Binding,
     Handlers,
     Meaning,
+    Reference,
     Scope,
     Target,
     Walk,
@@ -43,6 +44,14 @@ _REFERENCE_DIRECTIVE = r"""///\s*<reference\s+path\s*=\s*["']([^"']+)"""
 _TYPE_POSITIONS = {"type_annotation", "type_query", "type_alias_declaration", "type_arguments", "constraint"}
 
 
+class References(TypedDict):
+    imports: list[tuple[int, str, bool]]  # line, specifier, and whether it is type-only
+    computed: list[tuple[str, int]]
+    directives: list[tuple[str, int]]
+    calls: list[Reference]
+    bases: list[Reference]
+
+
 def parse(path: str, text: str) -> Parsed:
     syntax, unseen_imports = source.read(path, text)
     walk = _File(syntax)
@@ -51,7 +60,7 @@ def parse(path: str, text: str) -> Parsed:
     walk.prefer_types()
     declarations_only = re.search(r"\.d\.[cm]?ts$", path) is not None
     imports = walk.imports + unseen_imports
-    outline: dict[str, Any] = {f"kind:{name}": kind for name, kind in walk.kinds.items()}
+    outline: dict[str, object] = {f"form:{name}": form for name, form in walk.forms.items()}
     outline |= {key: binding.target() or [] for key, binding in walk.entries.items()}
     if stars := [target for binding in walk.stars if (target := binding.target())]:
         outline["stars"] = stars
@@ -59,9 +68,9 @@ def parse(path: str, text: str) -> Parsed:
         n.type in ("import_statement", "export_statement") for n in parts(syntax.root)
     ):
         outline["commonjs"] = True
-    references = {
+    references: References = {
         "imports": sorted(
-            [line, specifier, types or declarations_only] for specifier, line, types in imports
+            (line, specifier, types or declarations_only) for specifier, line, types in imports
         ),
         "computed": walk.computed,
         "directives": walk.directives,
@@ -73,7 +82,7 @@ def parse(path: str, text: str) -> Parsed:
 
 def _says_type(node: Node) -> bool:
     return any(
-        child.type in ("type", "typeof") or (child.is_extra and child.text == source.TYPE_MARK)
+        child.type in ("type", "typeof") or (child.is_extra and child.text == source.TYPE_STAND_IN)
         for child in node.children
     )
 
@@ -123,7 +132,7 @@ class _File(Definitions):
                 binding.meaning = None
         for name, value, scope in self._assigned_fields:
             this = _named("this", scope)
-            if not this or this[2:] != [INSTANCE] or f"{this[1]}.{name}" in self.kinds:
+            if not this or this[2:] != [INSTANCE] or f"{this[1]}.{name}" in self.forms:
                 continue
             target = evaluate(value, scope)
             known = self.entries.setdefault(f"value:{this[1]}.{name}", Binding(target))
@@ -132,8 +141,8 @@ class _File(Definitions):
 
     def prefer_types(self) -> None:
         """Where a type and a constant share a name, the type is the symbol that stands for both."""
-        for name, kind in self.kinds.items():
-            if kind == "type" and self.top.binds(name):
+        for name, form in self.forms.items():
+            if form == "type" and self.top.binds(name):
                 self.top.bind(name, [LOCAL, name])
 
     def _imported(self, node: Node | None, type_only: bool) -> str:
@@ -237,11 +246,11 @@ class _File(Definitions):
             case ["module", "exports", key] | ["exports", key]:
                 self._export_value(key, value, whole, name_node, scope)
                 return True
-            case [owner, "prototype", key] if scope is self.top and owner in self.kinds:
+            case [owner, "prototype", key] if scope is self.top and owner in self.forms:
                 return self.define_value(
                     f"{owner}.{key}", value, whole, name_node, scope, [LOCAL, owner, INSTANCE]
                 )
-            case [owner, key] if scope is self.top and owner in self.kinds:
+            case [owner, key] if scope is self.top and owner in self.forms:
                 if key == "prototype":
                     return value.type == "object" and self.define_value(owner, value, whole, None, scope)
                 return self.define_value(f"{owner}.{key}", value, whole, name_node, scope, [LOCAL, owner])

@@ -70,7 +70,7 @@ def _spellings(path: str, declarations: bool) -> Iterator[str]:
 
 
 def _moved(path: str, old: str, new: str) -> str | None:
-    """A path under the folder `old`, at the same place under `new`."""
+    """A path under the folder `old`, moved under `new`."""
     if old and path != old and not path.startswith(f"{old}/"):
         return None
     return in_folder(new, path[len(old) :].lstrip("/"))
@@ -108,12 +108,12 @@ class _Resolver:
             specifier = re.sub(r"(?<=[^/:])@[^/]*", "", specifier, count=1)[4:]
         return self._package(specifier)
 
-    def _first(self, places: Iterable[str | None], folder_only: bool = False) -> Module | None:
-        """The first place with a module. Code wins over its declarations, unless declarations are asking."""
+    def _first(self, paths: Iterable[str | None], folder_only: bool = False) -> Module | None:
+        """The first path with a module. Code wins over its declarations, unless declarations are asking."""
         order = (True, False) if re.search(_DECLARATION_SUFFIX, self.importer) else (False, True)
-        for place in places:
-            for declarations in order if place is not None else ():
-                if found := self._at(place or "", declarations, folder_only):
+        for candidate in paths:
+            for declarations in order if candidate is not None else ():
+                if found := self._at(candidate or "", declarations, folder_only):
                     return Module(found)
         return None
 
@@ -127,22 +127,24 @@ class _Resolver:
             return path if self.project.has_file(path) else None
         manifest = in_folder(path, npm.MANIFEST)
         for entry in self.project.entry(manifest, "entries") or ():
-            if (place := beside(manifest, entry)) is None or (entry.endswith(".d.ts") and not declarations):
+            if (candidate := beside(manifest, entry)) is None or (
+                entry.endswith(".d.ts") and not declarations
+            ):
                 continue
-            place = place.removesuffix(".d.ts")
-            if found := self._file(place, declarations) or self._file(
-                in_folder(place, "index"), declarations
+            candidate = candidate.removesuffix(".d.ts")
+            if found := self._file(candidate, declarations) or self._file(
+                in_folder(candidate, "index"), declarations
             ):
                 return found
         return self._file(in_folder(path, "index"), declarations)
 
     def _relative(self, specifier: str) -> Module | None:
-        if (place := beside(self.importer, specifier)) is None:
+        if (candidate := beside(self.importer, specifier)) is None:
             return None
-        if found := self._first([place], folder_only=specifier.rpartition("/")[2] in ("", ".", "..")):
+        if found := self._first([candidate], folder_only=specifier.rpartition("/")[2] in ("", ".", "..")):
             return found
         roots = self.config.places("rootDirs")
-        return self._first(_moved(place, old, new) for old in roots for new in roots)
+        return self._first(_moved(candidate, old, new) for old in roots for new in roots)
 
     def _aliased(self, specifier: str) -> Module | None:
         config = self.config
@@ -205,13 +207,15 @@ class _Resolver:
         match = _best_match(self.config.aliases(), specifier)
         if match is not None and match[0] != "*":
             return True
-        places = (beside(manifest, f"{folder}/{specifier.lstrip('@')}") for folder in (".", "src"))
-        found = self._first(places) if "/" in specifier else None
+        paths = (beside(manifest, f"{folder}/{specifier.lstrip('@')}") for folder in (".", "src"))
+        found = self._first(paths) if "/" in specifier else None
         return found is not None and found.path != self.importer
 
     def _in_package(self, manifest: str, targets: list[str]) -> Module | None:
-        places = [place for target in targets if (place := beside(manifest, target)) is not None]
-        return self._first(found for place in places for found in (place, *self._sources(manifest, place)))
+        paths = [candidate for target in targets if (candidate := beside(manifest, target)) is not None]
+        return self._first(
+            found for candidate in paths for found in (candidate, *self._sources(manifest, candidate))
+        )
 
     def _sources(self, manifest: str, built: str) -> Iterator[str | None]:
         """What a package's entry point is compiled from, for when the build output is not checked in."""

@@ -19,7 +19,7 @@ _ATTRIBUTE = r"""(?<![\w:-])([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""
 _IMPORT_TYPE = rb"""\bimport\(["']([^"'\n]+)["']\)(?=\.(?!then\b|catch\b|finally\b))"""
 _VARIANCE = rb"(?<![^<,\s])(?:in out|in|out) (?=[A-Z_$][\w$]*+\s*+(?:extends\b|[,=>]))"
 # Stands for the `type` of `export type *`.
-TYPE_MARK = b"/**/"
+TYPE_STAND_IN = b"/**/"
 
 
 class Source(NamedTuple):
@@ -72,7 +72,7 @@ def read(path: str, text: str) -> Source:
 
 
 def _respelled(syntax: Syntax) -> Source:
-    """Valid TypeScript that the grammar lacks, rewritten line for line into forms that it has."""
+    """Valid TypeScript that the grammar lacks, rewritten line for line into syntax that it has."""
     imports = []
 
     def as_name(found: re.Match[bytes]) -> bytes:
@@ -84,7 +84,7 @@ def _respelled(syntax: Syntax) -> Source:
 
     source = re.sub(_IMPORT_TYPE, as_name, syntax.source)
     source = re.sub(_VARIANCE, lambda found: b" " * len(found[0]), source)
-    source = re.sub(rb"(?<=\bexport )type(?= \*)", TYPE_MARK, source)
+    source = re.sub(rb"(?<=\bexport )type(?= \*)", TYPE_STAND_IN, source)
     source = re.sub(rb"(?m)(?<=^export default function) ?(?=[(<])", b" default", source)
     return Source(Syntax(syntax.grammar, source.decode()), imports)
 

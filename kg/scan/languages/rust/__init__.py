@@ -1,4 +1,4 @@
-"""Rust."""
+"""Rust. A path imports the last module that it names."""
 
 from kg.scan.languages.rust.linking import link
 from kg.scan.languages.rust.macros import grammar

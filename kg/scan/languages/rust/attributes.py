@@ -32,7 +32,7 @@ def string_of(node: Node | None) -> str:
 
 
 def paths_of(module: Node) -> list[str]:
-    """A module's `#[path]`s. "" stands for the usual place, which a `cfg_attr` leaves possible."""
+    """A module's `#[path]`s. "" stands for the usual file, which a `cfg_attr` leaves possible."""
     found = [""]
     for attribute in attributes_of(module):
         name = text_of(attribute.children[0])

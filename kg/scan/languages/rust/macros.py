@@ -50,9 +50,9 @@ def _wrapped_items(call: Node) -> list[Node]:
     if arguments.type != "token_tree":
         return []
     inside = Syntax(_RUST, text_of(arguments)[1:-1]).root
-    kinds = [child.type for child in parts(inside)]
+    forms = [child.type for child in parts(inside)]
     are_items = all(
-        kind.endswith(("_item", "_declaration", "macro_invocation", "macro_definition")) for kind in kinds
+        kind.endswith(("_item", "_declaration", "macro_invocation", "macro_definition")) for kind in forms
     )
     return [arguments] if are_items and not inside.has_error else []
 

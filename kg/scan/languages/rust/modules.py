@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.scan.manifests import cargo
 from kg.scan.manifests.declared import beside
@@ -35,7 +35,9 @@ def method_key(name: str) -> str:
     return f"rust-method:{name}"
 
 
-def _places(path: str, name: str, entry: Callable[[str], Any], owns_folder: bool) -> list[tuple[str, bool]]:
+def _files(
+    path: str, name: str, entry: Callable[[str], list[str] | None], owns_folder: bool
+) -> list[tuple[str, bool]]:
     """The files that `mod name;` may load, each with whether a `#[path]` names it."""
     *inline, own = name.split(".")
     folder = "." if owns_folder else posixpath.basename(path).removesuffix(".rs")
@@ -48,12 +50,12 @@ def _places(path: str, name: str, entry: Callable[[str], Any], owns_folder: bool
             found.append((beside(path, f"{folder}/{given}" if inline else given), True))
         else:
             found += [(beside(path, f"{folder}/{own}{ending}"), False) for ending in (".rs", "/mod.rs")]
-    return [(place, by_attribute) for place, by_attribute in found if place and place != path]
+    return [(file, by_attribute) for file, by_attribute in found if file and file != path]
 
 
-def candidates(path: str, name: str, entry: Callable[[str], Any]) -> list[str]:
+def candidates(path: str, name: str, entry: Callable[[str], list[str] | None]) -> list[str]:
     """Where a module's file may be, before it is known whether the declaring file is a crate's root."""
-    return [place for owns_folder in (True, False) for place, _ in _places(path, name, entry, owns_folder)]
+    return [file for owns_folder in (True, False) for file, _ in _files(path, name, entry, owns_folder)]
 
 
 def files_of(project: Project, path: str, name: str) -> dict[str, bool]:
@@ -64,8 +66,8 @@ def files_of(project: Project, path: str, name: str) -> dict[str, bool]:
     else:
         ways = [False] if above else [False, True]
     for owns_folder in ways:
-        places = _places(path, name, partial(project.entry, path), owns_folder)
-        if found := {place: by_attribute for place, by_attribute in places if project.has_file(place)}:
+        files = _files(path, name, partial(project.entry, path), owns_folder)
+        if found := {file: by_attribute for file, by_attribute in files if project.has_file(file)}:
             return found
     return {}
 

@@ -1,7 +1,7 @@
 """One Rust file's modules, uses, items and calls.
 
 Outline keys end in a name qualified by its inline modules. `type:` and `value:` are Rust's namespaces, and
-hold an item's kind and whether it is public. `mod:` holds a module's `#[path]`s. `use:` holds a target and
+hold an item's form and whether it is public. `mod:` holds a module's `#[path]`s. `use:` holds a target and
 whether it is public for each `use` of a name, or of `*`. `result:`, `field:` and `alias:` hold targets.
 `self:Type.method` lists each such method's full name, its type, and whether it is inherent.
 `traits:Type` lists the type and the trait of each `impl`.
@@ -46,7 +46,7 @@ from kg.scan.syntax import Definition, Enclosing, Syntax, check_nesting, line_of
 # Their arguments are not code of the file that they are in.
 _QUOTING_MACROS = ("quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "stringify", "cfg")
 _INCLUDING_MACROS = ("include", "include_str", "include_bytes")
-_KINDS = {
+_FORMS = {
     "struct_item": "class",
     "union_item": "class",
     "enum_item": "class",
@@ -113,19 +113,19 @@ class _File(Walk):
         self.bases: list[tuple[Target | None, Node, Scope]] = []
         self.derived: list[list[Any]] = []
 
-    def _item(self, node: Node, scope: Scope, kind: str, *namespaces: str) -> str | None:
+    def _item(self, node: Node, scope: Scope, form: str, *namespaces: str) -> str | None:
         """Record an item, and return its qualified name. One inside a function only hides other names."""
         name = name_of(node.child_by_field_name("name"))
         if scope.prefix is None:
             scope.bind(name, [])
             return None
         for namespace in namespaces:
-            self.outline[f"{namespace}:{scope.prefix}{name}"] = [kind, is_public(node)]
+            self.outline[f"{namespace}:{scope.prefix}{name}"] = [form, is_public(node)]
         return scope.prefix + name
 
-    def _define(self, name: str, kind: str, node: Node) -> None:
+    def _define(self, name: str, form: str, node: Node) -> None:
         self.definitions.append(
-            Definition(name, kind, node, node.child_by_field_name("name"), node.child_by_field_name("body"))
+            Definition(name, form, node, node.child_by_field_name("name"), node.child_by_field_name("body"))
         )
 
     def module(self, node: Node, scope: Scope) -> None:
@@ -134,7 +134,7 @@ class _File(Walk):
             self.block(node, scope)
             return
         known = self.outline.setdefault(f"mod:{name}", [])
-        known += [place for place in paths_of(node) if place not in known]
+        known += [file for file in paths_of(node) if file not in known]
         if has_attribute(node, b"macro_use"):
             self.outline[f"macro_use:{name}"] = True
         if body is None:
@@ -173,12 +173,12 @@ class _File(Walk):
 
     def type_item(self, node: Node, scope: Scope) -> None:
         namespaces = ("type", "value") if node.type == "struct_item" else ("type",)
-        name = self._item(node, scope, _KINDS[node.type], *namespaces)
+        name = self._item(node, scope, _FORMS[node.type], *namespaces)
         inner, body = self._generic(node, scope), node.child_by_field_name("body")
         own = [module_of(scope), name.rpartition(".")[2]] if name else None
         inner.bind("Self", own)
         if name is not None:
-            self._define(name, _KINDS[node.type], node)
+            self._define(name, _FORMS[node.type], node)
             self._derives(node, own, scope)
             self.bases += [
                 (own, bound, inner) for bound in parts(node.child_by_field_name("bounds")) if segments(bound)
@@ -195,14 +195,14 @@ class _File(Walk):
         self._members(node, name, inner)
 
     def _fields(self, owner: str, body: Node | None, scope: Scope) -> None:
-        """A tuple's fields are named by their places."""
+        """A tuple's fields are named by their indexes."""
         types = {
             name_of(member.child_by_field_name("name")): member.child_by_field_name("type")
             for member in parts(body)
             if member.type == "field_declaration"
         }
-        placed = body.children_by_field_name("type") if body else []
-        for name, type_node in (*types.items(), *enumerate(placed)):
+        ordered = body.children_by_field_name("type") if body else []
+        for name, type_node in (*types.items(), *enumerate(ordered)):
             self.entries[f"field:{owner}.{name}"] = Binding(partial(instance_of, type_node, scope))
 
     def _derives(self, node: Node, own: Target | None, scope: Scope) -> None:
@@ -375,7 +375,7 @@ class _File(Walk):
         ("mod_item", module),
         ("use_declaration", use),
         ("extern_crate_declaration", extern_crate),
-        (" ".join(_KINDS), type_item),
+        (" ".join(_FORMS), type_item),
         ("impl_item", implementation),
         ("function_item function_signature_item", function),
         ("closure_expression", closure),

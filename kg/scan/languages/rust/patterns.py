@@ -40,14 +40,14 @@ def bindings(pattern: Node | None, whole: Holds | None, scope: Scope) -> Iterato
 
 
 def _fields(pattern: Node, holds: Holds | None, scope: Scope) -> Iterator[tuple[Node, Holds | None]]:
-    path, index, in_place = segments(pattern.child_by_field_name("type")), 0, True
-    # `_` is not a named node, so places are counted by their commas.
+    path, index, is_counted = segments(pattern.child_by_field_name("type")), 0, True
+    # `_` is not a named node, so fields are counted by their commas.
     for child in pattern.children[1:]:
         index += child.type == ","
-        in_place = in_place and child.type != "remaining_field_pattern"
+        is_counted = is_counted and child.type != "remaining_field_pattern"
         if child.type == "field_pattern" and (name := child.child_by_field_name("name")):
             yield child.child_by_field_name("pattern") or name, partial(_field, path, scope, name_of(name))
         elif path in (["Some"], ["Ok"]):
             yield child, holds and partial(unwrapped, holds)
         else:
-            yield child, partial(_field, path, scope, str(index)) if in_place else None
+            yield child, partial(_field, path, scope, str(index)) if is_counted else None

@@ -148,14 +148,14 @@ class Names:
 
     def _named(self, module: Module, name: str, namespace: str, private: bool) -> Value | None:
         qualified = module.prefix + name
-        kind, public = self.project.entry(module.path, f"{namespace}:{qualified}") or ("", False)
-        if kind and (public or private):
-            if kind == "module":
+        form, public = self.project.entry(module.path, f"{namespace}:{qualified}") or ("", False)
+        if form and (public or private):
+            if form == "module":
                 files = modules.files_of(self.project, module.path, qualified)
                 return Value(MODULE, next(iter(files))) if files else Value(OPAQUE)
-            if kind == "inline":
+            if form == "inline":
                 return Value(MODULE, module.path, f"{qualified}.")
-            return Value(OPAQUE) if kind == "constant" else Value(ITEM, module.path, qualified)
+            return Value(OPAQUE) if form == "constant" else Value(ITEM, module.path, qualified)
         for (_, path), public in self.project.entry(module.path, f"use:{qualified}") or ():
             written = path.split("::")
             # In `use time::time`, the function does not hide the crate.
