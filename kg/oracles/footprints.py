@@ -15,8 +15,8 @@ from kg.store.workspace import Workspace
 
 RECENT_VERDICTS = 20
 _FILE = "tests.db"
-_PLACES_KEPT = 6
-_LETTERS = {PASSED: "P", FAILED: "F", FLAKY: "K"}
+_BRANCHES_KEPT = 6
+_INITIALS = {PASSED: "P", FAILED: "F", FLAKY: "K"}
 
 
 class Known(NamedTuple):
@@ -36,7 +36,7 @@ class Known(NamedTuple):
 
     def after(self, verdict: str, at: str) -> "Known":
         """A skipped test has no verdict to remember."""
-        recent = (self.recent + _LETTERS.get(verdict, ""))[-RECENT_VERDICTS:]
+        recent = (self.recent + _INITIALS.get(verdict, ""))[-RECENT_VERDICTS:]
         return self._replace(
             recent=recent, last_failure=at if verdict in (FAILED, FLAKY) else self.last_failure
         )
@@ -153,12 +153,12 @@ class Footprints(Database):
         rows = self.rows("SELECT tree, ran FROM pass WHERE test = ? ORDER BY at DESC", test)
         return [Pass(tree, _unpacked(ran)) for tree, ran in rows]
 
-    def keep_passes(self, place: str, tree: str, ran_by_test: Mapping[str, int]) -> None:
+    def keep_passes(self, branch: str, tree: str, ran_by_test: Mapping[str, int]) -> None:
         now = time.time()
-        rows = [(test, place, tree, now, _packed(ran)) for test, ran in ran_by_test.items()]
+        rows = [(test, branch, tree, now, _packed(ran)) for test, ran in ran_by_test.items()]
         self._keep("pass", rows)
-        places = self.column("SELECT place FROM pass GROUP BY place ORDER BY max(at) DESC")
-        if old := places[_PLACES_KEPT:]:
+        branches = self.column("SELECT place FROM pass GROUP BY place ORDER BY max(at) DESC")
+        if old := branches[_BRANCHES_KEPT:]:
             self.run(f"DELETE FROM pass WHERE place IN {LIST}", listed(old))
 
     def imports(self) -> dict[str, int]:

@@ -8,7 +8,7 @@ from kg.store.workspace import Workspace
 
 
 class Verdicts(NamedTuple):
-    """Over a test's last 20 runs. A flaky run counts as a failure, and a skipped one not at all."""
+    """How a test fared in its last 20 runs. A flaky run is a failure, and a skipped one does not count."""
 
     test: str
     passes: int

@@ -30,7 +30,7 @@ class Locator:
         path, inner = self._class(case.group or case.name)
         if (path and file in ("", path)) or (path and file.endswith(".py")):
             name = re.sub(r"\(.*", "", case.name) if not path.endswith(".py") else case.name
-            return storable_id("::".join([path, *inner, *[name] * bool(case.group)])), path
+            return storable_id("::".join([path, *inner, name] if case.group else [path, *inner])), path
         file = file or self._go_file(case) or self._script_file(case)
         return storable_id(f"{file or case.group}::{case.name}".removeprefix("::")), file
 

@@ -44,7 +44,7 @@ class Tree:
         return sorted(found, reverse=True)
 
     def from_go(self, import_path: str) -> str | None:
-        """The place in the tree of a path that starts with the name of one of its Go modules."""
+        """Where the tree holds a path that starts with the name of one of its Go modules."""
         for module, folder in self._go_modules:
             if f"{import_path}/".startswith(f"{module}/"):
                 return (folder + import_path[len(module) + 1 :]).rstrip("/")
@@ -55,13 +55,13 @@ class Tree:
         found: dict[str, str] = {}
         guessed: dict[str, tuple[str, str]] = {}
         for path in reported:
-            forms = [_normal(path)]
-            if not _is_absolute(forms[0]):
-                forms = [_normal(f"{root}/{path}") for root in roots] + forms
-            here = [name for form in forms if (name := self._here(form, near)) is not None]
+            spellings = [_normal(path)]
+            if not _is_absolute(spellings[0]):
+                spellings = [_normal(f"{root}/{path}") for root in roots] + spellings
+            here = [name for spelling in spellings if (name := self._here(spelling, near)) is not None]
             if known := [name for name in here if name in self.paths]:
                 found[path] = known[0]
-            elif guess := next(filter(None, map(self._by_longest_ending, forms)), None):
+            elif guess := next(filter(None, map(self._by_longest_ending, spellings)), None):
                 guessed[path] = guess
         # Where most files lie under /build/, /build/gen/util.py is not the tree's util.py.
         votes = Counter(start for start, _ in guessed.values())

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
 
 from kg.checkout.git import git_text, head_commit
 from kg.model import changes, describe, events, names
@@ -23,6 +22,7 @@ from kg.oracles.runners import is_test_file, is_test_support
 from kg.oracles.witnesses import SUITE, Witnesses
 from kg.rules.traversal import Neighbours, neighbours_of, reach
 from kg.scan.build import refresh
+from kg.scan.diff import changed_since
 from kg.scan.tree import current_tree_hash
 from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
@@ -44,13 +44,13 @@ class Summary:
     outdated: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return asdict(self)
 
     def lines(self) -> Iterator[str]:
         counts = ", ".join(f"{number:,} {verdict}" for verdict, number in self.tests.items() if number)
         verdict = counts or {True: "passed", False: "failed", None: "no verdict"}[self.green]
-        suspended = f", and suspends a witness of {self.suspended:,}" * bool(self.suspended)
+        suspended = f", and suspends a witness of {self.suspended:,}" if self.suspended else ""
         yield (
             f"{self.runner}: {verdict}. The run supports {counted(self.supported, 'fact')}{suspended}; "
             f"{self.validated:,} validated in all."
@@ -148,7 +148,9 @@ class _Recording:
     def _number_what_ran(self) -> dict[str, int]:
         """Each measured test's footprint. Code that nothing ran is numbered too, to tell it from new code."""
         run, code = self._run, self._code
-        every = [*(test.lines for test in run.tests.values()), *run.at_import.values()] * bool(self._traces)
+        every = (
+            [*(test.lines for test in run.tests.values()), *run.at_import.values()] if self._traces else []
+        )
         paths = {path for lines in every for path in lines if path in code.hashes}
         if run.whole_tree:
             # Only beside code that did load: tests may have run an installed copy of the rest.
@@ -202,8 +204,6 @@ class _Recording:
 
     @cached_property
     def _uncommitted(self) -> set[str]:
-        from kg.scan.diff import changed_since
-
         diffs = changed_since(self._workspace, "HEAD") if self._commit else []
         return {name for diff in diffs for name in diff.symbols}
 
@@ -264,7 +264,7 @@ class _Recording:
         root = self._workspace.root
         branch = git_text(root, "symbolic-ref", "--quiet", "HEAD")
         edits = git_text(root, "diff", "--name-only", "--no-ext-diff", "HEAD", "--")
-        self._footprints.keep_passes(branch + " edited" * bool(edits), self._tree, passes)
+        self._footprints.keep_passes(f"{branch} edited" if edits else branch, self._tree, passes)
 
     def _forget_removed_tests(self) -> None:
         run = self._run

@@ -15,7 +15,7 @@ _TEST_FILE = (
 
 
 class Tool(NamedTuple):
-    """Flags are joined by spaces. A tool with no `test_files` is a linter."""
+    """A test runner, or with no `test_files` a linter. Flags are joined by spaces."""
 
     name: str
     test_files: str = ""  # a pattern for the end of the paths that it finds by itself
@@ -165,7 +165,7 @@ def is_test_support(path: str) -> bool:
 
 def _read_unknown(words: Sequence[str]) -> Recognised:
     found = _read(Tool(_program(words[0]) or "command", "(?!)"), words[1:])
-    return found._replace(operands=(*found.operands, *[words[0]] * ("/" in words[0])))
+    return found._replace(operands=(*found.operands, words[0])) if "/" in words[0] else found
 
 
 def unwrapped(argv: Sequence[str]) -> list[str]:
@@ -220,7 +220,7 @@ def _package_script(manager: str, words: Sequence[str]) -> list[str]:
     kind = "test" if script == "t" else script.partition(":")[0]
     if kind in ("test", "lint"):
         # A script such as `test:unit` runs only a part of the suite, as a shard does.
-        return [manager, kind, *rest, *["--shard="] * (":" in script)]
+        return [manager, kind, *rest, "--shard="] if ":" in script else [manager, kind, *rest]
     return [script, *rest] if manager != "npm" and script in _TOOLS else [manager, *words]
 
 

@@ -45,5 +45,6 @@ def lines_about(state: State, entity_names: Iterable[str]) -> list[str]:
 
 def _line(record: Record) -> str:
     first, *others = record.data["failing_tests"]
-    more = f" and {counted(len(others), 'other')}{' or more' * (len(others) + 1 == _TESTS_NAMED)}"
-    return f"suspect: {record.data['about']} changed, and {quoted(first)}{more * bool(others)} failed on it"
+    more = f" and {counted(len(others), 'other')}" if others else ""
+    more += " or more" if len(others) + 1 == _TESTS_NAMED else ""
+    return f"suspect: {record.data['about']} changed, and {quoted(first)}{more} failed on it"

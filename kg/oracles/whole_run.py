@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kg.checkout.git import head_commit, relative_to
-from kg.model import changes, names
+from kg.checkout.text import Unreadable, read_text
+from kg.model import changes, limits, names
 from kg.model.claims import Triple
 from kg.model.events import Change
 from kg.model.evidence import REFUTES, SUPPORTS
 from kg.oracles.runners import Recognised, recognise
+from kg.scan.tree import current_files, hash_of
 from kg.store.workspace import Workspace
 
 MOST_FOUND_FILES = 100  # each run of a changed tree adds evidence for each file
@@ -48,8 +50,6 @@ def changes_of(
     files, folders = _named(workspace, runner, cwd or workspace.cwd)
     if passed is None or not (files or folders):
         return executed(runner.name, dict.fromkeys(files))
-    from kg.scan.tree import current_files, hash_of
-
     hashes = hashes or current_files(workspace)
     if not (files := [*files, *_found_in(hashes, folders, runner)]):
         return []
@@ -115,7 +115,7 @@ def _found_in(paths: Iterable[str], folders: Sequence[str], runner: Recognised) 
     # Go looks below a folder only when told to, with `...`.
     is_flat = runner.name == "go test" and not any(word.endswith("...") for word in runner.operands)
     starts = "|".join(re.escape(f"{folder}/") if folder else "" for folder in folders)
-    inside = re.compile(f"({starts}){'[^/]*$' * is_flat}")
+    inside = re.compile(f"({starts})[^/]*$" if is_flat else starts)
     is_test = re.compile(f"(^|/)({runner.test_files})$")
     found = [path for path in paths if inside.match(path) and is_test.search(path)]
     return sorted(found, key=lambda path: (path.count("/"), path))[:MOST_FOUND_FILES]
@@ -123,12 +123,9 @@ def _found_in(paths: Iterable[str], folders: Sequence[str], runner: Recognised) 
 
 def pytest_settings(root: str) -> Iterator[str]:
     """The text of each file in which pytest looks for its settings."""
-    from kg.checkout.text import Unreadable, read_text
-    from kg.model.limits import SOURCE_BYTES
-
     for name in ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
         try:
-            yield read_text(os.path.join(root, name), SOURCE_BYTES)
+            yield read_text(os.path.join(root, name), limits.SOURCE_BYTES)
         except Unreadable:
             continue
 

@@ -1,7 +1,7 @@
 """Turning what tests exercised into evidence: a few witnesses for each fact, and their suspension."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model import changes, names
 from kg.model.claims import Triple
@@ -25,7 +25,7 @@ class Given(NamedTuple):
     kind: str
     ref: str
     pin: Mapping[str, str]
-    detail: Mapping[str, Any]
+    detail: Mapping[str, str]
 
 
 class Witnesses:
@@ -89,8 +89,8 @@ class Witnesses:
         return True
 
     def _add(self, about: Triple | str, test: str, pin: Mapping[str, str]) -> None:
-        detail = {"commit": self._commit, "test": test if self._ci else ""}
-        detail = {key: value for key, value in detail.items() if value}
+        known = {"commit": self._commit, "test": test if self._ci else ""}
+        detail = {key: value for key, value in known.items() if value}
         self._added.append(
             changes.evidence(about, self._kind, self._ci or test, pin=pin, witnessed=True, detail=detail)
         )
@@ -149,4 +149,4 @@ class Witnesses:
 
 
 def _test_of(given: Given) -> str:
-    return str(given.detail.get("test") or given.ref)
+    return given.detail.get("test") or given.ref

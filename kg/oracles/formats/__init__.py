@@ -8,7 +8,7 @@ from kg.model.errors import Refused
 from kg.oracles.formats import cobertura, coverage_py, go_cover, go_json, junit, lcov
 from kg.oracles.report import Report
 
-_XML = {"testsuites": junit, "testsuite": junit, "coverage": cobertura}
+_XML = {"testsuites": junit.read, "testsuite": junit.read, "coverage": cobertura.read}
 _TEXT = (go_cover, lcov, go_json)
 _KNOWN = "JUnit XML, `go test -json`, coverage.py's data file, lcov, Cobertura XML and Go cover profiles"
 
@@ -33,7 +33,7 @@ def _read(content: bytes, path: str) -> Report:
         root = load_xml(source)
         if root.tag not in _XML:
             raise Unreadable(f"its root element is <{root.tag[:40]}>; kg reads {_KNOWN}")
-        return Report(*_XML[root.tag].read(root))
+        return _XML[root.tag](root)
     for reader in _TEXT:
         if reader.recognises(source):
             return Report(*reader.read(source))

@@ -17,7 +17,7 @@ def read(root: Element) -> Report:
         for line in class_.iterfind("lines/line"):
             bit = 1 << line_number(line.get("number"))
             add_lines(statements, {path: bit})
-            add_lines(ran, {path: bit * was_hit(line.get("hits"))})
+            add_lines(ran, {path: bit if was_hit(line.get("hits")) else 0})
         for method in class_.iterfind("methods/method[@hits]"):
             start = method.find("lines/line")
             if start is not None and was_hit(method.get("hits")):

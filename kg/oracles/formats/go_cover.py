@@ -22,10 +22,10 @@ def read(text: str) -> Report:
         blocks[block[1], block[2]] = blocks.get((block[1], block[2])) or was_hit(block[3])
     ran: Lines = {}
     missed: Lines = {}
-    for (path, place), hit in blocks.items():
-        first, last = (line_number(end.partition(".")[0]) for end in place.split(","))
-        add_lines(ran, {path: span(first, last) * hit})
+    for (path, extent), hit in blocks.items():
+        first, last = (line_number(end.partition(".")[0]) for end in extent.split(","))
+        add_lines(ran, {path: span(first, last) if hit else 0})
         # A block starts on the line of the condition that guards it, which did run.
-        add_lines(missed, {path: span(min(first + 1, last), last - (last > first)) * (not hit)})
+        add_lines(missed, {path: 0 if hit else span(min(first + 1, last), max(first, last - 1))})
     lines = {path: bits & ~missed[path] for path, bits in ran.items()}
     return Report("go test", contexts={"": lines}, entered=lines)

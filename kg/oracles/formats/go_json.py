@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 from kg.checkout.text import Unreadable
 from kg.oracles.report import FAILED, PASSED, SKIPPED, Case, Report, moment
@@ -38,16 +37,15 @@ def read(text: str) -> Report:
         elif action in _ENDINGS:
             del running[package]
             if action == "fail":  # a panic or a time-out leaves tests with no ending of their own
-                unfinished = sorted(tests) or ["(the package)"] * (package not in failed)
+                unfinished = sorted(tests or ([] if package in failed else ["(the package)"]))
                 cases += [Case(name, FAILED, package) for name in unfinished]
     if running:
         raise Unreadable(f"cut short: the package {min(running)} has no result")
     return Report("go test", cases, made_at=made_at)
 
 
-def _event(line: str, number: int) -> dict[str, Any]:
+def _event(line: str, number: int) -> dict[str, object]:
     try:
-        event: dict[str, Any] = json.loads(line)
+        return dict(json.loads(line))
     except (ValueError, RecursionError):
         raise Unreadable(f"cut short or damaged: line {number} is not valid JSON") from None
-    return event

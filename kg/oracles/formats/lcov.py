@@ -33,7 +33,7 @@ def read(text: str) -> Report:
         elif key == "DA":
             bit = 1 << line_number(first)
             add_lines(statements, {path: bit})
-            add_lines(contexts.setdefault(test, {}), {path: bit * was_hit(rest.partition(",")[0])})
+            add_lines(contexts.setdefault(test, {}), {path: bit if was_hit(rest.partition(",")[0]) else 0})
         elif key == "FN":
             functions[re.sub(r"^\d+,", "", rest)] = line_number(first)
         elif key == "FNDA" and rest in functions and was_hit(first):
