@@ -7,12 +7,12 @@ from typing import Any
 from kg.ledgers.dead_ends import asking, integrity, recording
 from kg.model import describe, limits
 from kg.model.errors import Refused
-from kg.model.events import canonical
+from kg.model.events import Json, canonical
 from kg.model.record_types.dead_ends import DRAFTS, LIFECYCLE, SELECTORS
 from kg.model.words import counted, quoted
 from kg.store.workspace import Workspace
 
-from .common import LIMIT, Group, Json, Reply, argument, command, limit_of
+from .common import LIMIT, Group, Reply, argument, command, limit_of
 from .documents import flag_lines, json_reply, read_json
 
 _ID = argument("id", metavar="ID", help="such as NEG-000001, or 1")

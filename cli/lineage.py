@@ -4,11 +4,12 @@ from argparse import Namespace
 
 from kg.ledgers.lineage import asking, recording
 from kg.model import describe, limits
+from kg.model.events import Json
 from kg.model.words import counted, quoted
 from kg.store.workspace import Workspace
 
 from . import audit
-from .common import LIMIT, Group, Json, Reply, argument, command, count, flag, limit_of
+from .common import LIMIT, Group, Reply, argument, command, count, flag, limit_of
 from .documents import read_document
 
 _NAME = argument("name", metavar="NAME", help="a skill's name, or an instruction file's path")

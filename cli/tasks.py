@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from kg.ledgers.tasks import asking, recording
 from kg.model import describe
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, ROLES, THOUGHT_TYPES
 from kg.model.words import counted, quoted
 from kg.store.workspace import Workspace
 
-from .common import LIMIT, TEXT_LIMIT, Group, Json, Reply, argument, command, flag, limit_of
+from .common import LIMIT, TEXT_LIMIT, Group, Reply, argument, command, flag, limit_of
 from .documents import flag_lines
 
 _ID = argument("id", metavar="ID", help="such as T-1, or 1")
