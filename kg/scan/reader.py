@@ -1,19 +1,14 @@
 """What a language, manifest or operations file must provide to be scanned.
 
-A reader is a module with `parse` and `link`. `parse` sees one file and nothing else, so its result is
-cached by content. `link` sees other files only through `Project`, which records each look-up, so that
-the file is linked again exactly when an answer would change.
+A reader is a module with `parse` and `link`, as `registry.Reader` declares.
+`parse` sees one file and nothing else, so its result is cached by content. `link` sees other files only
+through `Project`, which records each look-up, so the file is linked again exactly when an answer changes.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from kg.model.names import Ref
-
-if TYPE_CHECKING:
-    from kg.scan.project import Project
 
 
 class Symbol(NamedTuple):
@@ -61,12 +56,3 @@ class Unresolved(NamedTuple):
 
 
 Edges = Iterator[Sighting | Unresolved]
-
-
-class Reader(Protocol):
-    """To have its comments found, a reader also has `grammar(path)` or `without_comments(path, text)`."""
-
-    def parse(self, path: str, text: str) -> Parsed:
-        """Raises `Unreadable` to have the file skipped with a reason."""
-
-    def link(self, path: str, references: Any, project: Project) -> Iterable[Sighting | Unresolved]: ...

@@ -1,10 +1,21 @@
 """Which reader takes which file. A reader's module is imported when a file first needs it."""
 
 import importlib
-from typing import NamedTuple, cast
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Protocol, cast
 
 from kg.model import limits
-from kg.scan.reader import Reader
+from kg.scan.project import Project
+from kg.scan.reader import Parsed, Sighting, Unresolved
+
+
+class Reader(Protocol):
+    """Reads one sort of file. For comments, it has `grammar(path)` or `without_comments(path, text)`."""
+
+    def parse(self, path: str, text: str) -> Parsed:
+        """Reads one file alone. Raises `Unreadable` to have it skipped with a reason."""
+
+    def link(self, path: str, references: Any, project: Project) -> Iterable[Sighting | Unresolved]: ...
 
 
 class Entry(NamedTuple):

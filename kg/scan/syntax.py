@@ -1,22 +1,18 @@
 """What every reader on tree-sitter shares: grammars, queries, definitions and comments."""
 
-import importlib.util
+import importlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.machinery import PathFinder
-from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
 
 from kg.checkout.text import Unreadable
 from kg.model import limits
 from kg.model.names import text_hash
-
-if TYPE_CHECKING:
-    from kg.scan.reader import Symbol
+from kg.scan.reader import Symbol
 
 _CHUNK = 1_024
 _WORTH_METERING = 16 * _CHUNK
@@ -33,19 +29,7 @@ class Grammar(NamedTuple):
 
 @cache
 def _language(grammar: Grammar) -> Language:
-    return Language(getattr(_binding(grammar.module), grammar.function)())
-
-
-def _binding(package: str) -> ModuleType:
-    """A wheel's compiled module alone: the package around it takes longer to import than a hook to parse."""
-    wheel = importlib.util.find_spec(package)
-    folders = wheel and wheel.submodule_search_locations
-    spec = PathFinder.find_spec(f"{package}._binding", folders) if folders else None
-    if spec is None or spec.loader is None:
-        return importlib.import_module(package)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return Language(getattr(importlib.import_module(grammar.module), grammar.function)())
 
 
 @cache
@@ -104,7 +88,7 @@ class Syntax:
         self.root = self._tree.root_node
 
     def matches(self, query: str) -> Iterator[dict[str, list[Node]]]:
-        """Compiling a query takes 5 to 300 ms, by grammar, which a hook feels. `nodes` compiles none."""
+        """The captures of each match. Compiling a query takes 5 to 300 ms; `nodes` compiles none."""
         return (found for _, found in QueryCursor(_query(self.grammar, query)).matches(self.root))
 
     def nodes(self) -> Iterator[Node]:
@@ -135,7 +119,7 @@ class Syntax:
 
 
 class Definition(NamedTuple):
-    """`node` spans all of a definition's text, decorators included."""
+    """A symbol as a reader finds it. `node` spans all of its text, decorators included."""
 
     name: str
     form: str
@@ -144,7 +128,7 @@ class Definition(NamedTuple):
     body: Node | None = None
 
 
-def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> "list[Symbol]":
+def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> list[Symbol]:
     """One symbol for each qualified name. Overloads share it, and its hashes cover them all."""
     by_name: dict[str, list[Definition]] = {}
     for definition in definitions:
@@ -154,7 +138,7 @@ def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> "list[Symbol]"
 
 
 def _check_definition_nesting(nodes: Iterable[Node]) -> None:
-    """Text is hashed once for each definition around it."""
+    """Refuses deep nesting, since text is hashed once for each definition around it."""
     ends: list[int] = []
     for start, end in sorted({node.byte_range for node in nodes}, key=lambda span: (span[0], -span[1])):
         while ends and ends[-1] <= start:
@@ -163,11 +147,10 @@ def _check_definition_nesting(nodes: Iterable[Node]) -> None:
         check_nesting(len(ends), limits.DEFINITION_NESTING)
 
 
-def _symbol(source: bytes, overloads: list[Definition]) -> "Symbol":
-    from kg.scan.reader import Symbol  # here, since a hook that parses a shell line needs no reader
-
+def _symbol(source: bytes, overloads: list[Definition]) -> Symbol:
     whole, nameless = [], []
-    for _, _, node, name, _ in overloads:
+    for overload in overloads:
+        node, name = overload.node, overload.name_node
         start, end = node.start_byte, node.end_byte
         whole.append(source[start:end])
         nameless.append(source[start : name.start_byte] + source[name.end_byte : end] if name else whole[-1])

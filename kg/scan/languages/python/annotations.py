@@ -27,8 +27,8 @@ _MAPPINGS = frozenset(
 _CONTEXTS = frozenset(
     {"ContextManager", "AsyncContextManager", "AbstractContextManager", "AbstractAsyncContextManager"}
 )
-_OTHER_FORMS = frozenset({"Union", "type", "Type", "tuple", "Tuple", "Callable", "Coroutine"})
-FORMS = _TRANSPARENT | _SEQUENCES | _MAPPINGS | _CONTEXTS | _OTHER_FORMS
+_OTHER_GENERICS = frozenset({"Union", "type", "Type", "tuple", "Tuple", "Callable", "Coroutine"})
+GENERICS = _TRANSPARENT | _SEQUENCES | _MAPPINGS | _CONTEXTS | _OTHER_GENERICS
 
 
 def type_comments(source: bytes) -> dict[int, str]:
@@ -43,7 +43,7 @@ def type_comments(source: bytes) -> dict[int, str]:
 
 
 class Annotation:
-    """`lookup` gives a name's term, `own_class` is what `Self` means, and `top_level` the module's names."""
+    """Reads one annotation. `own_class` is what `Self` means, and `top_level` holds the module's names."""
 
     def __init__(
         self, text: str, lookup: Callable[[str], str], own_class: str, top_level: Mapping[str, str]
@@ -88,10 +88,10 @@ class Annotation:
         name = attributes[-1] if attributes else head or dotted
         if opener == "(":
             return t.UNKNOWN
-        if arguments and name in FORMS:
-            form = _form(name, arguments)
+        if arguments and name in GENERICS:
+            generic = _generic(name, arguments)
             is_namesake = (name in _SEQUENCES or name in _MAPPINGS) and self._may_be_own(head)
-            return t.either([form, self._instance(head, attributes)]) if is_namesake else form
+            return t.either([generic, self._instance(head, attributes)]) if is_namesake else generic
         if name in _PLAIN:
             return t.FOREIGN
         if name in _UNINFORMATIVE or name in _TRANSPARENT:
@@ -101,7 +101,7 @@ class Annotation:
         return self._instance(head, attributes)
 
     def _may_be_own(self, name: str) -> bool:
-        """A project may have a `Queue` or a `Collection` of its own."""
+        """Whether a name such as `Queue` or `Collection` may be a class of the project."""
         term = self._top_level.get(name, "")
         if term.startswith(t.IMPORT):
             return not is_standard(term[1:].partition(" ")[0].partition(".")[0])
@@ -114,7 +114,7 @@ class Annotation:
         return t.then(term, t.INSTANCE)
 
 
-def _form(name: str, given: list[str]) -> str:
+def _generic(name: str, given: list[str]) -> str:
     arguments = [t.UNKNOWN if argument == "..." else argument for argument in given]
     if name in _TRANSPARENT:
         return arguments[0]

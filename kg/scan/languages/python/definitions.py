@@ -4,7 +4,7 @@ import builtins
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
@@ -27,6 +27,13 @@ _TOP_LEVEL = re.compile(
 )
 
 
+class Base(NamedTuple):
+    class_: str
+    term: str
+    label: str
+    line: int
+
+
 def _is_stray(definition: Node) -> bool:
     """Whether recovery from a syntax error has left an indented definition at the top level."""
     parent = definition.parent
@@ -39,7 +46,7 @@ class FileReader(StatementReader):
         self._path, self._syntax = path, syntax
         self._definitions: list[Definition] = []
         self._outline: dict[str, Any] = {}
-        self._bases: list[tuple[str, str, str, int]] = []
+        self._bases: list[Base] = []
         self._in_function = False
         self._is_broken = syntax.root.has_error
         self._headers = list(_TOP_LEVEL.finditer(syntax.source)) if self._is_broken else []
@@ -114,15 +121,15 @@ class FileReader(StatementReader):
             self._in_function = not self.own_class
         if not self._in_function:
             self.owner = qualified = f"{self.owner}.{name}" if self.owner else name
-            kind = "class" if is_class else "method" if self.own_class else "function"
-            self._definitions.append(Definition(qualified, kind, whole or node, name_node, body))
-        marks = {self._decorator(decorator) for decorator in decorators}
-        term = self._class(node, qualified) if is_class else self._function(node, name, qualified, marks)
+            form = "class" if is_class else "method" if self.own_class else "function"
+            self._definitions.append(Definition(qualified, form, whole or node, name_node, body))
+        decorated = {self._decorator(decorator) for decorator in decorators}
+        term = self._class(node, qualified) if is_class else self._function(node, name, qualified, decorated)
         self.owner, self.own_class, self.scope, self._in_function = outer
         if is_stray:
             if qualified:
                 self._outline.setdefault(qualified, term)
-        elif not marks & _ACCESSORS:
+        elif not decorated & _ACCESSORS:
             self.scope.declared.pop(name, None)
             self.bind(name, term)
 
@@ -151,7 +158,7 @@ class FileReader(StatementReader):
             if base.type not in ("keyword_argument", "dictionary_splat"):
                 bases.append(term)
                 if qualified:
-                    self._bases.append((qualified, term, label_of(base), line_of(base)))
+                    self._bases.append(Base(qualified, term, label_of(base), line_of(base)))
         self.own_class = qualified
         self.scope = scope = Scope(scopes.CLASS, self.scope)
         self.value(node.child_by_field_name("body"))
@@ -167,10 +174,10 @@ class FileReader(StatementReader):
                 self.declared_members[member] = self._outline[member]
         return t.CLASS + qualified
 
-    def _function(self, node: Node, name: str, qualified: str, marks: set[str]) -> str:
+    def _function(self, node: Node, name: str, qualified: str, decorated: set[str]) -> str:
         first = t.UNKNOWN
-        if qualified and self.own_class and "staticmethod" not in marks:
-            takes_class = name in _IMPLICIT_CLASS_METHODS or marks & {"classmethod", "classproperty"}
+        if qualified and self.own_class and "staticmethod" not in decorated:
+            takes_class = name in _IMPLICIT_CLASS_METHODS or decorated & {"classmethod", "classproperty"}
             first = t.RECEIVER + self.own_class if takes_class else t.self_of(self.own_class)
         declared = self._declared_result(node, first)
         commented: list[str] = []
@@ -183,16 +190,18 @@ class FileReader(StatementReader):
         self.value(node.child_by_field_name("body"))
         result = self._finish_body(start)
         result = declared or result
-        if marks & {"contextmanager", "asynccontextmanager"}:
+        if decorated & {"contextmanager", "asynccontextmanager"}:
             result = t.wrap(t.CONTEXT, t.then(result, t.ELEMENT))
         if not qualified:
             return t.wrap(t.CLOSURE, result)
         key = t.result_key(qualified)
-        if "overload" in marks and key in self._outline:
+        if "overload" in decorated and key in self._outline:
             result = t.then(t.either([self._outline[key], result]), t.COMMON)
-        if result and not marks & _ACCESSORS:
+        if result and not decorated & _ACCESSORS:
             self._outline[key] = result
-        is_property = first and marks and any(mark.lower().endswith(_PROPERTY_ENDINGS) for mark in marks)
+        is_property = (
+            first and decorated and any(name.lower().endswith(_PROPERTY_ENDINGS) for name in decorated)
+        )
         return (t.PROPERTY if is_property else t.FUNCTION) + qualified
 
     def _signature_comment(self, node: Node) -> str:
@@ -226,9 +235,7 @@ class FileReader(StatementReader):
             )
             return term if len(term) <= t.MAX_CHARS and late.isdisjoint(term.split(" ")) else t.UNKNOWN
 
-        self.calls[first_call:] = [
-            (owner, settled(term), label, line) for owner, term, label, line in self.calls[first_call:]
-        ]
+        self.calls[first_call:] = [call._replace(term=settled(call.term)) for call in self.calls[first_call:]]
         return settled(result)
 
     handlers = StatementReader.handlers | {

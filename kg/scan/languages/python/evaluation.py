@@ -72,7 +72,7 @@ class Evaluator:
         return stack[-1]
 
     def settled(self, values: Values) -> Values:
-        """With each property replaced by what it returns."""
+        """The values, with each property replaced by what it returns."""
         for value in values:
             if value.kind == v.PROPERTY:
                 results = (self._result(one) if one.kind == v.PROPERTY else (one,) for one in values)
@@ -119,7 +119,7 @@ class Evaluator:
         )
 
     def _global(self, path: str, name: str) -> Values | None:
-        """None if the module has no such name."""
+        """What a module's name holds; None if it has no such name."""
 
         def compute() -> Values | None:
             term = self._project.entry(path, name)
@@ -153,7 +153,7 @@ class Evaluator:
         return self._attribute(only, name) if only and only.kind == v.OUTSIDE else ()
 
     def _own_attribute(self, value: Value, name: str) -> Values:
-        """In `__init__.py`, `from . import x` means the submodule, not the name that it is binding."""
+        """An attribute of the file's own module: in `__init__.py`, `from . import x` is the submodule."""
         child = self.modules.child(value, name) if value.kind == v.MODULE else None
         return (child,) if child else self._attribute(value, name)
 
@@ -163,7 +163,7 @@ class Evaluator:
         return self._project.memo(("python mro", class_), lambda: self._linearise(class_), (class_,))
 
     def _linearise(self, class_: Value) -> Values:
-        """C3. A base that is outside or unknown keeps its place, since it may hide what follows it."""
+        """The ancestors in C3 order. An outside or unknown base stays in it, as it may hide later ones."""
         bases: list[Value] = []
         for index, term in enumerate(self._project.entry(class_.path, t.bases_key(class_.name)) or ()):
             found = self.evaluate(class_.path, term)
@@ -311,7 +311,7 @@ class Evaluator:
                 )
             )
         if value.kind == t.TUPLE:
-            return distinct(element for place in value.parts for element in place)
+            return distinct(element for slot in value.parts for element in slot)
         return tuple(value.parts[0]) if value.kind in (t.SEQUENCE, t.MAPPING) else ()
 
     def _enter(self, value: Value, _: str) -> Values:

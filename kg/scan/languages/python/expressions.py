@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from tree_sitter import Node
 
@@ -34,8 +34,11 @@ _LIBRARY_CALLS = (
 )
 
 
-# Its owner, its term, how it is reported if it cannot be settled, and its line.
-Call = tuple[str, str, str, int]
+class Call(NamedTuple):
+    owner: str
+    term: str
+    label: str  # how it is reported if it cannot be settled
+    line: int
 
 
 def parts_of(node: Node | None) -> list[Node]:
@@ -109,7 +112,7 @@ class ExpressionReader:
 
     def note_call(self, term: str, label: str, callee: Node) -> None:
         if term != t.FOREIGN:
-            self.calls.append((self.owner, term, label, callee.end_point[0] + 1))
+            self.calls.append(Call(self.owner, term, label, callee.end_point[0] + 1))
 
     def bind(self, name: str, term: str, scope: Scope | None = None) -> None:
         scope = scope or self.scope
@@ -130,10 +133,10 @@ class ExpressionReader:
             if member := self.own_member(target):
                 self.assigned_members.setdefault(member, []).append(term)
         elif kind in _PATTERNS:
-            in_place = True
+            by_index = True
             for index, part in enumerate(parts_of(target)):
-                in_place = in_place and part.type not in _SPLATS
-                self.assign(part, t.then(term, f"{t.ITEM}{index}") if in_place else t.UNKNOWN)
+                by_index = by_index and part.type not in _SPLATS
+                self.assign(part, t.then(term, f"{t.ITEM}{index}") if by_index else t.UNKNOWN)
         elif kind in _SPLATS or kind in ("as_pattern_target", "parenthesized_expression"):
             for part in parts_of(target):
                 self.assign(part, t.FOREIGN if kind in _SPLATS else term)

@@ -1,17 +1,18 @@
 """Turns one file's imports, bases and calls into sightings."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.python import packages
 from kg.scan.languages.python import values as v
+from kg.scan.languages.python.definitions import Base
 from kg.scan.languages.python.evaluation import Evaluator
+from kg.scan.languages.python.statements import Import
 from kg.scan.languages.python.terms import CLOSURE
 from kg.scan.languages.python.values import Value
 from kg.scan.project import Project
-from kg.scan.reader import Sighting, Unresolved
+from kg.scan.reader import Edges, Sighting, Unresolved
 
 _TYPE_ONLY = {"type_only": True}
 _RUNS_TEXT = frozenset({"eval", "exec"})
@@ -19,7 +20,13 @@ _RUNS_TEXT = frozenset({"eval", "exec"})
 _Targets = list[tuple[str, Ref]]
 
 
-def sightings(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+class References(TypedDict):
+    imports: list[Import]
+    bases: list[Base]
+    calls: dict[str, dict[str, list[int]]]  # for each owner, the lines of each `label term`
+
+
+def sightings(path: str, references: References, project: Project) -> Edges:
     linker = _Linker(path, project)
     yield from linker.imports(references["imports"])
     yield from linker.bases(references["bases"])
@@ -35,7 +42,7 @@ class _Linker:
         distribution = packages.distribution(dotted, self._project)
         return [(predicate, names.package("pypi", distribution))] if distribution else []
 
-    def imports(self, imports: list[Any]) -> Iterator[Sighting | Unresolved]:
+    def imports(self, imports: list[Import]) -> Edges:
         subject = names.file(self._path)
         for module, name, line, type_only in imports:
             edges = self._imported(module, name)
@@ -63,7 +70,7 @@ class _Linker:
             return self._package("depends_on", found.name)
         return []
 
-    def bases(self, bases: list[Any]) -> Iterator[Sighting | Unresolved]:
+    def bases(self, bases: list[Base]) -> Edges:
         for class_, term, label, line in bases:
             subject = names.symbol(self._path, class_)
             found = self._evaluator.evaluate(self._path, term)
@@ -75,7 +82,7 @@ class _Linker:
                 if target != subject and target.name != "object":
                     yield Sighting(subject, "implements", target, line)
 
-    def calls(self, calls: dict[str, dict[str, list[int]]]) -> Iterator[Sighting | Unresolved]:
+    def calls(self, calls: dict[str, dict[str, list[int]]]) -> Edges:
         known: dict[str, _Targets | None] = {"": None}
         for owner, sites in calls.items():
             subject = names.symbol_or_file(self._path, owner)
@@ -95,7 +102,7 @@ class _Linker:
                             yield Sighting(subject, predicate, target, line)
 
     def _called(self, term: str) -> _Targets | None:
-        """None if the target is unknown, and no edges if it is known to need none, as a builtin is."""
+        """A call's edges: None if its target is unknown, and empty if it needs none, as a builtin."""
         found = self._evaluator.evaluate(self._path, term)
         getters = [value for value in found if value.kind == v.PROPERTY]
         targets = [self._targets(value) for value in (*getters, *self._evaluator.settled(found))]

@@ -15,7 +15,7 @@ _GROWING = frozenset({"append", "extend", "update"})
 
 
 def string(node: Node | None) -> str | None:
-    """None for anything but a constant string. An escaped line break is the only escape that is read."""
+    """The text of a constant string, else None. A line break is the only escape that is read."""
     if node is not None and node.type == "concatenated_string":
         pieces = [string(part) for part in parts_of(node)]
         return None if None in pieces else "".join(filter(None, pieces))
@@ -26,7 +26,7 @@ def string(node: Node | None) -> str | None:
 
 
 class Literals:
-    """Every branch counts, since no condition is run."""
+    """What a script's variables may hold. Every branch counts, since no condition is run."""
 
     def __init__(self, syntax: Syntax) -> None:
         self.calls: list[Node] = []

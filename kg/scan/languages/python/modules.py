@@ -113,14 +113,14 @@ class Modules:
 
     def _top(self, importer: str, name: str) -> Value:
         folder = _folder_of(importer)
-        if self._runs_in_place(importer, name) and (sibling := self._sibling(importer, name)):
+        if self._runs_from_its_folder(importer, name) and (sibling := self._sibling(importer, name)):
             return sibling
         found = self._project.memo(("python top", folder, name), lambda: self._search(folder, name), None)
         if found is None or (found.path == importer and not f"/{importer}".endswith("/__init__.py")):
             found = Value(OUTSIDE, name=name)
         return found
 
-    def _runs_in_place(self, importer: str, name: str) -> bool:
+    def _runs_from_its_folder(self, importer: str, name: str) -> bool:
         """Whether the importer's folder is on its path: it is a script, or a test outside any package."""
         folder, _, file = importer.rpartition("/")
         if file.startswith(("test_", "conftest.")) or file.endswith("_test.py"):
@@ -128,7 +128,7 @@ class Modules:
         return bool(self._project.entry(importer, SCRIPT))
 
     def _sibling(self, script: str, name: str) -> Value | None:
-        """A script's own folder comes first on its path, even inside a package, but hides no package."""
+        """The module beside a script, which comes first on its path but hides no package."""
         folder = _folder_of(script)
         is_own_name = folder.rpartition("/")[2] == name
         if self._inside_package(folder) and (is_own_name or packages.is_known(name, self._project)):

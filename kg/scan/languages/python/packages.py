@@ -34,7 +34,7 @@ def declaration_key(distribution: str) -> str:
 
 
 def dotted_key(distribution: str) -> str:
-    """Likewise, for a dependency whose name has a dot, and so lives in a shared namespace."""
+    """What a manifest declares for a dependency whose name has a dot, and so shares a namespace."""
     return f"pypi dotted:{normalised(distribution)}"
 
 

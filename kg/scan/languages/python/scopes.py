@@ -38,7 +38,7 @@ class Scope:
         return t.GLOBAL + name if runs_later else scope.names.get(name, t.UNBOUND + name)
 
     def lookup_type(self, name: str) -> str:
-        """An annotation may name what is defined further down."""
+        """The term of a name in an annotation, which may be defined further down."""
         scope = self
         while scope.parent is not None:
             term = scope.names.get(name)

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from kg.scan.languages.python import scopes
 from kg.scan.languages.python import terms as t
-from kg.scan.languages.python.annotations import FORMS
+from kg.scan.languages.python.annotations import GENERICS
 from kg.scan.languages.python.expressions import ExpressionReader, parts_of
 from kg.scan.syntax import line_of, text_of
 
@@ -90,14 +90,14 @@ class StatementReader(ExpressionReader):
         return term
 
     def _static_value(self, name: str, source: Node, annotation: Node | None, term: str) -> str:
-        """In a module or class, an assignment may be `__all__`, a type alias, or decoration by hand."""
+        """The term of a module's or class's variable, which may be a type alias or decoration by hand."""
         kind = source.type
         if name == "__all__":
             self.exports = []
             self._export(source)
         elif (
             text_of(annotation).endswith("TypeAlias")
-            or (kind == "subscript" and _dotted(source.named_child(0)).rpartition(".")[2] in FORMS)
+            or (kind == "subscript" and _dotted(source.named_child(0)).rpartition(".")[2] in GENERICS)
             or (kind == "binary_operator" and text_of(source.child_by_field_name("operator")) == "|")
         ):
             return t.then(self._type_in(source), t.TYPE)
@@ -121,7 +121,7 @@ class StatementReader(ExpressionReader):
             self._outermost(expression)
 
     def _outermost(self, expression: Node) -> str:
-        """A chain of hundreds of calls must not cost the rest of the file."""
+        """Reads a whole expression. A chain of hundreds of calls must not cost the rest of the file."""
         scope = self.scope
         try:
             return self.value(expression)
@@ -217,7 +217,7 @@ class StatementReader(ExpressionReader):
             self.is_script = self.is_script or (self.scope is self.module and bool(_MAIN_GUARD.match(text)))
             block = clause.child_by_field_name("consequence" if test else "body")
             branch = self._branch(block, refuted | self._narrowed(test, True) if narrows else refuted)
-            if checking and checking[1] and " and " in text:  # marked as a stand-in for what is bound already
+            if checking and checking[1] and " and " in text:  # a stand-in for what is bound already
                 for name in [name for name in branch.bound.keys() - refuted if self.scope.names.get(name)]:
                     branch.bound[name] = self.scope.names[name]
             branches.append(branch)
@@ -270,7 +270,7 @@ class StatementReader(ExpressionReader):
         return {}
 
     def _as(self, node: Node) -> None:
-        """`x as y` in a `with`."""
+        """Binds `x as y` in a `with`."""
         self.assign(node.child_by_field_name("alias"), t.then(self.value(node.named_child(0)), t.ENTER))
 
     def _match(self, node: Node) -> None:

@@ -16,7 +16,7 @@ OUTSIDE = "outside"  # `name` is dotted
 BUILTIN = "builtin"
 FOREIGN = "foreign"
 ALIAS = "alias"  # a type that is not a class: it wraps what its instances are
-# The other kinds are the wrapping signs of `terms`; their `parts` hold the alternatives for each place.
+# The other kinds are the wrapping signs of `terms`; their `parts` hold the alternatives for each slot.
 
 
 class Value(NamedTuple):
@@ -35,10 +35,10 @@ _MAX_SIZE = 100
 SOMETHING_FOREIGN: Values = (Value(FOREIGN),)
 
 
-def wrapped(kind: str, *places: Values) -> Values:
-    """Functions that each return two of the last one's result would double the size with every step."""
-    size = 1 + sum(value.size for place in places for value in place)
-    return (Value(kind, parts=places, size=size),) if size <= _MAX_SIZE else ()
+def wrapped(kind: str, *slots: Values) -> Values:
+    """A container of these values, or unknown if too large: nested results can double at every step."""
+    size = 1 + sum(value.size for slot in slots for value in slot)
+    return (Value(kind, parts=slots, size=size),) if size <= _MAX_SIZE else ()
 
 
 def distinct(values: Iterable[Value]) -> Values:
