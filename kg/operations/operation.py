@@ -1,0 +1,101 @@
+"""What an operation is made of, and the one way to run it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, Concatenate, Generic, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from kg.model.events import Json
+from kg.store.workspace import Workspace
+
+TEXT_LIMIT = 20
+
+
+class Result(Protocol):
+    """What an operation returns. One that can fail a check also has an `exit_code`."""
+
+    def to_json(self) -> Mapping[str, Any]: ...
+
+    def lines(self) -> Iterable[str]: ...
+
+
+class Reply(NamedTuple):
+    """A result that is given as its JSON and its lines of text."""
+
+    data: Mapping[str, Any]
+    text: Iterable[str] = ()
+    exit_code: int = 0
+
+    def to_json(self) -> Json:
+        return dict(self.data)
+
+    def lines(self) -> Iterable[str]:
+        return self.text
+
+
+class Help(NamedTuple):
+    """Describes a parameter, inside `Annotated`. One without it is for programs alone.
+
+    On the command line, a keyword-only parameter is an option and any other an argument.
+    """
+
+    text: str
+    metavar: str = ""
+    flags: Sequence[str] = ()  # where they do not follow from its name
+    choices: Sequence[str] = ()
+    is_count: bool = False  # 0 or more
+    shown: int | None = None  # of a limit: its default in text for people, and for an agent
+    file_bytes: int = 0  # a person names a file of at most this size, or stdin; the function gets its content
+    writes: bool = False  # giving it makes the call more than a question
+
+
+def limit(shown: int | None = TEXT_LIMIT) -> Help:
+    """Text is short by default; JSON is complete."""
+    return Help("show at most N", "N", is_count=True, shown=shown)
+
+
+Limit = Annotated[int | None, limit()]
+Freshness = Callable[[Workspace], object]
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
+Function = Callable[Concatenate[Workspace, Parameters], Returned]
+
+
+class Operation(Generic[Parameters, Returned]):
+    """A function of a workspace. Its signature gives each door the arguments, and its docstring the help."""
+
+    def __init__(
+        self, function: Function[Parameters, Returned], name: str, needs: Freshness | None, writes: bool
+    ) -> None:
+        self.function, self.needs, self.writes = function, needs, writes
+        self.name = name or function.__name__.strip("_")
+
+
+class Group(NamedTuple):
+    """Operations under one name, such as `kg task`."""
+
+    name: str
+    description: str
+    operations: Sequence[Operation[..., Result]]
+
+
+def operation(
+    *, name: str = "", needs: Freshness | None = None, writes: bool = False
+) -> Callable[[Function[Parameters, Returned]], Operation[Parameters, Returned]]:
+    """Declare an operation.
+
+    `needs` is the function of `freshness.py` that must run first. `writes` says that it does more than
+    ask: it changes the store or a file, runs a program, or serves.
+    """
+    return lambda function: Operation(function, name, needs, writes)
+
+
+def run(
+    chosen: Operation[Parameters, Returned],
+    workspace: Workspace,
+    /,
+    *arguments: Parameters.args,
+    **options: Parameters.kwargs,
+) -> Returned:
+    """Make the model as current as the operation needs it, and call the operation."""
+    if chosen.needs:
+        chosen.needs(workspace)
+    return chosen.function(workspace, *arguments, **options)
