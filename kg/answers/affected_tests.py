@@ -9,14 +9,14 @@ from contextlib import closing
 from functools import cached_property
 from typing import NamedTuple
 
-from kg.answers.dependencies import FileGraph
+from kg.code_graph.graph import CodeGraph
+from kg.code_graph.traversal import Reach
 from kg.model import names
 from kg.model.words import counted
 from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.oracles.whole_run import pytest_folders
-from kg.rules.traversal import Reach, reach
 from kg.scan.tree import is_run_product
 from kg.store.database import LIST, listed
 from kg.store.state import past_prefix
@@ -84,7 +84,7 @@ class _Coverage:
 
 def choose(
     workspace: Workspace,
-    graph: FileGraph,
+    graph: CodeGraph,
     files: Sequence[str],
     symbols: Sequence[str],
     importers: Iterable[str],
@@ -103,7 +103,7 @@ def choose(
 
 
 class _Chooser:
-    def __init__(self, workspace: Workspace, graph: FileGraph) -> None:
+    def __init__(self, workspace: Workspace, graph: CodeGraph) -> None:
         self._state, self._graph = workspace.store, graph
         self._hashes: dict[str, str] = dict(
             self._state.rows("SELECT name, hash FROM entity WHERE hash != ''")
@@ -147,7 +147,7 @@ class _Chooser:
             return
         self._widened.add(path)
         is_measured = path in self._coverage.versions
-        dependents = self._graph.dependents
+        dependents = self._graph.file_dependents
         if path in self._coverage.imports and not any(
             self._test_files_among(Reach().walk([path], dependents))
         ):
@@ -197,12 +197,9 @@ class _Chooser:
 
     def _add_for_new_method(self, name: str) -> None:
         """It may override one, or be called by the language itself."""
-        for class_ in self._bases(name.rpartition(".")[0]):
+        owner = name.rpartition(".")[0]
+        for class_ in (owner, *self._graph.bases(owner)):
             self._add_those_that_ran(self._coverage.within(f"{class_}."), WIDENED, f"{name} is a new method")
-
-    def _bases(self, class_: str) -> list[str]:
-        """The class itself comes first."""
-        return list(reach([class_], self._state.bases_of).distance)
 
     def add_what_coverage_missed(self, importers: Iterable[str], changed: set[str]) -> None:
         coverage = self._coverage
@@ -264,7 +261,9 @@ class _Chooser:
                 yield "::".join([file, *classes, last]) if is_plain else file
 
     def _inherited_tests(self, class_: str) -> Iterator[str]:
-        for holder in (holder for base in self._bases(class_)[1:] for holder in self._state.symbols_in(base)):
+        for holder in (
+            holder for base in self._graph.bases(class_) for holder in self._state.symbols_in(base)
+        ):
             if holder.name in self._holders and holder.form == "method":
                 yield holder.name.rpartition(".")[2]
 

@@ -1,13 +1,16 @@
 """Who calls a symbol."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kg.code_graph import facts
+from kg.code_graph.graph import CodeGraph
+from kg.code_graph.stored import StoredEdges
 from kg.model import describe, names
+from kg.model.events import Json
 from kg.model.words import counted
 from kg.scan.build import refresh
 from kg.store import lookup
-from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
 
 UNSEEN = "Calls on a value of unknown type are not seen."
@@ -17,6 +20,17 @@ class Caller(NamedTuple):
     name: str
     location: str
     status: str
+    via: str  # the base method, interface method or class that it calls, if not the name itself
+
+    def to_json(self) -> Json:
+        told = {"name": self.name, "location": self.location, "status": self.status}
+        return told | {"via": self.via} if self.via else told
+
+    def line(self) -> str:
+        path, _, qualified = self.name.partition("::")
+        shown = (qualified or "(top level)") if self.location.startswith(path) else self.name
+        via = f"(via {self.via.rpartition('::')[2]})" if self.via else ""
+        return f"{describe.GLYPHS[self.status]} " + "  ".join(filter(None, (self.location, shown, via)))
 
 
 class Callers(NamedTuple):
@@ -25,24 +39,16 @@ class Callers(NamedTuple):
     omitted: int
     is_method: bool
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {
             "name": self.name,
-            "callers": [caller._asdict() for caller in self.callers],
+            "callers": [caller.to_json() for caller in self.callers],
             "omitted": self.omitted,
         }
 
     def lines(self) -> Iterator[str]:
         yield f"{self.name} has {counted(len(self.callers) + self.omitted, 'known caller')}."
-        for name, location, status in self.callers:
-            shown = (
-                name.partition("::")[2] or "(top level)" if location.startswith(names.file_of(name)) else name
-            )
-            yield (
-                f"{describe.GLYPHS[status]} {location}  {shown}"
-                if location
-                else f"{describe.GLYPHS[status]} {name}"
-            )
+        yield from (caller.line() for caller in self.callers)
         yield from describe.omitted(self.omitted, "raise --limit")
         if self.is_method:
             yield UNSEEN
@@ -58,18 +64,23 @@ def known_callers(workspace: Workspace, name: str, limit: int | None = None) -> 
     """As of the last scan."""
     store = workspace.store
     target = lookup.resolve(workspace, name, (names.SYMBOL,))
-    verb = "uses" if target.kind == names.REFERENT else "calls"
-    facts = store.facts("object = ? AND predicate = ? AND observed > 0", target.name, verb)
-    if target.kind == names.FILE:
-        inside = [
-            fact for fact in store.facts_touching(target.name) if fact.predicate == verb and fact.observed
-        ]
-        facts = [fact for fact in inside if names.file_of(fact.subject) != target.name]
-    files = listed({names.file_of(fact.subject) for fact in facts})
-    marked = {file.name for file in store.entities(f"name IN {LIST} AND mark != ''", files)}
-    facts.sort(key=lambda fact: (names.file_of(fact.subject) in marked, fact.subject))
-    shown = [Caller(fact.subject, fact.location, fact.status) for fact in store.with_evidence(facts[:limit])]
+    graph = CodeGraph(StoredEdges(store))
+    called = {target.name, *graph.symbols_in(target.name)} if target.kind == names.FILE else {target.name}
+    found = {caller: edge for one in sorted(called) for caller, edge in graph.callers(one).items()}
+    marked = store.marked_files()
+    ranked = sorted(
+        (caller for caller in found if target.kind != names.FILE or names.file_of(caller) != target.name),
+        key=lambda caller: (names.file_of(caller) in marked, found[caller].object not in called, caller),
+    )
+    edges = [found[caller] for caller in ranked[:limit]]
+    behind = facts.with_ids(store, (edge.id for edge in edges))
+    shown = [
+        Caller(
+            edge.subject, edge.location, behind[edge.id].status, "" if edge.object in called else edge.object
+        )
+        for edge in edges
+    ]
     entity = store.entity(target.name)
     return Callers(
-        target.name, shown, len(facts) - len(shown), entity is not None and entity.form == "method"
+        target.name, shown, len(ranked) - len(shown), entity is not None and entity.form == "method"
     )

@@ -1,40 +1,62 @@
 """How one thing depends on another, and which files depend on each other."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from kg.answers.dependencies import Edges, FileGraph, SymbolGraph, files_within
+from kg.code_graph import entities, facts
+from kg.code_graph.cycles import tangles
+from kg.code_graph.edges import Edge
+from kg.code_graph.graph import CodeGraph, Ties
+from kg.code_graph.stored import StoredEdges
+from kg.code_graph.traversal import shortest_chain
 from kg.model import describe, names
 from kg.model.claims import Fact
+from kg.model.events import Json
 from kg.model.words import counted
-from kg.rules.traversal import shortest_chain, strong_components
 from kg.scan.build import refresh
 from kg.store import lookup
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
 
+class Step(NamedTuple):
+    source: str
+    target: str
+    edge: Edge
+    fact: Fact | None  # two files of one Go package need none
+
+    def line(self) -> str:
+        if self.fact is None:
+            return f"  {self.edge.sentence}"
+        lands_elsewhere = "::" in self.target and self.target != self.edge.object
+        return describe.fact_line(self.fact) + (f", and so {self.target}" if lands_elsewhere else "")
+
+
 class Chain(NamedTuple):
     nodes: Sequence[str]
-    facts: Sequence[Fact]  # one for each step
+    steps: Sequence[Step]
 
-    def to_json(self) -> dict[str, Any]:
+    @property
+    def facts(self) -> list[Fact]:
+        return [step.fact for step in self.steps if step.fact]
+
+    def to_json(self) -> Json:
         return {"chain": list(self.nodes), "facts": [fact.to_json() for fact in self.facts]}
 
     def lines(self) -> Iterator[str]:
-        return map(describe.fact_line, self.facts)
+        return (step.line() for step in self.steps)
 
     def edges(self) -> Iterator[tuple[str, str, str]]:
-        steps = zip(pairwise(self.nodes), self.facts, strict=True)
-        return ((source, fact.predicate, target) for (source, target), fact in steps)
+        return ((step.source, step.edge.predicate, step.target) for step in self.steps)
 
 
 class Cycle(NamedTuple):
     files: Sequence[str]  # each reaches all the others
     shortest: Chain  # one shortest way round, from the first file
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {"files": list(self.files), **self.shortest.to_json()}
 
     def lines(self) -> Iterator[str]:
@@ -44,29 +66,34 @@ class Cycle(NamedTuple):
         yield from (f"  {line}" for line in describe.omitted(len(self.shortest.facts) - 12))
 
 
-def _chain(state: State, nodes: Sequence[str], dependencies: Callable[[str], Edges]) -> Chain:
-    facts = [fact for source, target in pairwise(nodes) if (fact := dependencies(source)[target])]
-    return Chain(nodes, state.with_evidence(facts))
+def _chain(state: State, nodes: Sequence[str], dependencies: Callable[[str], Ties]) -> Chain:
+    edges = {(source, target): dependencies(source)[target] for source, target in pairwise(nodes)}
+    behind = facts.with_ids(state, (edge.id for edge in edges.values()))
+    told = {fact.id: fact for fact in state.with_evidence(list(behind.values()))}
+    return Chain(nodes, [Step(*ends, edge, told.get(edge.id)) for ends, edge in edges.items()])
 
 
 def path(workspace: Workspace, start: str, goal: str) -> Chain:
     """A shortest chain: of calls where either end is a symbol, else of imports. Empty if there is none."""
     refresh(workspace)
     state = workspace.store
+    graph = CodeGraph(StoredEdges(state))
     ends = [lookup.resolve_scope(workspace, typed) for typed in (start, goal)]
     kinds = [entity.kind if (entity := state.entity(name)) else names.FILE for name in ends]
-    starts, goals = (files_within(state, name) if name.endswith("/") else [name] for name in ends)
-    dependencies: Callable[[str], Edges]
-    if names.SYMBOL in kinds or (kinds[1] == names.REFERENT and not names.is_package(ends[1])):
-        dependencies = SymbolGraph(state).dependencies
+    starts, goals = (entities.files_within(state, name) if name.endswith("/") else [name] for name in ends)
+    by_symbol = names.SYMBOL in kinds or (kinds[1] == names.REFERENT and not names.is_package(ends[1]))
+    if by_symbol:
         starts, goals = (
-            [*end, *(s.name for name in end for s in state.symbols_in(name))] for end in (starts, goals)
+            [*end, *(s for name in end for s in graph.symbols_in(name))] for end in (starts, goals)
         )
-    else:
-        graph = FileGraph(state)
-        for fact in state.facts("object = ? AND predicate = 'depends_on' AND observed > 0", ends[1]):
-            graph.forward.setdefault(fact.subject, {})[fact.object] = fact
-        dependencies = graph.dependencies
+    importers = graph.dependents(ends[1], ["depends_on"])
+
+    @cache
+    def dependencies(name: str) -> Ties:
+        if by_symbol:
+            return graph.dependencies(name)
+        return graph.file_dependencies(name) | ({ends[1]: importers[name]} if name in importers else {})
+
     nodes = shortest_chain(sorted(starts), set(goals) - set(starts), dependencies)
     return _chain(state, nodes or [], dependencies)
 
@@ -74,22 +101,8 @@ def path(workspace: Workspace, start: str, goal: str) -> Chain:
 def cycles(workspace: Workspace) -> list[Cycle]:
     """Each group of files that import each other, largest first."""
     refresh(workspace)
-    graph = FileGraph(workspace.store)
-    nodes = sorted({*graph.forward, *graph.backward})
-    groups = strong_components(nodes, graph.dependencies, lambda path: graph.backward.get(path, {}))
-    tangles = sorted(
-        (sorted(group) for group in groups if len(group) > 1), key=lambda group: (-len(group), group)
-    )
+    graph = CodeGraph(StoredEdges(workspace.store))
     return [
-        Cycle(group, _chain(workspace.store, _way_round(graph, group), graph.dependencies))
-        for group in tangles
+        Cycle(files, _chain(workspace.store, way_round, graph.imports_of))
+        for files, way_round in tangles(graph)
     ]
-
-
-def _way_round(graph: FileGraph, group: Sequence[str]) -> list[str]:
-    members = set(group)
-
-    def inside(path: str) -> list[str]:
-        return [target for target in graph.dependencies(path) if target in members and target != path]
-
-    return [group[0], *(shortest_chain(inside(group[0]), {group[0]}, inside) or [])]

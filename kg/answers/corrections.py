@@ -16,11 +16,11 @@ from kg.model.records import Record
 from kg.model.redaction import scrubbed
 from kg.model.words import words
 from kg.rules import book
+from kg.rules.inputs import Model
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import path_test
 from kg.rules.proposal import Proposal, Version
 from kg.rules.rule import Rule
-from kg.rules.scenes import Model
 from kg.rules.tables import checked_table
 from kg.scan import registry
 from kg.scan.build import refresh

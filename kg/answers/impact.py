@@ -2,25 +2,27 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from typing import Any, NamedTuple
 
 from kg.answers import affected_tests
 from kg.answers.affected_tests import AffectedTest
-from kg.answers.dependencies import Edges, FileGraph, SymbolGraph, files_within
+from kg.code_graph import entities, facts
+from kg.code_graph.graph import CodeGraph, Ties
+from kg.code_graph.stored import StoredEdges
+from kg.code_graph.traversal import reach
 from kg.ledgers.commits import asking as commits
 from kg.ledgers.commits.mining import mine
 from kg.model import describe, names
-from kg.model.claims import Fact
 from kg.model.confidence import CONTRADICTED, UNVERIFIED
 from kg.model.errors import Refused
 from kg.model.words import counted, one_line
 from kg.oracles.runners import is_test_file
-from kg.rules.traversal import reach
 from kg.scan.build import refresh
 from kg.scan.cache import CacheDamaged, ScanCache
+from kg.scan.diff import changed_since
 from kg.scan.reader import Unresolved
 from kg.store import lookup
-from kg.store.database import LIST, listed
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -125,22 +127,14 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
     if any(lookup.is_root(workspace, text) for text in typed):
         return _of_everything(workspace)
     changed = _named(workspace, typed) if diff is None else _diffed(workspace, diff)
-    file_graph = FileGraph(state)
-    removed = {
-        entity.name
-        for entity in state.entities(f"name IN {LIST} AND gone", listed([*changed[0], *changed[1]]))
-    }
-    for fact in state.facts(f"object IN {LIST} AND predicate IN ('imports', 'includes')", listed(removed)):
-        file_graph.backward.setdefault(fact.object, {})[fact.subject] = fact  # its importers are now broken
-    symbols = _reach_symbols(state, changed, removed)
-    files = _reach_files(state, changed, file_graph, symbols)
+    removed = entities.removed_among(state, [*changed.files, *changed.symbols])
+    graph = CodeGraph(StoredEdges(state, removed=removed))
+    symbols = _reach_symbols(state, changed, graph)
+    files = _reach_files(state, changed, graph, symbols)
     changed_files = list(dict.fromkeys([*changed.files, *map(names.file_of, changed.symbols)]))
-    importers = reach([*changed_files, *(file.name for file in files)], file_graph.dependents).distance
-    referenced_by = state.column(
-        f"SELECT DISTINCT subject FROM claim WHERE object IN {LIST} "
-        "AND predicate = 'references' AND observed > 0",
-        listed(changed_files),
-    )
+    importers = reach([*changed_files, *(file.name for file in files)], graph.file_dependents).distance
+    intact = CodeGraph(StoredEdges(state))
+    referenced_by = {edge.subject for path in changed_files for edge in intact.entering(path, ["references"])}
     mine(workspace)
     history = commits.changes_to(state, changed_files)
     return Impact(
@@ -148,7 +142,7 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         files,
         [symbol for symbol in symbols if "::" in symbol.name],
         affected_tests.choose(
-            workspace, file_graph, changed.files, changed.symbols, importers, is_diff=diff is not None
+            workspace, graph, changed.files, changed.symbols, importers, is_diff=diff is not None
         ),
         sorted(referenced_by),
         _unresolved(workspace, changed, importers),
@@ -159,9 +153,11 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
 
 def _of_everything(workspace: Workspace) -> Impact:
     """Nothing lies beyond the whole tree, so there is nothing to walk, and every test is affected."""
-    files = workspace.store.column("SELECT name FROM entity WHERE kind = 'file' AND NOT gone ORDER BY name")
+    files = entities.files_within(workspace.store, "")
     own = list(filter(is_test_file, files))
-    tests = affected_tests.choose(workspace, FileGraph(workspace.store), own, (), files, is_diff=False)
+    tests = affected_tests.choose(
+        workspace, CodeGraph(StoredEdges(workspace.store)), own, (), files, is_diff=False
+    )
     return Impact(Changed(files), (), (), tests, (), 0)
 
 
@@ -170,7 +166,7 @@ def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
     for name in dict.fromkeys(lookup.resolve_scope(workspace, text) for text in typed):
         entity = workspace.store.entity(name)
         if name.endswith("/"):
-            files += files_within(workspace.store, name)
+            files += entities.files_within(workspace.store, name)
         elif entity is None or entity.kind == names.FILE:
             files.append(name)
         else:
@@ -182,50 +178,44 @@ def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
 
 
 def _diffed(workspace: Workspace, ref: str) -> Changed:
-    from kg.scan.diff import changed_since
-
     diffs = changed_since(workspace, ref)
     return Changed(
         [diff.path for diff in diffs if diff.beyond_symbols], [s for diff in diffs for s in diff.symbols]
     )
 
 
-def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Edges]) -> list[Dependent]:
-    edges: dict[str, Edges] = {}
-    found = reach(starts, lambda name: edges.setdefault(name, dependents(name)))
-    ties = {name: edges[via][name] for name, via in found.parent.items()}
-    direct: list[Fact] = [fact for name, fact in ties.items() if fact and found.distance[name] == 1]
-    locations = {fact.subject: fact.location for fact in state.with_evidence(direct)}
+def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Ties]) -> list[Dependent]:
+    ties_of = cache(dependents)
+    found = reach(starts, ties_of)
+    ids = {name: ties_of(via)[name].id for name, via in found.parent.items()}
+    behind = facts.with_ids(state, ids.values())
+    direct = [behind[id_] for name, id_ in ids.items() if id_ in behind and found.distance[name] == 1]
+    locations = {fact.id: fact.location for fact in state.with_evidence(direct)}
+    statuses = {fact.id: fact.status for fact in behind.values() if fact.observed}
     return [
         Dependent(
             name,
             found.distance[name],
-            _status(fact),
+            statuses.get(id_, UNVERIFIED),
             found.parent[name],
-            locations.get(fact.subject, "") if fact else "",
+            locations.get(id_, ""),
         )
-        for name, fact in ties.items()
+        for name, id_ in ids.items()
     ]
 
 
-def _status(fact: Fact | None) -> str:
-    return fact.status if fact and fact.observed else UNVERIFIED
-
-
-def _reach_symbols(state: State, changed: Changed, removed: set[str]) -> list[Dependent]:
-    graph = SymbolGraph(state)
-    starts = [*changed.symbols, *(symbol.name for path in changed.files for symbol in state.symbols_in(path))]
-    found = _walk(state, starts, lambda name: graph.dependents(name, removed=name in removed))
-    return _ranked(state, found, lambda name: 0)
+def _reach_symbols(state: State, changed: Changed, graph: CodeGraph) -> list[Dependent]:
+    starts = [*changed.symbols, *(symbol for path in changed.files for symbol in graph.symbols_in(path))]
+    return _ranked(state, _walk(state, starts, graph.dependents), lambda name: 0)
 
 
 def _reach_files(
-    state: State, changed: Changed, graph: FileGraph, symbols: Sequence[Dependent]
+    state: State, changed: Changed, graph: CodeGraph, symbols: Sequence[Dependent]
 ) -> list[Dependent]:
-    found = {file.name: file for file in _walk(state, changed.files, graph.dependents)}
+    found = {file.name: file for file in _walk(state, changed.files, graph.file_dependents)}
     own = {*changed.files, *map(names.file_of, changed.symbols)}
     reached = set(changed.symbols)
-    others = list(_package_importers(state, changed))
+    others = _walk(state, changed.symbols, lambda name: graph.dependents(name, ["depends_on"]))
     for symbol in symbols:  # nearest first, so each `via` comes before those found from it
         if symbol.via in reached:
             reached.add(symbol.name)
@@ -233,13 +223,7 @@ def _reach_files(
     for file in others:
         if file.name not in own and (file.name not in found or file.distance < found[file.name].distance):
             found[file.name] = file
-    return _ranked(state, found.values(), lambda path: len(graph.dependents(path)))
-
-
-def _package_importers(state: State, changed: Changed) -> Iterator[Dependent]:
-    where = f"object IN {LIST} AND predicate = 'depends_on' AND observed > 0"
-    for fact in state.with_evidence(state.facts(where, listed(changed.symbols))):
-        yield Dependent(fact.subject, 1, fact.status, fact.object, fact.location)
+    return _ranked(state, found.values(), lambda path: len(graph.file_dependents(path)))
 
 
 def _ranked(state: State, found: Iterable[Dependent], weight: Callable[[str], int]) -> list[Dependent]:

@@ -5,11 +5,11 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from kg.code_graph.traversal import reach
 from kg.model import names
 from kg.oracles.code import Code, Site
 from kg.oracles.report import Lines
 from kg.oracles.runners import is_test_file
-from kg.rules.traversal import reach
 
 _INDEX_FILES = ("__init__.py", "index.", "mod.rs", "lib.rs")  # they import in order to export
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from kg.checkout.git import git_text, head_commit
+from kg.code_graph.traversal import Neighbours, neighbours_of, reach
 from kg.model import changes, describe, events, names
 from kg.model.confidence import VALIDATED
 from kg.model.events import Change
@@ -20,7 +21,6 @@ from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS, bits_of
 from kg.oracles.run import Run, Test, without_parameters
 from kg.oracles.runners import is_test_file, is_test_support
 from kg.oracles.witnesses import SUITE, Witnesses
-from kg.rules.traversal import Neighbours, neighbours_of, reach
 from kg.scan.build import refresh
 from kg.scan.diff import changed_since
 from kg.scan.tree import current_tree_hash

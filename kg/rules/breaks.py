@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from kg.code_graph.edges import Edge
 from kg.model import names
-from kg.rules.edges import Edge, scanned_edges
+from kg.rules.inputs import Tree
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import Test
 from kg.rules.proposal import Proposal, Version
 from kg.rules.rule import Rule
-from kg.rules.scenes import Tree
 from kg.store.database import LIST, listed
 from kg.store.state import State
 
@@ -53,12 +53,10 @@ class _Landed(NamedTuple):
 
     def added(self, predicates: Sequence[str], within: Test) -> list[Edge]:
         for path in filter(within, self.paths):
-            old = {
-                edge[:3]
-                for edge in scanned_edges(self.state, "file = ? AND sighting.seq <= ?", path, self.since)
-            }
+            seen = "SELECT claim FROM sighting WHERE file = ? AND live AND seq <= ?"
+            old = set(self.state.column(seen, path, self.since))
             self.new_edges.update(
-                edge for edge in self.after.edges_in(path, predicates) if edge[:3] not in old
+                edge for edge in self.after.graph.edges_in(path, predicates) if edge.id not in old
             )
         return sorted(self.new_edges)
 

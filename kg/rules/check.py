@@ -14,10 +14,10 @@ from kg.model.events import sha256
 from kg.model.words import counted, some_of
 from kg.rules import baseline, memo
 from kg.rules.findings import Finding, findings_of, ranked
+from kg.rules.inputs import Model
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import path_test
 from kg.rules.rule import SEVERITIES, VIOLATION, Rule
-from kg.rules.scenes import Model
 from kg.rules.tables import config_tables
 from kg.rules.unmatched import Unmatched, unmatched_in, unmatched_lines
 from kg.rules.violations import Key, Violation, families, new_among
@@ -130,7 +130,7 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
 def _judge(workspace: Workspace, rules: Sequence[Rule], known: set[Key] | None) -> CheckReport:
     """With no `known` keys, those found become the baseline."""
     model = Model(workspace, scanned_only=True)
-    model.load(verb for rule in rules for verb in kind_named(rule.kind).predicates(rule.table))
+    model.graph.edges([verb for rule in rules for verb in kind_named(rule.kind).predicates(rule.table)])
     violations: list[Violation] = []
     failures = []
     for rule in rules:

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from kg import __version__
 from kg.checkout.git import CONFIG_FILE
+from kg.code_graph.edges import split_location
 from kg.rules.book import meaning_of
 from kg.rules.check import CheckReport
-from kg.rules.edges import split_location
 from kg.rules.findings import Finding
 
 _SARIF_LEVELS = {"violation": "error", "warning": "warning", "info": "note"}

@@ -10,10 +10,10 @@ from kg.model.records import Record
 from kg.model.words import counted
 from kg.rules import axes, book, memo
 from kg.rules.findings import Finding, findings_in, findings_of, ranked
+from kg.rules.inputs import Model
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
-from kg.rules.scenes import Model
 from kg.rules.tables import BUILT_IN_CHECKS, checked_table
 from kg.store import journal
 from kg.store.database import LIST, listed

@@ -11,16 +11,16 @@ from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from kg.code_graph.edges import Edge
+from kg.code_graph.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.model import names
 from kg.model.vocabulary import BUILT_IN
 from kg.rules import violations
-from kg.rules.edges import Edge
+from kg.rules.inputs import Edit, Judgement, Model, Tree, edges_ahead
 from kg.rules.patterns import Patterns
 from kg.rules.reached import Objects, objects_reached
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Graph, Judgement, Model, Tree, edges_ahead
 from kg.rules.selection import Marks, select_edges
-from kg.rules.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.rules.violations import Violation
 
 _Entries = dict[str, dict[str, Edge]]  # a chain's last edge, by its object and its subject
@@ -47,7 +47,7 @@ class Crossing(NamedTuple):
         return select_edges(self.rule.kind, edges, marks_of)
 
     def judge_model(self, model: Model) -> Iterator[Violation]:
-        leaving, roots = model.by_subject(self.predicates), tuple(self.sources.roots())
+        leaving, roots = model.graph.by_subject(self.predicates), tuple(self.sources.roots())
         sources = filter(self.is_source, (name for name in leaving if name.startswith(roots)))
         first = self.rule.counted(edge for name in sources for edge in leaving[name])
         return self.judge(self._ahead(model, first) if self.carriers else first)
@@ -125,10 +125,12 @@ class Crossing(NamedTuple):
     def _files_of_sources(self, tree: Tree) -> Iterator[str]:
         of_symbols = names.SYMBOL in BUILT_IN.get(self.carriers[0], BUILT_IN["calls"]).domain
         covers = self.sources.may_cover_part_of if of_symbols else self.sources.covers
-        return (path for root in self.sources.roots() for path in tree.files_under(root) if covers(path))
+        return (
+            path for root in self.sources.roots() for path in tree.graph.files_under(root) if covers(path)
+        )
 
-    def _ahead(self, tree: Graph, first: Sequence[Edge]) -> list[Edge]:
-        return edges_ahead(self.rule, tree, first, self.predicates, self.passable)
+    def _ahead(self, tree: Tree | Model, first: Sequence[Edge]) -> list[Edge]:
+        return edges_ahead(self.rule, tree.graph, first, self.predicates, self.passable)
 
     def _is_broken_by(self, tree: Tree, first: Sequence[Edge]) -> bool:
         return bool(first) and any(self.judge(self._ahead(tree, first)))
@@ -139,7 +141,7 @@ class Crossing(NamedTuple):
 
     def _judgement_of(self, files: set[str]) -> Judgement:
         def judge(tree: Tree) -> Iterator[Violation]:
-            edges = [edge for path in sorted(files) for edge in tree.edges_in(path, self.predicates)]
+            edges = [edge for path in sorted(files) for edge in tree.graph.edges_in(path, self.predicates)]
             first = self.rule.counted(edge for edge in edges if self.is_source(edge.subject))
             return self.judge(self._ahead(tree, first) if self.carriers else first)
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from kg.code_graph.edges import HOLDS, Edge, split_location
 from kg.model import names
 from kg.model.claims import Fact
 from kg.model.confidence import UNVERIFIED
 from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
 from kg.model.records import Record
 from kg.model.words import counted, one_line, quoted
-from kg.rules.edges import HOLDS, Edge, split_location
 from kg.rules.rule import SEVERITIES
 from kg.rules.violations import Violation, families, objects_of
 from kg.store.database import LIST, listed

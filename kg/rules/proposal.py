@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from kg.checkout.git import run_git
 from kg.checkout.text import Unreadable, read_bytes
+from kg.code_graph.edges import Edge
+from kg.code_graph.graph import CodeGraph
+from kg.code_graph.stored import StoredEdges
 from kg.model import limits, names
-from kg.rules.edges import HOLDS, Edge, module_holding, scanned_edges
 from kg.rules.patterns import Test
 from kg.scan.cache import ScanCache
 from kg.scan.preview import Preview, may_redirect, pared_file, proposed_file
 from kg.scan.registry import reader_for
 from kg.scan.unscanned import Unscanned
-from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,7 +40,10 @@ class Version:
 
     def __init__(self, proposal: Proposal, contents: Contents, files: Files | None = None) -> None:
         self._proposal, self._contents, self._files = proposal, contents, files
-        self._leaving: dict[tuple[str, ...], list[Edge]] = {}
+        self._stored = StoredEdges(proposal.workspace.store, scanned_only=True)
+        self.edges, self.entering = self._stored.edges, self._stored.entering  # no rule asks these of an edit
+        self.symbols_in = self._stored.symbols_in
+        self.graph = CodeGraph(self)
         self._relinked: set[str] = set()
 
     @cached_property
@@ -56,36 +60,25 @@ class Version:
             if predicate in predicates
         ]
 
-    def _stored(self, column: str, value: str, predicates: Sequence[str]) -> list[Edge]:
-        where = f"{column} = ? AND predicate IN {LIST}"
-        return scanned_edges(self._proposal.workspace.store, where, value, listed(predicates))
-
     def relink(self, paths: Iterable[str]) -> None:
         """Stop trusting the store for these files."""
         if fresh := set(paths) - self._relinked:
             self._relinked |= fresh
-            self._leaving.clear()
+            self.graph = CodeGraph(self)
 
     def _is_as_stored(self, path: str) -> bool:
         return path not in self._relinked and self.preview.is_as_stored(path)
 
     def edges_in(self, path: str, predicates: Sequence[str]) -> list[Edge]:
         if self._is_as_stored(path):
-            return self._stored("file", path, predicates)
+            return self._stored.edges_in(path, predicates)
         return self._linked(path, predicates)
 
     def leaving(self, name: str, predicates: Sequence[str]) -> list[Edge]:
-        key, path = (name, *predicates), names.file_of(name)
-        if key not in self._leaving:
-            if name.endswith("/"):
-                files = self.preview.files_in(name.removesuffix("/").removesuffix("."))
-                found = [Edge(name, HOLDS, file) for file in files if module_holding(file) == name]
-            elif self._is_as_stored(path):
-                found = self._stored("subject", name, predicates)
-            else:
-                found = [edge for edge in self._linked(path, predicates) if edge.subject == name]
-            self._leaving[key] = found
-        return self._leaving[key]
+        path = names.file_of(name)
+        if name.endswith("/") or self._is_as_stored(path):
+            return self._stored.leaving(name, predicates)
+        return [edge for edge in self._linked(path, predicates) if edge.subject == name]
 
     def files_under(self, root: str) -> list[str]:
         return self.preview.files_under(root)

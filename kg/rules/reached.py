@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from kg.rules.traversal import Neighbours, strong_components
+from kg.code_graph.traversal import Neighbours, strong_components
 
 
 class Objects:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from kg.code_graph.edges import HOLDS, Edge
 from kg.model import names
 from kg.model.events import canonical
-from kg.rules.edges import HOLDS, Edge
 from kg.rules.patterns import Pattern, Patterns, Test
 
 VIOLATION = "violation"

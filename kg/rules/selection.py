@@ -13,7 +13,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from kg.rules.edges import Edge
+from kg.code_graph.edges import Edge
 
 _RULE = "urn:world-model:rule#"
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from kg.model import names
 from kg.model.words import quoted, some_of
+from kg.rules.inputs import Model
 from kg.rules.kinds import kind, kind_named
 from kg.rules.kinds.kind import Table
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
-from kg.rules.scenes import Model
 from kg.store.workspace import Workspace
 
 _CHEAPEST_FIRST = (names.FILE, names.REFERENT, names.MODULE, names.SYMBOL)
@@ -55,7 +55,7 @@ def _idle_ignores(rule: Rule, model: Model) -> Iterator[Unmatched]:
         return
     predicates = kind_named(rule.kind).predicates(rule.table)
     objects: dict[str, list[str]] = {} if predicates else {path: [] for path, _, _ in model.files()}
-    for edge in model.edges(predicates):
+    for edge in model.graph.edges(predicates):
         objects.setdefault(edge.subject, []).append(edge.object)
     for entry, (left, right) in zip(rule.table["ignore"], rule.ignores, strict=True):
         subjects = filter(left.covers, objects)

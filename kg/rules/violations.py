@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from kg.code_graph.edges import Edge
 from kg.model import names
-from kg.rules.edges import Edge
 from kg.rules.rule import Rule
 
 Key = tuple[str, str, str]  # the rule's name, the subject's file, the object

@@ -7,23 +7,26 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 
+from kg.code_graph.edges import HOLDS, Edge
+from kg.code_graph.graph import with_packages_opened
+from kg.code_graph.traversal import neighbours_of, shortest_chain, strong_components
+from kg.code_graph.verbs import FILE_VERBS
 from kg.rules import violations
-from kg.rules.edges import HOLDS, Edge, with_modules_opened
+from kg.rules.inputs import Edit, Judgement, Tree, edges_ahead
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Table
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Judgement, Tree, edges_ahead
 from kg.rules.selection import Marks, select_edges
-from kg.rules.traversal import neighbours_of, shortest_chain, strong_components
 from kg.rules.violations import Violation
 
 
 def _verbs(table: Table) -> list[str]:
-    return [table.get("predicate", "imports")]
+    """An include is C's import, as it is for `kg cycles`."""
+    return [verb] if (verb := table.get("predicate", "imports")) != "imports" else list(FILE_VERBS)
 
 
 def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
-    by_ends = {(edge.subject, edge.object): edge for edge in with_modules_opened(rule.counted(edges))}
+    by_ends = {(edge.subject, edge.object): edge for edge in with_packages_opened(rule.counted(edges))}
     if not by_ends:
         return
     forward, backward = neighbours_of(by_ends), neighbours_of((b, a) for a, b in by_ends)
@@ -57,14 +60,14 @@ def _anywhere(name: str) -> bool:
 def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     verbs = _verbs(rule.table)
     added = rule.counted(edit.added(verbs, _anywhere))
-    ahead = edges_ahead(rule, edit.after, added, verbs, _anywhere)
+    ahead = edges_ahead(rule, edit.after.graph, added, verbs, _anywhere)
     if {edge.subject for edge in added}.isdisjoint(edge.object for edge in ahead):
         return None
     files = sorted({edge.file for edge in ahead if edge.file})
 
     def judge(tree: Tree) -> Iterator[Violation]:
-        first = rule.counted(edge for path in files for edge in tree.edges_in(path, verbs))
-        return _judge(rule, edges_ahead(rule, tree, first, verbs, _anywhere))
+        first = rule.counted(edge for path in files for edge in tree.graph.edges_in(path, verbs))
+        return _judge(rule, edges_ahead(rule, tree.graph, first, verbs, _anywhere))
 
     return judge
 
@@ -74,6 +77,6 @@ ACYCLIC = Kind(
     required=(),
     describe=lambda table: f"no cycle of {_verbs(table)[0]} in {kind.subjects_in_words(table)}",
     predicates=_verbs,
-    judge=lambda rule, model: _judge(rule, model.edges(_verbs(rule.table))),
+    judge=lambda rule, model: _judge(rule, model.graph.edges(_verbs(rule.table))),
     foresee=_foresee,
 )

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from kg.code_graph.edges import Edge
 from kg.model import names
 from kg.model.words import counted
 from kg.rules import violations
-from kg.rules.edges import Edge
+from kg.rules.inputs import Edit, Judgement, Model
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Judgement, Model
 from kg.rules.selection import Marks, select
 from kg.rules.violations import Violation
 
@@ -58,7 +58,7 @@ def _led_by(first: Edge, edges: list[Edge]) -> list[Edge]:
 
 
 def _judge_model(rule: Rule, model: Model) -> Iterator[Violation]:
-    edges, least = model.edges([rule.table["predicate"]]), _bounds(rule.table)[0]
+    edges, least = model.graph.edges([rule.table["predicate"]]), _bounds(rule.table)[0]
     return _judge(rule, edges, least, _expected(rule, model, edges) if least and "from" in rule.table else ())
 
 
@@ -79,7 +79,7 @@ def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     files = sorted({edge.file for edge in rule.in_scope(edit.added(verbs, rule.may_speak_of))})
     if not files or _bounds(rule.table)[1] == _ANY_NUMBER:
         return None
-    return lambda tree: _judge(rule, (edge for path in files for edge in tree.edges_in(path, verbs)), 0)
+    return lambda tree: _judge(rule, (edge for path in files for edge in tree.graph.edges_in(path, verbs)), 0)
 
 
 def _describe(table: Table) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from kg.code_graph.edges import Edge
 from kg.model import names
-from kg.rules.edges import Edge
+from kg.rules.inputs import Edit, Judgement
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Judgement
 from kg.rules.selection import select
 from kg.rules.violations import Violation
 
@@ -34,7 +34,7 @@ def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
     files = sorted({edge.file for edge in rule.in_scope(edit.added(verbs, rule.may_speak_of))})
     if not files:
         return None
-    return lambda tree: _judge(rule, (edge for path in files for edge in tree.edges_in(path, verbs)))
+    return lambda tree: _judge(rule, (edge for path in files for edge in tree.graph.edges_in(path, verbs)))
 
 
 def _check(table: Table) -> None:
@@ -49,7 +49,7 @@ DISJOINT = Kind(
         f"{kind.subjects_in_words(table)} never both {' and '.join(_verbs(table))} the same thing"
     ),
     predicates=_verbs,
-    judge=lambda rule, model: _judge(rule, model.edges(_verbs(rule.table))),
+    judge=lambda rule, model: _judge(rule, model.graph.edges(_verbs(rule.table))),
     foresee=_foresee,
     check=_check,
 )

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from kg.model import limits
 from kg.model.words import some_of
+from kg.rules.inputs import Edit, Judgement, Model
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Judgement, Model
 from kg.rules.violations import Violation
 
 Table = Mapping[str, Any]

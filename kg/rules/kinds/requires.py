@@ -5,10 +5,10 @@ from functools import partial
 
 from kg.model import names
 from kg.rules import violations
+from kg.rules.inputs import Model
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
-from kg.rules.scenes import Model
 from kg.rules.selection import select
 from kg.rules.violations import Violation
 
@@ -16,10 +16,12 @@ from kg.rules.violations import Violation
 def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
     verb, companion = rule.table["predicate"], rule.table["companion"]
     # One edge of each verb says all that the query asks of a subject.
-    first = {edge.subject: edge for edge in violations.by_line(rule.in_scope(model.edges([verb])))[::-1]}
+    first = {
+        edge.subject: edge for edge in violations.by_line(rule.in_scope(model.graph.edges([verb])))[::-1]
+    }
     if not first:
         return
-    second = {edge.subject: edge for edge in model.edges([companion]) if edge.subject in first}
+    second = {edge.subject: edge for edge in model.graph.edges([companion]) if edge.subject in first}
     rows = select("requires", [*first.values(), *second.values()], {}, predicate=verb, companion=companion)
     for edge in violations.by_line(first[subject] for (subject,) in rows):
         family, summary = (names.file_of(edge.subject),), f"{edge.sentence}, and has no `{companion}`"

@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from kg.code_graph.edges import Edge, split_location
 from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.words import quoted
-from kg.rules.edges import Edge, split_location
+from kg.rules.inputs import Model
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed
 from kg.rules.rule import Rule
-from kg.rules.scenes import Model
 from kg.rules.violations import Violation
 from kg.store.state import State
 from kg.store.workspace import Workspace

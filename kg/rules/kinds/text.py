@@ -10,10 +10,10 @@ from kg.checkout.text import Unreadable, decode, read_bytes
 from kg.model import limits, names
 from kg.model.words import quoted
 from kg.rules import memo
+from kg.rules.inputs import Edit, Judgement, Model, Tree
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed
 from kg.rules.rule import Rule
-from kg.rules.scenes import Edit, Judgement, Model, Tree
 from kg.rules.violations import Violation
 from kg.scan import registry
 from kg.scan.comments import without_comments

@@ -4,7 +4,7 @@ import random
 import networkx
 import pytest
 
-from kg.rules.traversal import neighbours_of, reach, shortest_chain, strong_components
+from kg.code_graph.traversal import neighbours_of, reach, shortest_chain, strong_components
 
 
 @pytest.mark.parametrize("seed", range(20))

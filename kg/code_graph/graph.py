@@ -1,0 +1,177 @@
+"""What needs what in the code. Every rule and answer asks here, so that they agree.
+
+`dependents` and `dependencies` are each other's mirror, for symbols and for files. Beyond plain edges they
+know that a call of a method may land in an override, that a call of a class runs its constructor, that the
+files of a Go package come as one, and that a C file is called without being included.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+
+from kg.code_graph.edges import HOLDS, SHARES_PACKAGE, Edge, EdgeSource, Verbs
+from kg.code_graph.traversal import reach
+from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS, SYMBOL_VERBS
+from kg.model import names
+
+Ties = dict[str, Edge]  # each neighbour, with the edge that makes it one
+
+_LINKED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")  # callers include a header, and never these
+
+
+class CodeGraph:
+    """Reads only what is asked for, and remembers it: make a new one after a write."""
+
+    def __init__(self, source: EdgeSource) -> None:
+        self._source = source
+        self._loaded: dict[str, list[Edge]] = {}  # by verb
+        self._by_subject: dict[tuple[str, ...], dict[str, list[Edge]]] = {}
+        self._leaving, self._entering = cache(source.leaving), cache(source.entering)
+        self.edges_in, self.files_under = source.edges_in, cache(source.files_under)
+        self.symbols_in = cache(source.symbols_in)
+
+    # Plain edges, for rules
+
+    def edges(self, verbs: Verbs) -> list[Edge]:
+        """Every edge of these verbs. Those not yet read are read in one pass."""
+        if missing := [verb for verb in dict.fromkeys(verbs) if verb not in self._loaded]:
+            self._loaded |= {verb: [] for verb in missing}
+            for edge in self._source.edges(missing):
+                self._loaded[edge.predicate].append(edge)
+        return [edge for verb in verbs for edge in self._loaded[verb]]
+
+    def by_subject(self, verbs: Verbs) -> dict[str, list[Edge]]:
+        if (key := tuple(verbs)) not in self._by_subject:
+            table = self._by_subject[key] = {}
+            for edge in self.edges(verbs):
+                table.setdefault(edge.subject, []).append(edge)
+        return self._by_subject[key]
+
+    def leaving(self, name: str, verbs: Verbs) -> list[Edge]:
+        """An entity's own edges; for a Go package, also one to each file that comes with it."""
+        key = tuple(verbs)
+        own = self._by_subject[key].get(name, []) if key in self._by_subject else self._leaving(name, key)
+        if not name.endswith("/"):
+            return own
+        return own + [Edge(name, HOLDS, path) for path in self._files_of(name) if _is_imported_with(path)]
+
+    def entering(self, name: str, verbs: Verbs) -> list[Edge]:
+        return self._entering(name, tuple(verbs))
+
+    # Files
+
+    def _files_of(self, package: str) -> list[str]:
+        folder = "" if package == "./" else package.removesuffix("/")
+        return [path for path in self.files_under(folder) if _package_of(path) == package]
+
+    def _package_mates(self, path: str) -> list[str]:
+        package = _package_of(path)
+        return [other for other in self._files_of(package) if other != path] if package else []
+
+    def imports_of(self, path: str) -> Ties:
+        """The files that a file imports or includes. An import of a package is one of each of its files."""
+        found: Ties = {}
+        for edge in sorted(self.leaving(path, FILE_VERBS)):
+            held = self.leaving(edge.object, FILE_VERBS) if edge.object.endswith("/") else []
+            found |= dict.fromkeys([e.object for e in held if e.predicate == HOLDS] or [edge.object], edge)
+        return found
+
+    def file_dependencies(self, path: str) -> Ties:
+        """The files whose change may break this one."""
+        mates = filter(_is_imported_with, self._package_mates(path))
+        found = {mate: Edge(path, SHARES_PACKAGE, mate) for mate in mates}
+        for edge in sorted(self.edges_in(path, ["calls"])):
+            if _is_linked(target := names.file_of(edge.object)) and target != path:
+                found[target] = edge
+        return found | self.imports_of(path)
+
+    def file_dependents(self, path: str) -> Ties:
+        """The files that a change to this one may break."""
+        edges = sorted(self.entering(path, FILE_VERBS))
+        if _is_imported_with(path):
+            mates = [Edge(mate, SHARES_PACKAGE, path) for mate in self._package_mates(path)]
+            edges = [*mates, *sorted(self.entering(_package_of(path), FILE_VERBS)), *edges]
+        elif _is_linked(path):
+            calls = (edge for name in self.symbols_in(path) for edge in self.entering(name, ["calls"]))
+            edges = [*sorted(edge for edge in calls if names.file_of(edge.subject) != path), *edges]
+        return {names.file_of(edge.subject): edge for edge in edges}
+
+    # Symbols
+
+    def bases(self, class_: str) -> list[str]:
+        """All that a class extends or implements, nearest first."""
+        found = reach([class_], lambda name: sorted(e.object for e in self.leaving(name, ["implements"])))
+        return list(found.parent)
+
+    def _children(self, class_: str) -> list[str]:
+        return sorted(edge.subject for edge in self.entering(class_, ["implements"]))
+
+    def _constructors(self, class_: str) -> list[str]:
+        own = (name for name in self.symbols_in(class_) if name.rpartition(".")[0] == class_)
+        return list(filter(names.is_constructor, own))
+
+    def _stand_ins(self, name: str) -> list[str]:
+        """The other names by which a call reaches this one, nearest first."""
+        owner, _, member = name.rpartition(".")
+        if names.is_constructor(name):
+
+            def inheriting(class_: str) -> list[str]:
+                heirs = self._children(class_)
+                return [heir for heir in heirs if not self.symbols_in(f"{heir}.{member}")]
+
+            return list(reach([owner], inheriting).distance)
+        return [f"{base}.{member}" for base in self.bases(owner)] if "::" in owner else []
+
+    def _landings(self, name: str) -> list[str]:
+        """The other symbols in which a call of this name may land: the mirror of `_stand_ins`."""
+        owner, _, member = name.rpartition(".")
+        overrides = [f"{heir}.{member}" for heir in reach([owner], self._children).parent]
+        constructors = [one for class_ in (name, *self.bases(name)) for one in self._constructors(class_)]
+        return [
+            other
+            for other in (*overrides, *constructors)
+            if self.symbols_in(other) and name in self._stand_ins(other)
+        ]
+
+    def dependents(self, name: str, verbs: Verbs = SYMBOL_VERBS) -> Ties:
+        """What calls, extends or uses a name. The edge may point at a base method, or at the class."""
+        found: Ties = {}
+        for target in (name, *self._stand_ins(name)):
+            for edge in sorted(self.entering(target, verbs)):
+                if target == name or edge.subject != name:  # an override's call of its base is no recursion
+                    found.setdefault(edge.subject, edge)
+        return found
+
+    def dependencies(self, name: str) -> Ties:
+        edges = sorted(self.leaving(name, SYMBOL_VERBS))
+        found = {edge.object: edge for edge in edges}
+        for edge in edges:
+            for other in self._landings(edge.object):
+                if other != name:
+                    found.setdefault(other, edge)
+        return found
+
+    def callers(self, name: str) -> Ties:
+        """Who calls a symbol, or uses an outside name."""
+        return self.dependents(name, CALL_VERBS)
+
+
+def _package_of(path: str) -> str:
+    """The package whose files a file sees with no import, or "" outside Go."""
+    return names.module(path.rpartition("/")[0]).name if path.endswith(".go") else ""
+
+
+def _is_imported_with(path: str) -> bool:
+    """Whether importing its package brings a file in. A package's tests stay behind."""
+    return path.endswith(".go") and not path.endswith("_test.go")
+
+
+def _is_linked(path: str) -> bool:
+    return path.lower().endswith(_LINKED_SUFFIXES)
+
+
+def with_packages_opened(edges: Iterable[Edge]) -> list[Edge]:
+    """The edges, and one from each imported package to each of its files that leads on."""
+    edges = list(edges)
+    packages = {edge.object for edge in edges if edge.predicate == "imports" and edge.object.endswith("/")}
+    files = sorted(filter(_is_imported_with, {edge.subject for edge in edges})) if packages else []
+    return edges + [Edge(_package_of(path), HOLDS, path) for path in files if _package_of(path) in packages]

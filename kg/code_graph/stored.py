@@ -1,0 +1,68 @@
+"""The store as a source of edges. This is the one place that says which stored edges are live."""
+
+from collections.abc import Container
+
+from kg.code_graph.edges import Edge, Verbs, split_location
+from kg.store.database import LIST, listed
+from kg.store.state import State
+
+LIVE_EDGE = "observed > 0 AND merged_into IS NULL"
+_SCANNED_FILE = "kind = 'file' AND NOT gone AND form != ''"
+_COLUMNS = (
+    "subject, predicate, object, file, CAST(lines AS INTEGER), "
+    "json_extract(nullif(detail, ''), '$.type_only') IS 1"
+)
+_ASSERTED_AT = (
+    "SELECT ifnull(max(ref), '') FROM evidence WHERE claim = claim.id AND kind = 'file_loc' AND live"
+)
+
+
+class StoredEdges:
+    """An `EdgeSource` of the facts that someone has observed: the scanner, an agent or a run.
+
+    `scanned_only` keeps those that every machine would find in this tree. `after` keeps those that changed
+    since that event. Edges into the `removed` entities count although they are stale, as they are now broken.
+    """
+
+    def __init__(
+        self, state: State, *, scanned_only: bool = False, after: int = 0, removed: Container[str] = ()
+    ) -> None:
+        self._state, self._removed = state, removed
+        self._scanned_only = scanned_only
+        self._live = f"{LIVE_EDGE} AND claim.seq > {after:d}" if after else LIVE_EDGE
+
+    def _select(self, verbs: Verbs, where: str, *parameters: str, scanned: bool = False) -> list[Edge]:
+        join = "JOIN" if scanned or self._scanned_only else "LEFT JOIN"
+        rows = self._state.rows(
+            f"SELECT iif(file IS NULL, ({_ASSERTED_AT}), NULL), {_COLUMNS} FROM claim "
+            f"{join} sighting ON sighting.claim = claim.id AND live WHERE {where} AND predicate IN {LIST}",
+            *parameters,
+            listed(verbs),
+        )
+        return [
+            Edge._make(row[1:]) if row[0] is None else Edge(row[1], row[2], row[3], *split_location(row[0]))
+            for row in rows
+        ]
+
+    def edges(self, verbs: Verbs) -> list[Edge]:
+        return self._select(verbs, self._live)
+
+    def leaving(self, name: str, verbs: Verbs) -> list[Edge]:
+        return self._select(verbs, f"subject = ? AND {self._live}", name)
+
+    def entering(self, name: str, verbs: Verbs) -> list[Edge]:
+        live = "merged_into IS NULL" if name in self._removed else self._live
+        return self._select(verbs, f"object = ? AND {live}", name)
+
+    def edges_in(self, path: str, verbs: Verbs) -> list[Edge]:
+        return self._select(verbs, f"file = ? AND {self._live}", path, scanned=True)
+
+    def files_under(self, root: str) -> list[str]:
+        files = f"SELECT name FROM entity WHERE {_SCANNED_FILE}"
+        if not root:
+            return self._state.column(f"{files} ORDER BY name")
+        below = f"{files} AND name > ?1 || '/' AND name < ?1 || '0'"
+        return self._state.column(f"{files} AND name = ?1 UNION ALL {below} ORDER BY name", root)
+
+    def symbols_in(self, name: str) -> list[str]:
+        return [symbol.name for symbol in self._state.symbols_in(name)]

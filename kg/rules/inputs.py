@@ -1,0 +1,75 @@
+"""What a rule is judged against: the whole stored model, or a tree before and after an edit."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
+
+from kg.code_graph.edges import Edge, Verbs
+from kg.code_graph.graph import CodeGraph
+from kg.code_graph.stored import StoredEdges
+from kg.code_graph.traversal import reach
+from kg.rules.patterns import Test
+from kg.rules.rule import Rule
+from kg.rules.violations import Violation
+from kg.store.workspace import Workspace
+
+
+class Model:
+    """The whole store, for `check` and for contradictions. `StoredEdges` explains the options."""
+
+    def __init__(self, workspace: Workspace, *, scanned_only: bool, after: int = 0) -> None:
+        self.workspace = workspace
+        self.scanned_only = scanned_only
+        self.graph = CodeGraph(StoredEdges(workspace.store, scanned_only=scanned_only, after=after))
+
+    def names(self, kind: str) -> list[str]:
+        """The entities of a kind that are there now."""
+        real = "AND NOT stub" if self.scanned_only else ""
+        query = f"SELECT name FROM entity WHERE kind = ? AND NOT gone AND merged_into IS NULL {real}"
+        return self.workspace.store.column(query, kind)
+
+    def files(self) -> list[tuple[str, str, str]]:
+        """The path, reader and hash of each scanned file."""
+        return self.workspace.store.rows(
+            "SELECT name, form, hash FROM entity WHERE kind = 'file' AND NOT gone AND form != '' "
+            "ORDER BY name"
+        )
+
+
+class Tree(Protocol):
+    """The working tree as it is, or as an edit would leave it."""
+
+    @property
+    def graph(self) -> CodeGraph: ...
+
+    def content(self, path: str) -> bytes | None: ...
+
+
+Judgement = Callable[[Tree], Iterable[Violation]]
+
+
+class Edit(Protocol):
+    """A proposed change, from which a kind of rule works out what it must judge."""
+
+    @property
+    def paths(self) -> Sequence[str]: ...
+
+    @property
+    def after(self) -> Tree: ...
+
+    def added(self, predicates: Verbs, within: Test) -> list[Edge]:
+        """The edges that files within a scope would have after the edit, and do not have now."""
+
+
+def edges_ahead(
+    rule: Rule, graph: CodeGraph, first: Sequence[Edge], verbs: Verbs, passable: Test
+) -> list[Edge]:
+    """`first`, and every counted edge that can be reached from them through passable entities."""
+    edges = dict.fromkeys(first)
+
+    def onward(name: str) -> list[str]:
+        leaving = rule.counted(graph.leaving(name, verbs)) if passable(name) else []
+        edges.update(dict.fromkeys(leaving))
+        return [edge.object for edge in leaving]
+
+    reach((edge.object for edge in first), onward)
+    return list(edges)
