@@ -129,7 +129,7 @@ def digest(workspace: Workspace, options: Namespace) -> Reply:
 )
 def precall(workspace: Workspace, options: Namespace) -> Reply:
     """Ask the gate about an edit before making it. Exit 1 if it is denied or needs a person."""
-    from kg.agent.places import name_in
+    from kg.agent.roots import name_in
     from kg.answers.brief import brief
     from kg.answers.gate import DEFER, DENY, check_edit
 

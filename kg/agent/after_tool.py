@@ -6,6 +6,7 @@ from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
 from kg.agent.trail import follow
+from kg.answers.brief import brief, gist_and_doubt
 from kg.model.errors import StoreError
 from kg.store.database import LIST, listed
 from kg.store.spool import Spool
@@ -51,8 +52,6 @@ def briefs(
     """Each file's brief, once in a conversation until it changes."""
     if not (read or written):
         return []
-    from kg.answers.brief import brief, gist_and_doubt
-
     told = []
     for path in list(dict.fromkeys([*read, *written]))[:_MOST_BRIEFS]:
         if not (text := brief(workspace, path)):

@@ -1,10 +1,15 @@
 """Before an edit: put it to the gate, and say its decision in the way that the host understands."""
 
+from kg.agent import inbox
+from kg.agent.after_tool import briefs
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
-from kg.agent.places import is_same_repository, name_in
+from kg.agent.harvest import harvest
 from kg.agent.proposals import proposed_contents
+from kg.agent.roots import is_same_repository, name_in
+from kg.answers.gate import DEFER, DENY, PROCEED, WARN, check_edit
 from kg.model.errors import KgError
+from kg.store.faults import fault_of, log_fault
 from kg.store.locks import Busy
 from kg.store.workspace import Workspace
 
@@ -15,14 +20,10 @@ _CANNOT_ASK = "This host cannot ask them, so kg denies the edit. Tell the user w
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
     if event.tool.read and host.informs_before_tool:  # where someone has set the hook before every tool
-        from kg.agent.after_tool import briefs
-
         opened = [name_in(workspace.root, event.cwd, path) for path in event.tool.read]
         return Answer("\n\n".join(briefs(workspace, event, conversation, list(filter(None, opened)))))
     if not (contents := proposed_contents(workspace.root, event.cwd, event.tool)):
         return Answer()
-    from kg.answers.gate import DEFER, DENY, PROCEED, WARN, check_edit
-
     if is_same_repository(workspace.root, event.cwd):  # markers speak of the repository where they were said
         _take_in_markers(workspace, event, conversation)
     try:
@@ -47,16 +48,10 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
 
 def _take_in_markers(workspace: Workspace, event: Event, conversation: Conversation) -> None:
     """A rule that the user has just stated or lifted holds for this edit. A failure here spares the gate."""
-    from kg.agent import inbox
-
     try:
         workspace.create_store()
         inbox.collect(conversation, event)
-        if any(letter.is_urgent for letter in inbox.waiting(conversation)):
-            from kg.agent.harvest import harvest
-
+        if any(queued.is_urgent for queued in inbox.waiting(conversation)):
             harvest(workspace, conversation, mid_turn=True, wait=_HARVEST_WAIT)
     except (KgError, OSError) as error:
-        from kg.store.faults import fault_of, log_fault
-
         log_fault(workspace.folder, fault_of(f"{workspace.actor.name} {event.name}", error))

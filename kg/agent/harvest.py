@@ -8,9 +8,9 @@ import os
 
 from kg.agent import inbox, markers
 from kg.agent.conversation import TO_AGENT, TO_PERSON, Conversation
-from kg.agent.inbox import Letter
+from kg.agent.inbox import Queued
 from kg.agent.markers import Marker
-from kg.agent.places import is_same_repository
+from kg.agent.roots import is_same_repository
 from kg.agent.transcript import AGENT, OTHER, PERSON, PROMPT
 from kg.checkout.git import STORE_FOLDER, find_root
 from kg.claims import facts, notes
@@ -35,28 +35,28 @@ _NOT_THE_USERS = {
 def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool, wait: float) -> None:
     """In mid-turn only the prompts' markers are taken, and one that fails gets another try at the end."""
     with locked(workspace.folder, "harvest", wait):
-        letters = [letter for letter in inbox.waiting(conversation) if not mid_turn or letter.is_urgent]
+        queue = [queued for queued in inbox.waiting(conversation) if not mid_turn or queued.is_urgent]
         if mid_turn and _is_scanning(workspace):  # a fact's marker would wait for that scan
-            letters = [letter for letter in letters if _is_about_a_rule(letter.marker)]
+            queue = [queued for queued in queue if _is_about_a_rule(queued.marker)]
         path = os.path.join(workspace.folder, _DONE_FILE)
-        done = _done_in(workspace.folder) | _done_elsewhere(workspace, letters)
-        refusals: dict[Letter, str] = {}
-        taken: list[Letter] = []
+        done = _done_in(workspace.folder) | _done_elsewhere(workspace, queue)
+        refusals: dict[Queued, str] = {}
+        taken: list[Queued] = []
         try:
-            for letter in (letter for letter in letters if letter.key not in done):
+            for queued in (queued for queued in queue if queued.key not in done):
                 try:
-                    _take_in(workspace, letter)
-                    taken.append(letter)
+                    _take_in(workspace, queued)
+                    taken.append(queued)
                 except StoreError:
                     raise
                 except Exception as error:  # or one marker would hold up all that follow it, for ever
                     known = error if isinstance(error, Refused) else KgError.unexpected(error)
-                    refusals[letter] = known.detail
-                if not (mid_turn and letter in refusals):
-                    append_to_side_file(path, letter.key)
-                    done.add(letter.key)
+                    refusals[queued] = known.detail
+                if not (mid_turn and queued in refusals):
+                    append_to_side_file(path, queued.key)
+                    done.add(queued.key)
         finally:
-            dropped = inbox.settle(conversation, done, tried={letter.key for letter in refusals})
+            dropped = inbox.settle(conversation, done, tried={queued.key for queued in refusals})
             _report(conversation, taken, {} if mid_turn else refusals, dropped)
 
 
@@ -64,9 +64,9 @@ def _done_in(store_folder: str) -> set[str]:
     return set(read_side_file(os.path.join(store_folder, _DONE_FILE)).decode("ascii", "replace").split())
 
 
-def _done_elsewhere(workspace: Workspace, letters: list[Letter]) -> set[str]:
+def _done_elsewhere(workspace: Workspace, queue: list[Queued]) -> set[str]:
     """What was said and taken in another repository does not follow the agent into this one."""
-    folders = (folder for folder in {letter.folder for letter in letters} if os.path.isdir(folder))
+    folders = (folder for folder in {queued.folder for queued in queue} if os.path.isdir(folder))
     others = {find_root(folder) for folder in folders if not is_same_repository(workspace.root, folder)}
     return {key for root in others for key in _done_in(os.path.join(root, STORE_FOLDER))}
 
@@ -83,14 +83,14 @@ def _is_about_a_rule(marker: Marker) -> bool:
     return marker.tag == "CONSTRAINT" or (marker.is_oracle and bool(markers.rule_name_of(marker)))
 
 
-def _take_in(workspace: Workspace, letter: Letter) -> None:
-    if letter.author == OTHER or (letter.marker.is_oracle and letter.author != PERSON):
-        raise Refused("untrusted_channel", _NOT_THE_USERS[letter.author])
-    letter.marker.check()
+def _take_in(workspace: Workspace, queued: Queued) -> None:
+    if queued.author == OTHER or (queued.marker.is_oracle and queued.author != PERSON):
+        raise Refused("untrusted_channel", _NOT_THE_USERS[queued.author])
+    queued.marker.check()
     own = workspace.actor
-    workspace.actor = Actor("user") if letter.author == PERSON else Actor("agent", own.name)
+    workspace.actor = Actor("user") if queued.author == PERSON else Actor("agent", own.name)
     try:
-        _apply(workspace, letter.marker)
+        _apply(workspace, queued.marker)
     finally:
         workspace.actor = own
 
@@ -118,12 +118,12 @@ def _apply(workspace: Workspace, marker: Marker) -> None:
 
 
 def _report(
-    conversation: Conversation, taken: list[Letter], refusals: dict[Letter, str], dropped: int
+    conversation: Conversation, taken: list[Queued], refusals: dict[Queued, str], dropped: int
 ) -> None:
     lines = []
-    if own := [letter for letter in taken if letter.author != AGENT]:
+    if own := [queued for queued in taken if queued.author != AGENT]:
         lines.append(f"kg took in {counted(len(own), 'marker')} from your message.")
-    if any(letter.author == PROMPT and letter.tag == "CONSTRAINT" for letter in taken):
+    if any(queued.author == PROMPT and queued.tag == "CONSTRAINT" for queued in taken):
         lines.append(
             "This host does not show who wrote a prompt, so the rule only warns. In kg.toml it denies."
         )
@@ -132,13 +132,13 @@ def _report(
         lines.append(f"kg left out {counted(dropped, 'marker')} past the limit for one turn.")
     if lines:
         conversation.hold(TO_PERSON, "\n".join(lines))
-    if agents := _skipped({letter: why for letter, why in refusals.items() if letter.author == AGENT}):
+    if agents := _skipped({queued: why for queued, why in refusals.items() if queued.author == AGENT}):
         conversation.hold(TO_AGENT, "\n".join(agents))
 
 
-def _skipped(refusals: dict[Letter, str]) -> list[str]:
+def _skipped(refusals: dict[Queued, str]) -> list[str]:
     lines = [
-        f"kg skipped {quoted(str(letter.marker), 120)}. {one_line(reason[:400])}"
-        for letter, reason in list(refusals.items())[:_MOST_REPORTED]
+        f"kg skipped {quoted(str(queued.marker), 120)}. {one_line(reason[:400])}"
+        for queued, reason in list(refusals.items())[:_MOST_REPORTED]
     ]
     return lines + describe.omitted(len(refusals) - _MOST_REPORTED)

@@ -11,12 +11,15 @@ from itertools import pairwise
 from kg.agent import hosts
 from kg.agent.conversation import Conversation
 from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Event, Host
-from kg.agent.places import root_for
+from kg.agent.launcher import HOOK_WORDS
+from kg.agent.roots import root_for
 from kg.checkout.git import STORE_FOLDER, find_root
 from kg.model import limits
 from kg.model.actors import Actor
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.store.faults import fault_of, log_fault
+from kg.store.side_files import read_side_file
 from kg.store.workspace import Workspace
 
 # Each module has a `handle`, and only the one in use is imported.
@@ -99,8 +102,6 @@ class _Call:
             return host.reply(event, handler.handle(workspace, host, event, conversation))
 
     def report(self, error: BaseException) -> None:
-        from kg.store.faults import fault_of, log_fault
-
         fault = fault_of(self._name, error)
         with suppress(Exception):
             folder = self._folder or os.path.join(find_root(os.getcwd()), STORE_FOLDER)
@@ -116,9 +117,6 @@ class _Call:
 
 def _has_own_hooks(host: Host, root: str) -> bool:
     """Cursor runs Claude Code's hooks as well as its own, and one answer is enough."""
-    from kg.agent.launcher import HOOK_WORDS
-    from kg.store.side_files import read_side_file
-
     files = (
         os.path.join(top, host.setup.home, host.setup.hooks_file) for top in (root, os.path.expanduser("~"))
     )

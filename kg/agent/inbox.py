@@ -12,10 +12,13 @@ from kg.agent.transcript import AGENT, PERSON, PROMPT, Passage, Position
 from kg.model import limits, names
 
 _PART = "inbox"
+_QUEUE = "letters"  # the key under which stores keep the queue
 _MOST_REPLIES = 20
 
 
-class Letter(NamedTuple):
+class Queued(NamedTuple):
+    """A marker that waits to be taken in, and who wrote it."""
+
     key: str
     author: str
     tag: str
@@ -33,8 +36,8 @@ class Letter(NamedTuple):
         return self.author in (PERSON, PROMPT) and not self.tried
 
 
-def waiting(conversation: Conversation) -> list[Letter]:
-    return [Letter(*row) for row in conversation.recall(_PART).get("letters", ())]
+def waiting(conversation: Conversation) -> list[Queued]:
+    return [Queued(*row) for row in conversation.recall(_PART).get(_QUEUE, ())]
 
 
 def collect(conversation: Conversation, event: Event) -> None:
@@ -52,15 +55,15 @@ def collect(conversation: Conversation, event: Event) -> None:
         if SIGN in event.reply:
             said.append(Passage(AGENT, event.reply))
         fresh = [passage for passage in (*written, *said) if not _is_echo(passage, inbox)]
-        letters = [*inbox.get("letters", ()), *_letters(fresh)]
-        inbox["letters"] = _within_limit([Letter(*row) for row in letters], inbox)
+        queue = [*inbox.get(_QUEUE, ()), *_queued_in(fresh)]
+        inbox[_QUEUE] = _within_limit([Queued(*row) for row in queue], inbox)
 
 
 def settle(conversation: Conversation, done: Container[str], tried: Container[str]) -> int:
-    """Let go of the letters that are done, and return how many the limit has turned away since last time."""
+    """Let go of the markers that are done, and return how many the limit has turned away since last time."""
     with conversation.revise(_PART) as inbox:
-        letters = [Letter(*row) for row in inbox.get("letters", ()) if row[0] not in done]
-        inbox["letters"] = [letter._replace(tried=letter.tried or letter.key in tried) for letter in letters]
+        queue = [Queued(*row) for row in inbox.get(_QUEUE, ()) if row[0] not in done]
+        inbox[_QUEUE] = [queued._replace(tried=queued.tried or queued.key in tried) for queued in queue]
         return int(inbox.pop("dropped", 0))
 
 
@@ -76,18 +79,18 @@ def _is_echo(passage: Passage, inbox: dict[str, list[str]]) -> bool:
     return False
 
 
-def _letters(passages: Iterable[Passage]) -> Iterable[Letter]:
+def _queued_in(passages: Iterable[Passage]) -> Iterable[Queued]:
     for author, text, id_, folder in passages:
         message = names.digest(id_ or os.urandom(8).hex(), text)
         for number, (tag, body) in enumerate(markers_in(text)):
             key = names.digest(message, str(number))
-            yield Letter(key, author, tag, body[: limits.NOTE_CHARS + 1], folder=folder)
+            yield Queued(key, author, tag, body[: limits.NOTE_CHARS + 1], folder=folder)
 
 
-def _within_limit(letters: list[Letter], inbox: dict[str, int]) -> list[Letter]:
+def _within_limit(queue: list[Queued], inbox: dict[str, int]) -> list[Queued]:
     """A flood from elsewhere never pushes out what a person wrote."""
-    if (excess := len(letters) - limits.MARKERS_PER_TURN) <= 0:
-        return letters
+    if (excess := len(queue) - limits.MARKERS_PER_TURN) <= 0:
+        return queue
     inbox["dropped"] = inbox.get("dropped", 0) + excess
-    kept = set(sorted(letters, key=lambda letter: letter.author != PERSON)[:-excess])
-    return [letter for letter in letters if letter in kept]
+    kept = set(sorted(queue, key=lambda queued: queued.author != PERSON)[:-excess])
+    return [queued for queued in queue if queued in kept]

@@ -23,7 +23,7 @@ from kg.store.workspace import Workspace
 _SKILL_SIGN = "<!-- Written by `kg install`, which replaces it. -->\n"
 
 
-class Places(NamedTuple):
+class HostFiles(NamedTuple):
     hooks: str
     mcp: str
     skill: str
@@ -59,7 +59,7 @@ def set_up(
     """Asked to seed where kg is installed already, it only builds."""
     root = None if everywhere else workspace.root
     scopes = {root, None}
-    present = [any(is_installed(host, scope) for scope in scopes) for host in named or _all_hosts()]
+    present = [any(is_installed(host, scope) for scope in scopes) for host in named or hosts.HOSTS.values()]
     only_builds = seed and (all(present) if named else any(present))
     chosen = [] if only_builds else named or hosts_in_use(root)
     if root and chosen:
@@ -72,11 +72,7 @@ def set_up(
     return Installation(touched, rules, report, self_check() if chosen else [], afterwards)
 
 
-def _all_hosts() -> list[Host]:
-    return [hosts.host_named(name) for name in hosts.NAMES]
-
-
-def places_of(host: Host, root: str | None) -> Places:
+def files_of(host: Host, root: str | None) -> HostFiles:
     """For a project, or with no root for the user."""
     setup = host.setup
     moved = os.environ.get(setup.home_variable, "") if root is None else ""
@@ -86,46 +82,48 @@ def places_of(host: Host, root: str | None) -> Places:
     if root is None and setup.users_mcp_file:
         mcp = os.path.join(home if moved else top, setup.users_mcp_file)
     skill = os.path.join(home, "skills", "kg", "SKILL.md")
-    return Places(os.path.join(home, setup.hooks_file), mcp, skill, home if moved else top, root or "")
+    return HostFiles(os.path.join(home, setup.hooks_file), mcp, skill, home if moved else top, root or "")
 
 
 def hosts_in_use(root: str | None) -> list[Host]:
     """Claude Code, and each other host that has a folder here."""
     return [
         host
-        for host in _all_hosts()
-        if host.name == hosts.DEFAULT or os.path.isdir(os.path.dirname(places_of(host, root).hooks))
+        for host in hosts.HOSTS.values()
+        if host.name == hosts.DEFAULT or os.path.isdir(os.path.dirname(files_of(host, root).hooks))
     ]
 
 
 def is_installed(host: Host, root: str | None) -> bool:
     found: list[bool] = []
     with suppress(Refused):
-        settings.revised(places_of(host, root).hooks, [lambda old: found.append(settings.has_hooks(old))])
+        settings.revised(files_of(host, root).hooks, [lambda old: found.append(settings.has_hooks(old))])
     return any(found)
 
 
 def install(host: Host, root: str | None) -> list[Touched]:
-    places = places_of(host, root)
-    revisions = (partial(settings.add_hooks, host), partial(settings.add_server, _servers_key(places)))
-    return [*_revise_settings(host, places, revisions), _put_skill(host, places, _skill())]
+    files = files_of(host, root)
+    revisions = (partial(settings.add_hooks, host), partial(settings.add_server, _servers_key(files)))
+    return [*_revise_settings(host, files, revisions), _put_skill(host, files, _skill())]
 
 
 def uninstall(host: Host, root: str | None) -> list[Touched]:
-    places = places_of(host, root)
-    revisions = (settings.remove_hooks, partial(settings.remove_server, _servers_key(places)))
-    return [*_revise_settings(host, places, revisions), _put_skill(host, places, b"")]
+    files = files_of(host, root)
+    revisions = (settings.remove_hooks, partial(settings.remove_server, _servers_key(files)))
+    return [*_revise_settings(host, files, revisions), _put_skill(host, files, b"")]
 
 
-def _servers_key(places: Places) -> str:
-    return "mcp_servers" if places.mcp.endswith(".toml") else "mcpServers"
+def _servers_key(files: HostFiles) -> str:
+    return "mcp_servers" if files.mcp.endswith(".toml") else "mcpServers"
 
 
-def _revise_settings(host: Host, places: Places, revisions: Sequence[settings.Revision]) -> Iterator[Touched]:
-    for path, holds, revision in zip(places[:2], ("hooks", "MCP server"), revisions, strict=True):
+def _revise_settings(
+    host: Host, files: HostFiles, revisions: Sequence[settings.Revision]
+) -> Iterator[Touched]:
+    for path, holds, revision in zip(files[:2], ("hooks", "MCP server"), revisions, strict=True):
         try:
-            _check_place(places, path)
-            yield Touched(host.name, path, holds, _put(places, path, settings.revised(path, [revision])))
+            _check_inside(files, path)
+            yield Touched(host.name, path, holds, _put(files, path, settings.revised(path, [revision])))
         except Refused as error:
             yield Touched(host.name, path, holds, "skipped", getattr(error, "reason", error.detail))
 
@@ -135,24 +133,24 @@ def _skill() -> bytes:
     return f"{source.replace('{kg}', shlex.join(launcher.python_module('kg')))}\n{_SKILL_SIGN}".encode()
 
 
-def _put_skill(host: Host, places: Places, content: bytes) -> Touched:
-    path = places.skill
+def _put_skill(host: Host, files: HostFiles, content: bytes) -> Touched:
+    path = files.skill
     try:
-        _check_place(places, path)
+        _check_inside(files, path)
         old = text.read_bytes(path, limits.SOURCE_BYTES) if os.path.exists(path) else b""
         if old and _SKILL_SIGN.strip().encode() not in old:
             return Touched(host.name, path, "skill", "unchanged", "it is not the one that kg wrote")
-        return Touched(host.name, path, "skill", _put(places, path, None if old == content else content))
+        return Touched(host.name, path, "skill", _put(files, path, None if old == content else content))
     except Refused as error:
         return Touched(host.name, path, "skill", "skipped", getattr(error, "reason", error.detail))
 
 
-def _check_place(places: Places, path: str) -> None:
-    if places.within and relative_to(places.within, os.path.realpath(path)) is None:
+def _check_inside(files: HostFiles, path: str) -> None:
+    if files.within and relative_to(files.within, os.path.realpath(path)) is None:
         raise text.Unreadable("a link leads it out of the repository")
 
 
-def _put(places: Places, path: str, content: bytes | None) -> str:
+def _put(files: HostFiles, path: str, content: bytes | None) -> str:
     """None leaves the file as it is, and empty content removes it."""
     if content is None:
         return "unchanged"
@@ -166,6 +164,6 @@ def _put(places: Places, path: str, content: bytes | None) -> str:
     except OSError as error:
         raise text.Unreadable(f"cannot be written ({error.strerror})") from None
     with suppress(OSError):
-        while (path := os.path.dirname(path)).startswith(places.top + os.sep):
+        while (path := os.path.dirname(path)).startswith(files.top + os.sep):
             os.rmdir(path)
     return "removed"

@@ -1,6 +1,7 @@
 """How a host starts kg: by this Python's full path, with nothing taken from PATH or the current folder."""
 
 import os
+import shlex
 import sys
 
 HOOK_WORDS = "-m kg hook"
@@ -12,8 +13,6 @@ def python_module(module: str) -> list[str]:
 
 
 def hook_command(host: str) -> str:
-    import shlex
-
     words = [*python_module("kg"), "hook", "--host", host]
     if os.name == "nt":  # forward slashes suit cmd, PowerShell and Git's bash alike
         python = words[0].replace("\\", "/")

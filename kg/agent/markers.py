@@ -9,7 +9,7 @@ from kg.model import limits, names
 from kg.model.errors import Refused
 
 SIGN = "WM-"
-_FORMS = {
+_USAGE = {
     "OBSERVE": "SUBJECT VERB OBJECT [@ FILE:LINE]",
     "MAPS": "NAME -> REFERENT",
     "CONSTRAINT": "NAME | KIND | VERB | JSON | MESSAGE [| SEVERITY]",
@@ -17,8 +17,7 @@ _FORMS = {
     "VALIDATED": "SUBJECT VERB OBJECT by KIND:REF, or rule NAME",
     "REFUTES": "SUBJECT VERB OBJECT by KIND:REF, or rule NAME",
 }
-# Patterns stay text until they are used, since every edit loads this module and few bring a marker.
-_MARKER = rf"{SIGN}({'|'.join(_FORMS)}):(.*)"
+_MARKER = rf"{SIGN}({'|'.join(_USAGE)}):(.*)"
 _FENCE = r"([ \t>]*(?:[-*+] +|\d{1,9}[.)] +)?)(`{3,}|~{3,})(.*)"
 _QUOTES = {'"""': '"""', '"': '"', "“": "”", "<blockquote>": "</blockquote>"}
 _WORD = r'"([^"]+)"(?!\S)|`([^`]+)`(?!\S)|(\S+)'
@@ -43,7 +42,7 @@ class Marker(NamedTuple):
             raise Refused("bad_text", "It holds a NUL or bytes that are not UTF-8.")
 
     def malformed(self) -> Refused:
-        return Refused("bad_marker", f"Write it as {SIGN}{self.tag}: {_FORMS[self.tag]}.")
+        return Refused("bad_marker", f"Write it as {SIGN}{self.tag}: {_USAGE[self.tag]}.")
 
 
 class Constraint(NamedTuple):
@@ -75,10 +74,10 @@ def _fence_opened_by(line: str) -> Callable[[str], bool] | None:
     margin, fence = opening[1].expandtabs(4), opening[2]
 
     def closes(later: str) -> bool:
-        mark = later.lstrip(" \t>")
-        before = later[: len(later) - len(mark)].expandtabs(4)
+        bare = later.lstrip(" \t>")
+        before = later[: len(later) - len(bare)].expandtabs(4)
         is_level = before.count(">") == margin.count(">") and len(before) <= len(margin) + 3
-        return is_level and mark.startswith(fence) and not mark.rstrip().strip(fence[0])
+        return is_level and bare.startswith(fence) and not bare.rstrip().strip(fence[0])
 
     return closes
 

@@ -1,21 +1,21 @@
 """What a tool call shows, from its input and its exit status alone. Its output is never read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from kg.agent.events import ToolCall
-from kg.agent.places import name_in
+from kg.agent.programs import leaves_tree_alone, uses_of
+from kg.agent.roots import name_in
+from kg.agent.shell import Command, commands_of
+from kg.agent.shell_patches import patches_of
 from kg.model import changes, limits, names
 from kg.model.claims import Triple
 from kg.model.events import Change, Payload
 from kg.model.names import Ref
+from kg.model.redaction import is_url, without_secrets
+from kg.oracles.runners import recognise, unwrapped
+from kg.oracles.whole_run import changes_for
 from kg.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from kg.agent.shell import Command
 
 _MOST_COMMANDS = 50
 _MOST_FILES = 200
@@ -53,11 +53,8 @@ class Observation:
         return files
 
     def add_urls(self, urls: Sequence[str]) -> None:
-        if urls:
-            from kg.model.redaction import is_url, without_secrets
-
-            plain = (without_secrets(url) for url in urls[:_MOST_FILES] if is_url(url))
-            self.urls += [url for url in plain if len(url) <= limits.NAME_CHARS and names.is_storable(url)]
+        plain = (without_secrets(url) for url in urls[:_MOST_FILES] if is_url(url))
+        self.urls += [url for url in plain if len(url) <= limits.NAME_CHARS and names.is_storable(url)]
 
 
 def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = False) -> Observation:
@@ -69,13 +66,8 @@ def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = Fal
     seen.written += seen.add_files(cwd, [edit.path for edit in tool.edits])
     seen.add_files(cwd, tool.named)
     seen.add_urls(tool.urls)
-    if tool.patch or "patch" in tool.command:
-        from kg.agent.shell_patches import patches_of
-
-        seen.written += seen.add_files(cwd, [file.moved_to or file.path for file in patches_of(cwd, tool)])
+    seen.written += seen.add_files(cwd, [file.moved_to or file.path for file in patches_of(cwd, tool)])
     if tool.command:
-        from kg.agent.shell import commands_of
-
         commands = commands_of(tool.command, os.path.join(cwd, tool.folder), tool.exit_code, moved=moved)
         for index, command in enumerate(commands[:_MOST_COMMANDS]):
             _observe_command(workspace, seen, command, commands[index + 1 :])
@@ -97,9 +89,6 @@ def observe_told(workspace: Workspace, line: str, exit_code: int | None) -> Payl
 
 
 def _observe_command(workspace: Workspace, seen: Observation, command: Command, later: list[Command]) -> None:
-    from kg.agent.programs import uses_of
-    from kg.oracles.runners import recognise, unwrapped
-
     folder, argv = command.folder, unwrapped(command.argv) or command.argv
     uses = uses_of(argv)
     seen.written += seen.add_files(folder, [*uses.writes, *command.outputs])
@@ -115,8 +104,6 @@ def _observe_command(workspace: Workspace, seen: Observation, command: Command, 
     for verb, files in (("executes", [] if is_runner else executed), ("reads", read)):
         seen.edges += [Triple(names.referent(uses.program), verb, names.file(name)) for name in files]
     if is_runner:
-        from kg.oracles.whole_run import changes_for
-
         # Proof is pinned to the tree as it is now, which must be the tree that ran.
         is_same_tree = all(_leaves_tree_alone(workspace, following) for following in later)
         seen.runs += changes_for(
@@ -125,9 +112,6 @@ def _observe_command(workspace: Workspace, seen: Observation, command: Command, 
 
 
 def _leaves_tree_alone(workspace: Workspace, command: Command) -> bool:
-    from kg.agent.programs import leaves_tree_alone, uses_of
-    from kg.oracles.runners import recognise
-
     written = [*command.outputs, *uses_of(command.argv).writes]
     if any(not names.is_storable(path) or name_in(workspace.root, command.folder, path) for path in written):
         return False

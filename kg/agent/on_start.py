@@ -1,6 +1,6 @@
 """At the start of a conversation, and after compaction: refresh the model, and hand over the digest."""
 
-from kg.agent import rule_files
+from kg.agent import inbox, rule_files
 from kg.agent.conversation import WATCH, Conversation, forget_old_conversations
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import OWED, upkeep_apart
@@ -23,8 +23,6 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
             watch.pop("since", None)
     forget_old_conversations(workspace.folder)
     if event.transcript:
-        from kg.agent import inbox
-
         inbox.collect(conversation, event)  # an interrupted turn has no stop
     if not upkeep_apart(workspace, conversation, PATIENCE_SECONDS):
         with conversation.revise(WATCH) as watch:

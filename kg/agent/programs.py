@@ -8,21 +8,7 @@ from typing import NamedTuple
 _INTERPRETERS = (
     "python node deno bun tsx ts-node ruby php perl lua bash sh zsh source elixir Rscript java swift"
 )
-_INLINE_CODE = (
-    "-c",
-    "-e",
-    "-E",
-    "-p",
-    "-r",
-    "-m",
-    "-n",
-    "-l",
-    "--eval",
-    "--print",
-    "--check",
-    "-h",
-    "--version",
-)
+_INLINE_CODE = "-c -e -E -p -r -m -n -l --eval --print --check -h --version"
 # Programs that show a file's text, as opposed to a few lines or a count.
 _VIEWERS = "cat head tail less more bat nl sed"
 _READERS = f"{_VIEWERS} wc cut sort uniq diff cmp xxd od sha256sum md5sum grep egrep fgrep rg ag awk jq yq"
@@ -49,7 +35,7 @@ def uses_of(argv: Sequence[str]) -> Uses:
         urls = [word for word in operands if re.match("https?://", word, re.IGNORECASE)]
         return Uses(program, fetches=[] if any(map(_SENDING.match, words)) else urls)
     if program in _READERS.split():
-        files = operands[program in _SCRIPT_FIRST.split() :]
+        files = operands[1:] if program in _SCRIPT_FIRST.split() else operands
         if program in ("sed", "yq") and any(re.match("-[a-zA-Z]*i|--in-?place", word) for word in words):
             return Uses(program, writes=files)
         return Uses(program, reads=files, shows=program in _VIEWERS.split())
@@ -66,7 +52,7 @@ def uses_of(argv: Sequence[str]) -> Uses:
 
 def _script_in(words: Sequence[str]) -> list[str]:
     for word in words:
-        if word in _INLINE_CODE or word == "-":
+        if word in _INLINE_CODE.split() or word == "-":
             break
         if not word.startswith("-") and word != "run":
             return [word]

@@ -3,7 +3,7 @@
 import os
 
 from kg.agent.events import Edit, ToolCall
-from kg.agent.places import name_in
+from kg.agent.roots import name_in
 from kg.agent.shell_patches import patches_of
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
 from kg.checkout.patches import FilePatch, patched, replaced

@@ -59,7 +59,8 @@ def differences(before: Snapshot, now: Snapshot) -> list[str]:
         "added": [name for name in new if name not in old],
     }
     said = [f"{verb} {_listed(found)}" for verb, found in groups.items() if found]
-    said += ["changed [scan]"] * (before["scan"] != now["scan"])
+    if before["scan"] != now["scan"]:
+        said.append("changed [scan]")
     lines = [f"kg: the rules in {CONFIG_FILE} are not as they were: {'; '.join(said)}."] if said else []
     if before["baseline"] != now["baseline"]:
         lines.append(f"kg: {BASELINE_FILE} has changed. `kg check` lets pass the violations that it lists.")

@@ -93,7 +93,7 @@ class _Trial:
             shell=True,
             input=json.dumps(payload),
             cwd=self._root,
-            env=inherited | {"KG_DB": self._store},
+            env=inherited | {"KG_DB": self._store, "KG_RESIDENT": "0"},
             capture_output=True,
             text=True,
             timeout=_SECONDS,

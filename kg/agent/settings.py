@@ -8,8 +8,9 @@ from typing import Any
 
 from kg.agent import launcher
 from kg.agent.events import Host
+from kg.agent.json_edits import with_values
 from kg.checkout import text
-from kg.checkout.formats import load_json
+from kg.checkout.formats import load_json, load_toml
 from kg.checkout.text import Unreadable
 from kg.model import limits
 
@@ -42,8 +43,6 @@ def _revised_json(source: str, revisions: list[Revision]) -> str | None:
     if json.dumps(settings) == before:
         return None
     if _has_comments(source):
-        from kg.agent.json_edits import with_values
-
         if load_json(new := with_values(source, settings)) != settings:
             raise Unreadable("it cannot be changed without losing its comments")
         return new
@@ -63,8 +62,6 @@ def _has_comments(source: str) -> bool:
 
 def _revised_toml(source: str, revisions: list[Revision]) -> str | None:
     import tomlkit
-
-    from kg.checkout.formats import load_toml
 
     before = load_toml(source)
     document = tomlkit.parse(source)

@@ -6,6 +6,7 @@ A host tells one status, the whole line's. It is a command's own only if nothing
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import filter as matching
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -268,8 +269,6 @@ class _Walk:
         if value != typed or not re.search(r"[*?{]", value):
             yield value
             return
-        from fnmatch import filter as matching
-
         parent, pattern = os.path.split(value)
         try:
             found = matching(os.listdir(os.path.join(self._folder, parent)), pattern)

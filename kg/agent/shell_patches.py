@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 
 from kg.agent.events import ToolCall
+from kg.agent.shell import commands_of
 from kg.checkout.patches import BEGIN, FilePatch, parse_patch
 from kg.checkout.text import Unreadable, read_text
 from kg.model import limits, names
+from kg.oracles.runners import unwrapped
 
 _APPLIERS = ("apply_patch", "applypatch")
 
@@ -24,9 +26,6 @@ def patches_of(cwd: str, tool: ToolCall) -> list[FilePatch]:
 
 def _patches_in(line: str, folder: str) -> Iterator[tuple[str, str]]:
     """Each with the folder in which it is applied. It is an argument, a here-document, piped or a file."""
-    from kg.agent.shell import commands_of
-    from kg.oracles.runners import unwrapped
-
     pending = ""  # the latest patch that the line spells out, which an earlier command may be passing on
     for command in commands_of(line, folder, None):
         pending = next((text for text in (*command.argv[1:], command.stdin) if BEGIN in text), pending)

@@ -46,7 +46,7 @@ class Passage(NamedTuple):
 class Position(NamedTuple):
     offset: int = 0
     tail: str = ""  # a hash of what comes just before, to notice a rewritten file
-    marks_authors: bool = False
+    names_authors: bool = False
 
 
 def passages_of(text: str, author: str, id_: str = "", *, is_vouched: bool = False) -> list[Passage]:
@@ -76,25 +76,25 @@ def read_from(path: str, position: Position) -> tuple[list[Passage], Position]:
         return [], position
     with open(path, "rb") as stream:
         offset = position.offset if _tail(stream, position.offset) == position.tail else 0
-        marks_authors, wanted = position.marks_authors, []
+        names_authors, wanted = position.names_authors, []
         stream.seek(offset)
         while line := _next_line(stream):
             has_sign = SIGN.encode() in line
-            may_mark = not marks_authors and (b'"origin"' in line or b'"promptSource"' in line)
+            may_name_author = not names_authors and (b'"origin"' in line or b'"promptSource"' in line)
             is_whole = line.endswith(b"\n")
-            entry = _entry(line) if has_sign or may_mark or not is_whole else {}
+            entry = _entry(line) if has_sign or may_name_author or not is_whole else {}
             if not is_whole and not entry:
                 break
-            marks_authors = marks_authors or _is_marked(_as_prompt(entry) or {})
+            names_authors = names_authors or _names_author(_as_prompt(entry) or {})
             if has_sign:
                 wanted.append((f"{path}:{offset}", entry))
             offset = stream.tell()
         passages = [
             passage._replace(folder=entry["cwd"]) if isinstance(entry.get("cwd"), str) else passage
-            for place, entry in wanted
-            for passage in _passages(entry, place, marks_authors)
+            for line_id, entry in wanted
+            for passage in _passages(entry, line_id, names_authors)
         ]
-        return passages, Position(offset, _tail(stream, offset), marks_authors)
+        return passages, Position(offset, _tail(stream, offset), names_authors)
 
 
 def _tail(stream: BinaryIO, offset: int) -> str:
@@ -142,36 +142,36 @@ def _text(content: Any) -> str:
     return "\n".join(text for text in texts if isinstance(text, str))
 
 
-def _is_marked(prompt: dict[str, Any]) -> bool:
+def _names_author(prompt: dict[str, Any]) -> bool:
     return prompt.get("origin") is not None or prompt.get("promptSource") is not None
 
 
-def _is_persons(prompt: dict[str, Any], marks_authors: bool) -> bool:
+def _is_persons(prompt: dict[str, Any], names_authors: bool) -> bool:
     if any(prompt.get(flag) for flag in _OTHERS_FLAGS) or prompt.get("commandMode", "prompt") != "prompt":
         return False
-    if not _is_marked(prompt):
+    if not _names_author(prompt):
         is_scripted = str(prompt.get("entrypoint")).startswith("sdk")  # `claude -p`, which an agent can run
-        return not (marks_authors or is_scripted)
+        return not (names_authors or is_scripted)
     origin, source = prompt.get("origin"), prompt.get("promptSource")
     is_human = origin is None or (isinstance(origin, dict) and origin.get("kind") == "human")
     return is_human and source in (None, "typed", "queued")
 
 
-def _passages(entry: dict[str, Any], place: str, marks_authors: bool) -> Iterator[Passage]:
-    id_ = entry["uuid"] if isinstance(entry.get("uuid"), str) else place
+def _passages(entry: dict[str, Any], line_id: str, names_authors: bool) -> Iterator[Passage]:
+    id_ = entry["uuid"] if isinstance(entry.get("uuid"), str) else line_id
     if entry.get("type") == "assistant":
         yield Passage(AGENT, _text(_content(entry)), id_)
     elif prompt := _as_prompt(entry):
         is_output = any(block.get("type") == "tool_result" for block in _blocks(prompt["content"]))
         if not is_output and "toolUseResult" not in prompt:
-            author = PERSON if _is_persons(prompt, marks_authors) else OTHER
+            author = PERSON if _is_persons(prompt, names_authors) else OTHER
             own = []
             for block in _blocks(prompt["content"]):
                 if _is_one_insert(text := _text([block])):
                     yield from passages_of(text, OTHER, id_)
                 else:
                     own.append(text)
-            yield from passages_of("\n".join(own), author, id_, is_vouched=_is_marked(prompt))
+            yield from passages_of("\n".join(own), author, id_, is_vouched=_names_author(prompt))
 
 
 def _is_one_insert(block: str) -> bool:

@@ -1,15 +1,20 @@
 """Bringing the model up to date between turns, in this process or in one that outlives the hook."""
 
+import subprocess
+import warnings
 from contextlib import suppress
 
 from kg.agent import inbox
 from kg.agent.conversation import TO_AGENT, WATCH, Conversation
+from kg.agent.harvest import harvest
 from kg.answers.digest import digest, write_digest
+from kg.ledgers.commits.mining import mine
 from kg.model.actors import Actor
 from kg.model.interpreter import python_running
 from kg.rules.contradictions import Consolidation, consolidate
 from kg.scan.build import refresh
 from kg.store import journal
+from kg.store.faults import fault_of, log_fault
 from kg.store.locks import LONG_WAIT
 from kg.store.workspace import Workspace
 
@@ -18,27 +23,18 @@ OWED = "owed"  # the start could not wait, so the digest follows when the scan i
 
 def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Consolidation:
     """A person's rule came before this turn's edits, and the agent's markers speak of the code after them."""
-    if any(letter.is_urgent for letter in inbox.waiting(conversation)):
-        _harvest(workspace, conversation, mid_turn=True, wait=wait)
+    if any(queued.is_urgent for queued in inbox.waiting(conversation)):
+        harvest(workspace, conversation, mid_turn=True, wait=wait)
     refresh(workspace, wait)
     if inbox.waiting(conversation):
-        _harvest(workspace, conversation, mid_turn=False, wait=wait)
+        harvest(workspace, conversation, mid_turn=False, wait=wait)
     outcome = consolidate(workspace)
     write_digest(workspace)
     return outcome
 
 
-def _harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool, wait: float) -> None:
-    from kg.agent.harvest import harvest
-
-    harvest(workspace, conversation, mid_turn=mid_turn, wait=wait)
-
-
 def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) -> bool:
     """Start it in a process of its own, and say whether that ended within `wait` seconds."""
-    import subprocess
-    import warnings
-
     arguments = [workspace.root, workspace.folder, workspace.actor.name, conversation.key]
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to run on
         process = subprocess.Popen(
@@ -57,16 +53,7 @@ def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) 
     return has_ended
 
 
-def _mine(workspace: Workspace) -> None:
-    """Only in the process apart, where a long history cannot hold a hook up past its patience."""
-    from kg.ledgers.commits.mining import mine
-
-    mine(workspace)
-
-
 def main(root: str, folder: str, host: str, key: str) -> None:
-    from kg.store.faults import fault_of, log_fault
-
     conversation = Conversation(folder, key)
     try:
         with Workspace(root, Actor("hook", host), folder) as workspace:
@@ -76,7 +63,7 @@ def main(root: str, folder: str, host: str, key: str) -> None:
                 is_owed = watch.pop("digest", "") == OWED
             if is_owed:
                 conversation.hold(TO_AGENT, digest(workspace))
-            _mine(workspace)
+            mine(workspace)  # here, a long history cannot hold a hook up
     except Exception as error:
         fault = fault_of(f"{host} upkeep", error)
         log_fault(folder, fault)

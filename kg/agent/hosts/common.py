@@ -59,7 +59,7 @@ def any_tool(given: Json) -> ToolCall:
 
 
 def nested_reply(event: Event, answer: Answer) -> Json:
-    """Claude Code's form, which Codex shares. It never says `allow`, which would skip the user's prompt."""
+    """Claude Code's reply, which Codex shares. It never says `allow`, which would skip the user's prompt."""
     specific = {"additionalContext": answer.context} if answer.context else {}
     if reason := answer.deny or answer.ask:
         specific["permissionDecision"] = "deny" if answer.deny else "ask"

@@ -15,7 +15,7 @@ def _is_usable(path: str) -> bool:
 
 
 def name_in(root: str, cwd: str, path: str) -> str:
-    """The name of the file that a path leads to, through any links; "" if the model has no place for it."""
+    """The name of the file that a path leads to, through any links; "" if the model cannot hold it."""
     full = os.path.join(cwd, path)
     if not (path and _is_usable(full)):
         return ""
