@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.rules import book
+from kg.rules.contradictions import consolidate
+from kg.scan.build import Options, refresh, scan
+from kg.scan.report import BuildReport
 from kg.store import lookup
+from kg.store.locks import LONG_WAIT
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from kg.graph.sparql import Result
-    from kg.scan.build import Options
-    from kg.scan.report import BuildReport
 
 _RULES_OF_FILE = "rulesOfFile"
 
@@ -28,16 +30,27 @@ def take_in_rules(workspace: Workspace) -> None:
         workspace.warn(f"The rules were not read: {error.detail}")
 
 
+def make_current(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
+    """Bring the facts, the rules and their contradictions up to date with the tree."""
+    report = refresh(workspace, wait)
+    _judge(workspace)
+    return report
+
+
+def _judge(workspace: Workspace) -> None:
+    take_in_rules(workspace)
+    consolidate(workspace)
+
+
 def build(workspace: Workspace, options: Options) -> BuildReport:
-    """Scan, take in the rules, and leave the graph ready for queries."""
+    """Scan, bring rules and contradictions up to date, and leave the graph ready for queries."""
     from kg.graph import view
     from kg.graph.follower import Follower
-    from kg.scan.build import scan
 
     with Follower(workspace) as follower:
         report = scan(workspace, options._replace(more_to_come=follower.expect_more))
         workspace.adopt_config_verbs()
-        take_in_rules(workspace)
+        _judge(workspace)
         options.progress("Graph", 0, 1)
     view.update(workspace)
     return report

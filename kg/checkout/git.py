@@ -1,33 +1,26 @@
-"""Asking git, and finding the repository without it."""
+"""Finding the repository, and asking git about it."""
 
 import os
-from collections.abc import Callable
+import subprocess
+from collections.abc import Iterator
 
 STORE_FOLDER = ".world-model"
 CONFIG_FILE = "kg.toml"
 BASELINE_FILE = "kg-baseline.json"
-_MOST_INDEX_BYTES = 8_000_000
 
 
-def run_git(root: str, *arguments: str, meanwhile: Callable[[], object] = lambda: None) -> bytes | None:
+def run_git(root: str, *arguments: str, given: bytes = b"") -> bytes | None:
     """Git's output, or None if git is missing or fails. It runs no program that the repository names."""
-    import subprocess
-
     command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
     try:
-        process = subprocess.Popen(
-            command, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
+        done = subprocess.run(command, cwd=root, input=given, capture_output=True, check=False)
     except (OSError, ValueError):
         return None
-    with process:
-        try:
-            meanwhile()
-            output, _ = process.communicate()
-        except BaseException:
-            process.kill()
-            raise
-    return output if process.returncode == 0 else None
+    return done.stdout if done.returncode == 0 else None
+
+
+def is_checkout(root: str) -> bool:
+    return os.path.exists(os.path.join(root, ".git"))
 
 
 def git_text(root: str, *arguments: str) -> str:
@@ -51,56 +44,52 @@ def find_root(start: str) -> str:
     return start
 
 
+def _own_and_common_folder(root: str) -> list[str]:
+    """Where git keeps this checkout's index and HEAD, and where it keeps what worktrees share."""
+    found = run_git(root, "rev-parse", "--git-dir", "--git-common-dir") if is_checkout(root) else None
+    return [os.path.realpath(os.path.join(root, line)) for line in os.fsdecode(found or b"").splitlines()]
+
+
+def git_folders(root: str) -> Iterator[str]:
+    """The folders whose files decide what HEAD is, and what git tracks and ignores."""
+    for folder in _own_and_common_folder(root):
+        yield folder
+        for part in ("info", "reftable", os.path.join("refs", "heads")):
+            yield from (inner for inner, _, _ in os.walk(os.path.join(folder, part)))
+
+
+def global_ignore_file(root: str) -> str:
+    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/ignore")
+    return os.path.join(root, git_text(root, "config", "--path", "core.excludesFile") or default)
+
+
 def main_checkout(root: str) -> str:
     """The top of the checkout of which `root` is a linked worktree; "" if it is none."""
-    pointer = os.path.join(root, ".git")
-    if not os.path.isfile(pointer):
+    if not os.path.isfile(os.path.join(root, ".git")):
         return ""
-    try:
-        own = os.path.join(root, _first_line(pointer).removeprefix("gitdir: "))
-        common = os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
-        # Git points back, which a `.git` file that came in an archive cannot arrange.
-        is_linked = os.path.samefile(os.path.join(own, _first_line(os.path.join(own, "gitdir"))), pointer)
-    except (OSError, ValueError):
-        return ""
-    return os.path.dirname(common) if is_linked and os.path.basename(common) == ".git" else ""
+    listed = os.fsdecode(run_git(root, "worktree", "list", "--porcelain") or b"").splitlines()
+    tops = [os.path.realpath(line.partition(" ")[2]) for line in listed if line.startswith("worktree ")]
+    # Git lists it, which a `.git` file that came in an archive cannot arrange.
+    return tops[0] if os.path.realpath(root) in tops[1:] and is_checkout(tops[0]) else ""
 
 
 def has_committed_store(root: str) -> bool:
     """Whether git tracks anything in the store's folder but its `.gitignore`."""
-    if not os.path.exists(os.path.join(root, STORE_FOLDER)) or not _index_may_name_store(root):
-        return False
-    tracked = run_git(root, "ls-files", "-z", "--", f":(icase){STORE_FOLDER}") or b""
-    return bool(set(os.fsdecode(tracked).split("\0")) - {"", f"{STORE_FOLDER}/.gitignore"})
+    tracked = run_git(root, "ls-files", "-z", "--", f":(icase){STORE_FOLDER}") if is_checkout(root) else None
+    return bool(set(os.fsdecode(tracked or b"").split("\0")) - {"", f"{STORE_FOLDER}/.gitignore"})
 
 
-def _index_may_name_store(root: str) -> bool:
-    """A look at git's index spares nearly every hook the cost of running git."""
-    folder = os.path.join(root, ".git")
-    try:
-        if os.path.isfile(folder):
-            folder = os.path.join(root, _first_line(folder).removeprefix("gitdir: "))
-        with open(os.path.join(folder, "index"), "rb") as stream:
-            index = stream.read(_MOST_INDEX_BYTES)
-        is_split = any(name.startswith("sharedindex.") for name in os.listdir(folder))
-    except (OSError, ValueError):
-        return False
-    # Only versions 2 and 3 spell each path out.
-    is_whole = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and len(index) < _MOST_INDEX_BYTES and not is_split
-    return not is_whole or STORE_FOLDER.encode() in index.lower()
-
-
-def _first_line(path: str) -> str:
-    with open(path, "rb") as stream:
-        return os.fsdecode(stream.readline(8192).rstrip(b"\r\n"))
+def committed_bytes(root: str, name: str) -> bytes:
+    """A file as HEAD has it; empty if it has none."""
+    return (run_git(root, "cat-file", "blob", f"HEAD:{name}") if is_checkout(root) else None) or b""
 
 
 def relative_to(root: str, path: str) -> str | None:
     """An absolute path as a name in the tree ("" for the root), or None if it lies outside."""
     inside = os.path.join(root, "")
-    for form in (os.path.normpath(path), os.path.realpath(path)):
-        if form == root or form.startswith(inside):
-            return form[len(inside) :].replace(os.sep, "/")
+    for spelling in (os.path.normpath(path), os.path.realpath(path)):
+        if spelling == root or spelling.startswith(inside):
+            return spelling[len(inside) :].replace(os.sep, "/")
     return None
 
 

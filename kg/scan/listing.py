@@ -76,9 +76,8 @@ def stamp(path: str, now: int) -> str | None:
 def _from_git(root: str, skipped: dict[str, str], meanwhile: Callable[[], None]) -> list[str] | None:
     if not os.path.exists(os.path.join(root, ".git")):
         return None
-    output = run_git(
-        root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", meanwhile=meanwhile
-    )
+    meanwhile()
+    output = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
     if output is None:
         return None
     rows = os.fsdecode(output).split("\0")[:-1]

@@ -3,17 +3,21 @@
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from kg.checkout.config import bad_config, read_config
 from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, main_checkout, relative_to
+from kg.checkout.watcher import Watcher
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
 from kg.model.vocabulary import Verb
-from kg.store import layout
+from kg.store import journal, layout
 from kg.store.database import BUSY_SECONDS
 from kg.store.store import Store
+from kg.store.worktrees import seed
+
+T = TypeVar("T")
 
 
 class Workspace:
@@ -27,6 +31,7 @@ class Workspace:
         *,
         warn: Callable[[str], None] = lambda message: None,
         busy_seconds: float = BUSY_SECONDS,
+        watcher: Watcher | None = None,
     ) -> None:
         if not os.path.exists(path):
             raise Refused("no_such_path", f"{path} does not exist.")
@@ -36,6 +41,9 @@ class Workspace:
         self.warn = warn
         named = db or os.environ.get("KG_DB")
         self.folder = os.path.abspath(named) if named else os.path.join(self.root, STORE_FOLDER)
+        is_watched = watcher and (watcher.root, watcher.store_folder) == (self.root, self.folder)
+        self.watcher = watcher if is_watched else None
+        self._has_caught_up = False
         if not named:
             self._refuse_foreign_store()
         self._busy_seconds = busy_seconds
@@ -46,12 +54,21 @@ class Workspace:
             raise StoreError(
                 "store_untrusted", f"{self.folder} is a link. Remove it, or name a store with --db."
             )
-        if has_committed_store(self.root):
+        if os.path.exists(self.folder) and self.from_git(has_committed_store):
             raise StoreError(
                 "store_untrusted",
                 f"{STORE_FOLDER} is committed, so anyone could have written it. Remove it with "
                 f"`git rm -r {STORE_FOLDER}` (add --cached if it is your own), or name a store with --db.",
             )
+
+    def from_git(self, ask: Callable[..., T], *arguments: str) -> T:
+        """`ask(root, *arguments)`, which depends on git's own files alone. A watcher keeps the answer."""
+        if self.watcher is None:
+            return ask(self.root, *arguments)
+        if not self._has_caught_up:
+            self.watcher.catch_up()
+            self._has_caught_up = True
+        return self.watcher.from_git((ask, arguments), lambda: ask(self.root, *arguments))
 
     @property
     def has_store(self) -> bool:
@@ -74,9 +91,7 @@ class Workspace:
 
     def _seed_worktree(self, store: Store) -> None:
         is_own = self.folder == os.path.join(self.root, STORE_FOLDER)
-        if is_own and (main := main_checkout(self.root)) and not store.row("SELECT 1 FROM event LIMIT 1"):
-            from kg.store.worktrees import seed
-
+        if is_own and not journal.head(store).seq and (main := self.from_git(main_checkout)):
             try:
                 seed(store, main)
             except StoreError as error:
