@@ -57,7 +57,7 @@ def paths(wanted: Iterable[str], verbs: Collection[str]) -> dict[str, str]:
 
 
 def added(verbs: Iterable[Verb]) -> list[Verb]:
-    return sorted(verb for verb in verbs if verb.name not in BUILT_IN)
+    return sorted(verb for verb in verbs if verb != BUILT_IN.get(verb.name))
 
 
 def verb_triples(verb: Verb) -> str:

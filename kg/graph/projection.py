@@ -21,6 +21,7 @@ PAGE = 1_000
 # A reader's detail, and the property and form that it takes on the fact.
 SIGHTING_DETAIL: dict[str, tuple[str, Callable[[Any], str]]] = {
     "type_only": ("typeOnly", terms.boolean),
+    "lazy": ("lazyImport", terms.boolean),
     "declared": ("declared", terms.boolean),
     "version": ("version", lambda value: terms.text(str(value))),
     "scope": ("scope", lambda value: terms.text(str(value))),
@@ -218,7 +219,8 @@ class Projection:
         shared = next((item for item in seen if item.id == f"scan:{item.detail.get('file')}"), None)
         triples, ids = "", set()
         if shared:
-            detail = {**shared.detail, "type_only": all(item.detail.get("type_only") for item in seen)}
+            weakened = {key: all(item.detail.get(key) for item in seen) for key in ("type_only", "lazy")}
+            detail = {**shared.detail, **weakened}
             triples = self._sighting(node, detail["file"], detail["lines"][0], detail)
         for item in sorted(evidence, key=lambda item: not item.live):
             # An imported sighting has the id of our own sighting in the same file.

@@ -10,7 +10,7 @@ from kg.graph import ontology
 from kg.graph.terms import CLASSES, OWL, RDFS, SKOS, WM
 from kg.model import changes
 from kg.model.errors import Refused
-from kg.model.vocabulary import BUILT_IN, Verb, check_new_verb
+from kg.model.vocabulary import BUILT_IN, JOINABLE, Verb, check_new_verb, with_built_in
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def verbs_of(workspace: Workspace) -> dict[str, Verb]:
         return workspace.store.verbs()
     for verb in workspace.config_verbs():
         check_new_verb(verb)
-    return {verb.name: verb for verb in workspace.config_verbs()} | BUILT_IN
+    return with_built_in(workspace.config_verbs())
 
 
 def add(workspace: Workspace, verb: Verb) -> Verb:
@@ -66,7 +66,7 @@ def declared_in(data: Document, known: Mapping[str, Verb]) -> dict[str, Verb]:
     declared = {}
     for node in data.instances(f"<{WM}Verb>"):
         name = node[1:-1].removeprefix(WM)
-        if name in BUILT_IN:
+        if name in BUILT_IN and name not in JOINABLE:
             continue
         old = known.get(name) or Verb(name, (), (), data.plain(node, f"<{SKOS}definition>"))
         domain, range_ = (

@@ -12,6 +12,7 @@ SYMBOL = "symbol"
 MODULE = "module"
 REFERENT = "referent"
 KINDS = (FILE, SYMBOL, MODULE, REFERENT)
+VALUE_FORMS = ("variable", "field")  # the forms of symbols that hold a value, and no code
 WHOLE_TREE = "."  # in a pin: every file at once
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", "init")

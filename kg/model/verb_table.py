@@ -7,6 +7,7 @@ VERB_TABLE = {
     "implements": ("symbol file module", "symbol referent file"),
     "imports": ("file module", "module file"),
     "includes": ("file", "file"),
+    "mentions": ("symbol file", "symbol"),
     "owned_by": ("symbol file module referent", "referent symbol"),
     "provides": ("file module", "symbol"),
     "reads": ("referent file symbol", "file referent"),

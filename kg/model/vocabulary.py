@@ -1,6 +1,6 @@
 """The closed vocabulary: which verb may join which kinds of entity."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from kg.model.errors import Refused
@@ -21,6 +21,26 @@ BUILT_IN = {
     name: Verb(name, tuple(domain.split()), tuple(range_.split()))
     for name, (domain, range_) in VERB_TABLE.items()
 }
+
+
+# Built in since users could add a verb of the name. Theirs is joined with it, and not refused.
+JOINABLE = ("mentions",)
+
+
+def with_built_in(added: Iterable[Verb]) -> dict[str, Verb]:
+    """The verbs in force, given those that users have added."""
+    return BUILT_IN | {
+        verb.name: joined(verb) for verb in added if verb.name in JOINABLE or verb.name not in BUILT_IN
+    }
+
+
+def joined(verb: Verb) -> Verb:
+    """An added verb, which also joins all that a built-in one of its name does."""
+    if verb.name not in JOINABLE:
+        return verb
+    built_in = BUILT_IN[verb.name]
+    domain = tuple(dict.fromkeys((*verb.domain, *built_in.domain)))
+    return verb._replace(domain=domain, range=tuple(dict.fromkeys((*verb.range, *built_in.range))))
 
 
 def verb_named(verbs: Mapping[str, Verb], name: str) -> Verb:

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from kg.scan.cache import ScanCache
+from kg.scan.cache import PackedPossible, ScanCache, pack_possible
 from kg.scan.linking import Linked, link_file
 from kg.scan.parsing import pack_part
 from kg.scan.project import Project
+from kg.scan.reader import Symbol
+
+_JOURNALED = Symbol._fields.index("signature")  # the places that follow stay in the cache
 
 
 class Scanned(NamedTuple):
@@ -20,6 +23,7 @@ class Scanned(NamedTuple):
     unresolved_count: int
     questions: bytes
     problem: str
+    possible: PackedPossible
 
 
 def _as_rows(linked: Linked) -> Scanned:
@@ -27,9 +31,16 @@ def _as_rows(linked: Linked) -> Scanned:
         claim: (*subject, predicate, *object_, ",".join(map(str, lines)), detail)
         for claim, (subject, predicate, object_, lines, detail) in linked.seen.items()
     }
-    symbols, unresolved = list(map(tuple, linked.symbols)), pack_part(linked.unresolved)
+    symbols, unresolved = [symbol[:_JOURNALED] for symbol in linked.symbols], pack_part(linked.unresolved)
     return Scanned(
-        linked.path, symbols, sightings, unresolved, len(linked.unresolved), linked.questions, linked.problem
+        linked.path,
+        symbols,
+        sightings,
+        unresolved,
+        len(linked.unresolved),
+        linked.questions,
+        linked.problem,
+        pack_possible(linked.possible),
     )
 
 

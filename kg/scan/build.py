@@ -205,7 +205,7 @@ class _Scan:
             f"SELECT path, hash, reader, mark FROM file WHERE path IN {LIST}", listed(dirty)
         )
         about = {path: rest for path, *rest in rows}
-        links, counts = [], []
+        links, possible, counts = [], [], []
         is_long_and_first = len(dirty) >= _WORTH_WORKERS and not self.cache.meta("journal")
         more_to_come = self.options.more_to_come if is_long_and_first else lambda: None
         more_to_come()
@@ -214,12 +214,14 @@ class _Scan:
             more_to_come()
             for file in (file for file in group if file.path in about):
                 links.append((file.path, file.questions, file.unresolved))
+                possible.append((file.path, *file.possible))
                 resolved = len(file.sightings) - len(file.symbols)
                 counts.append((file.problem, resolved, file.unresolved_count, file.path))
         recorder.pass_on_what_was_learned(is_complete=is_complete)
         head = journal.head(self.store)
         with self.cache.transaction():
             self.cache.run_many("REPLACE INTO link VALUES (?, ?, ?)", links)
+            self.cache.run_many("REPLACE INTO possible VALUES (?, ?, ?)", possible)
             self.cache.run_many(
                 "UPDATE file SET dirty = 0, link_problem = ?, resolved = ?, unresolved = ? WHERE path = ?",
                 counts,

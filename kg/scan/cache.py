@@ -6,12 +6,12 @@ import zlib
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from kg.model.errors import StoreError
 from kg.scan import project
-from kg.scan.parsing import Examined, Packed, unpack, unpack_part
-from kg.scan.reader import Parsed, Unresolved
+from kg.scan.parsing import Examined, Packed, pack_part, unpack, unpack_part
+from kg.scan.reader import Parsed, Possible, Unresolved
 from kg.store.database import LIST, Database, listed, read_script
 
 T = TypeVar("T")
@@ -23,6 +23,17 @@ _FEW_QUESTIONS = 8
 
 class CacheDamaged(StoreError):
     """Nothing is lost: a scan answers this by starting a new cache."""
+
+
+class PackedPossible(NamedTuple):
+    """A file's possible uses, as the cache holds them."""
+
+    names: str
+    uses: bytes
+
+
+def pack_possible(uses: Sequence[Possible]) -> PackedPossible:
+    return PackedPossible(f" {' '.join(sorted({use.name for use in uses}))} ", pack_part(uses))
 
 
 def has_cache(store_folder: str) -> bool:
@@ -144,6 +155,14 @@ class ScanCache(Database):
         rows = self.rows(f"SELECT path, unresolved FROM link WHERE path IN {LIST}", listed(paths))
         return {path: list(map(Unresolved._make, self._decoded(unpack_part, part))) for path, part in rows}
 
+    def possible_uses(self, name: str) -> dict[str, list[Possible]]:
+        """By file, each use of a last name on a value of unknown type."""
+        query = "SELECT path, uses FROM possible WHERE instr(names, ?) ORDER BY path"
+        return {
+            path: [use for use in map(Possible._make, self._decoded(unpack_part, uses)) if use.name == name]
+            for path, uses in self.rows(query, f" {name} ")
+        }
+
     def asks_any(self, asked: bytes, questions: set[int]) -> bool:
         """Whether a link's stored look-ups include one of these."""
         return not questions.isdisjoint(self._decoded(array, "I", asked))
@@ -164,7 +183,7 @@ class ScanCache(Database):
         come_or_gone = (*added, *removed) if anyone_linked else ()
         folders = {folder for path in come_or_gone for folder in project.folders_above(path)}
         folders_before = set(filter(self.has_folder, folders))
-        for table in ("file", "parse", "link", "declared"):
+        for table in ("file", "parse", "link", "possible", "declared"):
             self.run(f"DELETE FROM {table} WHERE path IN {LIST}", listed(paths))
         self.run_many(
             "INSERT INTO file (path, stamp, hash, reader, mark, problem, folder, name, dirty) "

@@ -22,6 +22,9 @@ CREATE TABLE parse (path TEXT PRIMARY KEY, outline BLOB NOT NULL, rest BLOB NOT 
 -- `unresolved` is packed JSON: [predicate, text, line] for each reference that got no edge.
 CREATE TABLE link (path TEXT PRIMARY KEY, questions BLOB NOT NULL, unresolved BLOB NOT NULL);
 
+-- Possible uses. `names` has each between spaces; `uses` is packed JSON: [name, verb, owner, line].
+CREATE TABLE possible (path TEXT PRIMARY KEY, names TEXT NOT NULL, uses BLOB NOT NULL);
+
 CREATE TABLE declared (key TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (key, path)) WITHOUT ROWID;
 CREATE INDEX declared_by_path ON declared (path);
 

@@ -9,7 +9,7 @@ from kg.model.names import Ref
 from kg.scan import registry
 from kg.scan.parsing import TOO_DEEP, reader_fault
 from kg.scan.project import Project
-from kg.scan.reader import Parsed, Sighting, Symbol, Unresolved
+from kg.scan.reader import Edge, Parsed, Possible, Sighting, Symbol, Unresolved
 
 
 class Seen(NamedTuple):
@@ -29,12 +29,13 @@ class Linked(NamedTuple):
     unresolved: list[Unresolved]
     questions: bytes = b""  # the look-ups that this result depends on
     problem: str = ""
+    possible: Sequence[Possible] = ()
 
 
 def link_file(path: str, reader: str, parsed: Parsed, project: Project) -> Linked:
     asked = project.start_file()
     symbols, file = [], names.file(path)
-    found: list[Sighting | Unresolved] = []
+    found: list[Edge] = []
     for symbol in parsed.symbols:
         if _is_name((provided := names.symbol(path, symbol.name)).name):
             symbols.append(symbol)
@@ -48,19 +49,23 @@ def link_file(path: str, reader: str, parsed: Parsed, project: Project) -> Linke
         problem = reader_fault(reader, error)
     seen = _merge(item for item in found if isinstance(item, Sighting))
     unresolved = [item for item in found if isinstance(item, Unresolved)]
-    return Linked(path, symbols, seen, unresolved, array("I", asked).tobytes(), problem)
+    possible = list(dict.fromkeys(item for item in found if isinstance(item, Possible)))
+    return Linked(path, symbols, seen, unresolved, array("I", asked).tobytes(), problem, possible)
 
 
 def _is_name(name: str) -> bool:
     return 0 < len(name) <= limits.NAME_CHARS and names.is_storable(name)
 
 
+def _strongest_first(sighting: Sighting) -> tuple[bool, bool, int]:
+    """The first sighting of a fact decides its detail, so lazy ones come later and type-only ones last."""
+    detail = sighting.detail or {}
+    return bool(detail.get("type_only")), bool(detail.get("lazy")), sighting.line
+
+
 def _merge(sightings: Iterable[Sighting]) -> dict[str, Seen]:
     merged: dict[tuple[Ref, str, Ref], Seen] = {}
-    # Type-only lines come last, so the first sighting decides the detail and is the one reported.
-    for subject, predicate, object_, line, detail in sorted(
-        sightings, key=lambda item: (bool(item.detail and item.detail.get("type_only")), item.line)
-    ):
+    for subject, predicate, object_, line, detail in sorted(sightings, key=_strongest_first):
         seen = merged.get((subject, predicate, object_))
         if seen is None:
             kept = {key: value for key, value in detail.items() if value} if detail else {}

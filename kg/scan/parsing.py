@@ -13,7 +13,7 @@ from kg.model.errors import KgError
 from kg.scan import registry
 from kg.scan.listing import LINK
 from kg.scan.marks import mark_for
-from kg.scan.reader import Parsed, Symbol
+from kg.scan.reader import Parsed, Place, Symbol
 
 TOO_DEEP = "nested too deeply to read"
 
@@ -48,7 +48,12 @@ def unpack(packed: Packed | None) -> Parsed:
     if packed is None:
         return Parsed()
     symbols, references, declares = unpack_part(packed.rest)
-    return Parsed([Symbol._make(row) for row in symbols], unpack_part(packed.outline), references, declares)
+    return Parsed(list(map(_symbol, symbols)), unpack_part(packed.outline), references, declares)
+
+
+def _symbol(row: Sequence[Any]) -> Symbol:
+    *fields, signature, doc = row
+    return Symbol._make([*fields, signature and Place(*signature), doc and Place(*doc)])
 
 
 def file_hash(root: str, path: str) -> str:

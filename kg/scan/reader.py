@@ -11,16 +11,28 @@ from typing import Any, NamedTuple
 from kg.model.names import Ref
 
 
+class Place(NamedTuple):
+    """A stretch of a source file. Lines count from 1; columns are UTF-8 bytes, from 0."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
 class Symbol(NamedTuple):
     """A definition. The build writes `provides` for each one."""
 
     name: str  # qualified within its file, with dots
-    form: str  # class, function, method or type
+    form: str  # class, function, method, type, variable or field
     line: int
     end_line: int
     body_line: int  # the first line that runs on a call, not on definition
     text_hash: str  # of all its text: what evidence is pinned to
     body_hash: str  # of its text without its name and indentation: how a rename is recognised
+    # Only the scan cache holds these places. `signatures.describe` gives their text.
+    signature: Place | None = None
+    doc: Place | None = None
 
 
 class Parsed(NamedTuple):
@@ -38,13 +50,13 @@ class Parsed(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    """A fact seen at a line. Repeats are merged; `type_only` survives only if every repeat has it."""
+    """A fact seen at a line. Repeats are merged; `type_only` and `lazy` survive if all have them."""
 
     subject: Ref
     predicate: str
     object: Ref
     line: int
-    detail: Mapping[str, Any] | None = None  # type_only, declared, version, scope
+    detail: Mapping[str, Any] | None = None  # type_only, lazy, declared, version, scope
 
 
 class Unresolved(NamedTuple):
@@ -55,4 +67,14 @@ class Unresolved(NamedTuple):
     line: int
 
 
-Edges = Iterator[Sighting | Unresolved]
+class Possible(NamedTuple):
+    """A member's name on a value of unknown type. It may be a use of any symbol so named, but is no fact."""
+
+    name: str  # the last name alone
+    verb: str  # calls or mentions
+    owner: str  # the qualified name of the symbol around it; "" in top-level code
+    line: int
+
+
+Edge = Sighting | Unresolved | Possible
+Edges = Iterator[Edge]

@@ -54,7 +54,7 @@ class Recorder:
         for row in file.symbols:
             was = old.pop(row[0], None)
             if was is None and self._renames:
-                symbol = Symbol._make(row)
+                symbol = Symbol(*row)
                 self._renames.appeared(names.symbol(file.path, symbol.name).name, symbol.body_hash)
             if not was or row[1:] != (
                 was.form,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from kg.model import limits
 from kg.scan.project import Project
-from kg.scan.reader import Parsed, Sighting, Unresolved
+from kg.scan.reader import Edge, Parsed
 
 
 class Reader(Protocol):
@@ -15,7 +15,7 @@ class Reader(Protocol):
     def parse(self, path: str, text: str) -> Parsed:
         """Reads one file alone. Raises `Unreadable` to have it skipped with a reason."""
 
-    def link(self, path: str, references: Any, project: Project) -> Iterable[Sighting | Unresolved]: ...
+    def link(self, path: str, references: Any, project: Project) -> Iterable[Edge]: ...
 
 
 class Entry(NamedTuple):

@@ -12,8 +12,13 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
 from kg.checkout.text import Unreadable
 from kg.model import limits
 from kg.model.names import text_hash
-from kg.scan.reader import Symbol
+from kg.scan.reader import Place, Symbol
+from kg.scan.signatures import comment_above, first_words
 
+_DECORATORS = frozenset({"decorator", "annotation", "marker_annotation", "attribute", "attribute_list"})
+# The comment above a line belongs to the first definition on it.
+_FOLLOWS_CODE = re.compile(rb"[({;,]")
+_DEEPEST_COLUMN = 200
 _CHUNK = 1_024
 _WORTH_METERING = 16 * _CHUNK
 # Each `<` that may open type arguments forks the parser, whose memory then grows with their square.
@@ -126,6 +131,7 @@ class Definition(NamedTuple):
     node: Node
     name_node: Node | None = None
     body: Node | None = None
+    doc: Node | None = None  # the text of a docstring; with none, the comment above is the doc
 
 
 def symbols(syntax: Syntax, definitions: Iterable[Definition]) -> list[Symbol]:
@@ -164,7 +170,47 @@ def _symbol(source: bytes, overloads: list[Definition]) -> Symbol:
         body_line=line_of(first.body or first.node),
         text_hash=whole_hash,
         body_hash=body_hash,
+        signature=_signature(first),
+        doc=next(filter(None, (_doc(source, overload) for overload in overloads)), None),
     )
+
+
+def _signature(definition: Definition) -> Place:
+    """The place of a definition's head: after its decorators, up to its body."""
+    node, name = definition.node, definition.name_node
+    body = definition.body or node.child_by_field_name("body")
+    if body is None and name is not None and node.end_point[0] > name.end_point[0] and name.parent:
+        body = name.parent.child_by_field_name("body")
+    start = (_undecorated(node) or node).start_point
+    end = node.end_point
+    if body is not None and body.start_point > start:
+        before = body.prev_sibling
+        while before is not None and before.is_extra:
+            before = before.prev_sibling
+        end = before.end_point if before else body.start_point
+    return Place(start[0] + 1, start[1], end[0] + 1, end[1])
+
+
+def _undecorated(node: Node) -> Node | None:
+    """The first part of a definition that is no decorator, annotation or comment."""
+    for child in node.children:
+        if child.type == "modifiers":
+            if modifier := _undecorated(child):
+                return modifier
+        elif not child.is_extra and child.type not in _DECORATORS:
+            return child
+    return None
+
+
+def _doc(source: bytes, definition: Definition) -> Place | None:
+    node = definition.doc or definition.node
+    row, column = node.start_point
+    if definition.doc:
+        return first_words(source[node.start_byte : node.end_byte], row + 1, column)
+    line_start = node.start_byte - column
+    if column > _DEEPEST_COLUMN or _FOLLOWS_CODE.search(source, line_start, node.start_byte):
+        return None
+    return comment_above(source, line_start, row + 1)
 
 
 def symbol_hashes(whole: list[bytes], nameless: list[bytes]) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from kg.model.claims import Entity, Fact
 from kg.model.confidence import STALE, STATUSES
 from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
 from kg.model.records import Record
-from kg.model.vocabulary import BUILT_IN, Verb
+from kg.model.vocabulary import Verb, with_built_in
 from kg.store.database import LIST, Database, listed
 
 # The column `form` holds a symbol's form, or a file's reader.
@@ -169,10 +169,10 @@ class State(Database):
 
     def verbs(self) -> dict[str, Verb]:
         added = self.rows("SELECT name, domain, range, definition FROM verb")
-        return BUILT_IN | {
-            name: Verb(name, tuple(domain.split()), tuple(range_.split()), definition)
+        return with_built_in(
+            Verb(name, tuple(domain.split()), tuple(range_.split()), definition)
             for name, domain, range_, definition in added
-        }
+        )
 
     def setting(self, key: str) -> str:
         return self.value("SELECT value FROM setting WHERE key = ?", key) or ""

@@ -11,7 +11,7 @@ from kg.checkout.watcher import Watcher
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
-from kg.model.vocabulary import Verb
+from kg.model.vocabulary import Verb, joined
 from kg.store import journal, layout
 from kg.store.database import BUSY_SECONDS
 from kg.store.store import Store
@@ -112,7 +112,7 @@ class Workspace:
         if not (verbs := self.config_verbs()):
             return
         stored = self.store.verbs()
-        if new := [changes.add_verb(verb) for verb in verbs if stored.get(verb.name) != verb]:
+        if new := [changes.add_verb(verb) for verb in verbs if stored.get(verb.name) != joined(verb)]:
             try:
                 self.store.submit(CONFIG, *new)
             except Refused as error:

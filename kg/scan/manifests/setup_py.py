@@ -1,6 +1,6 @@
 """setuptools' `setup.py`, which is read as Python too. Only what it states literally is declared."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from tree_sitter import Node
@@ -11,7 +11,7 @@ from kg.scan.languages.python.literals import Literals, string
 from kg.scan.manifests import pypi
 from kg.scan.manifests.declared import Dependency
 from kg.scan.project import Project
-from kg.scan.reader import Edges, Parsed, Sighting, Unresolved
+from kg.scan.reader import Edges, Parsed, Unresolved
 from kg.scan.syntax import Syntax, line_of, text_of
 
 _BUILD_TOOLS = frozenset({"setuptools", "distutils", "skbuild"})
@@ -73,7 +73,7 @@ def _requirements(item: Node, scope: str) -> Iterator[Dependency | None]:
             yield pypi.requirement(entry, scope, min(line_of(item) + offset, item.end_point[0] + 1))
 
 
-def link(path: str, references: Any, project: Project, code: Iterable[Sighting | Unresolved]) -> Edges:
+def link(path: str, references: Any, project: Project, code: Edges) -> Edges:
     """A package that the script both imports and declares is one fact, which must say that it is declared."""
     declared = list(pypi.link(path, references["declared"], project))
     yield from declared

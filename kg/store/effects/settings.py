@@ -5,7 +5,7 @@ from kg.model.actors import Actor
 from kg.model.changes import TREE_HASH
 from kg.model.errors import Refused
 from kg.model.events import Change, Payload
-from kg.model.vocabulary import BUILT_IN, Verb, check_new_verb
+from kg.model.vocabulary import BUILT_IN, JOINABLE, Verb, check_new_verb, joined
 from kg.store.derivation import Derivation
 from kg.store.state import State
 
@@ -15,9 +15,9 @@ def admit_verb(state: State, actor: Actor, change: Change) -> Payload | None:
     payload = change.payload
     verb = Verb(payload["name"], tuple(payload["domain"]), tuple(payload["range"]), payload["definition"])
     check_new_verb(verb)
-    if verb.name in BUILT_IN:
+    if verb.name in BUILT_IN and verb.name not in JOINABLE:
         raise Refused("ontology_violation", f"`{verb.name}` is built in and cannot be changed.")
-    old = state.verbs().get(verb.name)
+    old, verb = state.verbs().get(verb.name), joined(verb)
     if old and not (set(old.domain) <= set(verb.domain) and set(old.range) <= set(verb.range)):
         joins = f"{','.join(old.domain)} to {','.join(old.range)}"
         raise Refused("ontology_violation", f"`{verb.name}` already joins {joins}; it can only be widened.")
