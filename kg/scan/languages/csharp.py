@@ -1,7 +1,6 @@
 """C#. A generic type is looked up with its count of parameters, since `Box` and `Box<T>` are two types."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tree_sitter import Node
 
@@ -9,7 +8,7 @@ from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.dotnet import DotNet
 from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Step
+from kg.scan.languages.scoped.records import Chain, Import, Overload, Reference, Rules, Step
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
 from kg.scan.project import Project
 from kg.scan.reader import Edges, Parsed
@@ -26,7 +25,7 @@ def parse(path: str, text: str) -> Parsed:
     return _CSharp(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
     return link_chains(path, references, project, DotNet())
 
 
@@ -48,7 +47,7 @@ def _simple_name(node: Node) -> str:
 
 
 class _CSharp(Walker):
-    realm = DotNet.name
+    platform = DotNet.name
     rules = Rules(relative_names=True, extensions=True)
     names = frozenset({"identifier"})
     chains = frozenset(
@@ -77,6 +76,7 @@ class _CSharp(Walker):
     def __init__(self, path: str, syntax: Syntax) -> None:
         super().__init__(path, syntax)
         self._conditions: dict[int, Node] = {}
+        self._global_usings: list[Import] = []
 
     def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
         parts: list[str] = []
@@ -163,10 +163,11 @@ class _CSharp(Walker):
         target = self.type_name(inner[-1])[0] if (inner := children(node)) else ""
         alias = name_of(field(node, "name")) if has_token(node, "=") else ""
         if target:
-            self.add_import(node, block, alias, target)
+            self.add_import(line_of(node), block, alias, target)
             self.visit(self.type_name(inner[-1])[1], block)
         if target and has_token(node, "global"):
-            self.outline.setdefault("usings", []).append(Import(alias, target))
+            self._global_usings.append(Import(alias, target))
+            self.outline["usings"] = self._global_usings
             self.declares.add("dotnet-usings")
 
     def on_namespace_declaration(self, node: Node, block: Block) -> None:
@@ -188,8 +189,8 @@ class _CSharp(Walker):
         flags = [
             {"file": "private"}.get(m, m) for m in _modifiers(node) if m in ("partial", "file", "private")
         ]
-        kind = "type" if node.type == "delegate_declaration" else "class"
-        inner = self.define_type(node, block, name, bases, parameters=parameters, flags=flags, kind=kind)
+        form = "type" if node.type == "delegate_declaration" else "class"
+        inner = self.define_type(node, block, name, bases, parameters=parameters, flags=flags, form=form)
         self.descend(node, inner, child(node, "base_list"))
         self.visit((e if e.type == "argument_list" else child(e, "argument_list") for e in listed), inner)
 

@@ -1,7 +1,6 @@
 """Java."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tree_sitter import Node
 
@@ -9,7 +8,7 @@ from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Overload, Rules, Step
+from kg.scan.languages.scoped.records import Overload, Reference, Rules, Step
 from kg.scan.languages.scoped.walker import (
     Part,
     Walker,
@@ -33,7 +32,7 @@ def parse(path: str, text: str) -> Parsed:
     return _Java(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
     return link_chains(path, references, project, Jvm())
 
 
@@ -46,7 +45,7 @@ def _flags(node: Node) -> list[str]:
 
 
 class _Java(Walker):
-    realm = Jvm.name
+    platform = Jvm.name
     rules = Rules()
     names = frozenset({"identifier"})
     chains = frozenset(
@@ -112,7 +111,9 @@ class _Java(Walker):
     def on_import_declaration(self, node: Node, block: Block) -> None:
         if name := child(node, "scoped_identifier", "identifier"):
             target = self.type_name(name)[0]
-            self.add_import(node, block, "" if child(node, "asterisk") else target.rpartition(".")[2], target)
+            self.add_import(
+                line_of(node), block, "" if child(node, "asterisk") else target.rpartition(".")[2], target
+            )
 
     def on_annotation(self, node: Node, block: Block) -> None:
         self.name_type(field(node, "name"), block)

@@ -1,7 +1,6 @@
 """Scala 2 and 3. A class and its companion object are one symbol."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tree_sitter import Node
 
@@ -9,7 +8,7 @@ from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Chain, Rules, Scope, Step
+from kg.scan.languages.scoped.records import Chain, Reference, Rules, Scope, Step
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, dotted_name, field, name_of
 from kg.scan.project import Project
 from kg.scan.reader import Edges, Parsed
@@ -27,7 +26,7 @@ def parse(path: str, text: str) -> Parsed:
     return _Scala(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
     return link_chains(path, references, project, Jvm())
 
 
@@ -37,7 +36,7 @@ def _type_parameters(node: Node) -> list[str]:
 
 
 class _Scala(Walker):
-    realm = Jvm.name
+    platform = Jvm.name
     rules = Rules(
         relative_names=True, chained_imports=True, calls_construct=True, names_call=True, extensions=True
     )
@@ -123,9 +122,9 @@ class _Scala(Walker):
             name = name_of(field(selector, "name") or selector)
             alias = name_of(field(selector, "alias")) or name
             if selector.type == "namespace_wildcard":
-                self.add_import(selector, block, "", parent, renamed)
+                self.add_import(line_of(selector), block, "", parent, renamed)
             elif selector.type in _NAMES or (field(selector, "alias") and alias != "_"):
-                self.add_import(selector, block, alias, records.join(parent, name))
+                self.add_import(line_of(selector), block, alias, records.join(parent, name))
 
     def on_class_definition(self, node: Node, block: Block) -> None:
         clause = field(node, "extend")
@@ -163,8 +162,7 @@ class _Scala(Walker):
             for each in (children(type_) if type_.type == "compound_type" else [type_])
         ]
         named = [dotted for each in mixed if (dotted := self.name_type(each, block))]
-        if record := self.outline.get(f"type:{block.home}"):
-            self.outline[f"type:{block.home}"] = record._replace(bases=[*record.bases, *named])
+        self.add_bases(block.home or "", named)
 
     def on_simple_enum_case(self, node: Node, block: Block) -> None:
         self.define_value(field(node, "name"), block, (Step("this", records.SELF),))
@@ -172,7 +170,9 @@ class _Scala(Walker):
 
     def on_type_definition(self, node: Node, block: Block) -> None:
         name, target = name_of(field(node, "name")), field(node, "type")
-        inner = self.define_type(node, block, name, [target], parameters=_type_parameters(node), kind="type")
+        inner = self.define_type(
+            node, block, name, [target], parameters=_type_parameters(node), is_alias=True
+        )
         self.descend(node, inner, target)
 
     def on_function_definition(self, node: Node, block: Block) -> None:

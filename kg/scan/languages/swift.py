@@ -1,14 +1,13 @@
 """Swift."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Chain, Rules, Step, TypeRecord
+from kg.scan.languages.scoped.records import Chain, Reference, Rules, Step, TypeRecord
 from kg.scan.languages.scoped.swift_modules import SwiftModules
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
 from kg.scan.project import Project
@@ -24,7 +23,7 @@ def parse(path: str, text: str) -> Parsed:
     return _Swift(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
     return link_chains(path, references, project, SwiftModules())
 
 
@@ -42,7 +41,7 @@ def _written_type(node: Node | None) -> Node | None:
 
 
 class _Swift(Walker):
-    realm = SwiftModules.name
+    platform = SwiftModules.name
     rules = Rules(calls_construct=True)
     names = frozenset({"simple_identifier"})
     chains = frozenset({"call_expression", "navigation_expression", "constructor_expression"})
@@ -52,6 +51,12 @@ class _Swift(Walker):
     )
     skipped = frozenset({"value_argument_label", "directive", "statement_label"})
     hoisted = frozenset({"function_declaration"})
+
+    def __init__(self, path: str, syntax: Syntax) -> None:
+        super().__init__(path, syntax)
+        self._modules: list[str] = []
+        self._exported: list[str] = []
+        self.outline |= {"modules": self._modules, "exported": self._exported}
 
     def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
         while node.type in ("optional_type", "existential_type", "opaque_type") and (inner := child(node)):
@@ -108,9 +113,9 @@ class _Swift(Walker):
     def on_import_declaration(self, node: Node, block: Block) -> None:
         if module := name_of(child(child(node, "identifier"))):
             self.refer([Step(module, records.MODULE, line=line_of(node))], block)
-            self.outline.setdefault("modules", []).append(module)
+            self._modules.append(module)
             if "@_exported" in text_of(child(node, "modifiers")):
-                self.outline.setdefault("exported", []).append(module)
+                self._exported.append(module)
                 self.declares.add("swift-exports")
 
     def on_class_declaration(self, node: Node, block: Block) -> None:
@@ -132,25 +137,25 @@ class _Swift(Walker):
         inner = Block(block)
         inner.home = inner.symbol = extended
         inner.in_type = True
-        earlier = self.outline.get(f"type:{extended}", TypeRecord("", block.scope, flags=["extension"]))
-        inner.owner = earlier.symbol  # with none, the file itself implements the protocols
+        record = self.type_records.setdefault(extended, TypeRecord("", block.scope, flags=["extension"]))
+        inner.owner = record.symbol  # with none, the file itself implements the protocols
         named = [dotted for base in bases if (dotted := self.name_type(base, Block(inner), records.BASE))]
-        self.outline[f"type:{extended}"] = earlier._replace(bases=[*earlier.bases, *named])
+        self.add_bases(extended, named)
         self.declares.add(f"swift-extension:{extended}")
         self.open_scope(inner, f"{extended}+", receiver=records.typed(extended))
         return inner
 
-    def add_symbol(self, name: str, kind: str, node: Node, block: Block, body: Node | None = None) -> str:
-        symbol = super().add_symbol(name, kind, node, block, body)
-        key = f"type:{records.join(block.home or '', name)}"
-        if kind == "class" and (extension := self.outline.get(key)):  # extended before it is defined
-            self.outline[key] = extension._replace(symbol=symbol, flags=_flags(node))
+    def add_symbol(self, name: str, form: str, node: Node, block: Block, body: Node | None = None) -> str:
+        symbol = super().add_symbol(name, form, node, block, body)
+        key = self.full_name(name, block)
+        if form == "class" and (extension := self.type_records.get(key)):  # extended before it is defined
+            self.type_records[key] = extension._replace(symbol=symbol, flags=_flags(node))
         return symbol
 
     def on_typealias_declaration(self, node: Node, block: Block) -> None:
         name, parameters = name_of(field(node, "name")), _type_parameters(node)
         self.define_type(
-            node, block, name, [_written_type(node)], parameters=parameters, flags=_flags(node), kind="type"
+            node, block, name, [_written_type(node)], parameters=parameters, flags=_flags(node), is_alias=True
         )
 
     on_associatedtype_declaration = on_typealias_declaration
@@ -159,6 +164,7 @@ class _Swift(Walker):
         formals, name = children(node, "parameter"), field(node, "name")
         if block.in_type and name_of(name)[:1].isupper():
             self.declares.add(f"swift-method:{name_of(name)}")
+        labels = [name_of(child(each, "simple_identifier")) for each in formals]
         spread = any(has_token(each, "...") for each in formals)
         inner = self.define_function(
             node,
@@ -168,7 +174,7 @@ class _Swift(Walker):
             parameters=_type_parameters(node),
             fewest=len(formals) - len(node.children_by_field_name("default_value")) - spread,
             most=records.MANY if spread else len(formals),
-            labels=" ".join(name_of(child(each, "simple_identifier")) for each in formals) + " _" * spread,
+            labels=" ".join([*labels, "_"] if spread else labels),
             flags=_flags(node),
         )
         self.descend(node, inner)

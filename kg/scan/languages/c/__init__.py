@@ -1,13 +1,14 @@
 """C and C++."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
 
 from kg.scan.languages.c import includes
 from kg.scan.languages.c.code import CodeWalker, without_macros
 from kg.scan.languages.c.linkage import Linkage
 from kg.scan.languages.c.preprocessor import read_directives
 from kg.scan.languages.scoped.linker import link_chains
+from kg.scan.languages.scoped.records import Reference
 from kg.scan.languages.scoped.walker import parse_as
 from kg.scan.project import Project
 from kg.scan.reader import Edges, Parsed
@@ -34,7 +35,7 @@ def parse(path: str, text: str) -> Parsed:
     return code._replace(outline=outline, references=(directives.includes, code.references), problem=problem)
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: tuple[includes.Directives, Sequence[Reference]], project: Project) -> Edges:
     directives, chains = references
     yield from includes.link(path, directives, project)
     yield from link_chains(path, chains, project, Linkage())

@@ -59,8 +59,13 @@ def _declared(declarator: Node | None) -> tuple[Node | None, Node | None]:
     return declarator, parameters
 
 
+def _class_name(block: Block) -> str:
+    """The name that a constructor has here; "" outside a class."""
+    return (block.home or "").rpartition(".")[2] if block.in_type else ""
+
+
 class CodeWalker(Walker):
-    realm = "c"
+    platform = "c"
     rules = Rules(relative_names=True, calls_construct=True)
     names = frozenset({"identifier"})
     chains = frozenset({"call_expression", "new_expression"})
@@ -142,7 +147,10 @@ class CodeWalker(Walker):
     def on_using_declaration(self, node: Node, block: Block) -> None:
         if (named := children(node)) and (target := self.type_name(named[-1])[0]) and not block.in_type:
             self.add_import(
-                node, block, "" if has_token(node, "namespace") else target.rpartition(".")[2], target
+                line_of(node),
+                block,
+                "" if has_token(node, "namespace") else target.rpartition(".")[2],
+                target,
             )
 
     def on_template_declaration(self, node: Node, block: Block) -> None:
@@ -177,7 +185,7 @@ class CodeWalker(Walker):
             aliases = [alias for alias in aliases if alias != tag]
         for alias in aliases:
             if alias != tag:  # `typedef struct till till;` says nothing new
-                self.define_type(node, block, alias, [target], kind="type")
+                self.define_type(node, block, alias, [target], is_alias=True)
 
     on_alias_declaration = on_type_definition
 
@@ -222,10 +230,8 @@ class CodeWalker(Walker):
 
     def _prototype(self, node: Node, name: Node, parameters: Node, block: Block) -> None:
         dotted = self.type_name(name)[0]
-        if dotted and "." not in dotted and dotted != (block.home or "").rpartition(".")[2] * block.in_type:
-            is_pure = (
-                text_of(field(node, "default_value")) == "0"
-            )  # its declaration is all that there is of it
+        if dotted and "." not in dotted and dotted != _class_name(block):
+            is_pure = text_of(field(node, "default_value")) == "0"  # so it has no body anywhere
             symbol = self.add_symbol(dotted, "method", node, block) if is_pure else ""
             self.add_overload(dotted, block, self._signature(node, parameters, block)._replace(symbol=symbol))
 
@@ -233,13 +239,11 @@ class CodeWalker(Walker):
         name, parameters = _declared(field(node, "declarator"))
         dotted = self.type_name(name)[0].removeprefix("global::.") if name else ""
         inner = Block(block)
-        if (
-            parameters is None and block.home is not None
-        ):  # misread because of a macro, such as `MACRO namespace a {}`
+        if parameters is None and block.home is not None:  # misread, as in `MACRO namespace a {}`
             self.visit(children(field(node, "body")), block)
             return
         owner, _, short = dotted.rpartition(".")
-        is_constructor = short == (owner or (block.home or "") * block.in_type).rpartition(".")[2]
+        is_constructor = short == (owner.rpartition(".")[2] or _class_name(block))
         if not field(node, "body"):
             if name and parameters and block.home is not None:
                 self._prototype(node, name, parameters, block)
@@ -249,9 +253,9 @@ class CodeWalker(Walker):
                 self.open_scope(inner, receiver=records.typed(name_of(child(parameters))))
             self.visit([field(node, "body")], inner)
             return
-        kind = "method" if owner or block.in_type else "function"
+        form = "method" if owner or block.in_type else "function"
         symbol = self.add_symbol(
-            join(owner, "constructor" if is_constructor else short), kind, node, block, field(node, "body")
+            join(owner, "constructor" if is_constructor else short), form, node, block, field(node, "body")
         )
         inner.owner = symbol or block.owner
         if symbol and not is_constructor:

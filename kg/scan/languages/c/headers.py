@@ -2,7 +2,7 @@
 
 import re
 
-from kg.scan.languages.scoped.realm import words_in
+from kg.scan.languages.scoped.platform import words_in
 from kg.scan.project import Project
 
 # A build writes these, so one elsewhere in the repository is no evidence.

@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model import names
 from kg.scan.languages.c import headers
-from kg.scan.languages.scoped.realm import nearest, words_in
+from kg.scan.languages.scoped.platform import nearest, words_in
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Sighting, Unresolved
+
+Directives = Sequence[tuple[str, int]]  # each header as it is spelled, with its line
 
 _INCLUDE_FOLDERS = ("include", "inc", "includes", "src", "source", "lib", "library")
 # Code outside these does not search them. In a collection, each folder is a project of its own.
@@ -138,7 +140,7 @@ def included(project: Project, path: str) -> Sequence[str]:
     return project.memo(("includes", path), compute, [])
 
 
-def link(path: str, directives: Sequence[Any], project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, directives: Directives, project: Project) -> Iterator[Sighting | Unresolved]:
     for spelling, line in directives:
         name = spelling[1:-1]
         if target := resolve(project, path, spelling):

@@ -4,7 +4,7 @@ from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.c import headers
 from kg.scan.languages.c.includes import included
-from kg.scan.languages.scoped.realm import Realm, nearest
+from kg.scan.languages.scoped.platform import Platform, nearest
 from kg.scan.project import Project
 
 
@@ -24,7 +24,7 @@ def _is_header(path: str) -> bool:
     return not path.rpartition(".")[2].lower().startswith("c")
 
 
-class Linkage(Realm):
+class Linkage(Platform):
     name = "c"
     types_import = False
 

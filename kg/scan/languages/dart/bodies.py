@@ -1,9 +1,11 @@
-"""The calls in one Dart declaration. Its locals hold throughout it, which can only lose edges."""
+"""The chains in one Dart declaration. Its locals hold throughout it, which can only lose edges."""
 
-from collections.abc import Iterator
-from typing import Any
-
+from kg.model import limits
 from kg.scan.languages.dart.tokens import Tokens, is_name
+from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.block import Block
+from kg.scan.languages.scoped.recorder import Recorder
+from kg.scan.languages.scoped.records import UNKNOWN, Chain, Step
 
 # A name after one of these is used, not declared; one of these before `(` is no call.
 _KEYWORDS = frozenset(
@@ -16,23 +18,50 @@ _DECLARING = frozenset({"final", "var", "const", "late", "void"})
 _AFTER_A_DECLARED_NAME = frozenset({"=", ";", ",", "(", ")", "]", "}", ":", "=>", "&", "in", "when"})
 _TESTS = frozenset({"if", "while", "switch", "for"})
 _DOTS = (".", "?.", "..", "?..")
-_LONGEST_CHAIN = 3  # prefix.Class.member
 
 
-def type_before(tokens: Tokens, name: int) -> list[str]:
-    """The class that a variable is declared with or first given: `Till t`, or `final t = Till();`."""
+def dotted_at(tokens: Tokens, index: int) -> str:
+    """The name that ends here, with its import's prefix."""
+    return f"{tokens[index - 2]}.{tokens[index]}" if tokens[index - 1] == "." else tokens[index]
+
+
+def value_of(tokens: Tokens, name: int) -> Chain:
+    """What a declared name stands for: `Till t`, or `final t = Till();`."""
     index = name - 1 - (tokens[name - 1] == "?")
     if tokens[index] == ">" and index in tokens.partner:
         index = tokens.partner[index] - 1
     if tokens[index] in _DECLARING and tokens[name + 1] == "=":
         index = name + 2 + (tokens[name + 2] in ("const", "new"))
-        index += 2 * (tokens[index + 1] == ".")
-        opener = tokens.after(index + 1) if tokens[index + 1] == "<" else index + 1
-        if tokens[opener] != "(" or tokens[tokens.after(opener)] not in (";", ".."):
-            return []
-    if not is_name(tokens[index]) or not tokens[index].lstrip("_$")[:1].isupper():
-        return []
-    return [tokens[index - 2], tokens[index]] if tokens[index - 1] == "." else [tokens[index]]
+        steps, end = _chain(tokens, index)
+        return (
+            [step._replace(line=0) for step in steps]
+            if is_name(tokens[index]) and tokens[end] in (";", "..")
+            else UNKNOWN
+        )
+    is_type = is_name(tokens[index]) and tokens[index].lstrip("_$")[:1].isupper()
+    return records.typed(dotted_at(tokens, index)) if is_type else UNKNOWN
+
+
+def _chain(tokens: Tokens, index: int) -> tuple[list[Step], int]:
+    """The steps of the chain that starts at a name, and the token after it."""
+    steps: list[Step] = []
+    while True:
+        name, line, following = tokens[index], tokens.lines[min(index, len(tokens) - 1)], index + 1
+        if tokens[following] == "<" and tokens[tokens.after(following)] in ("(", "."):
+            following = tokens.after(following)
+        if name in ("this", "super"):
+            steps.append(Step(name, records.SELF))
+        elif tokens[following] != "(":
+            steps.append(Step(name, line=line))
+        elif name == "new" and steps:  # `Till.new()`
+            steps[-1] = steps[-1]._replace(mode=records.CALL)
+        else:
+            steps.append(Step(name, records.CALL, line=line))
+        following = tokens.after(following) if tokens[following] == "(" else following
+        following += tokens[following] == "!"
+        if tokens[following] not in (".", "?.") or not is_name(tokens[following + 1]):
+            return steps, following
+        index = following + 1
 
 
 def _is_declared(tokens: Tokens, index: int) -> bool:
@@ -58,9 +87,9 @@ def _opens_parameters(tokens: Tokens, index: int) -> bool:
     return tokens[tokens.after(index)] in ("{", "=>", "async", "sync")
 
 
-def _locals(tokens: Tokens, start: int, end: int) -> dict[str, list[str]]:
-    """Each local's class, or [] where it has none or several."""
-    found: dict[str, list[str]] = {}
+def _locals(tokens: Tokens, start: int, end: int) -> dict[str, Chain]:
+    """What each local stands for: nothing, where two of one name differ."""
+    found: dict[str, Chain] = {}
     binding_until = -1  # inside a parameter list or a pattern, a name needs no type before it
     for index in range(start, end):
         token = tokens[index]
@@ -70,38 +99,25 @@ def _locals(tokens: Tokens, start: int, end: int) -> dict[str, list[str]]:
         elif is_name(token) and token not in _KEYWORDS and tokens[index - 1] not in _DOTS:
             is_bound = index < binding_until and tokens[index + 1] in (",", ")", "]", "}")
             if (is_bound and not token[0].isupper()) or _is_declared(tokens, index):
-                declared = [] if tokens[index + 1] == "(" else type_before(tokens, index)
+                declared = UNKNOWN if tokens[index + 1] == "(" else value_of(tokens, index)
                 if found.setdefault(token, declared) != declared:
-                    found[token] = []
+                    found[token] = UNKNOWN
     return found
 
 
-def calls(tokens: Tokens, start: int, end: int, symbol: str, owner: str) -> Iterator[list[Any]]:
-    """Rows of kind, symbol, line, owner and the names leading to the call, of which the last is called."""
-    known = _locals(tokens, start, end)
+def read_body(recorder: Recorder, tokens: Tokens, start: int, end: int, block: Block) -> None:
+    for name, value in _locals(tokens, start, end).items():
+        steps, _ = recorder.without_locals(value, 0, block)
+        recorder.bind(name, block, steps if len(steps) <= limits.CALL_STEPS else UNKNOWN)
+    continued: set[int] = set()  # the names that an earlier chain took
     for index in range(start, end):
-        name = tokens[index]
-        opener = tokens.after(index + 1) if tokens[index + 1] == "<" else index + 1
-        if tokens[opener] != "(" or not is_name(name) or name in _KEYWORDS or name in ("this", "super"):
+        if index in continued or not is_name(tokens[index]) or tokens[index] in _KEYWORDS:
             continue
-        chain, first = [name], index
-        while tokens[first - 1] in (".", "?.") and len(chain) <= _LONGEST_CHAIN:
-            first -= 2 + (tokens[first - 2] == "!")
-            if tokens[first] == ">" and first in tokens.partner:
-                first = tokens.partner[first] - 1
-            chain.insert(0, tokens[first])
-            if not is_name(tokens[first]):
-                break
-        if tokens[first - 1] == "@" or (len(chain) == 1 and _is_declared(tokens, index)):
+        steps, following = _chain(tokens, index)
+        continued.update(tokens.level(index, following))
+        is_pattern = tokens[following] == "=>" and tokens[index - 1] in ("{", ",")  # `Circle(:var radius) =>`
+        if is_pattern or tokens[index - 1] in ("@", "case") or _is_declared(tokens, index):
             continue
-        if tokens[tokens.after(opener)] == "=>" and tokens[first - 1] in ("{", ",", "case"):
-            continue  # a pattern, as in `Circle(:var radius) =>`
-        row = [symbol, tokens.lines[index], owner]
-        if not is_name(chain[0]) or tokens[first - 1] in _DOTS or tokens[first - 1] == "case":
-            yield ["unknown", *row, name]
-        elif chain[0] not in known:
-            yield ["call", *row, chain]
-        elif len(chain) == 2 and known[chain[0]]:
-            yield ["method", *row, known[chain[0]], name]
-        else:
-            yield ["unknown", *row, name]
+        if any(step.mode == records.CALL for step in steps):
+            steps = [*UNKNOWN, *steps] if tokens[index - 1] in _DOTS else steps
+            recorder.refer(recorder.without_locals(steps, 0, block)[0], block)

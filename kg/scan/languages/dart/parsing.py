@@ -1,10 +1,15 @@
 """One Dart file: its directives, its declarations, and the calls in each."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
-from kg.scan.languages.dart.bodies import calls, type_before
+from kg.scan.languages.dart.bodies import dotted_at, read_body, value_of
+from kg.scan.languages.dart.libraries import Dart, Directive, Uri
 from kg.scan.languages.dart.tokens import Tokens, is_name, is_string
+from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.block import Block
+from kg.scan.languages.scoped.recorder import Recorder
+from kg.scan.languages.scoped.records import UNKNOWN, Overload, Rules, Step, TypeRecord, join
 from kg.scan.reader import Parsed, Symbol
 from kg.scan.syntax import symbol_hashes
 
@@ -15,21 +20,41 @@ _NOT_NAMES = frozenset(
 )
 
 
+class _Definition(NamedTuple):
+    """A definition's form, and the tokens where its parts are."""
+
+    form: str
+    start: int
+    name: int
+    body: int
+    end: int
+
+
 def parse(path: str, text: str) -> Parsed:
-    file = _File(Tokens(text))
+    file, root = _File(Tokens(text)), Block(None)
     for start, head, end in file.declarations(0, len(file.tokens)):
-        file.top_level(start, head, end)
-    references = {"directives": file.directives, "rows": file.rows}
-    return Parsed(list(file.symbols()), file.outline, references, (), file.tokens.problem)
+        file.top_level(start, head, end, root)
+    file.outline |= file.directives
+    parsed = file.parsed(list(file.symbols()), file.tokens.problem)
+    return parsed._replace(references=(file.uris, parsed.references))
 
 
-class _File:
+class _File(Recorder):
+    platform = Dart.name
+    rules = Rules(calls_construct=True, inherited_last=True)
+
     def __init__(self, tokens: Tokens) -> None:
+        super().__init__()
         self.tokens = tokens
-        self.outline: dict[str, Any] = {}
-        self.directives: list[list[Any]] = []  # keyword, URI, line
-        self.rows: list[list[Any]] = []  # kind, symbol, line, then what the kind needs
-        self._definitions: dict[str, list[tuple[str, int, int, int, int]]] = {}
+        self.uris: list[Uri] = []
+        self.directives: dict[str, list[Directive]] = {}
+        self._definitions: dict[str, list[_Definition]] = {}
+
+    def _add_symbol(self, name: str, block: Block, definition: _Definition) -> str:
+        if not name or block.symbol is None:
+            return ""
+        self._definitions.setdefault(join(block.symbol, name), []).append(definition)
+        return join(block.symbol, name)
 
     def symbols(self) -> Iterator[Symbol]:
         source, spans, lines = self.tokens.source, self.tokens.spans, self.tokens.lines
@@ -40,11 +65,11 @@ class _File:
                 whole.append(source[first:last].encode("utf-8", "replace"))
                 rest = source[first : spans[named][0]] + source[spans[named][1] : last]
                 nameless.append(rest.encode("utf-8", "replace"))
-            kind, _, named, body, end = overloads[0]
-            last_line = lines[overloads[-1][4] - 1]
+            form, _, named, body, end = overloads[0]
+            last_line = lines[overloads[-1].end - 1]
             yield Symbol(
                 name,
-                kind,
+                form,
                 lines[named],
                 last_line,
                 lines[min(body, end - 1)],
@@ -79,13 +104,7 @@ class _File:
                 break
         return min(index, stop)
 
-    def _level(self, index: int, end: int) -> Iterator[int]:
-        """The tokens that no bracket encloses; a bracketed group counts as its opener."""
-        while index < end:
-            yield index
-            index = self.tokens.after(index)
-
-    def top_level(self, start: int, head: int, end: int) -> None:
+    def top_level(self, start: int, head: int, end: int, block: Block) -> None:
         tokens, word = self.tokens, head
         while tokens[word] in _MODIFIERS or (tokens[word], tokens[word + 1]) == ("mixin", "class"):
             word += 1
@@ -94,13 +113,13 @@ class _File:
         ):
             self._directive(head, end)
         elif tokens[word] in ("class", "mixin", "enum", "extension") and tokens[word + 1] not in ("(", "="):
-            self._class(start, word, end)
+            self._class(start, word, end, block)
         elif tokens[head] != "library":
-            self._member(start, head, end, "")
+            self._member(start, head, end, block)
 
     def _directive(self, head: int, end: int) -> None:
         tokens = self.tokens
-        level = list(self._level(head + 1, end))
+        level = list(tokens.level(head + 1, end))
         uris = [(tokens[i].lstrip("r").strip("'\""), tokens.lines[i]) for i in level if is_string(tokens[i])]
         if tokens[head + 1] == "of":
             self.outline["part of"] = uris[0][0] if uris else ""
@@ -112,82 +131,83 @@ class _File:
                 clause = token
             elif is_name(token):
                 clauses.setdefault(clause, []).append(token)
-        self.directives += [[tokens[head], uri, line] for uri, line in uris]
+        self.uris += [Uri(tokens[head], uri, line) for uri, line in uris]
         # Of a conditional import's libraries, the analyzer too takes the first.
-        entry = [uris[0][0], "".join(clauses.get("as", [])), clauses.get("show"), clauses.get("hide", [])]
-        self.outline.setdefault(tokens[head], []).append(entry)
+        prefix, show, hide = (clauses.get(word, []) for word in ("as", "show", "hide"))
+        self.directives.setdefault(tokens[head], []).append(
+            Directive(uris[0][0], "".join(prefix), show, hide)
+        )
 
-    def _class(self, start: int, word: int, end: int) -> None:
-        tokens, named = self.tokens, word + 1
+    def _class(self, start: int, word: int, end: int, block: Block) -> None:
+        tokens, named, inner = self.tokens, word + 1, Block(block)
         while tokens[named] in ("type", "const") and is_name(tokens[named + 1]) and tokens[named + 1] != "on":
             named += 1
         name = tokens[named] if is_name(tokens[named]) and tokens[named] != "on" and named < end else ""
-        owner = name or f"extension@{len(self.outline)}"
-        if name:
-            self._definitions.setdefault(name, []).append(("class", start, named, named, end))
-            self.outline[f"top {name}"] = "class"
-        bases: dict[str, list[list[str]]] = {}
-        clause = ""
-        for index in self._level(named, end):
+        inner.owner = self._add_symbol(name, block, _Definition("class", start, named, named, end))
+        bases: list[str] = []
+        clause, body = "", None
+        for index in tokens.level(named, end):
             if tokens[index] in _BASE_WORDS:
                 clause = tokens[index]
             elif tokens[index] == "{":
-                self._body(index, owner, tokens[word] == "enum")
+                body = index
             elif clause and is_name(tokens[index]) and tokens[index + 1] != ".":
-                base = [tokens[index - 2], tokens[index]] if tokens[index - 1] == "." else [tokens[index]]
-                bases.setdefault(clause, []).append(base)
+                base = dotted_at(tokens, index)
+                bases.insert(0 if clause == "with" else len(bases), base)  # the last mixin wins
                 if name and (tokens[word], clause) != ("extension", "on"):
-                    self.rows.append(["base", name, tokens.lines[index], base])
-        mixins = bases.pop("with", [])[::-1]
-        self.outline[f"bases {owner}"] = mixins + [base for group in bases.values() for base in group]
+                    self.refer([Step(base, records.BASE, line=tokens.lines[index])], inner)
+        self.add_type(name, block, inner, TypeRecord(inner.owner, block.scope, bases))
+        if body is not None:
+            self._body(body, inner, tokens[word] == "enum")
 
-    def _body(self, brace: int, owner: str, is_enum: bool) -> None:
-        first, stop = brace + 1, self.tokens.after(brace) - 1
+    def _body(self, brace: int, block: Block, is_enum: bool) -> None:
+        tokens = self.tokens
+        first, stop = brace + 1, tokens.after(brace) - 1
         if is_enum:  # its values come before its members
-            values, first = (
-                first,
-                next((i + 1 for i in self._level(first, stop) if self.tokens[i] == ";"), stop),
-            )
-            for index in self._level(values, first):
-                if is_name(self.tokens[index]) and self.tokens[index - 1] not in (".", "@"):
-                    self.outline[f"member {owner}.{self.tokens[index]}"] = ["variable", owner]
-            self.rows += calls(self.tokens, values, first, owner, owner)
+            first = next((i + 1 for i in tokens.level(first, stop) if tokens[i] == ";"), stop)
+            for index in tokens.level(brace + 1, first):
+                if is_name(tokens[index]) and tokens[index - 1] not in (".", "@"):
+                    self.add_value(tokens[index], block, (Step("this", records.SELF),))
+            read_body(self, tokens, brace + 1, first, Block(block))
         for start, head, end in self.declarations(first, stop):
-            self._member(start, head, end, owner)
+            self._member(start, head, end, block)
 
-    def _member(self, start: int, head: int, end: int, owner: str) -> None:
-        tokens, is_named = self.tokens, "@" not in owner
+    def _member(self, start: int, head: int, end: int, block: Block) -> None:
+        tokens, inner = self.tokens, Block(block)
         named, rest = self._function_name(head, end)
-        symbol = owner if is_named else ""
         if tokens[head] == "typedef":
-            equals = next((i for i in self._level(head, end) if tokens[i] == "="), None)
-            named = head + 1 if equals else named
+            named = head + 1 if any(tokens[i] == "=" for i in tokens.level(head, end)) else named
             if named is not None:
-                self._definitions.setdefault(tokens[named], []).append(("type", start, named, named, end))
-                self.outline[f"top {tokens[named]}"] = "type"
+                symbol = self._add_symbol(tokens[named], block, _Definition("type", start, named, named, end))
+                self.add_type(tokens[named], block, inner, TypeRecord(symbol, block.scope))
             return
         if named is None:
-            self._variables(head, end, owner)
-        else:
-            name = tokens[named] + "".join(
-                tokens[i] for i in range(named + 1, rest) if tokens[named] == "operator"
+            self._variables(head, end, block)
+        elif tokens[named] != block.home:  # the unnamed constructor is the class
+            name = (
+                "".join(tokens[i] for i in range(named, rest))
+                if tokens[named] == "operator"
+                else tokens[named]
             )
-            is_constructor = owner in (name, tokens[named - 2] if tokens[named - 1] == "." else None)
-            if is_named and name != owner:  # the unnamed constructor is the class
-                symbol = f"{owner}.{name}" if owner else name
-                body = tokens.after(rest) if tokens[rest] == "(" else rest
-                self._definitions.setdefault(symbol, []).append(
-                    ("method" if owner else "function", start, named, body, end)
+            body = tokens.after(rest) if tokens[rest] == "(" else rest
+            form = "method" if block.in_type else "function"
+            symbol = self._add_symbol(name, block, _Definition(form, start, named, body, end))
+            inner.owner = symbol or block.owner
+            if dotted_at(tokens, named) == f"{block.home}.{name}":
+                overload = Overload(
+                    symbol, block.scope, records.typed(block.home or ""), flags=["constructor"]
                 )
-            kind = "constructor" if is_constructor else "function" if is_named else "variable"
-            if name != owner:
-                self.outline[f"member {owner}.{name}" if owner else f"top {name}"] = [kind] if owner else kind
-        self.rows += calls(tokens, head if named is None else rest, end, symbol, owner)
+            else:
+                overload = Overload(
+                    symbol, block.scope, UNKNOWN if tokens[rest] != "(" else value_of(tokens, named)
+                )
+            self.add_overload(name, block, overload)
+        read_body(self, tokens, rest, end, inner)
 
     def _function_name(self, head: int, end: int) -> tuple[int | None, int]:
         """The name of a function, getter or operator, and the token where its parameters or body begin."""
         tokens = self.tokens
-        for index in self._level(head, end):
+        for index in tokens.level(head, end):
             token, following = tokens[index], index + 1
             if token in ("=", "=>", "{", ";"):
                 break
@@ -202,16 +222,10 @@ class _File:
                 return index, following
         return None, head
 
-    def _variables(self, head: int, end: int, owner: str) -> None:
+    def _variables(self, head: int, end: int, block: Block) -> None:
         tokens, expects_name = self.tokens, True
-        for index in self._level(head, end):
+        for index in tokens.level(head, end):
             expects_name |= tokens[index] == ","
             if expects_name and is_name(tokens[index]) and tokens[index + 1] in ("=", ",", ";"):
                 expects_name = False
-                if owner:
-                    self.outline[f"member {owner}.{tokens[index]}"] = [
-                        "variable",
-                        *type_before(tokens, index),
-                    ]
-                else:
-                    self.outline[f"top {tokens[index]}"] = "variable"
+                self.add_value(tokens[index], block, value_of(tokens, index))

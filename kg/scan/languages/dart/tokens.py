@@ -24,8 +24,8 @@ def is_string(token: str) -> bool:
 
 def _string_end(text: str, position: int, quote: str) -> tuple[int, bool]:
     """Where a string's text stops, and whether that is at `${`."""
-    mark = quote.lstrip("r")
-    stops = mark + ("|\n" if len(mark) == 1 else "") + ("" if quote[0] == "r" else r"|\$\{|\\(?s:.)")
+    closer = quote.lstrip("r")
+    stops = closer + ("|\n" if len(closer) == 1 else "") + ("" if quote[0] == "r" else r"|\$\{|\\(?s:.)")
     for stop in re.compile(stops).finditer(text, position):
         if stop[0][0] != "\\":
             return (stop.start(), True) if stop[0] == "${" else (stop.end(), False)
@@ -101,6 +101,12 @@ class Tokens:
     def after(self, index: int) -> int:
         """The next token, passing over all that a bracket here encloses."""
         return max(index, self.partner.get(index, index)) + 1
+
+    def level(self, index: int, end: int) -> Iterator[int]:
+        """The tokens that no bracket encloses; a bracketed group counts as its opener."""
+        while index < end:
+            yield index
+            index = self.after(index)
 
     def _pair(self) -> None:
         opened: list[tuple[int, list[int]]] = []

@@ -1,10 +1,10 @@
 """An Elixir file's edges: modules by their full name, functions by name and arity."""
 
 import posixpath
-from typing import Any
 
 from kg.model import limits, names
 from kg.model.names import Ref
+from kg.scan.languages.elixir.parsing import Import, Use
 from kg.scan.manifests.declared import squashed
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Edges, Sighting, Unresolved
@@ -30,14 +30,25 @@ _KNOWN = {
 }
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
-    linker = _Linker(path, references["imports"], project)
-    for kind, symbol, line, *rest in references["rows"]:
-        yield from getattr(linker, f"on_{kind}")(names.symbol_or_file(path, symbol), line, *rest)
+def link(path: str, references: tuple[list[Import], list[Use]], project: Project) -> Edges:
+    linker = _Linker(path, references[0], project)
+    for use in (Use(*stored) for stored in references[1]):
+        subject = names.symbol_or_file(path, use.symbol)
+        match use.kind:
+            case "module" | "type":
+                yield from linker.on_module(use)
+            case "alias":  # it may name a mere prefix of modules, so one that finds nothing is no loss
+                yield from (edge for edge in linker.on_module(use) if isinstance(edge, Sighting))
+            case "base":
+                yield from linker.on_base(subject, use.line, use.module)
+            case "remote":
+                yield from linker.on_remote(subject, use.line, use.module, use.name, use.arity)
+            case "local":
+                yield from linker.on_local(subject, use)
 
 
 class _Linker:
-    def __init__(self, path: str, imports: list[list[Any]], project: Project) -> None:
+    def __init__(self, path: str, imports: list[Import], project: Project) -> None:
         self._path = path
         self._imports = imports
         self._project = project
@@ -80,14 +91,9 @@ class _Linker:
         is_error = first == module and module.endswith("Error")
         return first in _STANDARD_LIBRARY or module.startswith(":") or is_error or bool(self._package(module))
 
-    def on_alias(self, subject: Ref, line: int, module: str, type_only: bool) -> Edges:
-        """An alias may name a mere prefix of modules, so one that finds nothing is no loss."""
-        return (
-            edge for edge in self.on_module(subject, line, module, type_only) if isinstance(edge, Sighting)
-        )
-
-    def on_module(self, subject: Ref, line: int, module: str, type_only: bool) -> Edges:
-        detail = {"type_only": True} if type_only else None
+    def on_module(self, use: Use) -> Edges:
+        line, module = use.line, use.module
+        detail = {"type_only": True} if use.kind == "type" else None
         if home := self._home(module):
             if home != self._path:
                 yield Sighting(names.file(self._path), "imports", names.file(home), line, detail)
@@ -116,7 +122,8 @@ class _Linker:
         else:
             yield Unresolved("calls", function.lstrip("."), line)
 
-    def on_local(self, subject: Ref, line: int, owner: str, latest: int, name: str, arity: int) -> Edges:
+    def on_local(self, subject: Ref, use: Use) -> Edges:
+        line, owner, name, arity, latest = use.line, use.module, use.name, use.arity, use.latest_import
         if self._project.entry(self._path, f"function {owner}.{name}/{arity}"):
             return self.on_remote(subject, line, owner, name, arity)
         seen: set[str] = set()  # a later import of a module replaces the earlier one

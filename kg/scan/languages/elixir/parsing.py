@@ -1,6 +1,6 @@
 """One Elixir file: its modules and functions, and each name that it uses, with aliases expanded."""
 
-from typing import Any
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -18,6 +18,28 @@ _SYNTAX = frozenset(
     """.split()  # noqa: SIM905
 )
 _OWN_SCOPE = ("do_block", "stab_clause", "else_block", "rescue_block", "after_block", "catch_block")
+
+
+Kind = Literal["module", "type", "alias", "base", "remote", "local"]
+
+
+class Use(NamedTuple):
+    """A module that the code of `symbol` names, or a function that it calls."""
+
+    kind: Kind
+    symbol: str
+    line: int
+    module: str  # for a local call, the module that it is made in
+    name: str = ""
+    arity: int = 0
+    latest_import: int = -1
+
+
+class Import(NamedTuple):
+    previous: int  # the index of the import that was in force before it, or -1
+    module: str
+    only: list[str] | None
+    but: list[str]
 
 
 class _Scope:
@@ -67,7 +89,7 @@ def parse(path: str, text: str) -> Parsed:
     file = _File()
     file.read(syntax.root)
     declares = [f"elixir:{key[7:]}" for key in file.outline if key.startswith("module ")]
-    references = {"imports": file.imports, "rows": file.rows}
+    references = (file.imports, file.uses)
     return Parsed(symbols(syntax, file.definitions), file.outline, references, declares, syntax.problem())
 
 
@@ -87,9 +109,9 @@ def _blocks(call: Node) -> list[Node]:
 class _File:
     def __init__(self) -> None:
         self.definitions: list[Definition] = []
-        self.outline: dict[str, Any] = {}
-        self.imports: list[list[Any]] = []  # the import before it, module, only, except
-        self.rows: list[list[Any]] = []  # kind, symbol, line, then what the kind needs
+        self.outline: dict[str, str] = {}
+        self.imports: list[Import] = []
+        self.uses: list[Use] = []
         self._piped: set[int] = set()
 
     def read(self, root: Node) -> None:
@@ -98,8 +120,11 @@ class _File:
             node, scope = pending.pop()
             pending += reversed(self._visit(node, scope.inner() if node.type in _OWN_SCOPE else scope))
 
-    def _note(self, kind: str, node: Node, scope: _Scope, *rest: Any) -> None:
-        self.rows.append([kind, scope.symbol, line_of(node), *rest])
+    def _note(
+        self, kind: Kind, node: Node, scope: _Scope, module: str, name: str = "", arity: int = 0
+    ) -> None:
+        imports = scope.imports if scope.mode == "code" else -1
+        self.uses.append(Use(kind, scope.symbol, line_of(node), module, name, arity, imports))
 
     def _visit(self, node: Node, scope: _Scope) -> _Next:
         if node.type == "call":
@@ -107,7 +132,7 @@ class _File:
             directive = _DIRECTIVES.get(target_of(node)) if arguments(node) and scope.mode != "type" else None
             return directive(self, node, scope) if directive else self._call(node, scope)
         if node.type in ("alias", "dot") and (module := scope.module_of(node)):
-            self._note("module", node, scope, module, scope.mode == "type")
+            self._note("type" if scope.mode == "type" else "module", node, scope, module)
             return []
         if node.type == "identifier" and node.id in self._piped:
             self._local(node, scope, text_of(node), 1)
@@ -131,8 +156,7 @@ class _File:
     def _local(self, node: Node, scope: _Scope, name: str, arity: int) -> None:
         if name not in _SYNTAX and scope.mode != "type":
             # Quoted code runs in whichever module expands it.
-            owner, imports = (scope.module, scope.imports) if scope.mode == "code" else ("", -1)
-            self._note("local", node, scope, owner, imports, name, arity)
+            self._note("local", node, scope, scope.module if scope.mode == "code" else "", name, arity)
 
     def _call(self, node: Node, scope: _Scope, arity: int | None = None) -> _Next:
         given, blocks = arguments(node), _blocks(node)
@@ -172,7 +196,7 @@ class _File:
         self.definitions.append(
             Definition(name, "type" if target_of(node) == "defprotocol" else "class", node, first)
         )
-        self.outline[f"module {name}"] = True
+        self.outline[f"module {name}"] = name
         inner = scope.inner(module=name, symbol=name)
         if following:
             self._note("base", first, inner, scope.module_of(first))
@@ -214,7 +238,7 @@ class _File:
                 if part.type == "alias"
             ]
         for module, place in modules:
-            self._note("alias" if kind == "alias" else "module", place, scope, module, False)
+            self._note("alias" if kind == "alias" else "module", place, scope, module)
             if kind == "alias" or (kind == "require" and "as" in given):
                 scope.alias(
                     text_of(given.get("as")) or (module or text_of(place)).rpartition(".")[2], module or "?"
@@ -224,7 +248,7 @@ class _File:
                     [f"{k}/{text_of(v)}" for k, v in pairs(given.get(key))] for key in ("only", "except")
                 )
                 is_listed = "only" in given and given["only"].type == "list"
-                self.imports.append([scope.imports, module, only if is_listed else None, but])
+                self.imports.append(Import(scope.imports, module, only if is_listed else None, but))
                 scope.imports = len(self.imports) - 1
             elif kind == "use":
                 self._note("remote", place, scope, module, "__using__", 1)

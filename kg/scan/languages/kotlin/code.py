@@ -34,7 +34,7 @@ def _after(node: Node, token: str) -> Node | None:
 
 
 class CodeWalker(Walker):
-    realm = Jvm.name
+    platform = Jvm.name
     rules = Rules(calls_construct=True, extensions=True)
     names = frozenset({"identifier"})
     chains = frozenset({"call_expression", "navigation_expression", "infix_expression", "callable_reference"})
@@ -104,14 +104,14 @@ class CodeWalker(Walker):
         named = re.search(r'JvmName\(\s*"(\w+)"', annotations)
         full_name = join(block.home or "", named[1] if named else f"{stem[:1].upper()}{stem[1:]}Kt")
         flags = ["facade", "partial"] if "JvmMultifileClass" in annotations else ["facade"]
-        self.outline[f"type:{full_name}"] = TypeRecord("", "", flags=flags)
+        self.type_records[full_name] = TypeRecord("", "", flags=flags)
         self.publish(full_name, block)
 
     def on_import(self, node: Node, block: Block) -> None:
         if name := child(node, "qualified_identifier"):
             target = self.type_name(name)[0]
             alias = name_of(child(node, "identifier")) or target.rpartition(".")[2]
-            self.add_import(node, block, "" if has_token(node, "*") else alias, target)
+            self.add_import(line_of(node), block, "" if has_token(node, "*") else alias, target)
 
     def on_class_declaration(self, node: Node, block: Block) -> None:
         is_companion = node.type == "companion_object"
@@ -124,8 +124,8 @@ class CodeWalker(Walker):
         inner = self.define_type(
             node, block, name, bases, parameters=_type_parameters(node), flags=_flags(node)
         )
-        if is_companion and (outer := self.outline.get(f"type:{block.home}")):
-            self.outline[f"type:{block.home}"] = outer._replace(companion=inner.home)
+        if is_companion and (outer := self.type_records.get(block.home or "")):
+            self.type_records[block.home or ""] = outer._replace(companion=inner.home or "")
         self.visit(
             children(node, "modifiers", "type_parameters", "type_constraints", "primary_constructor"), inner
         )
@@ -146,7 +146,7 @@ class CodeWalker(Walker):
     def on_type_alias(self, node: Node, block: Block) -> None:
         name, target = name_of(field(node, "type")), child(node, *_TYPES)
         self.define_type(
-            node, block, name, [target], parameters=_type_parameters(node), flags=_flags(node), kind="type"
+            node, block, name, [target], parameters=_type_parameters(node), flags=_flags(node), is_alias=True
         )
 
     def on_function_declaration(self, node: Node, block: Block) -> None:

@@ -31,7 +31,8 @@ def _annotation_arguments(code: str) -> list[tuple[int, int]]:
             start, depth, armed = start if depth else match.start(), depth + 1, False
         elif match[0] == ")" and depth:
             depth -= 1
-            spans += [] if depth else [(start, match.end())]
+            if not depth:
+                spans.append((start, match.end()))
         elif match[0][0] == "@":
             armed = not depth
     return spans
@@ -67,5 +68,6 @@ def respell(text: str) -> tuple[str, list[tuple[str, int]]]:
     ]
     for match in _MODIFIER_AS_NAME.finditer(code):
         starts_statement = code[max(0, match.start() - 200) : match.start()].rstrip(" \t")[-1:] in "\n{;>)"
-        changes += [(match.start(), match.start() + 1, "_")] if starts_statement else []
+        if starts_statement:
+            changes.append((match.start(), match.start() + 1, "_"))
     return _replace(text, changes), names

@@ -3,13 +3,12 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from kg.model import names
 from kg.model.names import Ref
-from kg.scan.languages.ancestry import inherited
+from kg.scan.languages.ruby.ancestry import inherited
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standard
-from kg.scan.languages.ruby.parsing import OWN_FOLDER
+from kg.scan.languages.ruby.parsing import OWN_FOLDER, Use
 from kg.scan.manifests.declared import beside, squashed
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Edges, Sighting, Unresolved
@@ -21,13 +20,24 @@ _IN_TESTS = re.compile(rf"(?:^|/)(?:{'|'.join(_TEST_FOLDERS)}|examples?|benchmar
 _RUNS_CODE = frozenset({"eval", "exec", "system", "spawn"})
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: tuple[list[list[str]], list[Use]], project: Project) -> Edges:
     linker = _Linker(path, project)
-    nestings = [tuple(nesting) for nesting in references["nestings"]]
-    for kind, symbol, line, nesting, *rest in references["rows"]:
-        yield from getattr(linker, f"on_{kind}")(
-            names.symbol_or_file(path, symbol), line, nestings[nesting], *rest
-        )
+    nestings = [tuple(nesting) for nesting in references[0]]
+    for use in (Use(*stored) for stored in references[1]):
+        subject, nesting = names.symbol_or_file(path, use.symbol), nestings[use.nesting]
+        match use.kind:
+            case "constant":
+                yield from linker.on_constant(use.line, nesting, use.written)
+            case "base":
+                yield from linker.on_base(subject, use.line, nesting, use.written)
+            case "send":
+                yield from linker.on_send(subject, use.line, nesting, use.written, use.side, use.method)
+            case "own":
+                yield from linker.on_own(subject, use.line, nesting, use.side, use.method)
+            case "super":
+                yield from linker.on_super(subject, use.line, nesting, use.side, use.method)
+            case "require":
+                yield from linker.on_require(use.line, use.written)
 
 
 class _Constants:
@@ -181,7 +191,7 @@ class _Linker:
         )
         return None if is_shadowed else names.package("gem", gem)
 
-    def on_constant(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> Edges:
+    def on_constant(self, line: int, nesting: tuple[str, ...], written: str) -> Edges:
         name, home = self._locate(written, nesting)
         if home and home != self._path and name not in nesting:
             yield Sighting(self._file, "imports", names.file(home), line)
@@ -232,7 +242,7 @@ class _Linker:
         bases = self._constants.bases((nesting[0], side)) if nesting and side != "?" else []
         yield _call(subject, self._constants.method(bases, method, self._path), "super", line)
 
-    def on_require(self, subject: Ref, line: int, nesting: tuple[str, ...], feature: str | None) -> Edges:
+    def on_require(self, line: int, feature: str) -> Edges:
         if not feature:
             yield Unresolved("imports", "a computed path", line)
         elif target := self._required(feature):
@@ -245,18 +255,18 @@ class _Linker:
 
     def _required(self, feature: str) -> str | None:
         file = feature if feature.endswith((".rb", ".rake")) else f"{feature}.rb"
-        places: list[str | None]
+        paths: list[str | None]
         if feature.startswith(OWN_FOLDER):
-            places = [beside(self._path, f".{file[1:]}")]
+            paths = [beside(self._path, f".{file[1:]}")]
         elif feature.startswith("."):  # from the working folder
-            places = [beside("", file), beside(self._path, file)]
+            paths = [beside("", file), beside(self._path, file)]
         else:
             roots = ("lib", *(name for name in _TEST_FOLDERS if f"/{name}/" in f"/{self._path}"))
-            places = [
+            paths = [
                 posixpath.join(folder, root, file) for folder in folders_above(self._path) for root in roots
             ]
-            places += self._in_other_gems(file)
-        return next((place for place in places if place and self._project.has_file(place)), None)
+            paths += self._in_other_gems(file)
+        return next((path for path in paths if path and self._project.has_file(path)), None)
 
     def _in_other_gems(self, file: str) -> list[str]:
         """The file, if just one gem of this repository has it in its `lib`."""

@@ -1,6 +1,7 @@
 """One Ruby file: its definitions, requires, and the constants and calls in each lexical scope."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -37,6 +38,27 @@ _BINDERS = frozenset(
 )
 
 
+Kind = Literal["constant", "base", "send", "own", "super", "require"]
+
+
+class Use(NamedTuple):
+    """A constant, a call or a `require` in the code of `symbol`."""
+
+    kind: Kind
+    symbol: str
+    line: int
+    nesting: int  # an index into the file's nestings
+    written: str = ""  # the constant, or the required path
+    side: str = ""  # of the receiver, as in `_Scope`
+    method: str = ""
+
+
+class Base(NamedTuple):
+    how: str  # superclass, include, prepend or extend
+    written: str
+    nesting: tuple[str, ...]
+
+
 class _Scope(NamedTuple):
     nesting: tuple[str, ...]  # the enclosing classes and modules by absolute name, innermost first
     variables: dict[str, str]  # the class that each is made from; "" if it has none, or several
@@ -54,9 +76,10 @@ def parse(path: str, text: str) -> Parsed:
     syntax = Syntax(RUBY, text)
     file = _File()
     file.read(syntax.root)
-    references = {"nestings": list(file.nestings), "rows": file.rows}
+    outline = {**file.outline, **{f"bases {owner}": bases for owner, bases in file.bases.items()}}
+    references = (list(file.nestings), file.uses)
     return Parsed(
-        symbols(syntax, file.definitions), file.outline, references, sorted(file.declares), syntax.problem()
+        symbols(syntax, file.definitions), outline, references, sorted(file.declares), syntax.problem()
     )
 
 
@@ -88,10 +111,11 @@ _Next = list[tuple[Node, _Scope]]
 class _File:
     def __init__(self) -> None:
         self.definitions: list[Definition] = []
-        self.outline: dict[str, Any] = {}
+        self.outline: dict[str, str] = {}
+        self.bases: dict[str, list[Base]] = {}
         self.declares: set[str] = set()
         self.nestings: dict[tuple[str, ...], int] = {}
-        self.rows: list[list[Any]] = []  # kind, symbol, line, nesting, then what the kind needs
+        self.uses: list[Use] = []
         self._module_functions: set[str] = set()
         self._on_variables: list[tuple[Node, _Scope, str, str]] = []
 
@@ -108,11 +132,13 @@ class _File:
             if made := scope.variables[variable]:
                 self._note("send", place, scope, made, "#", name)
             else:
-                self._note("own", place, scope, "?", name)
+                self._note("own", place, scope, "", "?", name)
 
-    def _note(self, kind: str, node: Node, scope: _Scope, *rest: Any) -> None:
+    def _note(
+        self, kind: Kind, node: Node, scope: _Scope, written: str, side: str = "", method: str = ""
+    ) -> None:
         nesting = self.nestings.setdefault(scope.nesting, len(self.nestings))
-        self.rows.append([kind, scope.symbol, line_of(node), nesting, *rest])
+        self.uses.append(Use(kind, scope.symbol, line_of(node), nesting, written, side, method))
 
     def _declare(self, written: str, scope: _Scope, role: str) -> str:
         """`role` is "class", "value", or "namespace" for one that is opened only to hold others."""
@@ -145,7 +171,7 @@ class _File:
         return following
 
     def _base(self, node: Node, how: str, scope: _Scope, owner: str) -> None:
-        self.outline.setdefault(f"bases {owner}", []).append([how, _constant(node), list(scope.nesting)])
+        self.bases.setdefault(owner, []).append(Base(how, _constant(node), scope.nesting))
         self._note("base", node, scope, _constant(node))
 
     def class_or_module(self, node: Node, scope: _Scope) -> _Next:
@@ -173,9 +199,9 @@ class _File:
         inner = scope._replace(variables={}, side=side, defines="?", method=name)
         if side != "?":
             inner = inner._replace(symbol=f"{owner.replace('::', '.')}.{name}".removeprefix("."))
-            kind = "method" if owner else "function"
+            form = "method" if owner else "function"
             self.definitions.append(
-                Definition(inner.symbol, kind, node, name_node, node.child_by_field_name("body"))
+                Definition(inner.symbol, form, node, name_node, node.child_by_field_name("body"))
             )
             for each in {side, "." if owner in self._module_functions else side}:
                 self.outline[f"method {owner}{each}{name}"] = inner.symbol
@@ -223,7 +249,7 @@ class _File:
         if name == "module_function":
             self._module_functions.update(scope.nesting[:1])
         elif name not in scope.variables and name not in ("private", "protected", "public"):
-            self._note("own", node, scope, scope.side, name)
+            self._note("own", node, scope, "", scope.side, name)
         return []
 
     def constant(self, node: Node, scope: _Scope) -> _Next:
@@ -233,7 +259,7 @@ class _File:
         return [(child, scope) for child in node.named_children[:-1]]
 
     def super_(self, node: Node, scope: _Scope) -> _Next:
-        self._note("super", node, scope, scope.side, scope.method)
+        self._note("super", node, scope, "", scope.side, scope.method)
         return []
 
     def ignored(self, node: Node, scope: _Scope) -> _Next:
@@ -257,10 +283,12 @@ class _File:
         owner = "".join(scope.nesting[:1])
         in_body = bool(owner) and not scope.method and scope.defines != "?"
         if name in ("require", "load") or (name == "autoload" and len(given) == 2):
-            self._note("require", given[-1], scope, _path(given[-1] if name == "autoload" else given[0]))
+            self._note(
+                "require", given[-1], scope, _path(given[-1] if name == "autoload" else given[0]) or ""
+            )
             return name != "load"
         if name == "require_relative":
-            path = _path(given[0])
+            path = _path(given[0]) or ""
             self._note(
                 "require",
                 given[0],
@@ -270,7 +298,7 @@ class _File:
         elif name in ("include", "prepend", "extend") and in_body:
             for mixin in reversed(given):
                 if mixin.type == "self":
-                    self.outline.setdefault(f"bases {owner}", []).append(["extend", f"::{owner}", []])
+                    self.bases.setdefault(owner, []).append(Base("extend", f"::{owner}", ()))
                 else:
                     self._base(mixin, "extend" if scope.defines == "." else name, scope, owner)
         elif name in (*_ATTRIBUTES, "module_function") and in_body:
@@ -289,7 +317,7 @@ class _File:
         method_node, receiver = node.child_by_field_name("method"), node.child_by_field_name("receiver")
         name, place = (text_of(method_node) or "call") + suffix, method_node or node
         if receiver is None or receiver.type == "self":
-            self._note("own", place, scope, scope.side, name)
+            self._note("own", place, scope, "", scope.side, name)
         elif constant := _constant(receiver):
             self._note("send", place, scope, constant, ".", name)
         elif receiver.type == "identifier" and scope.variables.get(text_of(receiver)):
@@ -297,7 +325,7 @@ class _File:
         elif made := _made(receiver):
             self._note("send", place, scope, made, "#", name)
         else:
-            self._note("own", place, scope, "?", name)
+            self._note("own", place, scope, "", "?", name)
         return [*([(receiver, scope)] if receiver else []), *self._inside(node, scope)]
 
     def _inside(self, call: Node, scope: _Scope) -> _Next:
@@ -326,15 +354,15 @@ def _path(node: Node, depth: int = 0) -> str | None:
         return None
     if not is_call:
         return "".join(known) if node.type in ("string", "interpolation", "binary") else None
-    forms = {
+    by_function = {
         "File.join": "/".join(known),
         "File.expand_path": "/".join(reversed(known)),
         "File.dirname": f"{known[0]}/..",
     }
-    return forms.get(_callee(node).lstrip(":"))
+    return by_function.get(_callee(node).lstrip(":"))
 
 
-_VISITORS: dict[str, Any] = {
+_VISITORS: dict[str, Callable[[_File, Node, _Scope], _Next]] = {
     "singleton_class": _File.singleton_class,
     "identifier": _File.identifier,
     "super": _File.super_,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from kg.scan.languages.scoped.records import Chain
+from kg.scan.languages.scoped.records import UNKNOWN, Chain
 from kg.scan.syntax import check_nesting
 
 
@@ -17,19 +17,6 @@ class Local(NamedTuple):
 class Block:
     """A stretch of code with variables of its own."""
 
-    __slots__ = (
-        "depth",
-        "home",
-        "in_type",
-        "owner",
-        "owns_scope",
-        "parent",
-        "scope",
-        "symbol",
-        "types",
-        "values",
-    )
-
     def __init__(self, parent: Block | None) -> None:
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 0
@@ -40,6 +27,7 @@ class Block:
         self.symbol: str | None = None if parent else ""  # and the name that their symbols go under
         self.owns_scope = parent is None
         self.in_type = False
+        self.hides_variables = False  # those of the blocks around it, as a PHP function does
         self.values: dict[str, list[Local]] = {}
         self.types: set[str] = set()
 
@@ -49,8 +37,18 @@ class Block:
             for local in reversed(block.values.get(name, ())):
                 if local.start <= position:
                     return local if local.value is not None else None
-            block = block.parent
+            block = None if block.hides_variables else block.parent
         return None
+
+    def assign(self, name: str, value: Chain, start: int) -> None:
+        """Set a variable that outlives this block. After the block, it is known only if all values agree."""
+        block: Block | None = self
+        while block:
+            earlier = block.local(name, start)
+            if block is not self and earlier and earlier.value != value:
+                value = UNKNOWN
+            block.values.setdefault(name, []).append(Local(start, value, self.scope))
+            block = None if block.hides_variables else block.parent
 
     def hides_type(self, dotted: str) -> bool:
         head = dotted.partition(".")[0]

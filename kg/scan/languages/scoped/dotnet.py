@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kg.model import names
 from kg.model.names import Ref
-from kg.scan.languages.scoped.realm import Origin, Realm
+from kg.scan.languages.scoped.platform import Origin, Platform
 from kg.scan.languages.scoped.records import Import
 from kg.scan.manifests import msbuild
 from kg.scan.project import Project, folders_above
@@ -33,7 +33,7 @@ def _namespaces(package: str) -> set[str]:
     return {lowered, _OTHER_NAMESPACES.get(lowered, lowered), *stems} - {"system", "microsoft"}
 
 
-class DotNet(Realm):
+class DotNet(Platform):
     name = "dotnet"
 
     def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:

@@ -19,6 +19,11 @@ class Member(NamedTuple):
     is_function: bool
     top_level: bool
 
+    @property
+    def owner(self) -> str:
+        """The full name of the type or namespace that holds it."""
+        return self.name.rpartition(".")[0]
+
 
 class Name(NamedTuple):
     """A namespace or an outside name. The last of its readings is the name as it was written or imported."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from kg.model import names
 from kg.model.names import Ref
-from kg.scan.languages.scoped.realm import Origin, Realm, words_in
+from kg.scan.languages.scoped.platform import Origin, Platform, words_in
 from kg.scan.manifests import gradle, maven
 from kg.scan.project import Project, folders_above
 
@@ -158,7 +158,7 @@ def _source_set(path: str) -> tuple[str, str]:
     return (module, rest.partition("/")[0]) if found else (path.rpartition("/")[0], "")
 
 
-class Jvm(Realm):
+class Jvm(Platform):
     name = "jvm"
 
     def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:

@@ -4,7 +4,7 @@ Outline keys are `rules`, `scope:KEY`, and `type:`, `function:` or `value:` with
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 # How a step uses its name.
 NAME = "name"
@@ -37,7 +37,16 @@ Chain = Sequence[Step]
 UNKNOWN: Chain = (Step("", OPAQUE),)
 
 
-def chain(stored: Iterable[Sequence[Any]]) -> Chain:
+class Reference(NamedTuple):
+    """A chain in the code of the symbol `owner`, or of the file if that is ""."""
+
+    scope: str
+    owner: str
+    steps: Chain
+
+
+def chain(stored: Iterable[Step]) -> Chain:
+    """A chain that came back from JSON, with its steps named again."""
     return [Step(*step) for step in stored]
 
 
@@ -56,13 +65,20 @@ def plain(dotted: str) -> str:
 
 
 class Rules(NamedTuple):
-    """Where the languages of one realm differ."""
+    """Where the languages of one platform differ."""
 
     relative_names: bool = False  # a dotted name may start at an enclosing namespace
     chained_imports: bool = False  # an import may start at an earlier import
     calls_construct: bool = False  # `Till()` needs no `new`
     names_call: bool = False  # `till.total` calls a method
     extensions: bool = False  # a method may be defined outside its type
+    inherited_last: bool = False  # a top-level name hides an inherited member
+    absolute_names: bool = False  # the reader writes each type's name in full, and no name implies `this`
+    ignores_case: bool = False
+
+    def key(self, name: str) -> str:
+        """A name as outlines spell it."""
+        return name.lower() if self.ignores_case else name
 
 
 class Import(NamedTuple):
@@ -72,7 +88,7 @@ class Import(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """A place where names are looked up before its parent's. The file's own has the key ""."""
+    """Where names are looked up, before they are in its parent. The file's own has the key ""."""
 
     parent: str | None
     namespace: str | None = None
@@ -91,7 +107,7 @@ class TypeRecord(NamedTuple):
 
 
 class Overload(NamedTuple):
-    """A function's outline entry is a list of these. A value's is one, with a `scope` and a `result`."""
+    """How one function can be called and what it gives. A value has only a `scope` and a `result`."""
 
     symbol: str  # "" where the body is elsewhere
     scope: str
@@ -100,7 +116,8 @@ class Overload(NamedTuple):
     most: int = MANY
     labels: str = ""
     receiver: str = ""  # the type that an extension function extends
-    # private, expected, constant (of a C# enum), declared (a C prototype), unnamed (a C# extension method)
+    # private, expected, constant (of a C# enum), declared (a C prototype), unnamed (a C# extension method),
+    # constructor (Dart's named ones)
     flags: Sequence[str] = ()
 
     def accepts(self, step: Step) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 from kg.model import limits
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.found import Found, Member, Name, Query, Type, Unsettled
-from kg.scan.languages.scoped.realm import Realm, nearest
+from kg.scan.languages.scoped.platform import Platform, nearest
 from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Scope, Step, TypeRecord, join
 from kg.scan.project import Project
 
@@ -18,8 +18,8 @@ _Opened = Sequence[tuple[Found, Sequence[str]]]  # each with the names that its 
 
 
 class Resolver:
-    def __init__(self, project: Project, realm: Realm) -> None:
-        self.project, self.realm = project, realm
+    def __init__(self, project: Project, platform: Platform) -> None:
+        self.project, self.platform = project, platform
         self._rules: dict[str, Rules] = {}  # a path keeps its language, so this needs no recorded look-up
 
     def rules(self, path: str) -> Rules:
@@ -45,13 +45,19 @@ class Resolver:
             return [Unsettled()]
         if step.mode == records.SELF:
             return [self._self(path, scope, step)]
-        if step.mode in (records.NAME, records.CALL):
+        is_absolute = self.rules(path).absolute_names
+        if step.mode in (records.NAME, records.CALL) and not (is_absolute and "." in step.name):
             return [self._lookup(Query(path, step), scope)]
         if step.mode in (records.IMPORT, records.WILDCARD):
             return self._import(path, scope, step.arguments, step.name, Step("", records.IMPORT))
-        first, *others = (Step(part, records.TYPE) for part in step.name.split("."))
-        trail = self._follow(path, self._lookup(Query(path, first), scope), others)
-        if isinstance(trail[-1], Name):
+        mode = step.mode if step.mode in (records.NAME, records.CALL) else records.TYPE
+        first, *others = (Step(part, mode) for part in step.name.split("."))
+        if is_absolute:
+            whole = Step(step.name.lstrip("."), mode)
+            trail = self._follow(path, Name(("",), imported=True), [whole])[1:]
+        else:
+            trail = self._follow(path, self._lookup(Query(path, first), scope), others)
+        if isinstance(trail[-1], Name) and mode == records.TYPE:
             trail[-1] = trail[-1]._replace(is_value=True)
         return trail
 
@@ -114,12 +120,18 @@ class Resolver:
         path, name = query.path, query.step.name
         if name in _ROOTS:
             return Name(("",))
-        relative = self.rules(path).relative_names
+        rules = self.rules(path)
+        inherited: Found | None = None
         readings: list[str] = []
         in_doubt = False
         for scope_key, scope in self._scopes(path, key):
-            this = self._this(path, scope)
-            if this and (found := self._in_this(query, this, key)):
+            this = None if rules.absolute_names else self._this(path, scope)
+            found = self._in_this(query, this, key) if this else None
+            if isinstance(found, Member) and "constructor" in found.record.flags:
+                found = None
+            if rules.inherited_last and isinstance(found, Member) and found.owner != scope.type:
+                inherited = found
+            elif found:
                 return Unsettled() if in_doubt and isinstance(found, Member) else found
             # In `x.apply { close() }`, an `x` of unknown type may have a `close` of its own.
             in_doubt |= scope_key.startswith("lambda") and not isinstance(this, Type)
@@ -132,7 +144,7 @@ class Resolver:
                 query, key, self._opened(path, scope_key, count), readings
             ):
                 return found
-        return Name((*dict.fromkeys(readings), name) if relative else (name,))
+        return inherited or Name((*dict.fromkeys(readings), name) if rules.relative_names else (name,))
 
     def _in_this(self, query: Query, this: Found, key: str) -> Found | None:
         if isinstance(this, Name):
@@ -145,7 +157,7 @@ class Resolver:
     def _imports(self, path: str, key: str) -> _Imports:
         def compute() -> _Imports:
             scope = Scope(*self.project.entry(path, f"scope:{key}"))
-            shared = self.realm.shared_imports(self.project, path) if scope.parent is None else ()
+            shared = self.platform.shared_imports(self.project, path) if scope.parent is None else ()
             by_alias: _Imports = {}
             for index, each in enumerate([*(Import(*each) for each in scope.imports), *shared]):
                 by_alias.setdefault(each.alias, []).append((index, each))
@@ -155,7 +167,7 @@ class Resolver:
 
     def _in_wildcards(self, query: Query, scope: str, opened: _Opened, readings: list[str]) -> Found | None:
         name = query.step.name
-        is_top_level = opened and self.project.declaring(f"{self.realm.name}-name:{name}")
+        is_top_level = opened and self.project.declaring(f"{self.platform.name}-name:{name}")
         hits: dict[tuple[str, str], Type | Member] = {}
         for owner, hidden in opened:
             if name in hidden:
@@ -169,7 +181,9 @@ class Resolver:
 
     def _in_named_imports(self, query: Query, key: str, count: int | None) -> Found | None:
         outside: list[Found] = []
-        for index, each in self._imports(query.path, key).get(query.step.name, ()):
+        for index, each in self._imports(query.path, key).get(
+            self.rules(query.path).key(query.step.name), ()
+        ):
             if count is None or index < count:
                 found = self._import(query.path, key, index, each.target, query.step)[-1]
                 if isinstance(found, Type | Member):
@@ -180,13 +194,13 @@ class Resolver:
         return Unsettled(ambiguous=True) if len(outside) > 1 else next(iter(outside), None)
 
     def _defined(self, name: Name) -> bool:
-        return any(self.project.declaring(f"{self.realm.name}:{reading}") for reading in name.readings)
+        return any(self.project.declaring(f"{self.platform.name}:{reading}") for reading in name.readings)
 
     def _import(self, path: str, key: str, index: int, target: str, use: Step) -> list[Found]:
         """The trail of an import's target. Its last part is looked up the way that `use` uses it."""
-        *parents, last = target.split(".")
-        first, *others = [*(Step(part, records.IMPORT) for part in parents), use._replace(name=last)]
         rules = self.rules(path)
+        *parents, last = [target] if rules.absolute_names else target.split(".")
+        first, *others = [*(Step(part, records.IMPORT) for part in parents), use._replace(name=last)]
         if not rules.relative_names:
             return self._follow(path, Name(("",)), [first, *others])[1:]
         found = self._lookup(Query(path, first), key, index if rules.chained_imports else 0)
@@ -229,26 +243,17 @@ class Resolver:
                 return found
         return Name(readings, owner.imported)
 
-    def visible(self, path: str, full_name: str) -> list[str]:
-        """The other files that define a top-level name, and that `path` can see."""
-        files = self.project.declaring(f"{self.realm.name}:{full_name}")
-        return [
-            other
-            for other in files
-            if other != path and self.realm.sees(self.project, path, other, full_name)
-        ]
-
     def _in_namespace(self, query: Query, full_name: str, scope: str | None) -> Found | None:
         if found := self._in_file(query, query.path, full_name, scope, top_level=True):
             return found
         hits = {
-            other: found
-            for other in self.visible(query.path, full_name)
-            if (found := self._in_file(query, other, full_name, scope, top_level=True))
+            home.path: found
+            for home in self.platform.homes(self.project, query.path, full_name)
+            if (found := self._in_file(query, home.path, home.name, scope, top_level=True))
         }
         if len(hits) > 1:
-            unit = self.realm.unit(self.project, query.path)
-            files = [other for other in hits if self.realm.unit(self.project, other) == unit] or list(hits)
+            unit = self.platform.unit(self.project, query.path)
+            files = [other for other in hits if self.platform.unit(self.project, other) == unit] or list(hits)
             close = {hits[other].path: hits[other] for other in nearest(query.path, files)}
             expected = {other: hit for other, hit in hits.items() if "expected" in self.flags(hit)}
             hits = expected if len(close) > 1 and expected else close
@@ -266,6 +271,7 @@ class Resolver:
         self, query: Query, path: str, full_name: str, scope: str | None, top_level: bool
     ) -> Type | Member | None:
         mode, rules = query.step.mode, self.rules(query.path)
+        full_name = rules.key(full_name)
         if mode != records.TYPE:
             if mode != records.CALL and (stored := self.project.entry(path, f"value:{full_name}")):
                 return Member(full_name, path, Overload(*stored), False, top_level)
@@ -313,7 +319,7 @@ class Resolver:
         wanted = self._value(path, overload.scope, records.typed(overload.receiver))
         if isinstance(wanted, Name):
             outside = (each.readings[-1] for each in receivers if isinstance(each, Name))
-            return any(self.realm.is_kind_of(each, wanted.readings[-1]) for each in outside)
+            return any(self.platform.is_kind_of(each, wanted.readings[-1]) for each in outside)
         return any(isinstance(r, Type) and wanted in self._lineage(r) for r in receivers)
 
     # Types
@@ -323,11 +329,11 @@ class Resolver:
         record = self.record(type_)
         if not record or "partial" not in record.flags:
             return [type_.path] if record else []
-        unit = self.realm.unit(self.project, type_.path)
+        unit = self.platform.unit(self.project, type_.path)
         return [
             other
-            for other in sorted({type_.path, *self.project.declaring(f"{self.realm.name}:{type_.name}")})
-            if self.realm.unit(self.project, other) == unit
+            for other in sorted({type_.path, *self.project.declaring(f"{self.platform.name}:{type_.name}")})
+            if self.platform.unit(self.project, other) == unit
             and "partial" in self.flags(Type(type_.name, other))
         ]
 
@@ -337,14 +343,14 @@ class Resolver:
 
     def _extended(self, name: Name) -> Type | None:
         written = name.readings[-1]
-        if self.project.declaring(f"{self.realm.name}-extension:{written}"):
+        if self.project.declaring(f"{self.platform.name}-extension:{written}"):
             return Type(written, "")
         return None
 
     def _pieces(self, type_: Type) -> list[Type]:
         """A type's parts and its extensions, each under its own file."""
         files = self.parts(type_)
-        for other in self.project.declaring(f"{self.realm.name}-extension:{type_.name}"):
+        for other in self.project.declaring(f"{self.platform.name}-extension:{type_.name}"):
             extended = self._value(other, "", records.typed(type_.name))
             if other not in files and (extended == type_ if type_.path else isinstance(extended, Name)):
                 files.append(other)
@@ -380,7 +386,7 @@ class Resolver:
                 piece.path != query.path and piece.name != owner.name and "private" in self.flags(found)
             ):
                 continue
-            if "extension" not in self.flags(piece) or self.realm.sees(
+            if "extension" not in self.flags(piece) or self.platform.sees(
                 self.project, query.path, piece.path, ""
             ):
                 return found

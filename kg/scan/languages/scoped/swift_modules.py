@@ -2,7 +2,7 @@
 
 from kg.model import names
 from kg.model.names import Ref
-from kg.scan.languages.scoped.realm import Origin, Realm, words_in
+from kg.scan.languages.scoped.platform import Origin, Platform, words_in
 from kg.scan.project import Project, folders_above
 
 _STANDARD = words_in("""
@@ -50,7 +50,7 @@ def _imported(project: Project, path: str) -> set[str]:
     return modules
 
 
-class SwiftModules(Realm):
+class SwiftModules(Platform):
     name = "swift"
 
     def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:

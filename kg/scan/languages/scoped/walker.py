@@ -1,33 +1,20 @@
-"""Reads one syntax tree into records. A language adds a method `on_TYPE` for each kind of node that matters.
-
-Local variables end here: a use of one is rewritten as its type, or as the expression that it was given.
-"""
+"""Reads one syntax tree into records. A language adds a method `on_TYPE` for each node that matters."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from tree_sitter import Node
 
-from kg.checkout.text import Unreadable
-from kg.model import limits
 from kg.scan.languages.scoped import records
-from kg.scan.languages.scoped.block import Block, Local
-from kg.scan.languages.scoped.records import (
-    UNKNOWN,
-    Chain,
-    Import,
-    Overload,
-    Rules,
-    Scope,
-    Step,
-    TypeRecord,
-    join,
-)
+from kg.scan.languages.scoped.block import Block
+from kg.scan.languages.scoped.recorder import Recorder
+from kg.scan.languages.scoped.records import UNKNOWN, Chain, Overload, Step, TypeRecord, join
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Definition, Grammar, Syntax, line_of, symbols, text_of
 
+_Handler = Callable[[Node, Block], object]
 _LONGEST_STAND_IN = 12
 
 
@@ -88,29 +75,20 @@ class Part(NamedTuple):
     rest: Sequence[Node | None] = ()
 
 
-class Walker:
+class Walker(Recorder):
     """Visits nodes in source order, without recursion."""
 
-    realm: ClassVar[str]
-    rules: ClassVar[Rules]
     names: ClassVar[frozenset[str]]  # node types that are a bare name
     chains: ClassVar[frozenset[str]]  # those that `part` reads
     types: ClassVar[frozenset[str]]  # those that `type_name` reads
     blocks: ClassVar[frozenset[str]]  # those that have variables of their own
     skipped: ClassVar[frozenset[str]] = frozenset()
-    hoisted: ClassVar[frozenset[str]] = (
-        frozenset()
-    )  # local definitions that hold from the start of their block
-    variables_hide_calls: ClassVar[bool] = True
+    hoisted: ClassVar[frozenset[str]] = frozenset()  # local definitions that hold throughout their block
 
     def __init__(self, path: str, syntax: Syntax) -> None:
+        super().__init__()
         self.path, self.syntax = path, syntax
-        self.outline: dict[str, Any] = {"rules": self.rules}
-        self.declares: set[str] = set()
-        self.scopes = {"": Scope(None, "")}
-        self.imports: dict[str, list[Import]] = {}
         self._definitions: list[Definition] = []
-        self._references: list[tuple[str, str, Chain]] = []
         self._next: list[tuple[Node, Block]] = []
 
     def part(self, node: Node) -> Part | None:
@@ -122,7 +100,7 @@ class Walker:
         raise NotImplementedError
 
     def read(self) -> Parsed:
-        handlers: dict[str, Callable[[Node, Block], object]] = {}
+        handlers: dict[str, _Handler] = {}
         pending = [(self.syntax.root, Block(None))]
         while pending:
             node, block = pending.pop()
@@ -131,14 +109,12 @@ class Walker:
             handler(node, block)
             pending.extend(reversed(self._next))
             self._next.clear()
-        for key, scope in self.scopes.items():
-            self.outline[f"scope:{key}"] = scope._replace(imports=self.imports.get(key, []))
-        found = symbols(self.syntax, self._definitions)
-        return Parsed(found, self.outline, self._references, sorted(self.declares), self.syntax.problem())
+        return self.parsed(symbols(self.syntax, self._definitions), self.syntax.problem())
 
-    def _handler(self, kind: str) -> Callable[[Node, Block], object]:
-        if own := getattr(self, f"on_{kind}", None):
-            return own  # type: ignore[no-any-return]
+    def _handler(self, kind: str) -> _Handler:
+        own: _Handler | None = getattr(self, f"on_{kind}", None)
+        if own:
+            return own
         if kind in self.skipped:
             return lambda node, block: None
         if kind in self.types:
@@ -167,9 +143,6 @@ class Walker:
 
     # References
 
-    def refer(self, steps: Chain, block: Block, scope: str | None = None) -> None:
-        self._references.append((block.scope if scope is None else scope, block.owner, steps))
-
     def name_type(self, node: Node | None, block: Block, mode: str = records.TYPE) -> str:
         """Record that a type is named here, and return its name unless it is a type parameter."""
         if node is None:
@@ -190,7 +163,7 @@ class Walker:
         else:
             self.visit(rest, block)
 
-    def _unroll(self, node: Node, block: Block) -> tuple[list[Step], str, list[Node | None]]:
+    def _unroll(self, node: Node, block: Block) -> tuple[Chain, str, list[Node | None]]:
         parts: list[Part] = []
         current: Node | None = node
         while current is not None:
@@ -206,7 +179,7 @@ class Walker:
             elif steps:
                 steps[-1:] = self.called(steps[-1], step)
         rest = [inner for part in reversed(parts) for inner in part.rest]
-        return *self._without_locals(steps or [*UNKNOWN], node, block), rest
+        return *self.without_locals(steps or UNKNOWN, node.start_byte, block), rest
 
     def bare(self, node: Node) -> Step:
         return Step(name_of(node), line=line_of(node))
@@ -215,16 +188,6 @@ class Walker:
         if callee.mode == records.NAME:
             return [call._replace(name=callee.name, line=callee.line)]
         return [callee, *UNKNOWN]
-
-    def _without_locals(self, steps: list[Step], node: Node, block: Block) -> tuple[list[Step], str]:
-        head = steps[0]
-        may_be_local = head.mode == records.NAME or (head.mode == records.CALL and self.variables_hide_calls)
-        if may_be_local and (local := block.local(head.name, node.start_byte)):
-            value = local.value if local.value and head.mode == records.NAME else UNKNOWN
-            return [*value, *steps[1:]], local.scope
-        if head.mode != records.SELF and block.hides_type(head.name):
-            return [*UNKNOWN, *steps[1:]], block.scope
-        return steps, block.scope
 
     def value_of(self, type_node: Node | None, initial: Node | None, block: Block) -> Chain:
         """What a variable stands for: its written type, or else the expression that it starts as."""
@@ -238,60 +201,17 @@ class Walker:
             return UNKNOWN
         return [step._replace(line=0) for step in steps]
 
-    def add_import(
-        self, node: Node, block: Block, alias: str, target: str, hidden: Sequence[str] = ()
-    ) -> None:
-        if not block.owns_scope:
-            self.open_scope(block)
-        imports = self.imports.setdefault(block.scope, [])
-        mode = records.IMPORT if alias else records.WILDCARD
-        self.refer([Step(target, mode, len(imports), line=line_of(node))], block)
-        imports.append(Import(alias, target, hidden))
-        if not alias and sum(not each.alias for each in imports) > limits.WILDCARD_IMPORTS:
-            raise Unreadable(f"imports more whole namespaces than the limit of {limits.WILDCARD_IMPORTS}")
-
     # Definitions
 
-    def open_scope(self, block: Block, key: str = "", **scope: Any) -> None:
-        """Keys are names where they can be, so that an edit elsewhere in the file changes none."""
-        if not key or key in self.scopes:
-            key = f"{key}#{len(self.scopes)}"
-        self.scopes[key] = Scope(block.scope, **scope)
-        block.scope, block.owns_scope = key, True
-
-    def open_namespace(self, block: Block, dotted: str, outer: str) -> None:
-        block.home = join(outer, dotted)
-        self.open_scope(block, f"{block.home}.", namespace=block.home)
-        self.declares.add(f"{self.realm}-namespace:{block.home}")
-
-    def namespace_block(self, block: Block) -> Block:
-        inner = Block(block)
-        inner.home, inner.symbol = block.home, block.symbol
-        return inner
-
-    def set_package(self, dotted: str, block: Block) -> None:
-        """A package that sees neither the packages above it nor the unnamed one."""
-        self.scopes[""] = Scope(None, dotted)
-        block.home = dotted
-        self.declares.add(f"{self.realm}-namespace:{dotted}")
-
-    def bind(self, name: str, block: Block, value: Chain | None = UNKNOWN, start: int = 0) -> None:
-        block.values.setdefault(name, []).append(Local(start, value, block.scope))
-
-    def add_symbol(self, name: str, kind: str, node: Node, block: Block, body: Node | None = None) -> str:
+    def add_symbol(self, name: str, form: str, node: Node, block: Block, body: Node | None = None) -> str:
         if block.symbol is None or not name:
             return ""
         symbol = join(block.symbol, records.plain(name))
-        self._definitions.append(Definition(symbol, kind, node, self.name_node(node), body))
+        self._definitions.append(Definition(symbol, form, node, self.name_node(node), body))
         return symbol
 
     def name_node(self, definition: Node) -> Node | None:
         return field(definition, "name")
-
-    def publish(self, full_name: str, block: Block, flags: Sequence[str] = ()) -> None:
-        if "partial" in flags or not (block.in_type or "private" in flags):
-            self.declares.add(f"{self.realm}:{full_name}")
-            self.declares.add(f"{self.realm}-name:{full_name.rpartition('.')[2]}")
 
     def define_type(
         self,
@@ -302,28 +222,17 @@ class Walker:
         *,
         parameters: Iterable[str] = (),
         flags: Sequence[str] = (),
-        kind: str = "class",
+        form: str = "class",
+        is_alias: bool = False,
     ) -> Block:
-        """The block of a type's body. An alias, of kind `type`, has its target as a base but gets no edge."""
+        """Record a type and return the block of its body. An alias has its target as a base, with no edge."""
         inner = Block(block)
         inner.types.update(parameters)
-        inner.in_type = True
-        symbol = self.add_symbol(name, kind, node, block, field(node, "body"))
-        inner.symbol, inner.owner = symbol or None, symbol or block.owner
-        header = Block(inner)
-        mode = records.BASE if symbol and kind == "class" else records.TYPE
-        named = [dotted for base in bases if (dotted := self.name_type(base, header, mode))]
-        if name and block.home is not None:
-            inner.home = join(block.home, name)
-            self.publish(inner.home, block, flags)
-        else:
-            inner.home = f"#{len(self.scopes)}"
-            block.types.add(name)
-        record = TypeRecord(symbol, block.scope, named, flags)
-        if earlier := self.outline.get(f"type:{inner.home}"):  # a companion object, or a second part
-            record = earlier._replace(bases=[*earlier.bases, *named])
-        self.outline[f"type:{inner.home}"] = record
-        self.open_scope(inner, inner.home, type=inner.home)
+        symbol = self.add_symbol(name, "type" if is_alias else form, node, block, field(node, "body"))
+        inner.owner = symbol or block.owner
+        mode = records.BASE if symbol and not is_alias else records.TYPE
+        named = [dotted for base in bases if (dotted := self.name_type(base, inner, mode))]
+        self.add_type(name, block, inner, TypeRecord(symbol, block.scope, named, flags))
         return inner
 
     def define_function(
@@ -335,39 +244,32 @@ class Walker:
         *,
         parameters: Iterable[str] = (),
         body: Node | None = None,
-        **overload: Any,
+        fewest: int = 0,
+        most: int = records.MANY,
+        labels: str = "",
+        receiver: str = "",
+        flags: Sequence[str] = (),
     ) -> Block:
-        """The block of a function's parameters and body. `parameters` are its type parameters."""
+        """Record a function and return the block of its body. `parameters` are its type parameters."""
         inner = Block(block)
         inner.types.update(parameters)
         if block.home is None:
             self.bind(name, block)
             return inner
-        kind = "method" if block.in_type else "function"
-        symbol = self.add_symbol(name, kind, node, block, body or field(node, "body"))
+        form = "method" if block.in_type else "function"
+        symbol = self.add_symbol(name, form, node, block, body or field(node, "body"))
         inner.owner = symbol or block.owner
-        if inner.hides_type(overload.get("receiver", "")):
-            overload["receiver"] = records.ANY_RECEIVER
-        self.add_overload(
-            name, block, Overload(symbol, block.scope, self.value_of(result, None, inner), **overload)
-        )
+        receiver = records.ANY_RECEIVER if inner.hides_type(receiver) else receiver
+        value = self.value_of(result, None, inner)
+        overload = Overload(symbol, block.scope, value, fewest, most, labels, receiver, flags)
+        self.add_overload(name, block, overload)
         return inner
-
-    def add_overload(self, name: str, block: Block, overload: Overload) -> None:
-        full_name = join(block.home or "", name)
-        self.outline.setdefault(f"function:{full_name}", []).append(overload)
-        self.publish(full_name, block, overload.flags)
 
     def define_value(
         self, name: Node | None, block: Block, value: Chain = UNKNOWN, end: int = 0, flags: Sequence[str] = ()
     ) -> None:
-        """A field, a top-level value, or a variable that holds from byte `end` on."""
-        if name is None:
-            return
-        if block.home is None:
+        """Record a field, a top-level value, or a variable that holds from byte `end` on."""
+        if name is not None and block.home is None:
             self.bind(name_of(name), block, value, end)
-            return
-        full_name = join(block.home, name_of(name))
-        self.outline[f"value:{full_name}"] = Overload("", block.scope, value, flags=flags)
-        self.publish(full_name, block, flags)
-        self.bind(name_of(name), block, None)
+        elif name is not None:
+            self.add_value(name_of(name), block, value, flags)

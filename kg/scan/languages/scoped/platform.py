@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from typing import NamedTuple
 
 from kg.model.names import Ref
 from kg.scan.languages.scoped.records import Import
@@ -14,6 +15,13 @@ class Origin(Enum):
     STANDARD = "standard"
     LOCAL = "local"
     UNKNOWN = "unknown"
+
+
+class Home(NamedTuple):
+    """A file that defines a top-level name, and the name that it has there."""
+
+    path: str
+    name: str
 
 
 def words_in(text: str) -> frozenset[str]:
@@ -32,13 +40,21 @@ def nearest(path: str, others: Sequence[str]) -> list[str]:
     return [other for other in others if shared(other) == most]
 
 
-class Realm:
+class Platform:
+    """The answers that suit most languages. Each platform overrides what it does otherwise."""
+
     name = ""
     types_import = True  # naming another file's type is an import
 
     def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:
         """Whether code in `path` can name what `other` defines."""
         return True
+
+    def homes(self, project: Project, path: str, full_name: str) -> list[Home]:
+        """Where a top-level name is defined, among the other files that `path` can see."""
+        files = project.declaring(f"{self.name}:{full_name}")
+        seen = (other for other in files if other != path and self.sees(project, path, other, full_name))
+        return [Home(other, full_name) for other in seen]
 
     def unit(self, project: Project, path: str) -> str:
         """What a file is compiled into. The parts of a partial type share it."""
