@@ -9,6 +9,7 @@ from contextlib import closing
 from functools import cached_property
 from typing import NamedTuple
 
+from kg.code_graph import entities, facts
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import Reach
 from kg.model import names
@@ -18,7 +19,6 @@ from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.oracles.whole_run import pytest_folders
 from kg.scan.tree import is_run_product
-from kg.store.database import LIST, listed
 from kg.store.state import past_prefix
 from kg.store.workspace import Workspace
 
@@ -26,15 +26,6 @@ COVERAGE, GRAPH, WIDENED = BASES = ("coverage", "graph", "widened")
 _PROSE = r"(?i)\.(md|rst|adoc)$|(^|/)(licen[cs]e(\.txt)?|\.git(ignore|attributes)|codeowners|kg\.toml)$"
 _PYTEST_FILES = (".py", ".txt", ".rst", ".md")
 _AMONG_TESTS = r"(^|/)(tests?|testdata|fixtures|__tests__|spec)/"
-_TESTERS = f"SELECT subject FROM claim WHERE object IN {LIST} AND predicate = 'tests' ORDER BY subject"
-_ONCE_MEASURED = (
-    "SELECT DISTINCT subject FROM claim JOIN evidence ON evidence.claim = claim.id "
-    "WHERE predicate = 'tests' AND instr(subject, '::') = 0 AND ref = 'coverage' AND witnessed"
-)
-_SPAWNERS = (
-    "SELECT subject FROM claim WHERE (object GLOB 'subprocess.*' OR object = 'os.system') "
-    "AND predicate = 'uses' AND observed > 0"
-)
 
 
 class AffectedTest(NamedTuple):
@@ -105,9 +96,7 @@ def choose(
 class _Chooser:
     def __init__(self, workspace: Workspace, graph: CodeGraph) -> None:
         self._state, self._graph = workspace.store, graph
-        self._hashes: dict[str, str] = dict(
-            self._state.rows("SELECT name, hash FROM entity WHERE hash != ''")
-        )
+        self._hashes = entities.text_hashes(self._state)
         self._coverage = _Coverage(workspace, self._hashes)
         self._by_file: dict[str, list[Known]] = {}
         for test in self._coverage.tests:
@@ -208,7 +197,8 @@ class _Chooser:
             path in coverage.versions for path in paths if is_source(path) or self._is_outside(path)
         )
         outdated = coverage.differing & ~coverage.of(changed | paths)
-        once_ran_it = self._state.column(_TESTERS, listed(paths))  # perhaps by an import that no scan sees
+        testing = facts.matching(self._state, None, ["tests"], paths, stale=True)
+        once_ran_it = sorted(fact.subject for fact in testing)  # perhaps by an import that no scan sees
         for file in dict.fromkeys(self._test_files_among([*importers, *once_ran_it])):
             if file not in self._by_file or not is_measured:
                 self._add(file, GRAPH)
@@ -231,10 +221,10 @@ class _Chooser:
                     WIDENED,
                     "coverage cannot follow all that they run, as in a subprocess",
                 )
-        if self._test_files.intersection(self._state.column(_ONCE_MEASURED)) - self._coverage.files:
+        if self._test_files.intersection(facts.once_measured_files(self._state)) - self._coverage.files:
             files, reason = self._test_files, "their coverage was lost; `kg run --coverage` measures it again"
         else:
-            files = self._test_files.intersection(map(names.file_of, self._state.column(_SPAWNERS)))
+            files = self._test_files.intersection(map(names.file_of, facts.spawners(self._state)))
             reason = "they were never measured, and may start a subprocess"
         for file in sorted(files):
             for name in self._unmeasured_in(file) if file in self._by_file else [file]:
@@ -319,5 +309,5 @@ def _outside_the_suite(workspace: Workspace, files: set[str]) -> set[str]:
     if not found or "" in found:
         return set()
     inside = tuple(f"{path.rstrip('/')}/" for path in found)
-    ever_run = workspace.store.column("SELECT subject FROM claim WHERE predicate = 'tests'")
-    return {file for file in files if not f"{file}/".startswith(inside)} - set(ever_run)
+    ever_run = {fact.subject for fact in facts.matching(workspace.store, verbs=["tests"], stale=True)}
+    return {file for file in files if not f"{file}/".startswith(inside)} - ever_run

@@ -1,73 +1,55 @@
 """The map: facts summed up by folder, file and symbol, one level at a time."""
 
-import json
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import TypeVar
 
+from kg.code_graph import entities, facts
 from kg.model import names
-from kg.model.confidence import CONTRADICTED, LIVE_STATUSES
+from kg.model.confidence import CONTRADICTED, LIVE_STATUSES, STALE
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.store.state import State, past_prefix
 
-Counts = list[int]  # in the order of LIVE_STATUSES
+Counts = Counter[str]  # of facts, by status
+Arrows = dict[tuple[str, str], Counts]
+_Key = TypeVar("_Key")
 
-_COLUMN = {status: column for column, status in enumerate(LIVE_STATUSES)}
-_PAGE = 500
 _MOST_OUTSIDE = 12
 # These say nothing of what needs what, unless a rule objects.
 _NO_ARROW = ("provides", "tests", "owned_by")
 
 
-def paged(state: State, table: str, key: str, columns: str, where: str) -> Iterator[list[Any]]:
-    """Rows that begin with their key. Each page is one short step, so that no writer waits for the rest."""
-    page = f"SELECT {key}, {columns} FROM {table} WHERE ({where}) AND {key} > ? ORDER BY {key} LIMIT {_PAGE}"
-    query = f"SELECT max({key}), json_group_array(json_array({key}, {columns})) FROM ({page})"
-    last, rows = state.row(query, -1)  # SQLite sorts every number before all text
-    while last is not None:
-        yield from json.loads(rows)
-        last, rows = state.row(query, last)
-
-
-def _counter() -> defaultdict[Any, Counts]:
-    return defaultdict(lambda: [0, 0, 0])
-
-
-def _add(total: Counts, more: Counts) -> None:
-    for column, number in enumerate(more):
-        total[column] += number
+def _counter() -> defaultdict[_Key, Counts]:
+    return defaultdict(Counter)
 
 
 def _named(counts: Counts) -> dict[str, int]:
-    return dict(zip(LIVE_STATUSES, counts, strict=True))
+    return {status: counts[status] for status in LIVE_STATUSES}
 
 
 def _seen_from(folder: str, path: str) -> str:
     """A path outside a folder, cut off just below the folder that the two share."""
     parts, own = path.split("/"), folder.split("/")
     depth = next((n for n, (a, b) in enumerate(zip(parts, own, strict=False)) if a != b), len(parts) - 1)
-    return "/".join(parts[: depth + 1]) + "/" * (depth + 1 < len(parts))
+    return "/".join(parts[: depth + 1]) + ("/" if depth + 1 < len(parts) else "")
 
 
 class Architecture:
-    """Reads every live fact once. A fact counts for the place where its subject lies."""
+    """The map of one store. A fact counts for the file where its subject lies."""
 
     def __init__(self, state: State) -> None:
-        present = "kind IN ('file', 'module') AND NOT gone AND merged_into IS NULL"
-        self._paths = sorted(row[1] for row in paged(state, "entity", "number", "name", present))
+        self._paths = sorted(ref.name for ref in entities.present(state, names.FILE, names.MODULE))
         self._known = set(self._paths)
-        self._counts = _counter()
+        self._counts: defaultdict[str, Counts] = _counter()
         self._out: defaultdict[str, defaultdict[str, Counts]] = defaultdict(_counter)
         self._in: defaultdict[str, dict[str, Counts]] = defaultdict(dict)
-        live = "predicate IS NOT NULL AND status != 'stale'"
-        for _, subject, predicate, object_, status in paged(
-            state, "claim", "id", "subject, predicate, object, status", live
-        ):
-            source, column = subject.partition("::")[0], _COLUMN[status]
-            self._counts[source][column] += 1
-            if predicate not in _NO_ARROW or status == CONTRADICTED:
-                self._out[source][object_.partition("::")[0]][column] += 1
+        for fact in facts.every_standing(state):
+            source = names.file_of(fact.subject)
+            self._counts[source][fact.status] += 1
+            if fact.predicate not in _NO_ARROW or fact.status == CONTRADICTED:
+                self._out[source][names.file_of(fact.object)][fact.status] += 1
         for source, targets in self._out.items():
             for target, counts in targets.items():
                 self._in[target][source] = counts
@@ -81,21 +63,17 @@ class Architecture:
         """The deepest folder that holds everything, since a map of one box shows nothing."""
         return _deepest_folder(self._paths) if self._paths else ""
 
-    def level(self, state: State, place: str) -> dict[str, Any]:
+    def level(self, state: State, opened: str) -> Json:
         """What lies directly in a folder or a file, what needs what there, and its ties to the outside."""
-        is_file = place in self._known and not place.endswith("/")
-        folder = place if is_file or not place or place.endswith("/") else f"{place}/"
-        paths = [place] if is_file else self._within(folder)
-        if place and not paths:
-            raise Refused("unknown_name", f"The model has no folder or file {place!r}.")
-        nodes, edges = self._symbols(state, place) if is_file else self._children(folder, paths)
-        total = [0, 0, 0]
-        for path in paths:
-            _add(total, self._counts.get(path, []))
+        is_file = opened in self._known and not opened.endswith("/")
+        folder = opened if is_file or not opened or opened.endswith("/") else f"{opened}/"
+        paths = [opened] if is_file else self._within(folder)
+        if opened and not paths:
+            raise Refused("unknown_name", f"The model has no folder or file {opened!r}.")
+        nodes, edges = self._symbols(state, opened) if is_file else self._children(folder, paths)
         return {
             "place": folder,
-            "files": sum(not path.endswith("/") for path in paths),
-            **_named(total),
+            **self._totals(paths),
             "nodes": nodes,
             "edges": [
                 {"source": source, "target": target, **_named(counts)}
@@ -106,35 +84,36 @@ class Architecture:
             "needed_by": self._outside(folder, paths, self._in),
         }
 
+    def _totals(self, paths: list[str]) -> dict[str, int]:
+        total: Counts = Counter()
+        for path in paths:
+            total.update(self._counts.get(path, ()))
+        return {"files": sum(not path.endswith("/") for path in paths), **_named(total)}
+
     def _within(self, folder: str) -> list[str]:
         end = bisect_left(self._paths, past_prefix(folder)) if folder else None
         return self._paths[bisect_left(self._paths, folder) : end]
 
-    def _children(self, folder: str, paths: list[str]) -> tuple[list[dict[str, Any]], dict[Any, Counts]]:
+    def _children(self, folder: str, paths: list[str]) -> tuple[list[Json], Arrows]:
         members: dict[str, list[str]] = {}
         for path in paths:
             if path != folder:
                 members.setdefault("".join(path[len(folder) :].partition("/")[:2]), []).append(path)
-        nodes, owner = [], {}
+        nodes: list[Json] = []
+        owner: dict[str, str] = {}
         for part, held in members.items():
             name = _deepest_folder(held) if part.endswith("/") else held[0]
-            counts = [0, 0, 0]
-            for path in held:
-                owner[path] = name
-                _add(counts, self._counts.get(path, []))
+            owner |= dict.fromkeys(held, name)
             kind = "folder" if part.endswith("/") else names.FILE
-            files = sum(not path.endswith("/") for path in held)
-            nodes.append(
-                {"name": name, "label": name[len(folder) :], "kind": kind, "files": files, **_named(counts)}
-            )
-        edges = _counter()
+            nodes.append({"name": name, "label": name[len(folder) :], "kind": kind, **self._totals(held)})
+        edges: Arrows = _counter()
         for path, source in owner.items():
             for target, counts in self._out.get(path, {}).items():
                 if target in owner:
-                    _add(edges[source, owner[target]], counts)
+                    edges[source, owner[target]].update(counts)
         return nodes, edges
 
-    def _symbols(self, state: State, path: str) -> tuple[list[dict[str, Any]], dict[Any, Counts]]:
+    def _symbols(self, state: State, path: str) -> tuple[list[Json], Arrows]:
         """Members count for their class, unless the file holds nothing else."""
         symbols = {symbol.name: symbol for symbol in state.symbols_in(path)}
         owner: dict[str, str] = {}
@@ -142,15 +121,12 @@ class Architecture:
             owner[name] = owner.get(name.rpartition(".")[0], name)
         if len(set(owner.values())) == 1:
             owner = {name: name for name in symbols}
-        counts, edges = _counter(), _counter()
-        inside = f"{path}::"
-        for fact in state.facts(
-            "subject > ? AND subject < ? AND status != 'stale'", inside, past_prefix(inside)
-        ):
-            if source := owner.get(fact.subject):
-                counts[source][_COLUMN[fact.status]] += 1
-                if fact.object in owner:
-                    edges[source, owner[fact.object]][_COLUMN[fact.status]] += 1
+        counts: dict[str, Counts] = _counter()
+        edges: Arrows = _counter()
+        for fact in facts.matching(state, owner, stale=True):
+            counts[owner[fact.subject]][fact.status] += 1
+            if fact.object in owner and fact.status != STALE:
+                edges[owner[fact.subject], owner[fact.object]][fact.status] += 1
         nodes = [
             {"name": name, "label": name[len(path) + 2 :], "kind": names.SYMBOL, "form": symbols[name].form}
             | _named(counts[name])
@@ -158,20 +134,19 @@ class Architecture:
         ]
         return nodes, edges
 
-    def _outside(
-        self, place: str, paths: list[str], ties: Mapping[str, Mapping[str, Counts]]
-    ) -> dict[str, Any]:
+    def _outside(self, opened: str, paths: list[str], ties: Mapping[str, Mapping[str, Counts]]) -> Json:
         """Other code and packages. An outside symbol is left to its package, unless a rule objects to it."""
-        inside, found = set(paths), _counter()
+        inside = set(paths)
+        found: dict[tuple[str, bool], Counts] = _counter()
         for path in paths:
             for other, counts in ties.get(path, {}).items():
                 if other in inside:
                     continue
                 if other in self._known:
-                    _add(found[_seen_from(place, other), True], counts)
-                elif names.is_package(other) or counts[_COLUMN[CONTRADICTED]]:
-                    _add(found[other, False], counts)
-        ranked = sorted(found.items(), key=lambda item: (-item[1][-1], -sum(item[1]), item[0]))
+                    found[_seen_from(opened, other), True].update(counts)
+                elif names.is_package(other) or counts[CONTRADICTED]:
+                    found[other, False].update(counts)
+        ranked = sorted(found.items(), key=lambda item: (-item[1][CONTRADICTED], -item[1].total(), item[0]))
         return {
             "shown": [
                 {"name": name, "on_map": on_map, **_named(counts)}

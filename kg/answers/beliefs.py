@@ -27,7 +27,7 @@ def text_of(held: Held) -> str:
         return f"Corrected in {path}: `{wrong}` became `{right}`. {held.data.get('reasoning', '')}".strip()
     if held.kind == "decision":
         path, why = (held.data.get(key, "") for key in ("file_path", "reasoning"))
-        return f"Reported {held.data['decision_type']}{f' in {path}' * bool(path)}. {why}".strip()
+        return f"Reported {held.data['decision_type']}{f' in {path}' if path else ''}. {why}".strip()
     said = [value for field in RECORD_TYPES[held.kind].prose for value in values_of(field, held.data)]
     return " ".join(said) or str(held.data.get("summary", held.kind))
 

@@ -6,28 +6,21 @@ from functools import cached_property
 
 from kg.answers import listings
 from kg.answers.sections import Section, fitted
+from kg.claims.pins import changed_texts
+from kg.code_graph import facts, records
+from kg.code_graph.verbs import FILE_VERBS
 from kg.ledgers.commits import asking as commits
 from kg.model import describe, names
+from kg.model.claims import Fact
 from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
 from kg.model.evidence import SUPPORTS
 from kg.oracles import suspects
-from kg.store.database import LIST, listed
-from kg.store.state import within
+from kg.rules.book import is_general, rules_for_file
 from kg.store.workspace import Workspace
 
 BUDGET = 1_500
 # What reaches outside the repository says most about a file, and a plain call least.
-_TELLING_FIRST = (
-    "realizes",
-    "owned_by",
-    "writes",
-    "reads",
-    "depends_on",
-    "implements",
-    "imports",
-    "includes",
-)
-_MOST_RANKED = 300
+_TELLING_FIRST = ("realizes", "owned_by", "writes", "reads", "depends_on", "implements", *FILE_VERBS)
 _FEW_GENERAL_RULES = 2
 _SHOWN_VALIDATED = 4
 _MOST_PINNED_FILES = 20
@@ -50,87 +43,66 @@ class Subject:
         return f"kg {words} {self.path if is_plain else 'FILE'}"
 
     @cached_property
-    def claims(self) -> list[tuple[str, str]]:
-        """The id and the status of its own facts, best first, then of the judged facts that point at it."""
-        (own, inside), (pointing, _) = within("subject", self.path), within("object", self.path)
-        rows = self.state.rows(
-            f"SELECT id, status, predicate, object, EXISTS (SELECT 1 FROM sighting WHERE claim = claim.id) "
-            f"FROM claim WHERE {own} AND merged_into IS NULL "
-            "AND status != 'stale' AND (predicate != 'provides' OR status != 'unverified')",
-            *inside,
-        )
+    def standing(self) -> list[Fact]:
+        """Its own facts, best first, then the judged facts that point at it."""
         order = {verb: rank for rank, verb in enumerate(_TELLING_FIRST)}
-        rows.sort(key=lambda row: (row[4], order.get(row[2], len(order)), row[3], row[0]))
-        judged = self.state.rows(
-            f"SELECT id, status FROM claim WHERE {pointing} AND merged_into IS NULL "
-            "AND status IN ('validated', 'contradicted') ORDER BY normative DESC, subject",
-            *inside,
+        own = sorted(
+            facts.stated_by(self.state, self.path),
+            key=lambda one: (
+                one.is_sighted,
+                order.get(one.fact.predicate, len(order)),
+                one.fact.object,
+                one.fact.id,
+            ),
         )
-        return list(dict.fromkeys((row[0], row[1]) for row in (*rows, *judged)))
+        return [*(one.fact for one in own), *facts.judged_about(self.state, self.path)]
 
     def ids_of(self, status: str) -> list[str]:
-        return [id_ for id_, has in self.claims if has == status]
+        return list(dict.fromkeys(fact.id for fact in self.standing if fact.status == status))
 
     def facts(self, title: str, ids: list[str], most: int) -> Section:
         return listings.facts(self.state, title, ids, most, self.command("query --touching"), own=self.path)
 
 
 def _contradictions(file: Subject) -> Section:
-    named, inside = within("target", file.path)
-    own = within("subject", file.path)[0]
-    members = f"SELECT id FROM claim WHERE {own} AND status = 'contradicted'"
-    links = "SELECT record FROM link WHERE"
-    linked = f"id IN ({links} {named} UNION {links} target IN ({members}))"
-    more = file.command("contradictions --open --touching")
-    return listings.contradictions(file.state, linked, *inside, *inside, most=3, more=more)
+    gravest = records.gravest_contradictions(file.state, 3, file.path)
+    return listings.contradictions(gravest, file.command("contradictions --open --touching"))
 
 
 def _contradicted(file: Subject) -> Section:
     """Those that no open contradiction explains, such as a red run."""
-    explained = (
-        "SELECT 1 FROM link JOIN record ON record.id = link.record "
-        "WHERE target = ? AND link.kind = 'contradiction' AND json_extract(data, '$.open')"
-    )
-    ids = [id_ for id_ in file.ids_of(CONTRADICTED) if not file.state.row(explained, id_)]
+    ids = [
+        id_
+        for id_ in file.ids_of(CONTRADICTED)
+        if not any(record.data["open"] for record in file.state.records_about("contradiction", id_))
+    ]
     return file.facts("Contradicted", ids, 3)
 
 
 def _rules(file: Subject) -> Section:
-    has_rules = file.state.row("SELECT 1 FROM record WHERE kind = 'rule' LIMIT 1")
-    entity = file.state.entity(file.path) if has_rules else None
+    entity = file.state.entity(file.path)
     if not (entity and entity.reader):  # no rule is about a file that no reader takes
         return Section("Rules", [])
-    from kg.rules.book import is_general, rules_for_file
-
     rules = sorted(rules_for_file(file.state, file.path), key=is_general)
     general = list(filter(is_general, rules))
     if len(general) <= _FEW_GENERAL_RULES:
-        return listings.rules(file.state, rules, 5)
+        return listings.rules(rules, 5)
     # They are the same for every file, and the digest words them.
-    own = listings.rules(file.state, rules[: -len(general)], 4)
-    marked = ", ".join(f"{describe.GLYPHS[rule.status]} {rule.data['name']}" for rule in general)
-    line = f"{len(general)} for all code, which `kg rules` explains: {marked}"
+    own = listings.rules(rules[: -len(general)], 4)
+    named = ", ".join(f"{describe.GLYPHS[rule.status]} {rule.data['name']}" for rule in general)
+    line = f"{len(general)} for all code, which `kg rules` explains: {named}"
     return own._replace(lines=[*own.lines, line], total=own.total + 1)
 
 
 def _notes(file: Subject) -> Section:
-    named, inside = within("target", file.path)
-    linked = f"id IN (SELECT record FROM link WHERE {named})"
-    return listings.notes(file.state, "Notes", linked, *inside, most=4, more=file.command("query --touching"))
+    best = records.best_notes(file.state, 4, about=file.path)
+    return listings.notes("Notes", best, file.command("query --touching"))
 
 
 def _dependents(file: Subject) -> Section:
     """Those on which most other files depend come first."""
     targets = (file.path, names.module(file.path.rpartition("/")[0]).name)
-    depending = "predicate IN ('imports', 'includes', 'references') AND observed > 0 AND merged_into IS NULL"
-    rows = file.state.rows(
-        "SELECT subject, total FROM (SELECT subject, count(*) OVER () AS total FROM claim "
-        f"WHERE object IN (?, ?) AND {depending} GROUP BY subject LIMIT {_MOST_RANKED}) AS dependent "
-        "ORDER BY (SELECT count(*) FROM claim WHERE object = dependent.subject AND predicate = 'imports') "
-        "DESC, subject LIMIT 4",
-        *targets,
-    )
-    return Section("Dependents", [row[0] for row in rows], rows[0][1] if rows else 0, file.command("impact"))
+    return Section("Dependents", *facts.chief_dependents(file.state, targets, 4), file.command("impact"))
 
 
 def _suspects(file: Subject) -> Section:
@@ -139,20 +111,12 @@ def _suspects(file: Subject) -> Section:
 
 def _lapsed(file: Subject) -> Section:
     """Facts that were proved until the code changed, each with its latest proof."""
-    (own, inside), (pointing, _) = within("subject", file.path), within("object", file.path)
-    ids = file.state.column(
-        f"SELECT id FROM claim WHERE ({own} OR {pointing}) AND status = 'unverified' AND EXISTS "
-        "(SELECT 1 FROM evidence WHERE claim = claim.id AND kind IN ('test', 'ci') "
-        "AND polarity = 'supports' AND NOT live AND NOT withdrawn) ORDER BY predicate, subject, object",
-        *inside,
-        *inside,
-    )
-    lines = []
-    for fact in filter(None, map(file.state.fact, ids[:3])):
+    found, lines = facts.with_lapsed_proof(file.state, file.path), []
+    for fact in file.state.with_evidence(found[:3]):
         lapsed = (item for item in reversed(fact.evidence) if not (item.live or item.withdrawn))
         proof = next(item for item in lapsed if item.kind in ("test", "ci") and item.polarity == SUPPORTS)
         lines.append(f"{fact.sentence.replace(f'{file.path}::', '')}: {describe.evidence_line(proof)}")
-    return Section("Proof lapsed", lines, len(ids), file.command("impact"))
+    return Section("Proof lapsed", lines, len(found), file.command("impact"))
 
 
 def _validated(file: Subject) -> Section:
@@ -165,16 +129,10 @@ def _validated(file: Subject) -> Section:
 
 def _edited_since_proved(file: Subject, ids: list[str]) -> str:
     """A file that these facts' proof is pinned to, and that is no longer as scanned; else ""."""
-    pinned = file.state.column(
-        f"SELECT DISTINCT text.key FROM evidence, json_each(nullif(pin, '')) AS text WHERE claim IN {LIST} "
-        "AND kind IN ('test', 'ci') AND live AND NOT withdrawn AND text.key != ?",
-        listed(ids),
-        names.WHOLE_TREE,  # such a run may be newer than the scan, and only a walk of the tree could tell
-    )
-    if not pinned:
-        return ""
-    from kg.claims.pins import changed_texts
-
+    evidence = (item for items in file.state.evidence_for(ids).values() for item in items)
+    proofs = (item for item in evidence if item.kind in ("test", "ci") and item.live and not item.withdrawn)
+    # A run that is pinned to the whole tree may be newer than the scan, and only a walk could tell.
+    pinned = {name for item in proofs for name in item.pin} - {names.WHOLE_TREE}
     own_first = sorted(set(map(names.file_of, pinned)), key=lambda path: (path != file.path, path))
     return next(iter(changed_texts(file.workspace, own_first[:_MOST_PINNED_FILES])), "")
 

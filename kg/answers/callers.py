@@ -73,7 +73,7 @@ def known_callers(workspace: Workspace, name: str, limit: int | None = None) -> 
         key=lambda caller: (names.file_of(caller) in marked, found[caller].object not in called, caller),
     )
     edges = [found[caller] for caller in ranked[:limit]]
-    behind = facts.with_ids(store, (edge.id for edge in edges))
+    behind = facts.by_id(store, (edge.id for edge in edges), evidence=False)
     shown = [
         Caller(
             edge.subject, edge.location, behind[edge.id].status, "" if edge.object in called else edge.object

@@ -68,8 +68,7 @@ class Cycle(NamedTuple):
 
 def _chain(state: State, nodes: Sequence[str], dependencies: Callable[[str], Ties]) -> Chain:
     edges = {(source, target): dependencies(source)[target] for source, target in pairwise(nodes)}
-    behind = facts.with_ids(state, (edge.id for edge in edges.values()))
-    told = {fact.id: fact for fact in state.with_evidence(list(behind.values()))}
+    told = facts.by_id(state, (edge.id for edge in edges.values()))
     return Chain(nodes, [Step(*ends, edge, told.get(edge.id)) for ends, edge in edges.items()])
 
 

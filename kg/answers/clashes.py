@@ -11,6 +11,7 @@ from kg.answers.beliefs import Held, confirmer, find_held, source_count, support
 from kg.answers.search import telling_words
 from kg.claims.facts import retract_fact
 from kg.claims.notes import add_note, withdraw_note
+from kg.code_graph.records import standing
 from kg.model import confidence
 from kg.model.claims import Fact
 from kg.model.errors import Refused
@@ -61,7 +62,7 @@ def _of_rules(state: State) -> Iterator[Clash]:
 
 
 def _of_notes(state: State) -> Iterator[Clash]:
-    notes = state.records_where("kind = 'note' AND status != 'stale'")[-_NOTES_COMPARED:]
+    notes = standing(state, "note")[-_NOTES_COMPARED:]
     read = []
     for note in notes:
         said = {word.removesuffix("s") for word in telling_words(note.data["text"]) if word not in _HELPERS}
@@ -102,7 +103,7 @@ def _lead(gaps: Sequence[float], least: float) -> float:
 
 
 def _surer(a: Held | confidence.Belief, b: Held | confidence.Belief, least: float, by_sight: bool) -> float:
-    return _lead([a.normative - b.normative, (a.observed - b.observed) * by_sight], least)
+    return _lead([a.normative - b.normative, a.observed - b.observed if by_sight else 0], least)
 
 
 def _newer(a: Held, b: Held, least: float) -> float:
@@ -119,13 +120,12 @@ def _tests(a: Held, b: Held, is_auto: bool) -> dict[str, Callable[[], float]]:
     """In the order that `auto` tries them, with wider margins. Being seen never outweighs a rule."""
     by_sight = not (_is_rule(a) or _is_rule(b))
     counts = source_count(a), source_count(b)
+    has_far_more = max(counts) >= 2 * min(counts)
     tests: dict[str, Callable[[], float]] = {
         "keep_higher_confidence_decayed": lambda: _surer(_decayed(a), _decayed(b), 0.05, by_sight),
-        "keep_most_sources": lambda: (
-            (counts[0] - counts[1]) * (not is_auto or max(counts) >= 2 * min(counts))
-        ),
-        "keep_higher_confidence": lambda: _surer(a, b, 0.1 * is_auto, by_sight),
-        "keep_most_recent": lambda: _newer(a, b, 2 * is_auto),
+        "keep_most_sources": lambda: counts[0] - counts[1] if has_far_more or not is_auto else 0,
+        "keep_higher_confidence": lambda: _surer(a, b, 0.1 if is_auto else 0, by_sight),
+        "keep_most_recent": lambda: _newer(a, b, 2 if is_auto else 0),
     }
     if not is_auto:
         return tests | {"supersede_a": lambda: -1, "supersede_b": lambda: 1, "manual": lambda: 0}
@@ -140,7 +140,7 @@ def _side(state: State, id_: str) -> Held:
     if held is None:
         raise Refused("unknown_fact", f"Nothing has the id {quoted(id_)}. find_contradictions gives the ids.")
     if not isinstance(held, Fact) and held.kind not in ("note", "rule"):
-        advice = f"Change the code, or see `kg resolve {held.id}`." * (held.kind == "contradiction")
+        advice = f"Change the code, or see `kg resolve {held.id}`." if held.kind == "contradiction" else ""
         raise Refused("bad_usage", f"{held.id} is a {held.kind}, not a fact, note or rule. {advice}".strip())
     if held.status == confidence.STALE:
         raise Refused("already_closed", f"{held.id} is stale already, so there is nothing to settle.")

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.text import Unreadable, read_text
 from kg.claims.notes import add_note
@@ -12,12 +12,13 @@ from kg.ledgers.capture import difference
 from kg.ledgers.capture.reports import file_name, put
 from kg.model import limits, names
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.records import Record
 from kg.model.redaction import scrubbed
 from kg.model.words import words
 from kg.rules import book
 from kg.rules.inputs import Model
-from kg.rules.kinds import kind_named
+from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
 from kg.rules.proposal import Proposal, Version
 from kg.rules.rule import Rule
@@ -37,7 +38,7 @@ _EXAMPLE_CHARS = 200
 class Lesson(NamedTuple):
     """A rule that still needs a name and a scope."""
 
-    table: dict[str, Any]
+    table: Json
     label: str
     scopes: Sequence[str]  # widest first; the file alone comes after them
     sign: str  # a regex for the line that shows it
@@ -52,7 +53,7 @@ class Learned(NamedTuple):
     def rule_name(self) -> str:
         return str(self.lesson.data.get("name", ""))
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return self.correction.to_json() | {self.lesson.kind: self.lesson.to_json()}
 
     def next_step(self) -> str:
@@ -165,7 +166,7 @@ def _text_lesson(path: str, before: str, after: str) -> Lesson | None:
     return Lesson({"kind": "text", "regex": found.regex}, found.label, scopes[::-1], found.regex)
 
 
-def _rule_table(workspace: Workspace, path: str, lesson: Lesson, message: str) -> dict[str, Any]:
+def _rule_table(workspace: Workspace, path: str, lesson: Lesson, message: str) -> Json:
     name = "-".join(["no", *words(lesson.label)])[:60]
     table = {**lesson.table, "name": name, "message": message, "from": _scope(workspace, path, lesson)}
     if any(record.data["name"] == name for record in book.standing_rules(workspace.store)):
@@ -179,16 +180,16 @@ def _scope(workspace: Workspace, path: str, lesson: Lesson) -> list[str]:
         return [f"./{path}"]
     is_path = path_test(workspace.store)
     trial = Rule(checked_table({**lesson.table, "name": "trial", "from": lesson.scopes[:1]}), is_path)
-    violations = kind_named(trial.kind).judge(trial, Model(workspace, scanned_only=True))
+    violations = KINDS[trial.kind].judge(trial, Model(workspace, scanned_only=True))
     others = sorted({names.file_of(violation.subject) for violation in violations} - {path})
     for scope in lesson.scopes:
         exempt = list(filter(trial.patterns([scope]).covers, others))
         if len(exempt) <= _MOST_EXEMPT:
-            return [scope] * (scope != "./") + [f"!./{other}" for other in exempt]
+            return ([] if scope == "./" else [scope]) + [f"!./{other}" for other in exempt]
     return [f"./{path}"]
 
 
-def _standing(workspace: Workspace, path: str, table: dict[str, Any]) -> Record | None:
+def _standing(workspace: Workspace, path: str, table: Json) -> Record | None:
     """A rule that already forbids the very same thing in this file."""
     is_path = path_test(workspace.store)
     for record in book.standing_rules(workspace.store):

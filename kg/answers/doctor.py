@@ -4,9 +4,12 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kg.graph import view
+from kg.graph.position import read_copy
 from kg.model.errors import StoreError
+from kg.model.events import Json
 from kg.model.words import counted
 from kg.scan.build import forget_parses
 from kg.scan.cache import CacheDamaged, ScanCache, has_cache
@@ -24,7 +27,7 @@ class Finding(NamedTuple):
     warning: bool = False  # worth a look, though nothing is damaged
 
     @property
-    def mark(self) -> str:
+    def glyph(self) -> str:
         return "✗" if not self.ok else "!" if self.warning else "✓"
 
 
@@ -35,11 +38,11 @@ class Diagnosis(NamedTuple):
     def ok(self) -> bool:
         return all(finding.ok for finding in self.findings)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {"ok": self.ok, "checks": [finding._asdict() for finding in self.findings]}
 
     def lines(self) -> Iterator[str]:
-        return (f"{finding.mark} {finding.part}: {finding.detail}" for finding in self.findings)
+        return (f"{finding.glyph} {finding.part}: {finding.detail}" for finding in self.findings)
 
 
 def doctor(workspace: Workspace) -> Diagnosis:
@@ -72,8 +75,6 @@ def _journal(workspace: Workspace) -> Finding:
 
 def _salvage(workspace: Workspace) -> Iterator[Finding]:
     """How much came after the saved events is known only from the graph's position."""
-    from kg.graph.position import read_copy
-
     if not (last := salvage.salvage(workspace.folder)).seq:
         return
     position = read_copy(workspace.folder)
@@ -112,8 +113,6 @@ def _state(workspace: Workspace) -> Finding:
 
 
 def _graph(workspace: Workspace) -> Finding:
-    from kg.graph import view
-
     if problem := view.check(workspace):
         view.rebuild(workspace)
         return Finding("graph", False, f"{problem}; rebuilt", True)

@@ -67,7 +67,7 @@ def _from_diff(path: str, present: str, files: Sequence[FilePatch]) -> Draft:
         paths = some_of(file.path for file in files)
         raise Refused("bad_arguments", f"The diff changes {paths}, and not {path}. Name one as `file_path`.")
     file = min(own, key=lambda file: len(file.path))
-    others = [other.path for other in files if other is not file] + [file.moved_to] * bool(file.moved_to)
+    others = [other.path for other in files if other is not file] + ([file.moved_to] if file.moved_to else [])
     caveats = [f"Only {path} was checked, not {some_of(others)}."] if others else []
     if file.action == "delete":
         return Draft(None, DIFF, caveats)

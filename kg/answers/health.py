@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kg.code_graph import entities, facts
 from kg.model.claims import Entity, Fact
 from kg.model.events import timestamp
 from kg.model.records import Record
@@ -23,8 +24,5 @@ class LooseEnds(NamedTuple):
 def loose_ends(state: State) -> LooseEnds:
     month_ago = timestamp(time.time() - _IDLE_SECONDS)
     old = [rule for rule in book.live_rules(state) if rule.at < month_ago and not book.is_validated(rule)]
-    return LooseEnds(
-        state.entities("stub AND kind != 'referent'"),
-        state.facts("status = 'stale' AND id IN (SELECT claim FROM evidence WHERE NOT withdrawn)"),
-        [rule for rule in old if not times_broken(state, rule.id)],
-    )
+    idle = [rule for rule in old if not times_broken(state, rule.id)]
+    return LooseEnds(entities.code_stubs(state), facts.stale_but_asserted(state), idle)

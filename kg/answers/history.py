@@ -1,22 +1,18 @@
 """What happened to a fact, from the journal, and how the validated share has moved."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from kg.answers.architecture import paged
+from kg.code_graph import timeline
 from kg.model import names
 from kg.model.claims import Fact
-from kg.model.confidence import LIVE_STATUSES
-from kg.model.events import Event, canonical
+from kg.model.events import Event, Json, canonical
 from kg.model.evidence import REFUTES
-from kg.store import journal
-from kg.store.database import listed
 from kg.store.state import State
 
-Step = dict[str, Any]  # seq, at, actor, text
+Step = Json  # seq, at, actor, text
 
-_PAGE = 25  # events; one file's scan can be large
 _MOST_POINTS = 400
 
 
@@ -24,22 +20,13 @@ def history_of(state: State, fact: Fact) -> list[Step]:
     """Oldest first."""
     needles = [fact.id, *(record.id for record in state.records_about("contradiction", fact.id))]
     sighted = canonical([fact.subject, fact.predicate])[1:-1]
-    query = (
-        "SELECT * FROM event WHERE seq > ?1 AND seq <= ?1 + ?2 AND "
-        "EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(payload, value))"
-    )
-    events = (
-        Event._make(row)
-        for after in range(0, journal.head(state).seq, _PAGE)
-        for row in state.rows(query, after, _PAGE, listed([*needles, sighted]))
-    )
-    return histories(events).get(fact.id, [])
+    return histories(timeline.events_holding(state, [*needles, sighted])).get(fact.id, [])
 
 
 def histories(events: Iterable[Event]) -> dict[str, list[Step]]:
     """By claim id, for every claim that the events speak of."""
     found: dict[str, list[Step]] = {}
-    contradictions: dict[str, dict[str, Any]] = {}
+    contradictions: dict[str, Json] = {}
     for event in events:
         for claim, text in _happenings(event.type, json.loads(event.payload), contradictions):
             step = {"seq": event.seq, "at": event.at, "actor": event.actor, "text": text}
@@ -48,9 +35,7 @@ def histories(events: Iterable[Event]) -> dict[str, list[Step]]:
     return found
 
 
-def _happenings(
-    type_: str, payload: dict[str, Any], contradictions: dict[str, dict[str, Any]]
-) -> Iterator[tuple[str, str]]:
+def _happenings(type_: str, payload: Json, contradictions: dict[str, Json]) -> Iterator[tuple[str, str]]:
     if type_ == "file.scanned":
         for _, subject, predicate, _, object_, lines, _ in payload.get("sighted", ()):
             line = str(lines).partition(",")[0]
@@ -76,11 +61,11 @@ def _happenings(
         )
 
 
-def trend(state: State) -> list[dict[str, Any]]:
+def trend(state: State) -> list[Json]:
     """How many facts had each status over time. A long journal is thinned evenly, keeping its end."""
-    rows = list(paged(state, "tally", "seq", f"at, {', '.join(LIVE_STATUSES)}", "1"))
+    rows = timeline.tallies(state)
     # A scan writes an event for each file, which would crowd out all the rest.
-    by_second = list({row[1][:19]: row for row in rows}.values())
+    by_second = list({row.at[:19]: row for row in rows}.values())
     rows = rows if len(rows) <= _MOST_POINTS else by_second
-    step = -(-len(rows) // _MOST_POINTS) or 1
-    return [dict(zip(("seq", "at", *LIVE_STATUSES), row, strict=True)) for row in rows[::-step][::-1]]
+    step = math.ceil(len(rows) / _MOST_POINTS) or 1
+    return [row._asdict() for row in rows[::-step][::-1]]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.answers import affected_tests
 from kg.answers.affected_tests import AffectedTest
@@ -16,6 +16,7 @@ from kg.ledgers.commits.mining import mine
 from kg.model import describe, names
 from kg.model.confidence import CONTRADICTED, UNVERIFIED
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.words import counted, one_line
 from kg.oracles.runners import is_test_file
 from kg.scan.build import refresh
@@ -53,7 +54,7 @@ class Impact(NamedTuple):
     co_edits: Sequence[commits.CoEdit] = ()
     fixes: Sequence[commits.Change] = ()
 
-    def to_json(self, limit: int | None = None) -> dict[str, Any]:
+    def to_json(self, limit: int | None = None) -> Json:
         lists = {name: getattr(self, name) for name in ("files", "symbols", "tests", "co_edits", "fixes")}
         return {
             "changed": [*self.changed.files, *self.changed.symbols],
@@ -188,7 +189,7 @@ def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Ties]
     ties_of = cache(dependents)
     found = reach(starts, ties_of)
     ids = {name: ties_of(via)[name].id for name, via in found.parent.items()}
-    behind = facts.with_ids(state, ids.values())
+    behind = facts.by_id(state, ids.values(), evidence=False)
     direct = [behind[id_] for name, id_ in ids.items() if id_ in behind and found.distance[name] == 1]
     locations = {fact.id: fact.location for fact in state.with_evidence(direct)}
     statuses = {fact.id: fact.status for fact in behind.values() if fact.observed}

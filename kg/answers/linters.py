@@ -56,7 +56,7 @@ def lint(workspace: Workspace, path: str, content: bytes) -> list[Lint]:
             done = subprocess.run(
                 command, cwd=workspace.root, input=content, capture_output=True, timeout=_SECONDS
             )
-            found += _findings(linter, done.stdout or b"[]" * (not done.returncode))
+            found += _findings(linter, done.stdout if done.stdout or done.returncode else b"[]")
         except (OSError, ValueError, KeyError, TypeError, subprocess.TimeoutExpired) as error:
             workspace.warn(
                 f"{linter} did not check this ({type(error).__name__}). Is it installed and set up?"

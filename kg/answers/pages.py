@@ -3,28 +3,27 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from kg.answers.architecture import paged
 from kg.answers.history import Step
+from kg.code_graph import entities, facts, records
 from kg.ledgers.tasks.trail import files_of
 from kg.model import confidence, names
 from kg.model.claims import Entity, Fact
 from kg.model.confidence import LIVE_STATUSES
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.evidence import EVIDENCE_KINDS, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
 from kg.model.words import clipped
 from kg.rules import book
-from kg.rules.contradictions import count_open, list_contradictions
+from kg.rules.contradictions import list_contradictions
 from kg.rules.findings import findings_in
 from kg.store import journal
-from kg.store.database import LIST, listed
 from kg.store.state import State
 
-Page = dict[str, Any]
+Page = Json
 
 _TITLE_CHARS = 300
-_PER_READ = 200
 _URGENCY = (confidence.CONTRADICTED, confidence.VALIDATED, confidence.UNVERIFIED, confidence.STALE)
 _TITLE_FIELDS = ("title", "summary", "name", "text", "attempted_change")
 
@@ -32,14 +31,12 @@ _TITLE_FIELDS = ("title", "summary", "name", "text", "attempted_change")
 def summary(state: State) -> Page:
     """The model's totals. A record counts unless it was withdrawn, and a contradiction while it is open."""
     head, tally = journal.head(state), state.tally()
-    standing = "FROM record LEFT JOIN claim USING (id) WHERE status IS NOT 'stale'"
-    counts = state.rows(f"SELECT kind, count(*) {standing} GROUP BY 1")
-    records = {kind: number for kind, number in counts if RECORD_TYPES[kind].rdf_class}
+    counts = {kind: n for kind, n in records.count_by_kind(state).items() if RECORD_TYPES[kind].rdf_class}
     return {
         "events": head.seq,
         "at": head.at,
         **{status: tally[status] for status in LIVE_STATUSES},
-        "records": records | {"contradiction": count_open(state)},
+        "records": counts | {"contradiction": records.count_open(state)},
     }
 
 
@@ -59,18 +56,10 @@ def headline(record: Record) -> Page:
     return shown | {"status": record.status, "state": own, "outcome": record.data.get("observed_outcome", "")}
 
 
-def _records(state: State, ids: Sequence[str]) -> list[Record]:
-    return [
-        record
-        for start in range(0, len(ids), _PER_READ)
-        for record in state.records_where(f"id IN {LIST}", listed(ids[start : start + _PER_READ]))
-    ]
-
-
 def records_of(state: State, kind: str) -> list[Record]:
     if kind not in RECORD_TYPES:
         raise Refused("unknown_kind", f"A record's kind is one of: {', '.join(RECORD_TYPES)}.")
-    return _records(state, state.column("SELECT id FROM record WHERE kind = ? ORDER BY number", kind))
+    return records.of_kind(state, kind)
 
 
 def all_records(state: State) -> list[Record]:
@@ -80,16 +69,15 @@ def all_records(state: State) -> list[Record]:
 
 
 def _linking_to(state: State, target: str, others: Sequence[str] = ()) -> list[Page]:
-    ids = state.column("SELECT DISTINCT record FROM link WHERE target = ?", target)
-    ids = list(dict.fromkeys([*ids, *others]))
-    return [headline(record) for record in _records(state, ids) if RECORD_TYPES[record.kind].rdf_class]
+    ids = dict.fromkeys([*records.ids_linking_to(state, target), *others])
+    return [headline(record) for record in records.by_id(state, ids) if RECORD_TYPES[record.kind].rdf_class]
 
 
 def names_index(state: State) -> Page:
     """What can be found by name: present entities, and standing records."""
-    present = paged(state, "entity", "number", "name, kind", "NOT gone AND merged_into IS NULL")
-    records = [record for record in all_records(state) if record.status != confidence.STALE]
-    return {"entities": [row[1:] for row in present], "records": list(map(headline, records))}
+    present = [[ref.name, ref.kind] for ref in entities.present(state, *names.KINDS)]
+    standing = [record for record in all_records(state) if record.status != confidence.STALE]
+    return {"entities": present, "records": list(map(headline, standing))}
 
 
 def entity_page(state: State, entity: Entity) -> Page:
@@ -97,22 +85,15 @@ def entity_page(state: State, entity: Entity) -> Page:
     page: Page = {name: getattr(entity, name) for name in ("name", "kind", "form", "mark", "line")}
     page["form"] = entity.form or entity.reader
     page |= {"stub": bool(entity.stub), "gone": bool(entity.gone)}
-    place = (
-        "SELECT file || ':' || CAST(lines AS INTEGER) FROM sighting "
-        "WHERE sighting.claim = claim.id ORDER BY live DESC LIMIT 1"
-    )
-    for key, near, far in (("out", "subject", "object"), ("in", "object", "subject")):
-        ids = state.column(f"SELECT id FROM claim WHERE {near} = ?", entity.name)
-        rows = [
-            row
-            for start in range(0, len(ids), _PER_READ)
-            for row in state.rows(
-                f"SELECT id, predicate, {far}, status, ifnull(({place}), '') FROM claim "
-                f"WHERE id IN {LIST} AND merged_into IS NULL",
-                listed(ids[start : start + _PER_READ]),
-            )
-        ]
-        page[key] = sorted(rows, key=lambda row: (row[1], _URGENCY.index(row[3]), row[2]))
+    touching = facts.naming(state, [entity.name], ())
+    touching.sort(key=lambda fact: (fact.predicate, _URGENCY.index(fact.status), fact.subject, fact.object))
+    places = facts.first_seen_at(state, (fact.id for fact in touching))
+
+    def row(fact: Fact, other_end: str) -> tuple[str, ...]:
+        return fact.id, fact.predicate, other_end, fact.status, places.get(fact.id, "")
+
+    page["out"] = [row(fact, fact.object) for fact in touching if fact.subject == entity.name]
+    page["in"] = [row(fact, fact.subject) for fact in touching if fact.object == entity.name]
     inside = state.symbols_in(entity.name) if entity.kind == names.SYMBOL else []
     members = [member.name for member in sorted(inside, key=lambda member: member.line) if member != entity]
     return page | {"members": members, "records": _linking_to(state, entity.name)}
@@ -149,7 +130,7 @@ def record_page(state: State, record: Record) -> Page:
         page |= {"observed": record.observed, "normative": record.normative}
         page["evidence"] = _evidence(record.evidence)
     if record.kind == "task":
-        during = state.column("SELECT id FROM record WHERE task = ?1 AND id != ?1", record.id)
+        during = records.ids_made_during(state, record.id)
         page["records"] = _linking_to(state, record.id, during)
         page["changed"] = files_of(state, record)
     if record.kind == "rule":
@@ -159,9 +140,9 @@ def record_page(state: State, record: Record) -> Page:
     return page
 
 
-def _value(state: State, form: str, value: Any) -> Any:
+def _value(state: State, holds: str, value: Any) -> Any:
     """A link to a record or a fact comes with enough to show it."""
-    if form in ("record", "claim") and value:
+    if holds in ("record", "claim") and value:
         if record := state.record(value):
             return headline(record)
         if fact := state.fact(value):
@@ -182,12 +163,7 @@ def contradictions_page(state: State) -> Page:
 
 
 def rules_page(state: State) -> Page:
-    broken = dict(
-        state.rows(
-            "SELECT json_extract(data, '$.rule_id'), count(*) FROM record "
-            "WHERE kind = 'contradiction' AND json_extract(data, '$.open') GROUP BY 1"
-        )
-    )
+    broken = records.count_open_by_rule(state)
     return {
         "rules": [
             headline(rule)

@@ -8,12 +8,13 @@ from kg.answers import search
 from kg.answers.beliefs import Held
 from kg.answers.grounding.sentences import phrases
 from kg.answers.grounding.support import entities_called
+from kg.code_graph import entities
+from kg.code_graph.facts import matching
 from kg.model import names
 from kg.model.claims import Fact
 from kg.model.words import words
 from kg.rules.book import live_rules
 from kg.store import lookup
-from kg.store.database import LIST, listed
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -57,10 +58,9 @@ def _directed(state: State, tokens: Sequence[str], named: dict[int, list[str]]) 
         for sign in (-1, 1)
     ]
     subjects, objects = sides[::-1] if is_passive else sides
-    ends = {column: listed(found) for column, found in (("subject", subjects), ("object", objects)) if found}
-    where = "".join(f" AND {column} IN {LIST}" for column in ends)
-    wanted = listed([verb, *_WIDER.get(verb, ())])
-    return state.facts(f"predicate IN {LIST} AND observed > 0{where}", wanted, *ends.values()) if ends else []
+    if not (subjects or objects):
+        return []
+    return matching(state, subjects or None, [verb, *_WIDER.get(verb, ())], objects or None)
 
 
 def _of_kind(state: State, kind: str) -> Callable[[Fact], bool]:
@@ -71,7 +71,7 @@ def _of_kind(state: State, kind: str) -> Callable[[Fact], bool]:
     forms = {"class": ["class", "type"], "function": ["function", "method"]}.get(kind)
     if not forms:
         return lambda fact: kind != "constraint"
-    of_form = set(state.column(f"SELECT name FROM entity WHERE form IN {LIST}", listed(forms)))
+    of_form = entities.with_form(state, forms)
     return lambda fact: fact.subject in of_form or fact.object in of_form
 
 
@@ -85,7 +85,7 @@ def ask(workspace: Workspace, question: str, kind: str = "", only: str = "", lim
     plain = {i for i, token in enumerate(kept) if not search.telling_words(token, or_all=False)}
     named = {i: [e.name for e in entities_called(state, t)] for i, t in enumerate(kept) if i not in plain}
     keeps = _of_kind(state, kind)
-    direct = sorted(filter(keeps, _directed(state, kept, named)), key=lambda fact: fact[1:4])
+    direct = sorted(filter(keeps, _directed(state, kept, named)), key=lambda fact: fact.sentence)
     text = " ".join(t for t in kept if not (kind and t.lower() in ("use", "uses", "used")))
     has_words = bool(search.telling_words(text, or_all=False))
     found = search.query(

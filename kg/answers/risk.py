@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.answers.impact import Impact, impact
 from kg.answers.search import telling_words
@@ -13,7 +13,7 @@ from kg.ledgers.commits.mining import mine
 from kg.ledgers.commits.regions import surviving_lines
 from kg.model import describe, names
 from kg.model.confidence import noisy_or
-from kg.model.events import timestamp
+from kg.model.events import Json, timestamp
 from kg.model.words import counted
 from kg.oracles.history import recent_verdicts
 from kg.oracles.run import without_parameters
@@ -80,7 +80,7 @@ class Risk(NamedTuple):
             for key, share in sorted(self._shares().items(), key=lambda item: -item[1])
         ]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {
             "risk_score": self.score,
             "risk_level": self.level,

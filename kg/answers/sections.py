@@ -21,11 +21,8 @@ class Section(NamedTuple):
         title = _safe_line(self.title)
         if not count:
             return [f"{title}: {left_out:,} not shown."]
-        return [
-            f"{title}:",
-            *(f"- {_safe_line(line)}" for line in self.lines[:count]),
-            *[rest] * (left_out > 0),
-        ]
+        lines = [f"{title}:", *(f"- {_safe_line(line)}" for line in self.lines[:count])]
+        return [*lines, rest] if left_out > 0 else lines
 
 
 def _safe_line(line: str) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
+from kg.code_graph import facts, timeline
 from kg.model import describe, names
 from kg.model.confidence import LIVE_STATUSES
+from kg.model.events import Json
 from kg.model.words import counted
 from kg.oracles import suspects
 from kg.oracles.runners import is_test_file
@@ -16,10 +17,10 @@ _POINTS_SHOWN = 8
 _HOT_SPOTS = 10
 
 
-def shares(state: State) -> dict[str, Any]:
+def shares(state: State) -> Json:
     return {
         "folders": _by_folder(state),
-        "history": _over_time(state),
+        "history": [tally._asdict() for tally in timeline.telling_tallies(state)],
         "unproved": _unproved(state),
         "suspects": [
             {"name": record.data["about"], "tests": record.data["failing_tests"]}
@@ -31,39 +32,18 @@ def shares(state: State) -> dict[str, Any]:
 def _by_folder(state: State) -> dict[str, dict[str, int]]:
     """Each fact counts in the folder of its subject's file, and not in those above."""
     folders: dict[str, dict[str, int]] = {}
-    for subject, status, count in state.rows(
-        "SELECT subject, claim.status, count(*) FROM claim JOIN entity ON name = subject "
-        "WHERE claim.status != 'stale' AND kind != 'referent' GROUP BY 1, 2"
-    ):
+    for subject, status, count in facts.count_by_subject(state):
         folder = names.module(names.file_of(subject).rpartition("/")[0]).name
         folders.setdefault(folder, dict.fromkeys(LIVE_STATUSES, 0))[status] += count
     return dict(sorted(folders.items(), key=lambda pair: (-sum(pair[1].values()), pair[0])))
 
 
-def _over_time(state: State) -> list[dict[str, Any]]:
-    """The counts at the end of each day, and just after each of the latest test runs."""
-    rows = state.rows(
-        f"SELECT seq, at, {', '.join(LIVE_STATUSES)} FROM tally WHERE seq IN "
-        "(SELECT max(seq) FROM tally GROUP BY substr(at, 1, 10) UNION "
-        "SELECT (SELECT max(seq) FROM tally WHERE tally.seq <= run.seq) "
-        "FROM (SELECT seq FROM record WHERE kind = 'run' ORDER BY seq DESC LIMIT 20) AS run) ORDER BY seq"
-    )
-    return [dict(zip(("seq", "at", *LIVE_STATUSES), row, strict=True)) for row in rows]
-
-
-def _unproved(state: State) -> list[dict[str, Any]]:
+def _unproved(state: State) -> list[Json]:
     """The symbols with the most callers, among those that no validated fact leads to."""
     marked = state.marked_files()
-    rows = state.rows(
-        "SELECT object, line, count(DISTINCT subject) FROM claim JOIN entity ON name = object "
-        "WHERE kind = 'symbol' AND NOT gone AND NOT stub AND claim.status != 'stale' AND subject != object "
-        "AND predicate IN ('calls', 'uses', 'tests') "
-        "GROUP BY object HAVING NOT max(claim.status = 'validated') AND max(predicate != 'tests') "
-        "ORDER BY 3 DESC, 1"
-    )
     own = (
         (name, line, dependents)
-        for name, line, dependents in rows
+        for name, line, dependents in facts.unproved_symbols(state)
         if (path := names.file_of(name)) not in marked and not is_test_file(path)
         # A class with no method has no body that a test could run.
         if any(symbol.form in ("function", "method") for symbol in state.symbols_in(name))
@@ -74,7 +54,7 @@ def _unproved(state: State) -> list[dict[str, Any]]:
     ]
 
 
-def _table(title: str, rows: list[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+def _table(title: str, rows: list[tuple[str, Json]]) -> Iterator[str]:
     width = max(len(label) for label in (title, *(label for label, _ in rows))) + 2
     yield from ("", f"{title:<{width}}{'facts':>8}" + "".join(f"{status:>14}" for status in LIVE_STATUSES))
     for label, counts in rows:
@@ -84,7 +64,7 @@ def _table(title: str, rows: list[tuple[str, dict[str, Any]]]) -> Iterator[str]:
         )
 
 
-def lines(numbers: dict[str, Any]) -> Iterator[str]:
+def lines(numbers: Json) -> Iterator[str]:
     if folders := list(numbers["folders"].items()):
         yield from _table("Folder", folders[:_FOLDERS_SHOWN])
         yield from describe.omitted(len(folders) - _FOLDERS_SHOWN, "--json lists all")

@@ -1,28 +1,26 @@
 """The model in numbers."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from kg.answers import shares
+from kg.code_graph import entities, facts, records
 from kg.model.confidence import STALE
+from kg.model.events import Json
 from kg.model.words import counted
 from kg.scan.cache import rows_if_any
 from kg.store import journal
 from kg.store.workspace import Workspace
 
 
-def stats(workspace: Workspace) -> dict[str, Any]:
+def stats(workspace: Workspace) -> Json:
     store = workspace.store
     by_status = store.tally()
-    present = "FROM entity WHERE NOT gone AND merged_into IS NULL"
-    live = "FROM claim WHERE predicate IS NOT NULL AND status != 'stale'"
-    records = "FROM record LEFT JOIN claim USING (id) WHERE status IS NOT 'stale'"
     return {
-        "entities": dict(store.rows(f"SELECT kind, count(*) {present} GROUP BY 1 ORDER BY 2 DESC")),
+        "entities": entities.count_by_kind(store),
         "facts": sum(by_status.values()) - by_status[STALE],
         "status": by_status,
-        "verbs": dict(store.rows(f"SELECT predicate, count(*) {live} GROUP BY 1 ORDER BY 2 DESC")),
-        "records": dict(store.rows(f"SELECT kind, count(*) {records} GROUP BY 1")),
+        "verbs": facts.count_by_verb(store),
+        "records": records.count_by_kind(store),
         "languages": _languages(workspace),
         "events": journal.head(store).seq,
         "bytes": store.size_in_bytes(),
@@ -46,7 +44,7 @@ def _listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none"
 
 
-def lines(numbers: dict[str, Any]) -> Iterator[str]:
+def lines(numbers: Json) -> Iterator[str]:
     yield f"Entities  {_listed(numbers['entities'])}"
     yield f"Facts     {_listed(numbers['status'])}"
     yield f"Verbs     {_listed(numbers['verbs'])}"

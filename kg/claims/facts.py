@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from kg.claims import pins, refs
+from kg.code_graph.facts import matching
 from kg.model import changes, names
 from kg.model.actors import ONLY_THE_USER
 from kg.model.claims import Fact, Triple
@@ -105,13 +107,9 @@ def find_fact(workspace: Workspace, subject: str, predicate: str, object_: str) 
             lookup.resolve(workspace, without_secrets(object_), verb.range),
         )
     except Refused as error:
-        objects = {entity.name for entity in lookup.matches(store, object_)}
-        candidates = [
-            fact
-            for entity in (lookup.matches(store, subject) if error.code == "ambiguous_name" else ())
-            for fact in store.facts("subject = ? AND predicate = ?", entity.name, predicate)
-            if fact.object in objects
-        ]
+        subjects, objects = ([e.name for e in lookup.matches(store, end)] for end in (subject, object_))
+        is_ambiguous = error.code == "ambiguous_name"
+        candidates = matching(store, subjects, [predicate], objects, stale=True) if is_ambiguous else []
         if len(candidates) != 1:
             raise
         return _stored(workspace, candidates[0].id)
@@ -122,11 +120,10 @@ def find_fact(workspace: Workspace, subject: str, predicate: str, object_: str) 
 
 
 def _unknown_fact(workspace: Workspace, subject: str, predicate: str, object_: str) -> Refused:
-    from difflib import get_close_matches
-
     sentence = f"{subject} {predicate} {object_}"
-    known = workspace.store.facts("subject IN (?, ?) OR object = ?", subject, object_, object_)
-    near = get_close_matches(sentence, [fact.sentence for fact in known[:2000]], 3, 0.5)
+    known = matching(workspace.store, [subject, object_], stale=True)
+    known += matching(workspace.store, objects=[object_], stale=True)
+    near = get_close_matches(sentence, {fact.sentence for fact in known[:2000]}, 3, 0.5)
     hint = f" Near it: {'; '.join(near)}." if near else ""
     return Refused("unknown_fact", f"The model has no fact `{sentence}`.{hint} `kg observe` adds one.")
 

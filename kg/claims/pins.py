@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterable
 
 from kg.checkout.git import relative_to
+from kg.code_graph.facts import has_sightings
 from kg.model import changes, names
 from kg.model.names import FILE, SYMBOL, Ref
+from kg.scan.build import Options, scan
 from kg.scan.parsing import file_hash
 from kg.store.workspace import Workspace
 
@@ -22,9 +24,7 @@ def bring_texts_up_to_date(workspace: Workspace, refs: Iterable[Ref]) -> None:
     """Make the store's hashes true for these entities, so that proof is not pinned to older text."""
     paths = {names.file_of(ref.name) for ref in refs if ref.kind in (FILE, SYMBOL)}
     differing = {path: text for path, text in changed_texts(workspace, paths).items() if text}
-    if differing and workspace.store.row("SELECT 1 FROM sighting LIMIT 1"):
-        from kg.scan.build import Options, scan  # here, since a brief needs only the hashes
-
+    if differing and has_sightings(workspace.store):
         scan(workspace, Options())
     if differing:
         workspace.store.submit(workspace.actor, changes.see_entities(map(names.file, differing), differing))

@@ -2,8 +2,33 @@
 
 from collections.abc import Iterable
 
+from kg.code_graph.paging import paged
+from kg.model.claims import Entity
+from kg.model.names import Ref
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
+
+_PRESENT = "NOT gone AND merged_into IS NULL"
+_SCANNED = "kind = 'file' AND NOT gone AND form != ''"
+_AT_OR_BELOW = (
+    f"SELECT name FROM entity WHERE {_SCANNED} AND name = ?1 UNION ALL "
+    f"SELECT name FROM entity WHERE {_SCANNED} AND name > ?1 || '/' AND name < ?1 || '0' ORDER BY name"
+)
+
+
+def present(state: State, *kinds: str) -> list[Ref]:
+    """The entities of some kinds that are there now, stubs included."""
+    where = f"{_PRESENT} AND kind IN ({', '.join(map(repr, kinds))})"
+    return [Ref(kind, name) for _, kind, name in paged(state, "entity", "number", "kind, name", where)]
+
+
+def names_of(state: State, kind: str, *, stubs: bool) -> list[str]:
+    query = f"SELECT name FROM entity WHERE kind = ? AND {_PRESENT} AND (? OR NOT stub)"
+    return state.column(query, kind, stubs)
+
+
+def count_by_kind(state: State) -> dict[str, int]:
+    return dict(state.rows(f"SELECT kind, count(*) FROM entity WHERE {_PRESENT} GROUP BY 1 ORDER BY 2 DESC"))
 
 
 def files_within(state: State, folder: str) -> list[str]:
@@ -13,5 +38,39 @@ def files_within(state: State, folder: str) -> list[str]:
     return state.column(query, *parameters)
 
 
+def scanned_under(state: State, root: str) -> list[str]:
+    """The files that a reader takes, at or below a path with no final slash. "" is the whole tree."""
+    if root:
+        return state.column(_AT_OR_BELOW, root)
+    return state.column(f"SELECT name FROM entity WHERE {_SCANNED} ORDER BY name")
+
+
+def has_scanned_under(state: State, root: str) -> bool:
+    return bool(state.row(f"{_AT_OR_BELOW} LIMIT 1", root))
+
+
+def count_scanned(state: State) -> int:
+    return int(state.value(f"SELECT count(*) FROM entity WHERE {_SCANNED}"))
+
+
+def scanned_since(state: State, seq: int) -> list[Entity]:
+    """The files that a reader takes, among those that changed after an event."""
+    return sorted(state.entities(f"number IN (SELECT number FROM entity WHERE seq > ?) AND {_SCANNED}", seq))
+
+
 def removed_among(state: State, names: Iterable[str]) -> set[str]:
     return {entity.name for entity in state.entities(f"name IN {LIST} AND gone", listed(names))}
+
+
+def code_stubs(state: State) -> list[Entity]:
+    """Code that someone named and no scan has found."""
+    return state.entities("stub AND kind != 'referent'")
+
+
+def with_form(state: State, forms: Iterable[str]) -> set[str]:
+    return set(state.column(f"SELECT name FROM entity WHERE form IN {LIST}", listed(forms)))
+
+
+def text_hashes(state: State) -> dict[str, str]:
+    """Of every file and symbol whose text is known."""
+    return dict(state.rows("SELECT name, hash FROM entity WHERE hash != ''"))

@@ -1,12 +1,183 @@
-"""The stored facts behind edges, and the other selections of facts that rules and answers make."""
+"""The selections of facts that rules and answers make."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from kg.code_graph.paging import batches, paged
+from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS
 from kg.model.claims import Fact
+from kg.model.evidence import ORACLE_KINDS
 from kg.store.database import LIST, listed
-from kg.store.state import State
+from kg.store.state import State, within
+
+LIVE_EDGE = "observed > 0 AND merged_into IS NULL"  # someone sees it now, whatever others say of it
+_NOT_STALE = "predicate IS NOT NULL AND status != 'stale' AND merged_into IS NULL"
+_IS_SIGHTED = "EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id)"
+_EVIDENCE = "SELECT 1 FROM evidence WHERE evidence.claim = claim.id"
+_MOST_RANKED = 300
 
 
-def with_ids(state: State, ids: Iterable[str]) -> dict[str, Fact]:
-    """By id, without evidence. An id that no fact has is left out."""
-    return {fact.id: fact for fact in state.facts(f"id IN {LIST}", listed(ids))}
+def by_id(state: State, ids: Iterable[str], *, evidence: bool = True) -> dict[str, Fact]:
+    """An id that no fact has is left out."""
+    found = [fact for batch in batches(ids) for fact in state.facts(f"id IN {LIST}", batch)]
+    return {fact.id: fact for fact in (state.with_evidence(found) if evidence and found else found)}
+
+
+def matching(
+    state: State,
+    subjects: Iterable[str] | None = None,
+    verbs: Iterable[str] | None = None,
+    objects: Iterable[str] | None = None,
+    *,
+    stale: bool = False,
+) -> list[Fact]:
+    """The live facts that fit a pattern, without evidence. None fits anything."""
+    parts = {"subject": subjects, "predicate": verbs, "object": objects}
+    given = {f"{column} IN {LIST}": listed(values) for column, values in parts.items() if values is not None}
+    return state.facts(" AND ".join([*given, "1" if stale else LIVE_EDGE]), *given.values())
+
+
+def with_status(state: State, status: str | None) -> list[Fact]:
+    return state.facts("status = ?", status) if status else state.facts("1")
+
+
+def naming(state: State, entities: Sequence[str], verbs: Sequence[str]) -> list[Fact]:
+    """The facts with one of the entities at either end, or with one of the verbs. Stale ones too."""
+    at_an_end = f"subject IN {LIST} OR object IN {LIST}"
+    found = [fact for batch in batches(entities) for fact in state.facts(at_an_end, batch, batch)]
+    for digit in "0123456789abcdef" if verbs else "":  # in parts, by the id's first digit
+        found += state.facts(f"id >= ? AND id < ? AND predicate IN {LIST}", digit, f"{digit}~", listed(verbs))
+    return list({fact.id: fact for fact in found}.values())
+
+
+def every_standing(state: State) -> Iterator[Fact]:
+    """Every fact that is not stale."""
+    columns = "subject, predicate, object, status, observed, normative"
+    return (Fact(*row) for row in paged(state, "claim", "id", columns, _NOT_STALE))
+
+
+def first_seen_at(state: State, ids: Iterable[str]) -> dict[str, str]:
+    """`file:line` for each fact that the scanner sees or saw: quicker than reading all its evidence."""
+    query = f"SELECT claim, file || ':' || CAST(lines AS INTEGER) FROM sighting WHERE claim IN {LIST}"
+    return dict(row for batch in batches(ids) for row in state.rows(f"{query} ORDER BY live", batch))
+
+
+def has_sightings(state: State) -> bool:
+    return bool(state.row("SELECT 1 FROM sighting LIMIT 1"))
+
+
+# What has been proved or refuted
+
+
+def judged_about(state: State, name: str) -> list[Fact]:
+    """The validated and contradicted facts that point at an entity or into it, surest first."""
+    pointing, parameters = within("object", name)
+    found = state.facts(f"{pointing} AND status IN ('validated', 'contradicted')", *parameters)
+    return sorted(found, key=lambda fact: (-fact.normative, fact.subject))
+
+
+def with_lapsed_proof(state: State, name: str) -> list[Fact]:
+    """The facts at or in an entity that were proved until the code changed."""
+    (own, inside), (pointing, _) = within("subject", name), within("object", name)
+    lapsed = (
+        f"{_EVIDENCE} AND kind IN ('test', 'ci') AND polarity = 'supports' AND NOT live AND NOT withdrawn"
+    )
+    where = f"({own} OR {pointing}) AND status = 'unverified' AND EXISTS ({lapsed})"
+    return sorted(state.facts(where, *inside, *inside), key=lambda f: (f.predicate, f.subject, f.object))
+
+
+def seen_and_judged(state: State, after: int) -> list[Fact]:
+    """The facts that changed after an event, of which both the scanner and an oracle have spoken."""
+    where = f"seq > ? AND {_IS_SIGHTED} AND EXISTS ({_EVIDENCE} AND live AND kind IN {LIST})"
+    return state.with_evidence(state.facts(where, after, listed(ORACLE_KINDS)))
+
+
+def stale_but_asserted(state: State) -> list[Fact]:
+    return state.facts("status = 'stale' AND id IN (SELECT claim FROM evidence WHERE NOT withdrawn)")
+
+
+def refuted_ids(state: State) -> list[str]:
+    """Newest first. The files of a run that failed as a whole have one id between them."""
+    return state.column(
+        "SELECT min(claim) FROM evidence JOIN claim ON claim.id = evidence.claim "
+        "WHERE live AND polarity = 'refutes' AND predicate IS NOT NULL "
+        "GROUP BY CASE WHEN json_extract(nullif(detail, ''), '$.files') THEN subject ELSE claim END "
+        "ORDER BY max(evidence.seq) DESC, 1"
+    )
+
+
+def once_measured_files(state: State) -> list[str]:
+    """The test files whose coverage kg has ever seen."""
+    covered = f"{_EVIDENCE} AND ref = 'coverage' AND witnessed"
+    tests = state.facts(f"predicate = 'tests' AND instr(subject, '::') = 0 AND EXISTS ({covered})")
+    return [fact.subject for fact in tests]
+
+
+def spawners(state: State) -> list[str]:
+    """The Python code that may start a subprocess."""
+    where = f"(object GLOB 'subprocess.*' OR object = 'os.system') AND predicate = 'uses' AND {LIVE_EDGE}"
+    return [fact.subject for fact in state.facts(where)]
+
+
+# Rankings and counts
+
+
+class Stated(NamedTuple):
+    fact: Fact
+    is_sighted: bool  # the scanner sees it, or once did
+    since: int  # the event that brought it
+
+
+def stated_by(state: State, name: str) -> list[Stated]:
+    """The standing facts whose subject is an entity or lies in it, bar definitions that nobody judged."""
+    own, parameters = within("subject", name)
+    rows = state.rows(
+        "SELECT (SELECT max(seq) FROM sighting WHERE claim = claim.id), seq, "
+        f"id, subject, predicate, object, status, observed, normative FROM claim WHERE {own} "
+        f"AND {_NOT_STALE} AND (predicate != 'provides' OR status != 'unverified')",
+        *parameters,
+    )
+    return [Stated(Fact(*fields), bool(sighted), sighted or seq) for sighted, seq, *fields in rows]
+
+
+def chief_dependents(state: State, targets: Sequence[str], most: int) -> tuple[list[str], int]:
+    """The few files that name a target and that most others import, and how many name one in all."""
+    rows = state.rows(
+        "SELECT subject, total FROM (SELECT subject, count(*) OVER () AS total FROM claim "
+        f"WHERE object IN {LIST} AND predicate IN {LIST} AND {LIVE_EDGE} GROUP BY subject LIMIT ?) AS user "
+        "ORDER BY (SELECT count(*) FROM claim WHERE object = user.subject AND predicate = 'imports') "
+        "DESC, subject LIMIT ?",
+        *(listed(targets), listed([*FILE_VERBS, "references"]), _MOST_RANKED, most),
+    )
+    return [subject for subject, _ in rows], rows[0][1] if rows else 0
+
+
+class Unproved(NamedTuple):
+    name: str
+    line: int
+    dependents: int
+
+
+def unproved_symbols(state: State) -> list[Unproved]:
+    """The called symbols that no validated fact leads to, those with most callers first."""
+    rows = state.rows(
+        "SELECT object, line, count(DISTINCT subject) FROM claim JOIN entity ON name = object "
+        "WHERE kind = 'symbol' AND NOT gone AND NOT stub AND claim.status != 'stale' AND subject != object "
+        f"AND predicate IN {LIST} GROUP BY object "
+        "HAVING NOT max(claim.status = 'validated') AND max(predicate != 'tests') ORDER BY 3 DESC, 1",
+        listed([*CALL_VERBS, "tests"]),
+    )
+    return list(map(Unproved._make, rows))
+
+
+def count_by_verb(state: State) -> dict[str, int]:
+    query = f"SELECT predicate, count(*) FROM claim WHERE {_NOT_STALE} GROUP BY 1 ORDER BY 2 DESC"
+    return dict(state.rows(query))
+
+
+def count_by_subject(state: State) -> list[tuple[str, str, int]]:
+    """Each subject in the code, with a status and how many of its facts have that."""
+    return state.rows(
+        "SELECT subject, claim.status, count(*) FROM claim JOIN entity ON name = subject "
+        "WHERE claim.status != 'stale' AND kind != 'referent' GROUP BY 1, 2"
+    )

@@ -1,13 +1,13 @@
-"""The store as a source of edges. This is the one place that says which stored edges are live."""
+"""The store as a source of edges."""
 
 from collections.abc import Container
 
+from kg.code_graph import entities
 from kg.code_graph.edges import Edge, Verbs, split_location
+from kg.code_graph.facts import LIVE_EDGE
 from kg.store.database import LIST, listed
 from kg.store.state import State
 
-LIVE_EDGE = "observed > 0 AND merged_into IS NULL"
-_SCANNED_FILE = "kind = 'file' AND NOT gone AND form != ''"
 _COLUMNS = (
     "subject, predicate, object, file, CAST(lines AS INTEGER), "
     "json_extract(nullif(detail, ''), '$.type_only') IS 1"
@@ -58,11 +58,7 @@ class StoredEdges:
         return self._select(verbs, f"file = ? AND {self._live}", path, scanned=True)
 
     def files_under(self, root: str) -> list[str]:
-        files = f"SELECT name FROM entity WHERE {_SCANNED_FILE}"
-        if not root:
-            return self._state.column(f"{files} ORDER BY name")
-        below = f"{files} AND name > ?1 || '/' AND name < ?1 || '0'"
-        return self._state.column(f"{files} AND name = ?1 UNION ALL {below} ORDER BY name", root)
+        return entities.scanned_under(self._state, root)
 
     def symbols_in(self, name: str) -> list[str]:
         return [symbol.name for symbol in self._state.symbols_in(name)]

@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 
+from kg.code_graph import facts
 from kg.model import names
 from kg.model.claims import Fact
 from kg.model.confidence import VALIDATED_FROM
-from kg.model.evidence import ORACLE_KINDS, REFUTES
+from kg.model.evidence import REFUTES
 from kg.rules.findings import Finding
 from kg.rules.tables import PERSISTS, VANISHED
-from kg.store.database import LIST, listed
 from kg.store.state import State
 
 
 def disagreements(state: State, after: int) -> Iterator[Finding]:
     """Among the facts that changed after an event."""
-    judged = (
-        "seq > ? AND EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id) "
-        f"AND EXISTS (SELECT 1 FROM evidence WHERE evidence.claim = claim.id AND live AND kind IN {LIST})"
-    )
-    for fact in state.with_evidence(state.facts(judged, after, listed(ORACLE_KINDS))):
+    for fact in facts.seen_and_judged(state, after):
         is_seen = any(item.is_sighting and item.live for item in fact.evidence)
         against = [item for item in fact.evidence if item.live and item.polarity == REFUTES]
         if is_seen and against:

@@ -1,21 +1,27 @@
 """The rule book: entering, judging, withdrawing and listing rules. A rule is a claim, with evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any
 
-from kg.checkout.config import config_text, edit_config
+from kg.checkout.config import config_text, edit_config, parse_config
 from kg.checkout.git import CONFIG_FILE
+from kg.code_graph.records import standing
 from kg.model import changes, names
 from kg.model.actors import CONFIG, ONLY_THE_USER
 from kg.model.confidence import STALE, VALIDATED, VALIDATED_FROM
 from kg.model.errors import Refused
-from kg.model.events import Change
+from kg.model.events import Change, Json
 from kg.model.evidence import REFUTES, SUPPORTS
 from kg.model.records import Record
 from kg.model.words import clipped, one_line, quoted
 from kg.rules import memo
+from kg.rules.kinds import KINDS
+from kg.rules.kinds.kind import Table
+from kg.rules.patterns import Patterns, path_test
+from kg.rules.rule import id_of
+from kg.rules.starter import starter_tables
+from kg.rules.tables import checked_table, config_tables, without_idle_predicate
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -23,7 +29,7 @@ _OWN_FIELDS = ("name", "kind", "predicate", "message", "severity")
 _VERDICT = "rule"  # one ref for all of a person's verdicts on a rule, so that the latest counts
 
 
-def table_of(record: Record) -> dict[str, Any]:
+def table_of(record: Record) -> Json:
     """The rule as a `[[rule]]` table."""
     params = record.data.get("params")
     own = {key: record.data[key] for key in _OWN_FIELDS if key in record.data}
@@ -46,7 +52,7 @@ def origin_of(record: Record) -> str:
 
 def standing_rules(state: State) -> list[Record]:
     """Those that nobody has withdrawn, the lifted ones included."""
-    return state.records_where("kind = 'rule' AND status != ?", STALE)
+    return standing(state, "rule")
 
 
 def live_rules(state: State) -> list[Record]:
@@ -57,21 +63,17 @@ def live_rules(state: State) -> list[Record]:
 
 def rules_for_file(state: State, path: str) -> list[Record]:
     """The live rules that an edit to this file could break by itself."""
-    if not (records := live_rules(state)):
-        return []
-    from kg.rules.patterns import Patterns, path_test
-
     is_path = path_test(state)
 
     def covers(texts: Any) -> bool:
         texts = texts if isinstance(texts, list) else [texts]
         return Patterns(map(str, texts), is_path).covers_part_of(path)
 
-    def applies(table: Mapping[str, Any]) -> bool:
+    def applies(table: Table) -> bool:
         parts = table.get("layers") or table.get("groups")
         return covers(table.get("from", [])) and (not isinstance(parts, list) or any(map(covers, parts)))
 
-    return [record for record in records if applies(table_of(record))]
+    return [record for record in live_rules(state) if applies(table_of(record))]
 
 
 def is_general(record: Record) -> bool:
@@ -84,12 +86,10 @@ def is_general(record: Record) -> bool:
     return not (named or table.get("layers") or table.get("groups"))
 
 
-def meaning_of(table: Mapping[str, Any]) -> str:
+def meaning_of(table: Table) -> str:
     """What a rule asks, in a few words."""
-    from kg.rules.kinds import kind_named
-
     try:
-        meaning = one_line(kind_named(table["kind"]).describe(table))
+        meaning = one_line(KINDS[table["kind"]].describe(table))
     except (KeyError, TypeError, ValueError, AttributeError):  # an import may hold anything
         return "malformed"
     return clipped(meaning, 240)
@@ -98,17 +98,15 @@ def meaning_of(table: Mapping[str, Any]) -> str:
 def describe_rule(record: Record) -> str:
     """One line, such as `✓ utils-stay-low: shop/utils never imports shop/db. "Why not."`."""
     table = table_of(record)
-    mark = (
+    glyph = (
         "-" if record.status == STALE else "✗" if is_lifted(record) else "✓" if is_validated(record) else "?"
     )
     severity = "" if table["severity"] == "violation" else f" ({table['severity']})"
     message = f" {quoted(table['message'], 160)}" if table.get("message") and not record.flagged else ""
-    return one_line(f"{mark} {table['name'][:200]}{severity}: {meaning_of(table)}.{message}")
+    return one_line(f"{glyph} {table['name'][:200]}{severity}: {meaning_of(table)}.{message}")
 
 
-def _entering(table: Mapping[str, Any], kind: str, ref: str) -> tuple[str, list[Change]]:
-    from kg.rules.rule import id_of
-
+def _entering(table: Table, kind: str, ref: str) -> tuple[str, list[Change]]:
     id_ = id_of(table)
     fields = {key: table.get(key) for key in _OWN_FIELDS}
     fields["params"] = {key: value for key, value in table.items() if key not in _OWN_FIELDS}
@@ -145,10 +143,8 @@ def _not_yours(record: Record) -> Refused:
     )
 
 
-def add_rule(workspace: Workspace, table: Mapping[str, Any]) -> Record:
+def add_rule(workspace: Workspace, table: Table) -> Record:
     """Enter a rule, in place of any of that name. It is validated only if the user is the actor."""
-    from kg.rules.tables import checked_table, without_idle_predicate
-
     store, is_user = workspace.create_store(), workspace.actor.is_user
     workspace.adopt_config_verbs()
     checked = checked_table(without_idle_predicate(table), store.verbs(), thorough=True)
@@ -171,8 +167,6 @@ def _find(workspace: Workspace, name: str) -> list[Record]:
     sync_config_rules(workspace)
     if found := _named(workspace.store, name):
         return found
-    from difflib import get_close_matches
-
     known = [record.data["name"] for record in standing_rules(workspace.store)]
     near = "".join(f" Did you mean {other!r}?" for other in get_close_matches(name, known, 1))
     raise Refused("unknown_rule", f"No rule is named {name!r}.{near} `kg rules` lists them.")
@@ -199,10 +193,8 @@ def withdraw_rule(workspace: Workspace, name: str) -> Record:
 
 
 def _documented(state: State) -> list[str]:
-    return state.column(
-        "SELECT record.id FROM record JOIN evidence ON evidence.claim = record.id "
-        "WHERE record.kind = 'rule' AND evidence.kind = 'doc' AND live ORDER BY 1"
-    )
+    """The ids of the rules that the journal has from `kg.toml`."""
+    return sorted(rule.id for rule in standing_rules(state) if origin_of(rule) == CONFIG_FILE)
 
 
 def sync_config_rules(workspace: Workspace) -> bool:
@@ -214,9 +206,6 @@ def sync_config_rules(workspace: Workspace) -> bool:
     before = _documented(store)
     if (not source and not before) or memo.recall(store.folder, "config", names.digest(source)) == before:
         return False
-    from kg.checkout.config import parse_config
-    from kg.rules.tables import config_tables
-
     workspace.config = parse_config(source)
     tables, faults = config_tables(workspace.config)
     if faults:
@@ -237,11 +226,9 @@ def sync_config_rules(workspace: Workspace) -> bool:
     return sorted(entries) != before
 
 
-def write_config_rules(workspace: Workspace, tables: Iterable[Mapping[str, Any]]) -> list[str]:
+def write_config_rules(workspace: Workspace, tables: Iterable[Table]) -> list[str]:
     """Append rules to `kg.toml`, and return their names. One whose name is there already is left out."""
     import tomlkit
-
-    from kg.rules.tables import checked_table
 
     written: list[str] = []
 
@@ -254,8 +241,9 @@ def write_config_rules(workspace: Workspace, tables: Iterable[Mapping[str, Any]]
             rules = document.setdefault("rule", tomlkit.aot())
             entry = tomlkit.table() if isinstance(rules, tomlkit.items.AoT) else tomlkit.inline_table()
             for key, value in table.items():
-                is_long = isinstance(value, list) and len(str(value)) > 90
-                entry[key] = tomlkit.item(value).multiline(True) if is_long else value
+                entry[key] = value
+                if isinstance(value, list) and len(str(value)) > 90:
+                    entry[key].multiline(True)
             rules.append(entry)
             written.append(table["name"])
 
@@ -266,8 +254,6 @@ def write_config_rules(workspace: Workspace, tables: Iterable[Mapping[str, Any]]
 
 def enable_starter_pack(workspace: Workspace) -> list[str]:
     """Write the starter rules to `kg.toml`, where a team can change them. Returns the names that are new."""
-    from kg.rules.starter import starter_tables
-
     written = write_config_rules(workspace, starter_tables())
     sync_config_rules(workspace)
     return written

@@ -1,21 +1,19 @@
 """`kg check`: the working tree against `kg.toml`, and nothing that only this machine knows."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
 from kg.model import describe
 from kg.model.errors import Refused
-from kg.model.events import sha256
+from kg.model.events import Json, sha256
 from kg.model.words import counted, some_of
 from kg.rules import baseline, memo
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.inputs import Model
-from kg.rules.kinds import kind_named
+from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
 from kg.rules.rule import SEVERITIES, VIOLATION, Rule
 from kg.rules.tables import config_tables
@@ -47,7 +45,7 @@ class CheckReport(NamedTuple):
     def exit_code(self) -> int:
         return 3 if self.failures else int(any(found.severity == VIOLATION for found in self.violations))
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {
             "rules": len(self.rules),
             "violations": [found.to_json() for found in self.violations],
@@ -76,12 +74,14 @@ class CheckReport(NamedTuple):
             return f"{CONFIG_FILE} has no rules, so nothing was checked. Try `kg rules --starter`."
         counts = Counter(found.severity for found in self.violations)
         found = [
-            counted(counts[name], name, "info" * (name == "info")) for name in SEVERITIES if counts[name]
+            counted(counts[name], name, "info" if name == "info" else "")
+            for name in SEVERITIES
+            if counts[name]
         ]
         broken = len({found.rule for found in self.violations})
         parts = [f"{', '.join(found)} of {counted(broken, 'rule')}" if found else "no new violation"]
-        parts += [f"{self.baselined:,} in the baseline"] * bool(self.baselined)
-        parts += [f"{len(self.failures):,} could not be judged"] * bool(self.failures)
+        others = {"in the baseline": self.baselined, "could not be judged": len(self.failures)}
+        parts += [f"{count:,} {what}" for what, count in others.items() if count]
         return f"Checked {counted(len(self.rules), 'rule')}: {'; '.join(parts)}."
 
     def lines(self, limit: int | None) -> Iterator[str]:
@@ -130,12 +130,12 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
 def _judge(workspace: Workspace, rules: Sequence[Rule], known: set[Key] | None) -> CheckReport:
     """With no `known` keys, those found become the baseline."""
     model = Model(workspace, scanned_only=True)
-    model.graph.edges([verb for rule in rules for verb in kind_named(rule.kind).predicates(rule.table)])
+    model.graph.edges([verb for rule in rules for verb in KINDS[rule.kind].predicates(rule.table)])
     violations: list[Violation] = []
     failures = []
     for rule in rules:
         try:
-            violations += list(kind_named(rule.kind).judge(rule, model))
+            violations += list(KINDS[rule.kind].judge(rule, model))
         except Refused as error:
             failures.append(Failure(rule.name, error.detail))
     if known is None:

@@ -1,12 +1,12 @@
 """A check's report for machines in CI: SARIF 2.1.0, and GitHub's workflow commands."""
 
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import quote
 
 from kg import __version__
 from kg.checkout.git import CONFIG_FILE
 from kg.code_graph.edges import split_location
+from kg.model.events import Json
 from kg.rules.book import meaning_of
 from kg.rules.check import CheckReport
 from kg.rules.findings import Finding
@@ -30,14 +30,14 @@ def _sarif_message(text: str) -> dict[str, str]:
     return {"text": text.replace("[", "\\[").replace("]", "\\]")}
 
 
-def _sarif_location(location: str) -> dict[str, Any]:
+def _sarif_location(location: str) -> Json:
     path, line = _place(location)
     artifact = {"uri": quote(path), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}
 
 
-def _sarif_result(found: Finding, rule_index: int) -> dict[str, Any]:
-    result: dict[str, Any] = {
+def _sarif_result(found: Finding, rule_index: int) -> Json:
+    result: Json = {
         "ruleId": found.rule,
         "ruleIndex": rule_index,
         "level": _SARIF_LEVELS[found.severity],
@@ -54,7 +54,7 @@ def _sarif_result(found: Finding, rule_index: int) -> dict[str, Any]:
     return result
 
 
-def sarif(report: CheckReport) -> dict[str, Any]:
+def sarif(report: CheckReport) -> Json:
     rules = [
         {
             "id": rule.name,

@@ -1,23 +1,26 @@
 """Opening, closing and listing contradictions."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kg.code_graph import records as stored
+from kg.code_graph import timeline
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
-from kg.model.events import Change
+from kg.model.events import Change, Json
 from kg.model.records import Record
 from kg.model.words import counted
 from kg.rules import axes, book, memo
+from kg.rules.breaks import edit_behind
 from kg.rules.findings import Finding, findings_in, findings_of, ranked
 from kg.rules.inputs import Model
-from kg.rules.kinds import kind_named
+from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
 from kg.rules.tables import BUILT_IN_CHECKS, checked_table
+from kg.scan.build import refresh
 from kg.store import journal
-from kg.store.database import LIST, listed
-from kg.store.state import State, within
+from kg.store.state import State
 from kg.store.workspace import Workspace
 
 RESOLUTIONS = FIXED, RETRACT, SUPERSEDE, ACCEPT, DEFER = (
@@ -28,9 +31,6 @@ RESOLUTIONS = FIXED, RETRACT, SUPERSEDE, ACCEPT, DEFER = (
     "defer",
 )
 _WITHDRAWN = "rule_withdrawn"
-_OPEN = "json_extract(data, '$.open')"
-# An accepted contradiction is closed, yet the code still has it.
-_STANDING = f"kind = 'contradiction' AND ({_OPEN} OR json_extract(data, '$.resolution') = '{ACCEPT}')"
 _PER_TRANSACTION = 200
 _MOST_LINES = 10
 
@@ -42,7 +42,7 @@ class Consolidation(NamedTuple):
     failures: Sequence[str]  # a mistake in kg.toml, and each rule that could not be judged
     new_violations: Sequence[Finding]  # those of `opened` that an edit made against a validated rule
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {
             "opened": [found.to_json() for found in self.opened],
             "closed": [found.to_json() for found in self.closed],
@@ -88,8 +88,6 @@ def consolidate(workspace: Workspace) -> Consolidation:
 
 def current(workspace: Workspace) -> Consolidation:
     """Scan, with pruning, and consolidate."""
-    from kg.scan.build import refresh
-
     refresh(workspace)
     return consolidate(workspace)
 
@@ -105,8 +103,9 @@ def _judge(
         return findings, judged, failed
     store, model = workspace.store, Model(workspace, scanned_only=False)
     is_path, anything = path_test(store), journal.head(store).seq > after
-    touched = _touched(store, after) if settled else set()
-    recent = Model(workspace, scanned_only=False, after=after) if _has_same_files(store, after) else None
+    touched = timeline.touched_verbs_and_rules(store, after) if settled else set()
+    has_same_files = after and not timeline.files_came_or_went(store, after)  # patterns cover what they did
+    recent = Model(workspace, scanned_only=False, after=after) if has_same_files else None
     for record in records:
         try:
             rule = Rule(
@@ -114,7 +113,7 @@ def _judge(
                 is_path,
                 validated=book.is_validated(record),
             )
-            kind = kind_named(rule.kind)
+            kind = KINDS[rule.kind]
             is_touched = not touched.isdisjoint([record.id, *kind.predicates(rule.table)])
             if is_touched and recent and record.id not in touched and kind.is_per_edge(rule.table):
                 is_touched = any(kind.judge(rule, recent))  # or each edit would read every edge of the verb
@@ -127,35 +126,6 @@ def _judge(
     return findings, judged, failed
 
 
-def _has_same_files(state: State, after: int) -> bool:
-    """What a pattern covers depends on which paths exist. A file's first scan is no `file_change`."""
-    return bool(after) and not state.row(
-        "SELECT 1 FROM entity INDEXED BY entity_by_seq WHERE seq > ?1 AND kind = 'file' "
-        "AND (gone OR (form != '' AND name NOT IN (SELECT file FROM file_change WHERE seq > ?1))) LIMIT 1",
-        after,
-    )
-
-
-def _touched(state: State, after: int) -> set[str]:
-    """The verbs that gained or lost a fact, and the rules whose standing or whose members changed.
-
-    A fact that only moved to another line matters to the contradictions that hold it, and to no other.
-    """
-    verbs_and_rules = state.column(
-        "SELECT DISTINCT ifnull(predicate, id) FROM claim WHERE seq > ?1 AND ("
-        "NOT EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id AND live AND sighting.seq <= ?1) "
-        "OR EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id "
-        "AND (sighting.seq > ?1 OR NOT live)))",
-        after,
-    )
-    by_member = state.column(
-        "SELECT DISTINCT json_extract(data, '$.rule_id') FROM claim CROSS JOIN link ON target = claim.id "
-        "JOIN record ON record.id = link.record WHERE claim.seq > ? AND link.kind = 'contradiction'",
-        after,
-    )
-    return {*verbs_and_rules, *by_member}
-
-
 def _differences(
     state: State,
     findings: Sequence[tuple[Finding, Record | None]],
@@ -163,7 +133,10 @@ def _differences(
     rules: dict[str, Record],
     after: int,
 ) -> Iterator[Change]:
-    standing = {record.id: record.data for record in state.records_where(_STANDING)}
+    unsettled = stored.unsettled_contradictions(
+        state, rules.keys() - judged, (found.id for found, _ in findings)
+    )
+    standing = {record.id: record.data for record in unsettled}
     seen = set()
     for found, rule in findings:
         if found.id in seen:  # two rules of one name
@@ -179,25 +152,23 @@ def _differences(
         if id_ in seen:
             continue
         if data["rule"] in BUILT_IN_CHECKS:
-            query = f"SELECT 1 FROM claim WHERE id IN {LIST} AND seq > ?"
-            resolution = FIXED if state.row(query, listed(data.get("members", ())), after) else ""
+            resolution = FIXED if timeline.any_changed(state, data.get("members", ()), after) else ""
         else:
-            rule_id = data.get("rule_id")
-            resolution = FIXED if rule_id in judged else "" if rule_id in rules else _WITHDRAWN
+            resolution = FIXED if data.get("rule_id") in judged else _WITHDRAWN
         if resolution:
             yield changes.put_record(
                 "contradiction", "closed", id_, {"open": False, "resolution": resolution}
             )
 
 
-def _fields(state: State, found: Finding, rule: Record | None) -> dict[str, Any]:
+def _fields(state: State, found: Finding, rule: Record | None) -> Json:
     subject = names.file_of(found.subject)
     return {
         "rule": found.rule,
         "rule_id": rule.id if rule else None,
         "severity": found.severity,
         "summary": found.summary[: limits.NOTE_CHARS],
-        "about": [subject] if state.row("SELECT 1 FROM entity WHERE name = ?", subject) else None,
+        "about": [subject] if state.entity(subject) else None,
         "members": [fact.id for fact in found.members],
         "location": found.location,
         "chain": list(found.chain),
@@ -207,8 +178,6 @@ def _fields(state: State, found: Finding, rule: Record | None) -> dict[str, Any]
 
 def _edits(state: State, found: Finding, rule: Record | None) -> list[int] | None:
     """The scans that found it newly broken, this time and before."""
-    from kg.rules.breaks import edit_behind
-
     earlier = state.record(found.id)
     edits = earlier.data.get("edits", []) if earlier else []
     return sorted({*edits, *edit_behind(state, found, rule.id)} if rule else edits) or None
@@ -219,7 +188,7 @@ def _outcome(
 ) -> Consolidation:
     def findings(action: str) -> list[Finding]:
         ids = [change.payload["id"] for change in made if change.type == f"contradiction.{action}"]
-        return ranked(findings_in(state, state.records_where(f"id IN {LIST}", listed(ids)))) if ids else []
+        return ranked(findings_in(state, stored.by_id(state, ids))) if ids else []
 
     by_edit = {
         change.payload["id"]
@@ -228,21 +197,9 @@ def _outcome(
     }
     opened = findings("opened")
     grave = [found for found in opened if found.id in by_edit and found.severity == "violation"]
-    return Consolidation(opened, findings("closed"), count_open(state), failures, grave)
-
-
-def count_open(state: State) -> int:
-    return int(state.value(f"SELECT count(*) FROM record WHERE kind = 'contradiction' AND {_OPEN}"))
+    return Consolidation(opened, findings("closed"), stored.count_open(state), failures, grave)
 
 
 def list_contradictions(state: State, *, open_only: bool = False, touching: str = "") -> list[Finding]:
     """Ranked. `touching` is a full name, or a folder ending in `/`."""
-    where, parameters = "kind = 'contradiction'" + f" AND {_OPEN}" * open_only, []
-    if touching:
-        (named, a), (subject, b), (object_, c) = (
-            within(side, touching) for side in ("target", "subject", "object")
-        )
-        members = f"SELECT id FROM claim WHERE {subject} UNION ALL SELECT id FROM claim WHERE {object_}"
-        where += f" AND id IN (SELECT record FROM link WHERE {named} OR target IN ({members}))"
-        parameters = [*a, *b, *c]
-    return ranked(findings_in(state, state.records_where(where, *parameters)))
+    return ranked(findings_in(state, stored.contradictions(state, open_only=open_only, touching=touching)))

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kg.code_graph.edges import HOLDS, Edge, split_location
+from kg.code_graph.facts import by_id
 from kg.model import names
 from kg.model.claims import Fact
 from kg.model.confidence import UNVERIFIED
+from kg.model.events import Json
 from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
 from kg.model.records import Record
 from kg.model.words import counted, one_line, quoted
 from kg.rules.rule import SEVERITIES
 from kg.rules.violations import Violation, families, objects_of
-from kg.store.database import LIST, listed
 from kg.store.state import State
 
 MOST_MEMBERS = 100  # of a longer chain or list, the two ends are kept
 _MOST_LINKS = 8
+_Item = TypeVar("_Item")
 
 
 class Finding(NamedTuple):
@@ -41,7 +43,7 @@ class Finding(NamedTuple):
     def place_of(self, member: Fact) -> str:
         return self.places.get(member.id) or member.location
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         shown = self._asdict()
         del shown["places"], shown["subject"]
         shown["members"] = [{**fact.to_json(), "location": self.place_of(fact)} for fact in self.members]
@@ -81,7 +83,7 @@ class Finding(NamedTuple):
                 yield one_line(f"    {fact.sentence}" + (f"  ({self.place_of(fact)})" if path else ""))
 
 
-def _ends(items: Sequence[Any], most: int) -> Sequence[Any]:
+def _ends(items: Sequence[_Item], most: int) -> Sequence[_Item]:
     return items if len(items) <= most else [*items[: most // 2], *items[-most // 2 :]]
 
 
@@ -106,10 +108,6 @@ def entrenchment(fact: Fact) -> tuple[int, float]:
     return max((EVIDENCE_KINDS[item.kind].entrenchment for item in support), default=0), fact.normative
 
 
-def _facts_by_id(state: State, ids: Iterable[str]) -> dict[str, Fact]:
-    return {fact.id: fact for fact in state.with_evidence(state.facts(f"id IN {LIST}", listed(set(ids))))}
-
-
 def findings_of(
     state: State, violations: Iterable[Violation], proposed: Container[Edge] = ()
 ) -> list[Finding]:
@@ -118,7 +116,7 @@ def findings_of(
     members = [
         _ends([edge for edge in edges if edge.predicate != HOLDS], MOST_MEMBERS) for _, edges in grouped
     ]
-    stored = _facts_by_id(state, (edge.id for edges in members for edge in edges))
+    stored = by_id(state, (edge.id for edges in members for edge in edges))
     findings = []
     for (family, _), edges in zip(grouped, members, strict=True):
         first = family[0]
@@ -205,8 +203,8 @@ def _fix(violation: Violation, facts: Sequence[Fact], places: Mapping[str, str],
 
 def findings_in(state: State, records: Sequence[Record]) -> list[Finding]:
     """Stored contradictions, with their members as they now stand."""
-    stored = _facts_by_id(state, (id_ for record in records for id_ in record.data.get("members", ())))
-    messages = dict(state.rows("SELECT id, json_extract(data, '$.message') FROM record WHERE kind = 'rule'"))
+    stored = by_id(state, (id_ for record in records for id_ in record.data.get("members", ())))
+    messages = {rule.id: rule.data.get("message") for rule in state.records("rule")}
     return [
         Finding(
             record.id,
@@ -217,7 +215,7 @@ def findings_in(state: State, records: Sequence[Record]) -> list[Finding]:
             data.get("location", ""),
             data.get("chain", []),
             data.get("fix", ""),
-            messages.get(data.get("rule_id")) or "",
+            messages.get(data.get("rule_id", "")) or "",
             data["open"],
             data.get("resolution", ""),
         )

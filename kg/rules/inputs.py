@@ -21,19 +21,6 @@ class Model:
         self.scanned_only = scanned_only
         self.graph = CodeGraph(StoredEdges(workspace.store, scanned_only=scanned_only, after=after))
 
-    def names(self, kind: str) -> list[str]:
-        """The entities of a kind that are there now."""
-        real = "AND NOT stub" if self.scanned_only else ""
-        query = f"SELECT name FROM entity WHERE kind = ? AND NOT gone AND merged_into IS NULL {real}"
-        return self.workspace.store.column(query, kind)
-
-    def files(self) -> list[tuple[str, str, str]]:
-        """The path, reader and hash of each scanned file."""
-        return self.workspace.store.rows(
-            "SELECT name, form, hash FROM entity WHERE kind = 'file' AND NOT gone AND form != '' "
-            "ORDER BY name"
-        )
-
 
 class Tree(Protocol):
     """The working tree as it is, or as an edit would leave it."""

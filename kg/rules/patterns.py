@@ -1,9 +1,9 @@
 """Which names a rule's patterns cover. No pattern becomes a regex, so none can make a match run long."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 
+from kg.code_graph import entities
 from kg.model import names
 from kg.store.state import State
 
@@ -13,17 +13,8 @@ _BOUNDARIES = "/.:@"
 
 def path_test(state: State) -> Test:
     """Whether text names a scanned file, a folder with one, or a symbol of one."""
-    known: dict[str, bool] = {}
-
-    def is_path(text: str) -> bool:
-        path = names.file_of(text)
-        if path not in known:
-            scanned = "SELECT 1 FROM entity WHERE kind = 'file' AND NOT gone AND form != '' AND"
-            query = f"{scanned} name = ?1 UNION ALL {scanned} name > ?1 || '/' AND name < ?1 || '0' LIMIT 1"
-            known[path] = bool(state.row(query, path))
-        return known[path]
-
-    return is_path
+    is_scanned = cache(partial(entities.has_scanned_under, state))
+    return lambda text: is_scanned(names.file_of(text))
 
 
 class Pattern:

@@ -1,8 +1,8 @@
 """Settling a contradiction in the way that someone has chosen."""
 
 from kg.claims.facts import retract_fact
+from kg.code_graph import records, timeline
 from kg.model import changes, names
-from kg.model.claims import Fact
 from kg.model.errors import Refused
 from kg.rules import book
 from kg.rules.contradictions import (
@@ -24,16 +24,13 @@ from kg.store.workspace import Workspace
 def _find(state: State, id_: str) -> Finding:
     """An id may be typed without `con-`, or cut short while it stays unique."""
     start = id_ if id_.startswith("con-") else f"con-{id_}"
-    where = "kind = 'contradiction' AND substr(id, 1, ?) = ?"
-    records = (
-        state.records_where(where, len(start), start) if names.is_storable(id_) and len(start) > 7 else []
-    )
-    if len(records) != 1:
+    found = records.contradictions_starting(state, start) if names.is_storable(id_) and len(start) > 7 else []
+    if len(found) != 1:
         raise Refused(
             "unknown_contradiction",
             f"No one contradiction has the id {id_!r}. `kg contradictions` lists them.",
         )
-    return findings_in(state, records)[0]
+    return findings_in(state, found)[0]
 
 
 def resolve(workspace: Workspace, id_: str, resolution: str) -> Finding:
@@ -76,15 +73,8 @@ def _supersede(workspace: Workspace, found: Finding) -> None:
         verdicts = [(fact.id, item.id) for item in fact.evidence if not item.is_sighting]
         store.submit(workspace.actor, changes.withdraw_evidence(verdicts, "superseded"))
     elif len(found.members) > 1:
-
-        def last_said(fact: Fact) -> int:
-            said = " UNION ALL ".join(
-                f"SELECT seq FROM {table} WHERE claim = ?1 AND live" for table in ("evidence", "sighting")
-            )
-            return int(store.value(f"SELECT ifnull(max(seq), 0) FROM ({said})", fact.id))
-
         with store.write(workspace.actor):
-            for fact in sorted(found.members, key=last_said)[:-1]:
+            for fact in sorted(found.members, key=lambda fact: timeline.last_said(store, fact.id))[:-1]:
                 retract_fact(workspace, fact)
     else:
         book.withdraw_rule(workspace, found.rule)

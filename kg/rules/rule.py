@@ -1,7 +1,5 @@
 """A rule, ready to be judged: what it says, and which facts it speaks of."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any

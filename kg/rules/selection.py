@@ -4,45 +4,41 @@ The graph holds only the edges in question, and says of each entity what the rul
 `rule:inScope` if `from` covers it, and `rule:place` with the number of its pattern, layer or group.
 """
 
-from __future__ import annotations
-
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from importlib import import_module
+from importlib.resources import files
 from typing import Any, NamedTuple
 
 from kg.code_graph.edges import Edge
+from kg.graph import terms
+from kg.graph.edges import UNNAMED, graph_of
 
 _RULE = "urn:world-model:rule#"
 
 
-class Marks(NamedTuple):
+class Role(NamedTuple):
+    """What a rule makes of an entity."""
+
     in_scope: bool
-    place: int | None = None
+    part: int | None = None
 
 
 @cache
 def _query_text(name: str) -> str:
-    folder = import_module("kg.queries.rules").__path__[0]
-    with open(os.path.join(folder, f"{name}.rq"), encoding="utf-8") as stream:
-        return stream.read()
+    return files("kg.queries.rules").joinpath(f"{name}.rq").read_text(encoding="utf-8")
 
 
 def select(
-    query: str, edges: Iterable[Edge], marks: Mapping[str, Marks], **constants: str | int
+    query: str, edges: Iterable[Edge], roles: Mapping[str, Role], **constants: str | int
 ) -> set[tuple[str, ...]]:
     """The rows, as names. A constant is a verb's name or a number."""
-    from kg.graph import terms
-    from kg.graph.edges import UNNAMED, graph_of
-
     more = []
-    for name, (in_scope, place) in marks.items():
+    for name, (in_scope, part) in roles.items():
         if in_scope:
             more.append(f"{UNNAMED.entity(name)} <{_RULE}inScope> {terms.TRUE} .\n")
-        if place is not None:
-            more.append(f"{UNNAMED.entity(name)} <{_RULE}place> {terms.integer(place)} .\n")
+        if part is not None:
+            more.append(f"{UNNAMED.entity(name)} <{_RULE}place> {terms.integer(part)} .\n")
     values = {
         f"?{variable}": str(value) if isinstance(value, int) else f"<{terms.WM}{value}>"
         for variable, value in constants.items()
@@ -52,14 +48,14 @@ def select(
     return {tuple(terms.name_in(term.value) for term in row) for row in rows}
 
 
-def select_edges(query: str, edges: Iterable[Edge], marks_of: Callable[[str], Marks]) -> list[Edge]:
-    """For a query that asks only about the marks of an edge's ends, so that one edge answers for its like."""
-    alike: dict[tuple[Marks, Marks], list[Edge]] = {}
+def select_edges(query: str, edges: Iterable[Edge], role_of: Callable[[str], Role]) -> list[Edge]:
+    """For a query that asks only about the roles of an edge's ends, so that one edge answers for its like."""
+    alike: dict[tuple[Role, Role], list[Edge]] = {}
     for edge in edges:
-        alike.setdefault((marks_of(edge.subject), marks_of(edge.object)), []).append(edge)
+        alike.setdefault((role_of(edge.subject), role_of(edge.object)), []).append(edge)
     if not alike:
         return []
     samples: Sequence[Edge] = [group[0] for group in alike.values()]
-    marks = {name: marks_of(name) for edge in samples for name in (edge.subject, edge.object)}
-    rows = select(query, samples, marks)
+    roles = {name: role_of(name) for edge in samples for name in (edge.subject, edge.object)}
+    rows = select(query, samples, roles)
     return [edge for group in alike.values() if (group[0].subject, group[0].object) in rows for edge in group]

@@ -1,6 +1,4 @@
-"""Checking a `[[rule]]` table, from `kg.toml` or from any door, and bringing it to its one form."""
-
-from __future__ import annotations
+"""Checking a `[[rule]]` table, from `kg.toml` or from any door, and bringing it to its one spelling."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -8,10 +6,11 @@ from typing import Any
 from kg.checkout.config import bad_config
 from kg.model import names
 from kg.model.errors import Refused
-from kg.model.events import canonical
+from kg.model.events import Json, canonical
 from kg.model.vocabulary import BUILT_IN
-from kg.rules.kinds import KINDS, kind, kind_named
+from kg.rules.kinds import KINDS, kind
 from kg.rules.kinds.kind import Malformed, Table
+from kg.rules.kinds.sparql import check_syntax
 from kg.rules.rule import SEVERITIES, VIOLATION
 
 BUILT_IN_CHECKS = VANISHED, PERSISTS = "validated-but-gone", "refuted-but-seen"
@@ -53,19 +52,19 @@ _COMMON: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _checked(table: Any, verbs: Collection[str] | None) -> dict[str, Any]:
+def _checked(table: Any, verbs: Collection[str] | None) -> Json:
     if not isinstance(table, Mapping):
         raise Malformed("it must be a table of keys")
     if not isinstance(table.get("kind"), str) or table["kind"] not in KINDS:
         raise Malformed(f"`kind` must be one of: {', '.join(KINDS)}")
-    rule_kind = kind_named(table["kind"])
-    forms = {**_COMMON, **rule_kind.keys}
-    checked: dict[str, Any] = {"severity": VIOLATION}
+    rule_kind = KINDS[table["kind"]]
+    checkers = {**_COMMON, **rule_kind.keys}
+    checked: Json = {"severity": VIOLATION}
     for key, value in table.items():
-        if key not in forms:
-            raise Malformed(f"a `{table['kind']}` rule has no key `{key}`. Its keys: {', '.join(forms)}")
+        if key not in checkers:
+            raise Malformed(f"a `{table['kind']}` rule has no key `{key}`. Its keys: {', '.join(checkers)}")
         try:
-            checked[key] = forms[key](value)
+            checked[key] = checkers[key](value)
         except Malformed as error:
             raise Malformed(f"`{key}` {error}") from None
         if key in _VERB_KEYS and verbs is not None and checked[key] not in verbs:
@@ -88,8 +87,6 @@ def checked_table(table: Any, verbs: Collection[str] | None = None, *, thorough:
     try:
         checked = _checked(table, verbs)
         if thorough and "query" in checked:
-            from kg.rules.kinds.sparql import check_syntax
-
             check_syntax(checked["query"])
     except Malformed as error:
         raise Refused("bad_rule", f"{_called(table, 'the rule')}: {error}.") from None
@@ -103,7 +100,7 @@ def without_idle_predicate(table: Table) -> Table:
     name = table.get("kind")
     if "predicate" not in table or not isinstance(name, str) or name not in KINDS:
         return table
-    if "predicate" in kind_named(name).keys and table["predicate"] != "-":
+    if "predicate" in KINDS[name].keys and table["predicate"] != "-":
         return table
     return {key: value for key, value in table.items() if key != "predicate"}
 

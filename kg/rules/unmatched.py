@@ -1,16 +1,18 @@
 """Patterns and `ignore` entries that match nothing. A typo must not look like a pass."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
+from kg.code_graph import entities
 from kg.model import names
 from kg.model.words import quoted, some_of
 from kg.rules.inputs import Model
-from kg.rules.kinds import kind, kind_named
+from kg.rules.kinds import KINDS, kind
 from kg.rules.kinds.kind import Table
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
+from kg.rules.starter import starter_tables
 from kg.store.workspace import Workspace
 
 _CHEAPEST_FIRST = (names.FILE, names.REFERENT, names.MODULE, names.SYMBOL)
@@ -23,7 +25,8 @@ class Unmatched(NamedTuple):
 
 
 def unmatched_in(rules: Iterable[Rule], model: Model) -> list[Unmatched]:
-    names_of, verbs = cache(model.names), model.workspace.store.verbs()
+    state = model.workspace.store
+    names_of, verbs = cache(partial(entities.names_of, state, stubs=not model.scanned_only)), state.verbs()
 
     def idle(rule: Rule, key: str, texts: Sequence[str], kinds: Sequence[str]) -> Iterator[Unmatched]:
         for pattern in rule.patterns(texts).included:
@@ -45,16 +48,14 @@ def unmatched_in(rules: Iterable[Rule], model: Model) -> list[Unmatched]:
 
 def _is_a_starter(table: Table) -> bool:
     """The starter pack names what a code base should not have, in many languages at once."""
-    from kg.rules.starter import starter_tables
-
     return any(table["name"] == starter["name"] for starter in starter_tables())
 
 
 def _idle_ignores(rule: Rule, model: Model) -> Iterator[Unmatched]:
     if not rule.ignores:
         return
-    predicates = kind_named(rule.kind).predicates(rule.table)
-    objects: dict[str, list[str]] = {} if predicates else {path: [] for path, _, _ in model.files()}
+    predicates = KINDS[rule.kind].predicates(rule.table)
+    objects: dict[str, list[str]] = {} if predicates else {path: [] for path in model.graph.files_under("")}
     for edge in model.graph.edges(predicates):
         objects.setdefault(edge.subject, []).append(edge.object)
     for entry, (left, right) in zip(rule.table["ignore"], rule.ignores, strict=True):
@@ -74,6 +75,6 @@ def unmatched_lines(unmatched: Iterable[Unmatched]) -> Iterator[str]:
 def warn_of_unmatched(workspace: Workspace, table: Table) -> None:
     """For a rule just entered, against the last scan if there was one."""
     model = Model(workspace, scanned_only=False)
-    if model.files():
+    if entities.count_scanned(workspace.store):
         for line in unmatched_lines(unmatched_in([Rule(table, path_test(workspace.store))], model)):
             workspace.warn(line)

@@ -77,9 +77,10 @@ def new_among(violations: Sequence[Violation], known: Mapping[Site, Iterable[str
     for site, found in by_site(violations).items():
         old = set(known.get(site, ()))
         for violation in found:
-            if not violation.indirect:
-                new += [violation] * (violation.object not in old)
-            elif violation.indirect.wide_object not in old and (rest := violation.indirect.without(old)):
+            indirect = violation.indirect
+            if not indirect and violation.object not in old:
+                new.append(violation)
+            elif indirect and indirect.wide_object not in old and (rest := indirect.without(old)):
                 new.append(rest)
     return new
 

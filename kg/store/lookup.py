@@ -3,6 +3,8 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from difflib import get_close_matches
+from unicodedata import normalize
 
 from kg.model import names
 from kg.model.claims import Entity
@@ -47,15 +49,13 @@ def matches(
 
 
 def _spellings(typed: str) -> Iterator[str]:
-    """As typed; then `save()`, `Till::save` and pytest's `a.py::Till::save`; then in each Unicode form."""
+    """As typed; then `save()`, `Till::save` and pytest's `a.py::Till::save`; then as NFC and NFD."""
     yield typed
     path, separator, rest = typed.removesuffix("()").partition("::")
-    joint = separator if "." in path or "/" in path else "." * bool(separator)
+    joint = separator if "." in path or "/" in path else separator.replace("::", ".")
     if (plain := path + joint + rest.replace("::", ".")) != typed and plain:
         yield plain
     if not typed.isascii():
-        from unicodedata import normalize
-
         yield from (normalize("NFC", plain), normalize("NFD", plain))
 
 
@@ -116,7 +116,7 @@ def _from_root(workspace: Workspace, typed: str) -> str:
     name = workspace.name_of(path) or workspace.name_of(path.replace("\\", "/"))
     if name is None and path.startswith(("./", "../", workspace.root + os.sep)):
         name = workspace.name_for(path)
-    return f"{name}{'/' * path.endswith('/')}{separator}{rest}" if name else typed
+    return name + ("/" if path.endswith("/") else "") + separator + rest if name else typed
 
 
 def _as_scanned(workspace: Workspace, path: str) -> str:
@@ -194,8 +194,6 @@ def _former_folder(workspace: Workspace, typed: str) -> str:
 
 
 def near_names(state: State, typed: str, most: int = 3) -> list[str]:
-    from difflib import get_close_matches
-
     short = names.last_part(Ref(FILE if "/" in typed and "::" not in typed else SYMBOL, typed)).lower()
     query = "SELECT DISTINCT lower(short) FROM entity WHERE abs(length(short) - ?) <= 4"
     wanted = [typed.lower(), short] if "." in typed and "/" not in typed else [short]

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from kg.answers import history, pages, search
-from kg.answers.architecture import Architecture, paged
+from kg.answers.architecture import Architecture
 from kg.answers.pages import Page
+from kg.code_graph.paging import paged
 from kg.graph.named_queries import named_queries
 from kg.graph.repository import iris_of
 from kg.graph.terms import PREFIXES, unescaped

@@ -111,13 +111,15 @@ def sentences(text: str) -> Iterator[str]:
         if bullet := _BULLET.match(line):
             line, is_used = f"{lead} {line[bullet.end() :]}", True
         else:
-            yield from [f"{lead}:"] * (not is_used)
+            if not is_used:
+                yield f"{lead}:"
             lead, is_used = "", True
         parts = [part.strip() for part in re.split(r"(?<=[.!?;])\s+", line.strip())]
         if not bullet and parts[-1].endswith(":"):
             lead, is_used = parts.pop()[:-1], False
         yield from filter(None, parts)
-    yield from [f"{lead}:"] * (not is_used)
+    if not is_used:
+        yield f"{lead}:"
 
 
 class _Reader:
@@ -224,9 +226,8 @@ class _Reader:
         self.take(*_ADVERBS)
         for length in (4, 3, 2, 1):
             said = tuple(self.lowered[self.at : self.at + length])
-            if len(said) == length and (
-                verb := self.known.get(("is",) * (auxiliary in ("is", "are")) + said)
-            ):
+            phrase = ("is", *said) if auxiliary in ("is", "are") else said
+            if len(said) == length and (verb := self.known.get(phrase)):
                 self.at += length
                 return verb._replace(negated=negated)
         self.at = start

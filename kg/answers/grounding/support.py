@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kg.answers.grounding.sentences import PROJECT, Name, Statement
+from kg.code_graph.facts import matching
 from kg.model import names
 from kg.model.claims import Entity, Fact
 from kg.model.evidence import REFUTES
 from kg.store import lookup
-from kg.store.database import LIST, listed
 from kg.store.state import State
 
 SUPPORTED, CONTRADICTED, UNSUPPORTED = "supported", "contradicted", "unsupported"
@@ -110,11 +110,11 @@ class _Reading:
         )
 
     def _is_defined_at(self, name: str, place: str) -> bool:
-        definitions = self.state.facts("object = ? AND predicate = 'provides'", name)
+        definitions = matching(self.state, None, ["provides"], [name], stale=True)
         return any(_is_at(fact, place) for fact in self.state.with_evidence(definitions))
 
     def stored(self) -> list[Fact]:
-        facts = self.state.facts(f"object IN {LIST}", listed(self.objects))
+        facts = matching(self.state, objects=self.objects, stale=True)
         near = [fact for fact in facts if self.has_subject(fact.subject)]
         return list(filter(self.fits, self.state.with_evidence(near)))
 
@@ -139,9 +139,8 @@ def check(state: State, statement: Statement, cited: Sequence[Fact]) -> Finding:
         return Finding(UNSUPPORTED, f"the graph has it as {live[0].id}, which is not cited")
     if placed := [fact for fact in live if reading.is_placed(fact)]:
         is_seen = any(item.live and item.is_sighting for item in placed[0].evidence)
-        return Finding(
-            SUPPORTED, f"{placed[0].status} fact{', which no scan saw' * (not is_seen)}", placed[0].id
-        )
+        caveat = "" if is_seen else ", which no scan saw"
+        return Finding(SUPPORTED, f"{placed[0].status} fact{caveat}", placed[0].id)
     if live:
         return Finding(CONTRADICTED, f"it is seen at {live[0].location or 'no known line'}", live[0].id)
     if statement.verb == "imports" and any("::" in name for name in reading.objects):

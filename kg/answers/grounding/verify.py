@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.answers.beliefs import Held, find_held, text_of
 from kg.answers.grounding import sentences as grammar
@@ -13,6 +13,7 @@ from kg.model import limits
 from kg.model.claims import Fact
 from kg.model.confidence import STALE
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.records import Record
 from kg.model.words import quoted
 from kg.rules.book import is_lifted
@@ -58,7 +59,7 @@ class Verification(NamedTuple):
             None, [self.judge_said and f"The judge: {quoted(self.judge_said, 1000)}", self.error]
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         by_verdict = {
             verdict: [claim for claim in self.claims if claim.finding.verdict == verdict]
             for verdict in (SUPPORTED, CONTRADICTED, UNSUPPORTED)
@@ -127,7 +128,8 @@ class _Checker:
         else:
             is_whole = len(statements) == 1 and not aside
             yield from (Claim(sentence if is_whole else str(one), self._check(one)) for one in statements)
-            yield from [Claim(f"… {aside}", _UNREAD)] * bool(aside and not source)
+            if aside and not source:
+                yield Claim(f"… {aside}", _UNREAD)
 
     def _is_about_code(self, statements: Sequence[Statement]) -> bool:
         """A note cannot vouch for what the graph itself could say."""

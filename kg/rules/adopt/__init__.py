@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.formats import load_json
 from kg.checkout.git import CONFIG_FILE
 from kg.checkout.text import Unreadable, read_text
 from kg.model import limits
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.words import counted
 from kg.rules import book
 from kg.rules.adopt import dependency_cruiser, import_linter
@@ -24,12 +25,12 @@ from kg.store.workspace import Workspace
 
 
 class Adoption(NamedTuple):
-    rules: Sequence[dict[str, Any]]  # as written
+    rules: Sequence[Json]  # as written
     present: Sequence[str]  # the names that kg.toml had already, with the same meaning
     not_converted: Sequence[Remark]
     notes: Sequence[Remark]  # where a converted rule differs from its source
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         remarks = {
             key: [remark._asdict() for remark in getattr(self, key)] for key in ("not_converted", "notes")
         }

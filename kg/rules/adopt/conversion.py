@@ -1,9 +1,10 @@
 """What converting one config gives."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.rules.tables import checked_table
 
 
@@ -18,11 +19,11 @@ class Remark(NamedTuple):
 
 class Conversion:
     def __init__(self) -> None:
-        self.tables: list[dict[str, Any]] = []
+        self.tables: list[Json] = []
         self.not_converted: list[Remark] = []
         self.notes: list[Remark] = []
 
-    def add(self, name: str, convert: Callable[[], Iterable[dict[str, Any]]]) -> None:
+    def add(self, name: str, convert: Callable[[], Iterable[Json]]) -> None:
         """All of one contract's rules, or none of them. Keys with nothing to say are left out."""
         try:
             tables = [

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
 from kg.rules.adopt.regex_globs import globs_for
 
@@ -85,7 +86,7 @@ def _packages(globs: list[str]) -> list[str]:
     return [f"pkg:npm/{name}" if name.strip("*") else _EVERY_PACKAGE for name in found]
 
 
-def _tables_of_each_folder(name: str, rule: Any, setting: _Setting) -> Iterator[dict[str, Any]]:
+def _tables_of_each_folder(name: str, rule: Any, setting: _Setting) -> Iterator[Json]:
     """Where `$1` stands for a folder that `from` matched, each such folder gets a rule."""
     if not isinstance(rule, dict) or not all(isinstance(rule.get(side), dict) for side in ("from", "to")):
         raise Inconvertible("it needs a `from` and a `to`")
@@ -124,13 +125,14 @@ def _filled_in(value: Any, text: str) -> Any:
     return value.replace("$1", text) if isinstance(value, str) else value
 
 
-def _tables(name: str, rule: Mapping[str, Any], setting: _Setting) -> Iterator[dict[str, Any]]:
+def _tables(name: str, rule: Mapping[str, Any], setting: _Setting) -> Iterator[Json]:
     folder, allow_type_only = setting.folder, setting.allow_type_only
     source, target = rule["from"], dict(rule["to"])
     if target.get("dependencyTypesNot") == ["type-only"]:
         allow_type_only = bool(target.pop("dependencyTypesNot"))
     is_cycle, is_reach = (target.get(key) is True and target.pop(key) for key in ("circular", "reachable"))
-    if other := sorted({*source, *target} - _PATHS) or ["scope"] * (rule.get("scope", "module") != "module"):
+    has_scope = rule.get("scope", "module") != "module"
+    if other := sorted({*source, *target} - _PATHS) or (["scope"] if has_scope else []):
         raise Inconvertible(f"kg has no equal of its `{other[0]}`")
     if (severity := str(rule.get("severity", "warn"))) not in _SEVERITIES:
         raise Inconvertible(f"its severity is `{severity}`")
@@ -152,7 +154,7 @@ def _tables(name: str, rule: Mapping[str, Any], setting: _Setting) -> Iterator[d
         patterns = _files(local, [glob for glob in excluded if not _PACKAGE.fullmatch(glob)], folder)
         verb = {"name": name, "kind": "forbids", "predicate": "imports"}
         yield verb | scope | {"patterns": patterns or ["**"]} | rest
-    packages = _packages(included) if included else [_EVERY_PACKAGE] * setting.sees_packages
+    packages = _packages(included) if included else [_EVERY_PACKAGE] if setting.sees_packages else []
     if packages and _EVERY_PACKAGE not in _packages(excluded):
         called = f"{name} (packages)" if local or not included else name
         verb = {"name": called, "kind": "forbids", "predicate": "depends_on"}

@@ -7,13 +7,14 @@ from typing import Any
 
 from kg.checkout.formats import load_toml
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
 from kg.model.words import one_line
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
 from kg.rules.adopt.python_modules import Modules, contains
 from kg.scan.languages.python.packages import is_standard
 
 Options = Mapping[str, Any]
-Table = dict[str, Any]
+Table = Json
 
 _SECTION = "importlinter"
 _IGNORING = ("ignore_imports", "ignored_imports", "allowed_imports")
@@ -124,7 +125,7 @@ class _Contract:
             if self.modules.is_local(imported):
                 objects = self._ignored_files(imported)
             else:
-                objects = [self.modules.outside(imported)] * (predicate == _verb_for(imported))
+                objects = [self.modules.outside(imported)] if predicate == _verb_for(imported) else []
             entries += [f"{left} -> {right}" for left in self._ignored_files(importer) for right in objects]
         return list(dict.fromkeys(entries))
 
@@ -173,7 +174,7 @@ class _Contract:
                 yield {
                     "name": name,
                     "from": [path(subject)],
-                    "patterns": apart + [f"!{path(subject)}"] * bool(outer),
+                    "patterns": [*apart, f"!{path(subject)}"] if outer else apart,
                 }
             for part in inner:
                 yield {"name": name, "from": [path(subject), f"!{part}"], "patterns": [part]}

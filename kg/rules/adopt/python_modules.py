@@ -55,7 +55,7 @@ class Modules:
     def matching(self, expression: str) -> list[str]:
         """`*` stands for one part of a name, and `**` for one or more."""
         if "*" not in expression:
-            found = [expression] * self.exists(expression)
+            found = [expression] if self.exists(expression) else []
         else:
             wild = {"*": r"[^.]+", "**": r".+"}
             if expression.count("**") > 3:
@@ -83,7 +83,7 @@ class Modules:
         ]
         endings = (".py",) if expression.endswith("**") else (".py", "/**/*.py" if whole else "/__init__.py")
         globs = [
-            f"{base or './' * ('/' not in stem)}{stem}{ending}"
+            f"{base or ('' if '/' in stem else './')}{stem}{ending}"
             for base in dict.fromkeys(bases)
             for ending in endings
         ]

@@ -32,7 +32,7 @@ class _Reader:
             if self._take("|"):
                 done, texts = done + texts, [""]
                 continue
-            endings = self._atom(depth) + [""] * self._take("?")
+            endings = self._atom(depth) + ([""] if self._take("?") else [])
             if len(done) + len(texts) * len(endings) > _MOST_GLOBS:
                 raise self.refusal()
             texts = [text + ending for text in texts for ending in endings]

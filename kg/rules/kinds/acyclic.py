@@ -16,7 +16,7 @@ from kg.rules.inputs import Edit, Judgement, Tree, edges_ahead
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Table
 from kg.rules.rule import Rule
-from kg.rules.selection import Marks, select_edges
+from kg.rules.selection import Role, select_edges
 from kg.rules.violations import Violation
 
 
@@ -32,12 +32,12 @@ def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
     forward, backward = neighbours_of(by_ends), neighbours_of((b, a) for a, b in by_ends)
     groups = strong_components(sorted({subject for subject, _ in by_ends}), forward, backward)
     tangles = sorted(sorted(group) for group in groups if len(group) > 1 or (group[0], group[0]) in by_ends)
-    marks = {
-        name: Marks(rule.scope.covers(name), place) for place, tangle in enumerate(tangles) for name in tangle
+    roles = {
+        name: Role(rule.scope.covers(name), part) for part, tangle in enumerate(tangles) for name in tangle
     }
     tangle_of = {name: tangle[0] for tangle in tangles for name in tangle}
-    between = (edge for edge in by_ends.values() if edge.subject in marks and edge.object in marks)
-    tangled = select_edges("acyclic", between, marks.__getitem__)
+    between = (edge for edge in by_ends.values() if edge.subject in roles and edge.object in roles)
+    tangled = select_edges("acyclic", between, roles.__getitem__)
 
     def within(name: str) -> list[str]:
         return [other for other in forward(name) if tangle_of.get(other) == tangle_of[name]]

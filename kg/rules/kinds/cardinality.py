@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from kg.code_graph import entities
 from kg.code_graph.edges import Edge
 from kg.model import names
 from kg.model.words import counted
@@ -11,16 +12,15 @@ from kg.rules.inputs import Edit, Judgement, Model
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
-from kg.rules.selection import Marks, select
+from kg.rules.selection import Role, select
 from kg.rules.violations import Violation
 
 _ANY_NUMBER = 10**9
 
 
 def _bounds(table: Table) -> tuple[int, int]:
-    return table.get("minCount", 0), 1 if table["kind"] == "functional" else table.get(
-        "maxCount", _ANY_NUMBER
-    )
+    most = 1 if table["kind"] == "functional" else table.get("maxCount", _ANY_NUMBER)
+    return table.get("minCount", 0), most
 
 
 def _judge(
@@ -35,8 +35,8 @@ def _judge(
     # Subjects with equally many objects share one verdict.
     samples = {len(objects): subject for subject, objects in by_subject.items()}.values()
     sample_edges = [edge for subject in samples for edge in by_subject[subject].values()]
-    marks = dict.fromkeys(samples, Marks(in_scope=True))
-    rows = select("cardinality", sample_edges, marks, predicate=verb, least=least, most=most)
+    roles = dict.fromkeys(samples, Role(in_scope=True))
+    rows = select("cardinality", sample_edges, roles, predicate=verb, least=least, most=most)
     wrong_counts = {len(by_subject[subject]) for (subject,) in rows}
     for subject, objects in sorted(by_subject.items()):
         if len(objects) not in wrong_counts:
@@ -65,10 +65,12 @@ def _judge_model(rule: Rule, model: Model) -> Iterator[Violation]:
 def _expected(rule: Rule, model: Model, edges: list[Edge]) -> list[str]:
     """What `from` names must have the verb: each file, itself or by a symbol, and each symbol named alone."""
     having = {names.file_of(edge.subject) for edge in rule.in_scope(edges)}
-    expected = [path for path, _, _ in model.files() if rule.scope.covers(path) and path not in having]
+    expected = [
+        path for path in model.graph.files_under("") if rule.scope.covers(path) and path not in having
+    ]
     return expected + [
         name
-        for name in model.names(names.SYMBOL)
+        for name in entities.names_of(model.workspace.store, names.SYMBOL, stubs=not model.scanned_only)
         if rule.scope.covers(name) and not rule.scope.covers(names.file_of(name))
     ]
 
@@ -84,8 +86,9 @@ def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
 
 def _describe(table: Table) -> str:
     least, most = _bounds(table)
-    bounds = [f"at least {least}"] * bool(least) + [f"at most {most}"] * (most != _ANY_NUMBER)
-    return f"in {kind.subjects_in_words(table)}, each subject {table['predicate']} {' and '.join(bounds)}"
+    bounds = [f"at least {least}" if least else "", f"at most {most}" if most != _ANY_NUMBER else ""]
+    count = " and ".join(filter(None, bounds))
+    return f"in {kind.subjects_in_words(table)}, each subject {table['predicate']} {count}"
 
 
 def _check(table: Table) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from kg.model.vocabulary import FILE_VERBS
 from kg.model.words import some_of
-from kg.rules.crossings import Crossing
+from kg.rules.between_parts import Boundary
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
@@ -40,16 +40,16 @@ def _labels(table: Table) -> list[str]:
     return [" + ".join(part) for part in parts_of(table)]
 
 
-def _crossing(rule: Rule) -> Crossing:
+def _boundary(rule: Rule) -> Boundary:
     texts = parts_of(rule.table)
     parts = [rule.patterns(part) for part in texts]
 
     @cache
-    def place_of(name: str) -> int | None:
+    def part_of(name: str) -> int | None:
         """Where several parts cover a name, the longest pattern has it."""
         lengths = {
-            place: len(part.included[index].text) if part.included else 0
-            for place, part in enumerate(parts)
+            number: len(part.included[index].text) if part.included else 0
+            for number, part in enumerate(parts)
             if (index := part.index(name)) is not None
         }
         return max(lengths, key=lengths.__getitem__, default=None)
@@ -58,13 +58,13 @@ def _crossing(rule: Rule) -> Crossing:
     carriers = verbs if rule.table.get("transitive", True) else []
     lower = parts[1:] if rule.kind == "layers" else parts
     covering = [text for part in lower for text in [pattern.text for pattern in part.included] or ["**"]]
-    return Crossing(
+    return Boundary(
         rule,
         verbs,
         carriers,
-        place_of,
+        part_of,
         _labels(rule.table),
-        lambda name: place_of(name) is None or not rule.scope.covers(name),
+        lambda name: part_of(name) is None or not rule.scope.covers(name),
         rule.patterns(covering),
     )
 
@@ -82,8 +82,8 @@ LAYERS = Kind(
     required=("layers",),
     describe=_describe_layers,
     predicates=_verbs,
-    judge=lambda rule, model: _crossing(rule).judge_model(model),
-    foresee=lambda rule, edit: _crossing(rule).foresee(edit),
+    judge=lambda rule, model: _boundary(rule).judge_model(model),
+    foresee=lambda rule, edit: _boundary(rule).foresee(edit),
 )
 INDEPENDENT = LAYERS._replace(
     keys={"groups": _checked, "predicate": kind.verb, "transitive": kind.switch},

@@ -1,6 +1,4 @@
-"""What a kind of rule must provide, and the forms that its keys may take."""
-
-from __future__ import annotations
+"""What a kind of rule must provide, and the values that its keys may take."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -19,7 +17,9 @@ class Malformed(ValueError):
 
 
 class Kind(NamedTuple):
-    keys: Mapping[str, Callable[[Any], Any]]  # each returns the value in its one form, or raises `Malformed`
+    keys: Mapping[
+        str, Callable[[Any], Any]
+    ]  # each returns the value in its one spelling, or raises `Malformed`
     required: Sequence[str]
     describe: Callable[[Table], str]
     predicates: Callable[[Table], Sequence[str]]  # the verbs whose facts it reads

@@ -1,6 +1,6 @@
 """`forbids` and `value_set`: which objects a verb may have."""
 
-from kg.rules.crossings import Crossing
+from kg.rules.between_parts import Boundary
 from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Table
 from kg.rules.rule import Rule
@@ -14,7 +14,7 @@ def _carriers(table: Table) -> list[str]:
     return [_CARRIERS.get(verb, verb)] if table.get("transitive") else []
 
 
-def _crossing(rule: Rule) -> Crossing:
+def _boundary(rule: Rule) -> Boundary:
     objects, verb, carriers = (
         rule.patterns(rule.table["patterns"]),
         rule.table["predicate"],
@@ -25,7 +25,7 @@ def _crossing(rule: Rule) -> Crossing:
         return not rule.scope.covers(name) and not (verb in carriers and objects.covers(name))
 
     labels = [pattern.text for pattern in objects.included] or ["**"]
-    return Crossing(rule, [verb], carriers, objects.index, labels, passable, rule.scope)
+    return Boundary(rule, [verb], carriers, objects.index, labels, passable, rule.scope)
 
 
 def _describe_forbidden(table: Table) -> str:
@@ -44,8 +44,8 @@ FORBIDS = Kind(
     required=("predicate", "patterns"),
     describe=_describe_forbidden,
     predicates=lambda table: list(dict.fromkeys([table["predicate"], *_carriers(table)])),
-    judge=lambda rule, model: _crossing(rule).judge_model(model),
-    foresee=lambda rule, edit: _crossing(rule).foresee(edit),
+    judge=lambda rule, model: _boundary(rule).judge_model(model),
+    foresee=lambda rule, edit: _boundary(rule).foresee(edit),
     is_per_edge=lambda table: not _carriers(table),
 )
 VALUE_SET = FORBIDS._replace(

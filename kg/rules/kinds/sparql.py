@@ -7,7 +7,11 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from kg.code_graph import facts, timeline
 from kg.code_graph.edges import Edge, split_location
+from kg.graph import sparql
+from kg.graph.query_text import form_of
+from kg.graph.terms import name_in
 from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.words import quoted
@@ -16,6 +20,7 @@ from kg.rules.kinds import kind
 from kg.rules.kinds.kind import Kind, Malformed
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
+from kg.scan.build import refresh
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -25,8 +30,6 @@ Row = Mapping[str, Mapping[str, str]]
 
 
 def _query(value: Any) -> str:
-    from kg.graph.query_text import form_of
-
     if form_of(kind.words(value)) not in ("SELECT", "ASK"):
         raise Malformed("must be a SELECT or an ASK")
     return str(value)
@@ -34,8 +37,6 @@ def _query(value: Any) -> str:
 
 def check_syntax(query: str) -> None:
     """This starts a process, so it is done once, when a rule is entered."""
-    from kg.graph import sparql
-
     try:
         sparql.check(query)
     except Refused as error:
@@ -44,10 +45,8 @@ def check_syntax(query: str) -> None:
 
 def _scans_alone(workspace: Workspace, cleanup: ExitStack) -> Workspace:
     """A store that has learned something would answer unlike a fresh clone's, so a second one is kept."""
-    if not workspace.store.row("SELECT 1 FROM event WHERE actor != 'scanner' AND actor != 'config' LIMIT 1"):
+    if not timeline.has_learned(workspace.store):
         return workspace
-    from kg.scan.build import refresh
-
     folder = os.path.join(workspace.folder, "scans-alone")
     other = cleanup.enter_context(Workspace(workspace.root, workspace.actor, folder))
     refresh(other)
@@ -56,8 +55,6 @@ def _scans_alone(workspace: Workspace, cleanup: ExitStack) -> Workspace:
 
 
 def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
-    from kg.graph import sparql
-
     with ExitStack() as cleanup:
         workspace = _scans_alone(model.workspace, cleanup) if model.scanned_only else model.workspace
         seconds = _SECONDS_IN_A_HOOK if workspace.actor.channel == "hook" else limits.QUERY_SECONDS
@@ -74,8 +71,6 @@ def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
 
 def _violation(rule: Rule, state: State, variables: list[str], row: Row) -> Violation:
     """`?subject` and `?object` are the first two columns, unless named. `?line` is never in a key."""
-    from kg.graph.terms import name_in
-
     order = sorted(variables, key=lambda variable: (variable != "subject", variable != "object"))
     values, edges = [], []
     for term in (row[variable] for variable in order if variable in row and variable != "line"):
@@ -88,10 +83,8 @@ def _violation(rule: Rule, state: State, variables: list[str], row: Row) -> Viol
             values.append(value)
     subject, *rest = list(dict.fromkeys(values)) or [""]
     if not edges and rest:
-        facts = state.with_evidence(
-            state.facts("subject = ? AND object = ? AND observed > 0", subject, rest[0])
-        )
-        edges = [Edge(f.subject, f.predicate, f.object, *split_location(f.location)) for f in facts]
+        between = state.with_evidence(facts.matching(state, [subject], None, [rest[0]]))
+        edges = [Edge(f.subject, f.predicate, f.object, *split_location(f.location)) for f in between]
     object_, summary = " ".join(rest), f"its query returns {quoted(' '.join([subject, *rest]))}"
     place = _place(state, subject, row.get("line", {}).get("value", "")) if "line" in row or not edges else ""
     family = (names.file_of(subject), object_)

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from kg.checkout.text import Unreadable, decode, read_bytes
+from kg.code_graph import entities
 from kg.model import limits, names
 from kg.model.words import quoted
 from kg.rules import memo
@@ -69,14 +70,15 @@ def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
     workspace = model.workspace
     known = memo.recall(workspace.folder, rule.id) or {}
     found = {}
-    for path, reader, hash_ in model.files():
+    for file in entities.scanned_since(workspace.store, 0):
+        path = file.name
         if not rule.scope.covers(path):
             continue
-        if path in known and known[path][0] == hash_:
+        if path in known and known[path][0] == file.hash:
             found[path] = known[path]
         else:
             content = read_bytes(workspace.path_of(path), limits.SOURCE_BYTES)
-            found[path] = [names.text_hash(content), _matches(rule, path, reader, content)]
+            found[path] = [names.text_hash(content), _matches(rule, path, file.reader, content)]
     if found != known:
         memo.keep(workspace.folder, rule.id, found)
     for path, (_, matches) in found.items():

@@ -1,7 +1,7 @@
-"""What `forbids`, `value_set`, `layers` and `independent` share: an edge or a chain between two places.
+"""What `forbids`, `value_set`, `layers` and `independent` share: an edge or a chain between two parts.
 
-The kind's query says which places may not be joined. For a transitive rule the traversal first finds each
-chain that runs between two places through entities of neither, and the query judges it as one edge.
+The kind's query says which parts may not be joined. For a transitive rule the traversal first finds each
+chain that runs between two parts through entities of neither, and the query judges it as one edge.
 """
 
 from __future__ import annotations
@@ -20,18 +20,20 @@ from kg.rules.inputs import Edit, Judgement, Model, Tree, edges_ahead
 from kg.rules.patterns import Patterns
 from kg.rules.reached import Objects, objects_reached
 from kg.rules.rule import Rule
-from kg.rules.selection import Marks, select_edges
+from kg.rules.selection import Role, select_edges
 from kg.rules.violations import Violation
 
 _Entries = dict[str, dict[str, Edge]]  # a chain's last edge, by its object and its subject
 
 
-class Crossing(NamedTuple):
+class Boundary(NamedTuple):
+    """The parts into which a rule divides the code, and the verbs that may not join some of them."""
+
     rule: Rule
     verbs: Sequence[str]  # of a direct edge, and of a chain's last
     carriers: Sequence[str]  # of a chain's other edges; none unless the rule is transitive
-    place_of: Callable[[str], int | None]
-    labels: Sequence[str]  # by place
+    part_of: Callable[[str], int | None]
+    labels: Sequence[str]  # by part
     passable: Callable[[str], bool]
     sources: Patterns  # covers every subject that can break the rule
 
@@ -43,8 +45,8 @@ class Crossing(NamedTuple):
         return self.rule.scope.covers(name) and not self.passable(name)
 
     def _broken(self, edges: Iterable[Edge]) -> list[Edge]:
-        marks_of = cache(lambda name: Marks(self.rule.scope.covers(name), self.place_of(name)))
-        return select_edges(self.rule.kind, edges, marks_of)
+        role_of = cache(lambda name: Role(self.rule.scope.covers(name), self.part_of(name)))
+        return select_edges(self.rule.kind, edges, role_of)
 
     def judge_model(self, model: Model) -> Iterator[Violation]:
         leaving, roots = model.graph.by_subject(self.predicates), tuple(self.sources.roots())
@@ -72,42 +74,40 @@ class Crossing(NamedTuple):
         steps: dict[tuple[str, str], Edge] = {}
         entries: dict[int, _Entries] = {}
 
-        def ends_in(place: int, name: str) -> bool:
-            """A chain may run through one place to another, and stops where it enters its own."""
-            return passable(name) and self.verbs[0] in self.carriers and self.place_of(name) == place
+        def ends_in(part: int, name: str) -> bool:
+            """A chain may run through one part to another, and stops where it enters its own."""
+            return passable(name) and self.verbs[0] in self.carriers and self.part_of(name) == part
 
         for edge in edges:
             is_last = edge.predicate in self.verbs and passable(edge.subject)
-            place = self.place_of(edge.object) if is_last else None
-            if place is not None and not ends_in(place, edge.subject):
-                entries.setdefault(place, {}).setdefault(edge.object, {})[edge.subject] = edge
+            part = self.part_of(edge.object) if is_last else None
+            if part is not None and not ends_in(part, edge.subject):
+                entries.setdefault(part, {}).setdefault(edge.object, {})[edge.subject] = edge
             if passable(edge.object) and (
                 edge.predicate in self.carriers or edge.predicate not in self.verbs
             ):
                 steps[edge.subject, edge.object] = edge
         backward = neighbours_of((object_, subject) for subject, object_ in steps)
 
-        def outside(place: int) -> Neighbours:
-            return lambda node: (name for name in backward(node) if not ends_in(place, name))
+        def outside(part: int) -> Neighbours:
+            return lambda node: (name for name in backward(node) if not ends_in(part, name))
 
-        ways = {place: _Ways(entries[place], steps, outside(place)) for place in sorted(entries)}
+        ways = {part: _Ways(entries[part], steps, outside(part)) for part in sorted(entries)}
         whole = [
-            Edge(name, self.verbs[0], min(entries[place]))
-            for place, into in ways.items()
+            Edge(name, self.verbs[0], min(entries[part]))
+            for part, into in ways.items()
             for name in into.nearest.found.parent
             if not passable(name) and self.is_source(name)
         ]
         offenders: dict[int | None, list[str]] = {}
         for edge in self._broken(whole):
-            offenders.setdefault(self.place_of(edge.object), []).append(edge.subject)
+            offenders.setdefault(self.part_of(edge.object), []).append(edge.subject)
         forward = neighbours_of(steps if offenders else ())
-        for place, into in ways.items():
-            if place in offenders:
-                reached = objects_reached(
-                    into.nearest.found.distance, entries[place], forward, outside(place)
-                )
-                wide = f"{self.labels[place]} (indirectly)"
-                for subject in sorted(offenders[place]):
+        for part, into in ways.items():
+            if part in offenders:
+                reached = objects_reached(into.nearest.found.distance, entries[part], forward, outside(part))
+                wide = f"{self.labels[part]} (indirectly)"
+                for subject in sorted(offenders[part]):
                     yield _Reaching(self.rule, subject, reached[subject], wide, into)
 
     def foresee(self, edit: Edit) -> Judgement | None:
@@ -118,7 +118,7 @@ class Crossing(NamedTuple):
         if not self.carriers:
             return self._judgement_of({edge.file for edge in own}) if own else None
         files = {edge.file for edge in own} if self._is_broken_by(edit.after, own) else set()
-        if self._leads_to_a_place(edit.after, [edge for edge in added if self.passable(edge.subject)]):
+        if self._leads_to_a_part(edit.after, [edge for edge in added if self.passable(edge.subject)]):
             files.update(self._files_of_sources(edit.after))
         return self._judgement_of(files) if files else None
 
@@ -135,9 +135,9 @@ class Crossing(NamedTuple):
     def _is_broken_by(self, tree: Tree, first: Sequence[Edge]) -> bool:
         return bool(first) and any(self.judge(self._ahead(tree, first)))
 
-    def _leads_to_a_place(self, tree: Tree, first: Sequence[Edge]) -> bool:
+    def _leads_to_a_part(self, tree: Tree, first: Sequence[Edge]) -> bool:
         ahead = self._ahead(tree, first)
-        return any(edge.predicate in self.verbs and self.place_of(edge.object) is not None for edge in ahead)
+        return any(edge.predicate in self.verbs and self.part_of(edge.object) is not None for edge in ahead)
 
     def _judgement_of(self, files: set[str]) -> Judgement:
         def judge(tree: Tree) -> Iterator[Violation]:
@@ -165,7 +165,7 @@ class _Routes(NamedTuple):
 
 
 class _Ways:
-    """The shortest chains into one place."""
+    """The shortest chains into one part."""
 
     def __init__(self, entries: _Entries, steps: dict[tuple[str, str], Edge], backward: Neighbours) -> None:
         self._entries, self._steps, self._backward = entries, steps, backward
@@ -187,7 +187,7 @@ class _Ways:
 
 
 class _Reaching(NamedTuple):
-    """An `Indirect`."""
+    """All that one subject reaches in one part through other code, from which known objects can be taken."""
 
     rule: Rule
     subject: str

@@ -1,0 +1,109 @@
+"""What changed when: the questions that rules and answers ask of the order of events."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kg.code_graph.paging import paged
+from kg.model.events import Event
+from kg.store import journal
+from kg.store.database import LIST, listed
+from kg.store.state import State
+
+_RECENT_EVENTS = 200
+_EVENTS_PER_READ = 25  # one file's scan can be large
+
+
+class Tally(NamedTuple):
+    """How many facts had each status after an event."""
+
+    seq: int
+    at: str
+    validated: int
+    unverified: int
+    contradicted: int
+
+
+def tallies(state: State) -> list[Tally]:
+    return list(map(Tally._make, paged(state, "tally", "seq", ", ".join(Tally._fields[1:]), "1")))
+
+
+def telling_tallies(state: State) -> list[Tally]:
+    """Those at the end of each day, and just after each of the latest test runs."""
+    rows = state.rows(
+        f"SELECT {', '.join(Tally._fields)} FROM tally WHERE seq IN "
+        "(SELECT max(seq) FROM tally GROUP BY substr(at, 1, 10) UNION "
+        "SELECT (SELECT max(seq) FROM tally WHERE tally.seq <= run.seq) "
+        "FROM (SELECT seq FROM record WHERE kind = 'run' ORDER BY seq DESC LIMIT 20) AS run) ORDER BY seq"
+    )
+    return list(map(Tally._make, rows))
+
+
+def last_event_by(state: State, at: str) -> int:
+    return state.value("SELECT seq FROM event WHERE at <= ? ORDER BY seq DESC LIMIT 1", at) or 0
+
+
+def events_holding(state: State, texts: Iterable[str]) -> Iterator[Event]:
+    """The events whose payload holds one of the texts, oldest first."""
+    holds = "EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(payload, value))"
+    query, wanted = f"SELECT * FROM event WHERE seq > ?1 AND seq <= ?1 + ?2 AND {holds}", listed(texts)
+    for after in range(0, journal.head(state).seq, _EVENTS_PER_READ):
+        yield from map(Event._make, state.rows(query, after, _EVENTS_PER_READ, wanted))
+
+
+def has_learned(state: State) -> bool:
+    """Whether the store knows more than a scan of a fresh clone would."""
+    return bool(state.row("SELECT 1 FROM event WHERE actor != 'scanner' AND actor != 'config' LIMIT 1"))
+
+
+def recent_changes(state: State, most: int) -> dict[str, str]:
+    """When each of the files that changed last did so, newest first."""
+    changed: dict[str, str] = {}
+    for path, at in state.rows("SELECT file, at FROM file_change ORDER BY seq DESC LIMIT ?", _RECENT_EVENTS):
+        if len(changed) < most:
+            changed.setdefault(path, at)
+    return changed
+
+
+def count_lately_changed(state: State) -> int:
+    """The files that changed within a day of the latest change."""
+    day_before = "SELECT strftime('%Y-%m-%dT%H:%M:%S', max(at), '-1 day') FROM file_change"
+    return int(state.value(f"SELECT count(DISTINCT file) FROM file_change WHERE at > ({day_before})"))
+
+
+def files_came_or_went(state: State, after: int) -> bool:
+    """A file's first scan is no `file_change`."""
+    return bool(
+        state.row(
+            "SELECT 1 FROM entity INDEXED BY entity_by_seq WHERE seq > ?1 AND kind = 'file' "
+            "AND (gone OR (form != '' AND name NOT IN (SELECT file FROM file_change WHERE seq > ?1)))",
+            after,
+        )
+    )
+
+
+def touched_verbs_and_rules(state: State, after: int) -> set[str]:
+    """The verbs that gained or lost a fact, and the ids of rules whose standing or whose members changed.
+
+    A fact that only moved to another line matters to the contradictions that hold it, and to no other.
+    """
+    sightings = "SELECT 1 FROM sighting WHERE sighting.claim = claim.id"
+    return set(
+        state.column(
+            "SELECT ifnull(predicate, id) FROM claim WHERE seq > ?1 AND "
+            f"(NOT EXISTS ({sightings} AND live AND sighting.seq <= ?1) "
+            f"OR EXISTS ({sightings} AND (sighting.seq > ?1 OR NOT live))) UNION "
+            "SELECT json_extract(data, '$.rule_id') FROM claim CROSS JOIN link ON target = claim.id "
+            "JOIN record ON record.id = link.record WHERE claim.seq > ?1 AND link.kind = 'contradiction'",
+            after,
+        )
+    )
+
+
+def any_changed(state: State, claim_ids: Iterable[str], after: int) -> bool:
+    return bool(state.row(f"SELECT 1 FROM claim WHERE id IN {LIST} AND seq > ?", listed(claim_ids), after))
+
+
+def last_said(state: State, claim_id: str) -> int:
+    """The latest event that gave a claim evidence which is still live."""
+    said = (f"SELECT seq FROM {table} WHERE claim = ?1 AND live" for table in ("evidence", "sighting"))
+    return int(state.value(f"SELECT ifnull(max(seq), 0) FROM ({' UNION ALL '.join(said)})", claim_id))
