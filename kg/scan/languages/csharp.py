@@ -7,11 +7,10 @@ from tree_sitter import Node
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.dotnet import DotNet
-from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Chain, Import, Overload, Reference, Rules, Step
+from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Step
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
-from kg.scan.project import Project
-from kg.scan.reader import Edges, Parsed
+from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 
 _TYPE_HOLDERS = ("type_argument_list", "explicit_interface_specifier")
@@ -25,8 +24,7 @@ def parse(path: str, text: str) -> Parsed:
     return _CSharp(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
-    return link_chains(path, references, project, DotNet())
+link = link_on(DotNet())
 
 
 def _type_parameters(node: Node) -> list[str]:

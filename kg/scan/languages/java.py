@@ -7,8 +7,8 @@ from tree_sitter import Node
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Overload, Reference, Rules, Step
+from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.records import Overload, Rules, Step
 from kg.scan.languages.scoped.walker import (
     Part,
     Walker,
@@ -19,8 +19,7 @@ from kg.scan.languages.scoped.walker import (
     has_token,
     name_of,
 )
-from kg.scan.project import Project
-from kg.scan.reader import Edges, Parsed
+from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of
 
 
@@ -32,8 +31,7 @@ def parse(path: str, text: str) -> Parsed:
     return _Java(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
-    return link_chains(path, references, project, Jvm())
+link = link_on(Jvm())
 
 
 def _type_parameters(node: Node) -> list[str]:

@@ -7,11 +7,10 @@ from tree_sitter import Node
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Chain, Reference, Rules, Scope, Step
+from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.records import Chain, Rules, Scope, Step
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, dotted_name, field, name_of
-from kg.scan.project import Project
-from kg.scan.reader import Edges, Parsed
+from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 
 _NAMES = ("identifier", "operator_identifier")
@@ -26,8 +25,7 @@ def parse(path: str, text: str) -> Parsed:
     return _Scala(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
-    return link_chains(path, references, project, Jvm())
+link = link_on(Jvm())
 
 
 def _type_parameters(node: Node) -> list[str]:

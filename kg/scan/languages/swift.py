@@ -6,12 +6,11 @@ from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
-from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Chain, Reference, Rules, Step, TypeRecord
+from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.records import Chain, Rules, Step, TypeRecord
 from kg.scan.languages.scoped.swift_modules import SwiftModules
 from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
-from kg.scan.project import Project
-from kg.scan.reader import Edges, Parsed
+from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
 
 
@@ -23,8 +22,7 @@ def parse(path: str, text: str) -> Parsed:
     return _Swift(path, Syntax(grammar(path), text)).read()
 
 
-def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
-    return link_chains(path, references, project, SwiftModules())
+link = link_on(SwiftModules())
 
 
 def _type_parameters(node: Node) -> list[str]:

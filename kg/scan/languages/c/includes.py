@@ -3,16 +3,12 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kg.model import names
 from kg.scan.languages.c import headers
 from kg.scan.languages.scoped.platform import nearest, words_in
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Sighting, Unresolved
-
-Directives = Sequence[tuple[str, int]]  # each header as it is spelled, with its line
 
 _INCLUDE_FOLDERS = ("include", "inc", "includes", "src", "source", "lib", "library")
 # Code outside these does not search them. In a collection, each folder is a project of its own.
@@ -138,16 +134,3 @@ def included(project: Project, path: str) -> Sequence[str]:
         return [resolve(project, path, spelling) for spelling in project.entry(path, "includes") or ()]
 
     return project.memo(("includes", path), compute, [])
-
-
-def link(path: str, directives: Directives, project: Project) -> Iterator[Sighting | Unresolved]:
-    for spelling, line in directives:
-        name = spelling[1:-1]
-        if target := resolve(project, path, spelling):
-            yield Sighting(names.file(path), "includes", names.file(target), line)
-        elif spelling[0] in '"<' and headers.is_standard(name):
-            continue
-        elif library := headers.library(project, spelling):
-            yield Sighting(names.file(path), "depends_on", names.package("generic", library), line)
-        else:
-            yield Unresolved("includes", spelling, line)

@@ -3,9 +3,11 @@
 from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.c import headers
-from kg.scan.languages.c.includes import included
+from kg.scan.languages.c.includes import included, resolve
 from kg.scan.languages.scoped.platform import Platform, nearest
+from kg.scan.languages.scoped.records import Step
 from kg.scan.project import Project
+from kg.scan.reader import Edges, Sighting, Unresolved
 
 
 def _in_sight(project: Project, path: str) -> set[str]:
@@ -36,6 +38,16 @@ class Linkage(Platform):
             other, f"type:{full_name}"
         )
         return bool(is_only_type) and _is_header(path) and _is_header(other)
+
+    def file_edges(self, project: Project, path: str, step: Step) -> Edges:
+        if target := resolve(project, path, step.name):
+            yield Sighting(names.file(path), "includes", names.file(target), step.line)
+        elif step.name[0] in '"<' and headers.is_standard(step.name[1:-1]):
+            return
+        elif library := headers.library(project, step.name):
+            yield Sighting(names.file(path), "depends_on", names.package("generic", library), step.line)
+        else:
+            yield Unresolved("includes", step.name, step.line)
 
     def bodies(self, project: Project, path: str, declared_in: str, full_name: str) -> list[Ref]:
         """Several bodies that all include the declaration are one for each platform, and each counts."""

@@ -9,6 +9,7 @@ from kg.model import limits, names
 from kg.model.names import Ref
 from kg.model.redaction import without_secrets
 from kg.scan.languages.scoped.platform import Home, Origin, Platform
+from kg.scan.languages.scoped.records import INCLUDE, Step
 from kg.scan.manifests.declared import beside
 from kg.scan.manifests.pubspec import local_pubspec
 from kg.scan.project import Project, folders_above
@@ -27,26 +28,6 @@ class Directive(NamedTuple):
         return name not in self.hide and (not self.show or name in self.show)
 
 
-class Uri(NamedTuple):
-    """A library that a directive names. A conditional import has several."""
-
-    keyword: str
-    text: str
-    line: int
-
-
-def link_uris(path: str, uris: Sequence[Uri], project: Project) -> Edges:
-    for keyword, uri, line in uris:
-        target = _Libraries(project).file_of(path, uri)
-        if target and project.has_file(target):
-            predicate = "includes" if keyword == "part" else "imports"
-            yield Sighting(names.file(path), predicate, names.file(target), line)
-        elif not target and uri.startswith("package:"):
-            yield Sighting(names.file(path), "depends_on", names.package("pub", _library_name(uri)), line)
-        elif not uri.startswith("dart:"):
-            yield Unresolved("imports", without_secrets(uri), line)
-
-
 def _library_name(uri: str) -> str:
     """How an outside library starts the names of its members: `http`, or `dart.math`."""
     return uri.removeprefix("package:").partition("/")[0].replace(":", ".")
@@ -60,6 +41,17 @@ class Dart(Platform):
         prefix, _, name = full_name.rpartition(".")
         home = _Libraries(project).find(path, prefix, name)
         return [home] if home and project.has_file(home.path) else []
+
+    def file_edges(self, project: Project, path: str, step: Step) -> Edges:
+        file, uri, target = names.file(path), step.name, _Libraries(project).file_of(path, step.name)
+        if target and project.has_file(target):
+            yield Sighting(
+                file, "includes" if step.mode == INCLUDE else "imports", names.file(target), step.line
+            )
+        elif not target and uri.startswith("package:"):
+            yield Sighting(file, "depends_on", names.package("pub", _library_name(uri)), step.line)
+        elif not uri.startswith("dart:"):
+            yield Unresolved("imports", without_secrets(uri), step.line)
 
     def origin(self, project: Project, path: str, dotted: str, local: bool) -> Ref | Origin:
         home, _ = _Libraries(project).first_name(path, dotted)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kg.scan.languages.dart.bodies import dotted_at, read_body, value_of
-from kg.scan.languages.dart.libraries import Dart, Directive, Uri
+from kg.scan.languages.dart.libraries import Dart, Directive
 from kg.scan.languages.dart.tokens import Tokens, is_name, is_string
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
@@ -35,8 +35,7 @@ def parse(path: str, text: str) -> Parsed:
     for start, head, end in file.declarations(0, len(file.tokens)):
         file.top_level(start, head, end, root)
     file.outline |= file.directives
-    parsed = file.parsed(list(file.symbols()), file.tokens.problem)
-    return parsed._replace(references=(file.uris, parsed.references))
+    return file.parsed(list(file.symbols()), file.tokens.problem)
 
 
 class _File(Recorder):
@@ -46,7 +45,6 @@ class _File(Recorder):
     def __init__(self, tokens: Tokens) -> None:
         super().__init__()
         self.tokens = tokens
-        self.uris: list[Uri] = []
         self.directives: dict[str, list[Directive]] = {}
         self._definitions: dict[str, list[_Definition]] = {}
 
@@ -66,15 +64,8 @@ class _File(Recorder):
                 rest = source[first : spans[named][0]] + source[spans[named][1] : last]
                 nameless.append(rest.encode("utf-8", "replace"))
             form, _, named, body, end = overloads[0]
-            last_line = lines[overloads[-1].end - 1]
-            yield Symbol(
-                name,
-                form,
-                lines[named],
-                last_line,
-                lines[min(body, end - 1)],
-                *symbol_hashes(whole, nameless),
-            )
+            its_lines = lines[named], lines[overloads[-1].end - 1], lines[min(body, end - 1)]
+            yield Symbol(name, form, *its_lines, *symbol_hashes(whole, nameless))
 
     def declarations(self, index: int, stop: int) -> Iterator[tuple[int, int, int]]:
         """Each declaration's first token, its first after annotations, and its end."""
@@ -111,13 +102,13 @@ class _File(Recorder):
         if tokens[head] in ("import", "export", "part") and (
             is_string(tokens[head + 1]) or tokens[head + 1] == "of"
         ):
-            self._directive(head, end)
+            self._directive(head, end, block)
         elif tokens[word] in ("class", "mixin", "enum", "extension") and tokens[word + 1] not in ("(", "="):
             self._class(start, word, end, block)
         elif tokens[head] != "library":
             self._member(start, head, end, block)
 
-    def _directive(self, head: int, end: int) -> None:
+    def _directive(self, head: int, end: int, block: Block) -> None:
         tokens = self.tokens
         level = list(tokens.level(head + 1, end))
         uris = [(tokens[i].lstrip("r").strip("'\""), tokens.lines[i]) for i in level if is_string(tokens[i])]
@@ -131,7 +122,10 @@ class _File(Recorder):
                 clause = token
             elif is_name(token):
                 clauses.setdefault(clause, []).append(token)
-        self.uris += [Uri(tokens[head], uri, line) for uri, line in uris]
+        for uri, line in uris:
+            self.refer(
+                [Step(uri, records.INCLUDE if tokens[head] == "part" else records.LIBRARY, line=line)], block
+            )
         # Of a conditional import's libraries, the analyzer too takes the first.
         prefix, show, hide = (clauses.get(word, []) for word in ("as", "show", "hide"))
         self.directives.setdefault(tokens[head], []).append(

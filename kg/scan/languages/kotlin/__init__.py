@@ -1,16 +1,13 @@
 """Kotlin."""
 
-from collections.abc import Sequence
-
 from kg.scan.languages.kotlin.code import CodeWalker
 from kg.scan.languages.kotlin.respelling import respell
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
-from kg.scan.languages.scoped.linker import link_chains
-from kg.scan.languages.scoped.records import Reference, Step
+from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.records import Step
 from kg.scan.languages.scoped.walker import parse_as
-from kg.scan.project import Project
-from kg.scan.reader import Edges, Parsed
+from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar
 
 
@@ -26,5 +23,4 @@ def parse(path: str, text: str) -> Parsed:
     return walker.read()
 
 
-def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
-    return link_chains(path, references, project, Jvm())
+link = link_on(Jvm())

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 from kg.model import names
 from kg.model.names import Ref
+from kg.scan.languages.php.includes import include_edge
 from kg.scan.languages.php.packages import is_built_in, package_of
 from kg.scan.languages.scoped.platform import Home, Origin, Platform
+from kg.scan.languages.scoped.records import Step
 from kg.scan.manifests.declared import beside
 from kg.scan.project import Project, folders_above
+from kg.scan.reader import Edges
 
 _STAND_INS = frozenset({"stub", "stubs", "polyfill", "polyfills"})
 
@@ -49,6 +52,9 @@ class Php(Platform):
         if len(files) > 1:
             files = _autoloaded(project, path, full_name.replace(".", "\\"), files)
         return [Home(files[0], full_name)] if len(files) == 1 else []
+
+    def file_edges(self, project: Project, path: str, step: Step) -> Edges:
+        yield include_edge(project, path, step.name, step.line)
 
     def origin(self, project: Project, path: str, dotted: str, local: bool) -> Ref | Origin:
         name = dotted.replace(".", "\\")

@@ -42,7 +42,6 @@ class CodeWalker(Walker):
 
     def __init__(self, path: str, syntax: Syntax) -> None:
         super().__init__(path, syntax)
-        self.includes: list[tuple[str | None, int]] = []
         self._namespace = ""
         self._imported: dict[str, str] = {}  # by alias, in lower case
         self._classes: list[tuple[Node, str, str]] = []  # those entered so far, each with its name and parent
@@ -221,7 +220,7 @@ class CodeWalker(Walker):
         self.descend(node, block)
 
     def on_include_expression(self, node: Node, block: Block) -> None:
-        self.includes.append((constant_path(child(node)), line_of(node)))
+        self.refer([Step(constant_path(child(node)) or "", records.INCLUDE, line=line_of(node))], block)
         self.descend(node, block)
 
     on_include_once_expression = on_require_expression = on_require_once_expression = on_include_expression

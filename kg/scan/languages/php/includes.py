@@ -1,16 +1,13 @@
 """The files that PHP's `include` and `require` name."""
 
-from collections.abc import Sequence
-
 from tree_sitter import Node
 
 from kg.model import names
 from kg.scan.manifests.declared import beside
 from kg.scan.project import Project
-from kg.scan.reader import Edges, Sighting, Unresolved
+from kg.scan.reader import Sighting, Unresolved
 from kg.scan.syntax import text_of
 
-Includes = Sequence[tuple[str | None, int]]  # each path, None if it is computed, with its line
 _OWN_FOLDER = "\0"  # starts a path that is anchored at the file's own folder
 
 
@@ -37,16 +34,11 @@ def constant_path(node: Node | None, depth: int = 0) -> str | None:
     return None
 
 
-def link_includes(path: str, includes: Includes, project: Project) -> Edges:
-    for written, line in includes:
-        if written is None:
-            yield Unresolved("includes", "a computed path", line)
-            continue
-        if written.startswith(_OWN_FOLDER):
-            files = [beside(path, f".{written[1:]}")]
-        else:  # the working folder is usually the root, and PHP falls back on the script's own
-            files = [beside(path, written), beside("", written)]
-        if target := next((file for file in files if file and project.has_file(file)), None):
-            yield Sighting(names.file(path), "includes", names.file(target), line)
-        else:
-            yield Unresolved("includes", written.replace(_OWN_FOLDER, "__DIR__"), line)
+def include_edge(project: Project, path: str, written: str, line: int) -> Sighting | Unresolved:
+    if written.startswith(_OWN_FOLDER):
+        files = [beside(path, f".{written[1:]}")]
+    else:  # the working folder is usually the root, and PHP falls back on the script's own
+        files = [beside(path, written), beside("", written)]
+    if target := next((file for file in files if file and project.has_file(file)), None):
+        return Sighting(names.file(path), "includes", names.file(target), line)
+    return Unresolved("includes", written.replace(_OWN_FOLDER, "__DIR__") or "a computed path", line)

@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from kg.model import names
+from kg.model import limits, names
 from kg.model.names import Ref
-from kg.scan.languages.ruby.ancestry import inherited
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standard
 from kg.scan.languages.ruby.parsing import OWN_FOLDER, Use
 from kg.scan.manifests.declared import beside, squashed
@@ -31,7 +30,7 @@ def link(path: str, references: tuple[list[list[str]], list[Use]], project: Proj
             case "base":
                 yield from linker.on_base(subject, use.line, nesting, use.written)
             case "send":
-                yield from linker.on_send(subject, use.line, nesting, use.written, use.side, use.method)
+                yield from linker.on_send(subject, nesting, use)
             case "own":
                 yield from linker.on_own(subject, use.line, nesting, use.side, use.method)
             case "super":
@@ -95,10 +94,17 @@ class _Constants:
         return found
 
     def _inherited(self, owner: str, part: str) -> str | None:
-        def own(side: _Side) -> str | None:
-            return f"{side[0]}::{part}" if self.exists(f"{side[0]}::{part}") else None
+        sides = self._ancestry([(owner, "#")], stops_at_unknown=False)
+        return next((f"{name}::{part}" for name, _ in sides if self.exists(f"{name}::{part}")), None)
 
-        return inherited([(owner, "#")], own, lambda side: filter(None, self.bases(side)))
+    def _ancestry(self, start: list[_Side | None], stops_at_unknown: bool = True) -> Iterator[_Side]:
+        """Classes and their bases, depth first. A base of None is unknown: it may hide those after it."""
+        pending, seen = start[::-1], set[_Side]()
+        while pending and len(seen) < limits.ANCESTORS and (pending[-1] or not stops_at_unknown):
+            if (side := pending.pop()) and side not in seen:
+                seen.add(side)
+                yield side
+                pending += self.bases(side)[::-1]
 
     def bases(self, side: _Side) -> list[_Side | None]:
         """In the order that Ruby looks in them. An outside mixin is taken to hide nothing."""
@@ -120,7 +126,7 @@ class _Constants:
         return self._project.memo(("ruby bases", side, self._in_tests), find, [])
 
     def method(self, start: list[_Side | None], name: str, near: str) -> Ref | None:
-        def own(side: _Side) -> list[tuple[str, str]] | None:
+        def own(side: _Side) -> list[tuple[str, str]]:
             key = f"method {side[0]}{side[1]}{name}"
             if (symbol := self._project.entry(near, key)) is not None:
                 return [(near, symbol)]
@@ -131,10 +137,9 @@ class _Constants:
                 ]
                 return [(file, symbol) for file, symbol in entries if symbol is not None]
 
-            found: list[tuple[str, str]] = self._project.memo((key, self._in_tests), definers, [])
-            return found or None
+            return self._project.memo((key, self._in_tests), definers, [])
 
-        found = inherited(start, own, self.bases) or []
+        found = next(filter(None, map(own, self._ancestry(start))), [])
         return names.symbol(*found[0]) if len(found) == 1 and found[0][1] else None
 
 
@@ -212,9 +217,8 @@ class _Linker:
         else:
             yield Unresolved("implements", written or "a computed class", line)
 
-    def on_send(
-        self, subject: Ref, line: int, nesting: tuple[str, ...], written: str, side: str, method: str
-    ) -> Edges:
+    def on_send(self, subject: Ref, nesting: tuple[str, ...], use: Use) -> Edges:
+        line, written, side, method = use.line, use.written, use.side, use.method
         name, home = self._locate(written, nesting)
         if not name and side == "." and self._is_outside(written, nesting):
             yield Sighting(subject, "uses", names.referent(f"{_dotted(written)}.{method}"), line)

@@ -1,6 +1,6 @@
 """Turns the chains of one file into edges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kg.model import names
 from kg.model.names import Ref
@@ -16,10 +16,15 @@ _IMPORTS = (records.IMPORT, records.WILDCARD, records.MODULE)
 _PREDICATES = {records.CALL: "calls", records.NEW: "calls", records.BASE: "implements"}
 
 
-def link_chains(path: str, references: Sequence[Reference], project: Project, platform: Platform) -> Edges:
-    linker = _Linker(path, project, platform)
-    for scope, owner, stored in references or ():
-        yield from linker.link(scope, names.symbol_or_file(path, owner), records.chain(stored))
+def link_on(platform: Platform) -> Callable[[str, Sequence[Reference], Project], Edges]:
+    """The `link` of a reader whose language runs on this platform."""
+
+    def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
+        linker = _Linker(path, project, platform)
+        for scope, owner, stored in references or ():
+            yield from linker.link(scope, names.symbol_or_file(path, owner), records.chain(stored))
+
+    return link
 
 
 class _Linker:
@@ -31,6 +36,9 @@ class _Linker:
 
     def link(self, scope: str, owner: Ref, steps: records.Chain) -> Edges:
         first = steps[0]
+        if first.mode in (records.INCLUDE, records.LIBRARY):
+            yield from self.platform.file_edges(self.project, self.path, first)
+            return
         if first.mode == records.MODULE:
             yield from self._outside_import(Name((first.name,)), first)
             return

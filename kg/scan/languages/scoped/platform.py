@@ -5,8 +5,9 @@ from enum import Enum
 from typing import NamedTuple
 
 from kg.model.names import Ref
-from kg.scan.languages.scoped.records import Import
+from kg.scan.languages.scoped.records import Import, Step
 from kg.scan.project import Project
+from kg.scan.reader import Edges
 
 
 class Origin(Enum):
@@ -55,6 +56,10 @@ class Platform:
         files = project.declaring(f"{self.name}:{full_name}")
         seen = (other for other in files if other != path and self.sees(project, path, other, full_name))
         return [Home(other, full_name) for other in seen]
+
+    def file_edges(self, project: Project, path: str, step: Step) -> Edges:
+        """The edge to a file that the code names by its path, in a language that does so."""
+        raise NotImplementedError
 
     def unit(self, project: Project, path: str) -> str:
         """What a file is compiled into. The parts of a partial type share it."""

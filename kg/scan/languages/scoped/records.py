@@ -15,6 +15,8 @@ BASE = "base"
 IMPORT = "import"
 WILDCARD = "wildcard"
 MODULE = "module"  # an import that can name nothing but a module
+INCLUDE = "include"  # this mode and the next hold a file's path or URI
+LIBRARY = "library"
 SELF = "self"  # `this` or `super`
 OPAQUE = "opaque"  # an expression whose type is not written down
 
