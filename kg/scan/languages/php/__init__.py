@@ -1,6 +1,18 @@
 """PHP."""
 
-from kg.scan.languages.php.linking import link
-from kg.scan.languages.php.parsing import grammar, parse
+from kg.scan.languages.php.autoloading import Php
+from kg.scan.languages.php.code import CodeWalker
+from kg.scan.languages.scoped.linker import link_on
+from kg.scan.reader import Parsed
+from kg.scan.syntax import Grammar, Syntax
 
-__all__ = ["grammar", "link", "parse"]
+
+def grammar(path: str) -> Grammar:
+    return Grammar("tree_sitter_php", "language_php")
+
+
+def parse(path: str, text: str) -> Parsed:
+    return CodeWalker(path, Syntax(grammar(path), text)).read()
+
+
+link = link_on(Php())

@@ -2,14 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from kg.model import names
+from kg.model import limits, names
 from kg.model.names import Ref
-from kg.scan.languages.ancestry import inherited
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standard
-from kg.scan.languages.ruby.parsing import OWN_FOLDER
+from kg.scan.languages.ruby.parsing import OWN_FOLDER, Use
 from kg.scan.manifests.declared import beside, squashed
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Edges, Sighting, Unresolved
@@ -21,13 +19,24 @@ _IN_TESTS = re.compile(rf"(?:^|/)(?:{'|'.join(_TEST_FOLDERS)}|examples?|benchmar
 _RUNS_CODE = frozenset({"eval", "exec", "system", "spawn"})
 
 
-def link(path: str, references: Any, project: Project) -> Edges:
+def link(path: str, references: tuple[list[list[str]], list[Use]], project: Project) -> Edges:
     linker = _Linker(path, project)
-    nestings = [tuple(nesting) for nesting in references["nestings"]]
-    for kind, symbol, line, nesting, *rest in references["rows"]:
-        yield from getattr(linker, f"on_{kind}")(
-            names.symbol_or_file(path, symbol), line, nestings[nesting], *rest
-        )
+    nestings = [tuple(nesting) for nesting in references[0]]
+    for use in (Use(*stored) for stored in references[1]):
+        subject, nesting = names.symbol_or_file(path, use.symbol), nestings[use.nesting]
+        match use.kind:
+            case "constant":
+                yield from linker.on_constant(use.line, nesting, use.written)
+            case "base":
+                yield from linker.on_base(subject, use.line, nesting, use.written)
+            case "send":
+                yield from linker.on_send(subject, nesting, use)
+            case "own":
+                yield from linker.on_own(subject, use.line, nesting, use.side, use.method)
+            case "super":
+                yield from linker.on_super(subject, use.line, nesting, use.side, use.method)
+            case "require":
+                yield from linker.on_require(use.line, use.written)
 
 
 class _Constants:
@@ -85,10 +94,17 @@ class _Constants:
         return found
 
     def _inherited(self, owner: str, part: str) -> str | None:
-        def own(side: _Side) -> str | None:
-            return f"{side[0]}::{part}" if self.exists(f"{side[0]}::{part}") else None
+        sides = self._ancestry([(owner, "#")], stops_at_unknown=False)
+        return next((f"{name}::{part}" for name, _ in sides if self.exists(f"{name}::{part}")), None)
 
-        return inherited([(owner, "#")], own, lambda side: filter(None, self.bases(side)))
+    def _ancestry(self, start: list[_Side | None], stops_at_unknown: bool = True) -> Iterator[_Side]:
+        """Classes and their bases, depth first. A base of None is unknown: it may hide those after it."""
+        pending, seen = start[::-1], set[_Side]()
+        while pending and len(seen) < limits.ANCESTORS and (pending[-1] or not stops_at_unknown):
+            if (side := pending.pop()) and side not in seen:
+                seen.add(side)
+                yield side
+                pending += self.bases(side)[::-1]
 
     def bases(self, side: _Side) -> list[_Side | None]:
         """In the order that Ruby looks in them. An outside mixin is taken to hide nothing."""
@@ -110,7 +126,7 @@ class _Constants:
         return self._project.memo(("ruby bases", side, self._in_tests), find, [])
 
     def method(self, start: list[_Side | None], name: str, near: str) -> Ref | None:
-        def own(side: _Side) -> list[tuple[str, str]] | None:
+        def own(side: _Side) -> list[tuple[str, str]]:
             key = f"method {side[0]}{side[1]}{name}"
             if (symbol := self._project.entry(near, key)) is not None:
                 return [(near, symbol)]
@@ -121,10 +137,9 @@ class _Constants:
                 ]
                 return [(file, symbol) for file, symbol in entries if symbol is not None]
 
-            found: list[tuple[str, str]] = self._project.memo((key, self._in_tests), definers, [])
-            return found or None
+            return self._project.memo((key, self._in_tests), definers, [])
 
-        found = inherited(start, own, self.bases) or []
+        found = next(filter(None, map(own, self._ancestry(start))), [])
         return names.symbol(*found[0]) if len(found) == 1 and found[0][1] else None
 
 
@@ -181,7 +196,7 @@ class _Linker:
         )
         return None if is_shadowed else names.package("gem", gem)
 
-    def on_constant(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> Edges:
+    def on_constant(self, line: int, nesting: tuple[str, ...], written: str) -> Edges:
         name, home = self._locate(written, nesting)
         if home and home != self._path and name not in nesting:
             yield Sighting(self._file, "imports", names.file(home), line)
@@ -202,9 +217,8 @@ class _Linker:
         else:
             yield Unresolved("implements", written or "a computed class", line)
 
-    def on_send(
-        self, subject: Ref, line: int, nesting: tuple[str, ...], written: str, side: str, method: str
-    ) -> Edges:
+    def on_send(self, subject: Ref, nesting: tuple[str, ...], use: Use) -> Edges:
+        line, written, side, method = use.line, use.written, use.side, use.method
         name, home = self._locate(written, nesting)
         if not name and side == "." and self._is_outside(written, nesting):
             yield Sighting(subject, "uses", names.referent(f"{_dotted(written)}.{method}"), line)
@@ -232,7 +246,7 @@ class _Linker:
         bases = self._constants.bases((nesting[0], side)) if nesting and side != "?" else []
         yield _call(subject, self._constants.method(bases, method, self._path), "super", line)
 
-    def on_require(self, subject: Ref, line: int, nesting: tuple[str, ...], feature: str | None) -> Edges:
+    def on_require(self, line: int, feature: str) -> Edges:
         if not feature:
             yield Unresolved("imports", "a computed path", line)
         elif target := self._required(feature):
@@ -245,18 +259,18 @@ class _Linker:
 
     def _required(self, feature: str) -> str | None:
         file = feature if feature.endswith((".rb", ".rake")) else f"{feature}.rb"
-        places: list[str | None]
+        paths: list[str | None]
         if feature.startswith(OWN_FOLDER):
-            places = [beside(self._path, f".{file[1:]}")]
+            paths = [beside(self._path, f".{file[1:]}")]
         elif feature.startswith("."):  # from the working folder
-            places = [beside("", file), beside(self._path, file)]
+            paths = [beside("", file), beside(self._path, file)]
         else:
             roots = ("lib", *(name for name in _TEST_FOLDERS if f"/{name}/" in f"/{self._path}"))
-            places = [
+            paths = [
                 posixpath.join(folder, root, file) for folder in folders_above(self._path) for root in roots
             ]
-            places += self._in_other_gems(file)
-        return next((place for place in places if place and self._project.has_file(place)), None)
+            paths += self._in_other_gems(file)
+        return next((path for path in paths if path and self._project.has_file(path)), None)
 
     def _in_other_gems(self, file: str) -> list[str]:
         """The file, if just one gem of this repository has it in its `lib`."""
