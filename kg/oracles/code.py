@@ -1,20 +1,28 @@
 """The scanned code by line: which function a line belongs to, and which facts are seen on it."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
+from kg.code_graph import entities
 from kg.model import names
 from kg.model.claims import Entity
 from kg.oracles import statements
 from kg.oracles.paths import Tree
-from kg.oracles.report import bits_of, span
+from kg.oracles.report import bits_of, numbers_in, span, union
 from kg.store.state import State, line_numbers, loaded
 
 _FUNCTIONS = ("function", "method")
+_DEFINITION = re.compile(r"\s*(async\s+def|def|class)\s")
+
+
+def own_text(name: str) -> str:
+    """What a pin calls a file's or a class's own lines."""
+    return f"{name}." if "::" in name else f"{name}::"
 
 
 class Site(NamedTuple):
-    """A `calls` or `uses` fact, and the lines on which it is seen."""
+    """A `calls`, `uses` or `mentions` fact, and the lines on which it is seen."""
 
     id: str
     subject: str
@@ -28,25 +36,74 @@ class FileCode:
         self.path, self._tree = path, tree
         self.symbols = {symbol.name: symbol for symbol in state.symbols_in(path)}
         self.functions: dict[str, int] = {}  # each one's own lines, without those of the symbols within it
+        self._own_lines: dict[str, int] = {}
         self._in_functions = taken = 0
         for symbol in sorted(self.symbols.values(), key=lambda symbol: symbol.end_line - symbol.line):
             lines = span(symbol.line, symbol.end_line)
             if symbol.form in _FUNCTIONS:
                 self.functions[symbol.name] = lines & ~taken
                 self._in_functions |= lines & ~taken
-            taken |= lines
+            self._own_lines[symbol.name] = lines & ~taken
+            if symbol.form not in names.VALUE_FORMS:  # `x = lambda: f()` is its file's or its class's code
+                taken |= lines
+        self.mentions: list[Site] = []
         self.sites: dict[str, list[Site]] = {}  # by subject
         self.imports: dict[str, str] = {}  # the fact's id, by what is imported at run time
         for id_, subject, predicate, object_, numbers, detail in state.rows(
             "SELECT id, subject, predicate, object, lines, detail FROM sighting JOIN claim ON id = claim "
-            "WHERE file = ? AND live AND predicate IN ('calls', 'uses', 'imports')",
+            "WHERE file = ? AND live AND predicate IN ('calls', 'uses', 'mentions', 'imports')",
             path,
         ):
-            if predicate != "imports":
-                site = Site(id_, subject, predicate, object_, bits_of(line_numbers(numbers)))
+            site = Site(id_, subject, predicate, object_, bits_of(line_numbers(numbers)))
+            if predicate == "mentions":
+                self.mentions.append(site)
+            elif predicate != "imports":
                 self.sites.setdefault(subject, []).append(site)
             elif not loaded(detail).get("type_only"):
                 self.imports[object_] = id_
+        self.every_site = [site for sites in self.sites.values() for site in sites]
+
+    @cached_property
+    def source(self) -> list[str]:
+        return self._tree.text_of(self.path).split("\n")
+
+    def line(self, number: int) -> str:
+        return self.source[number - 1] if 0 < number <= len(self.source) else ""
+
+    def own_lines(self, name: str) -> int:
+        """A symbol's lines without those of the code within it; for the file, the lines of no symbol."""
+        if name != self.path:
+            return self._own_lines.get(name, 0)
+        return span(1, len(self.source)) & ~union(self._own_lines.values())
+
+    def owner_at(self, line: int) -> str:
+        """The innermost function or class around a line, or else the file."""
+        return self._owners.get(line, self.path)
+
+    @cached_property
+    def _owners(self) -> dict[int, str]:
+        code = (name for name, symbol in self.symbols.items() if symbol.form not in names.VALUE_FORMS)
+        return {number: name for name in code for number in numbers_in(self._own_lines[name])}
+
+    def starting_at(self, line: int, short: str) -> str:
+        """The function or class of this short name that starts on a line, or is decorated there; or ""."""
+        start = line
+        if self.line(line).lstrip().startswith("@"):
+            following = range(line, len(self.source) + 1)
+            start = next((number for number in following if _DEFINITION.match(self.line(number))), line)
+        owner = self.owner_at(start)
+        return owner if short and owner.endswith((f"::{short}", f".{short}")) else ""
+
+    def sites_at(self, line: int) -> list[Site]:
+        return self._sites_by_line.get(line, [])
+
+    @cached_property
+    def _sites_by_line(self) -> dict[int, list[Site]]:
+        found: dict[int, list[Site]] = {}
+        for site in self.every_site:
+            for number in numbers_in(site.lines):
+                found.setdefault(number, []).append(site)
+        return found
 
     def ran_top_level(self, ran: int) -> bool:
         return bool(ran & ~self._in_functions & ~1)
@@ -69,8 +126,7 @@ class FileCode:
 
     @cached_property
     def _headers(self) -> int:
-        source = self._tree.text_of(self.path).split("\n")
-        headers = 0
+        source, headers = self.source, 0
         for symbol in (self.symbols[name] for name in self.functions):
             if self.path.endswith(".py"):
                 headers |= self._python_headers(source, symbol)
@@ -99,7 +155,7 @@ class Code:
         self.state = state
         self._tree = Tree(root, ())
         self._files: dict[str, FileCode] = {}
-        self.hashes: dict[str, str] = dict(state.rows("SELECT name, hash FROM entity WHERE hash != ''"))
+        self.hashes = entities.text_hashes(state) | state.text_hashes([names.WHOLE_TREE])
 
     def __getitem__(self, path: str) -> FileCode:
         if path not in self._files:
@@ -111,6 +167,14 @@ class Code:
 
     def pin(self, *entity_names: str) -> dict[str, str]:
         return {name: self.hashes[name] for name in entity_names if name in self.hashes}
+
+    def is_python_test(self, function: str) -> bool:
+        """By pytest's conventions."""
+        if not re.search(r"(^|/)(test_[^/]*|[^/]*_test)\.py::(.*\.)?test\w*$", function):
+            return False
+        file = self[names.file_of(function)]
+        is_fixture = any(site.object == "pytest.fixture" for site in file.sites.get(function, ()))
+        return function in file.functions and not is_fixture
 
     def holder_of(self, test_id: str, file: str, defined: str) -> str:
         """The narrowest entity that holds a test's text: its function, its class or its file."""

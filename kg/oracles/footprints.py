@@ -5,16 +5,19 @@ import time
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from kg.model import names
 from kg.model.errors import StoreError
-from kg.oracles.report import FAILED, FLAKY, PASSED, bits_of, numbers_in
+from kg.oracles.report import FAILED, FLAKY, PASSED, add_lines, bits_of, numbers_in
+from kg.store import journal
 from kg.store.database import LIST, Database, listed, read_script
 from kg.store.workspace import Workspace
 
 RECENT_VERDICTS = 20
 _FILE = "tests.db"
+_VERSION = 2
 _BRANCHES_KEPT = 6
 _INITIALS = {PASSED: "P", FAILED: "F", FLAKY: "K"}
 
@@ -45,6 +48,13 @@ class Known(NamedTuple):
 class Pass(NamedTuple):
     tree: str
     ran: int
+
+
+class Rested(NamedTuple):
+    """What a test's verdict rested on when it was last measured."""
+
+    passed: bool  # or else it was skipped
+    texts: int
 
 
 def has_footprints(folder: str) -> bool:
@@ -94,15 +104,14 @@ class Footprints(Database):
 
     def prepare(self) -> bool:
         """Make the tables of a new file. False if the file is not as it was written."""
-        if not self.value("PRAGMA user_version"):
+        if self.value("PRAGMA user_version") < _VERSION:
             with self.transaction():
-                if not self.value("PRAGMA user_version"):
-                    self.run_script(read_script("footprints.sql", __file__))
-                    self.run("PRAGMA user_version = 1")
+                self.run_script(read_script("footprints.sql", __file__))
+                self.run(f"PRAGMA user_version = {_VERSION}")
         self.rows("SELECT number, name, hash, started, ended, passed FROM code, command LIMIT 0")
         return self.value("PRAGMA integrity_check(1)") == "ok" and all(
             row[-1] == _checksum(row[:-1])
-            for table in ("test", "pass", "import")
+            for table in ("test", "pass", "import", "premises")
             for row in self.rows(f"SELECT * FROM {table}")
         )
 
@@ -120,14 +129,23 @@ class Footprints(Database):
     def _versions(self) -> list[tuple[str, str]]:
         return sorted(self.numbers, key=self.numbers.__getitem__)
 
-    def number(self, versions: Iterable[tuple[str, str]]) -> dict[str, int]:
-        """Give these versions numbers where they have none, and return them by name."""
-        wanted = list(versions)
-        new = list(enumerate(sorted(set(wanted) - self.numbers.keys()), len(self.numbers)))
-        self.run_many("INSERT INTO code VALUES (?, ?, ?)", [(number, *version) for number, version in new])
-        self.numbers.update((version, number) for number, version in new)
-        self.__dict__.pop("_versions", None)
-        return {name: self.numbers[name, hash_] for name, hash_ in wanted}
+    def bit_of(self, name: str, hash_: str) -> int:
+        """A version's bit. One that is new is given the next."""
+        if (name, hash_) not in self.numbers:
+            self.run("INSERT INTO code VALUES (?, ?, ?)", len(self._versions), name, hash_)
+            self.numbers[name, hash_] = len(self._versions)
+            self._versions.append((name, hash_))
+        return 1 << self.numbers[name, hash_]
+
+    def files_in(self, texts: int) -> frozenset[str]:
+        return frozenset(path for path, within in self._by_file.items() if texts & within)
+
+    @cached_property
+    def _by_file(self) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for (name, _), number in self.numbers.items():
+            add_lines(found, {names.file_of(name): 1 << number})
+        return found
 
     def texts_in(self, ran: int) -> dict[str, str]:
         return dict(self._versions[number] for number in numbers_in(ran))
@@ -147,6 +165,7 @@ class Footprints(Database):
     def forget_tests(self, ids: Sequence[str]) -> None:
         self.run(f"DELETE FROM test WHERE id IN {LIST}", listed(ids))
         self.run(f"DELETE FROM pass WHERE test IN {LIST}", listed(ids))
+        self.forget_premises(ids)
 
     def passes(self, test: str) -> list[Pass]:
         """Latest first."""
@@ -161,6 +180,27 @@ class Footprints(Database):
         if old := branches[_BRANCHES_KEPT:]:
             self.run(f"DELETE FROM pass WHERE place IN {LIST}", listed(old))
 
+    def premises(self, store: Database, runner: str) -> dict[str, Rested]:
+        """Those of a journal that has since been replaced are left out, since their proof went with it."""
+        holds = cache(lambda seq, head: journal.holds(store, seq, head))
+        rows = self.rows("SELECT test, passed, texts, seq, head FROM premises WHERE runner = ?", runner)
+        return {
+            test: Rested(bool(passed), _unpacked(texts))
+            for test, passed, texts, seq, head in rows
+            if holds(seq, head)
+        }
+
+    def keep_premises(self, store: Database, runner: str, by_test: Mapping[str, Rested]) -> None:
+        head = journal.head(store)
+        rows = [
+            (test, runner, int(passed), _packed(texts), head.seq, head.hash)
+            for test, (passed, texts) in by_test.items()
+        ]
+        self._keep("premises", rows)
+
+    def forget_premises(self, ids: Iterable[str]) -> None:
+        self.run(f"DELETE FROM premises WHERE test IN {LIST}", listed(ids))
+
     def imports(self) -> dict[str, int]:
         return {file: _unpacked(ran) for file, ran, _ in self.rows("SELECT * FROM import")}
 
@@ -171,7 +211,11 @@ class Footprints(Database):
         self.run("REPLACE INTO command VALUES (1, ?, ?, ?)", started, ended, passed)
 
     def verdict_of_command_at(self, times: Sequence[float]) -> bool | None:
-        """Whether the last `kg run` passed, if it was running at all of these times."""
-        query = "SELECT passed FROM command WHERE started <= ? AND ended >= ?"
-        passed = self.value(query, min(times), max(times))
-        return None if passed is None else bool(passed)
+        """The last `kg run`'s verdict, if it passed and spans all these times, or failed and spans any."""
+        for started, ended, passed in self.rows(
+            "SELECT started, ended, passed FROM command WHERE passed NOT NULL"
+        ):
+            during = [started <= moment <= ended for moment in times]
+            if all(during) if passed else any(during):
+                return bool(passed)
+        return None

@@ -75,7 +75,7 @@ class Locator:
     def _script_file(self, case: Case) -> str:
         """Vitest gives the path as the class. Jest gives only the titles, joined by spaces."""
         files = set(self._tree.ending_in(case.group))
-        words = case.name.split(" ")[-60:]
+        words = case.name.replace(" > ", " ").split(" ")[-60:]
         for start in range(len(words)):
             files = files or self._titles.get(" ".join(words[start:]), set())
             if len(files) > 1:

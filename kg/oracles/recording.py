@@ -1,80 +1,62 @@
 """Recording a run: the proof that it earns and suspends, its suspects, and what each test ran."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from posixpath import dirname
 
 from kg.checkout.git import git_text, head_commit
+from kg.code_graph import facts
 from kg.code_graph.traversal import Neighbours, neighbours_of, reach
-from kg.model import changes, describe, events, names
+from kg.model import changes, events, names
 from kg.model.confidence import VALIDATED
 from kg.model.events import Change
-from kg.model.words import counted, some_of
+from kg.model.words import counted
 from kg.oracles import suspects, whole_run
 from kg.oracles.code import Code
-from kg.oracles.footprints import Footprints, Known, open_footprints
-from kg.oracles.proof import Exercised, Prover
-from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS, bits_of
-from kg.oracles.run import Run, Test, without_parameters
-from kg.oracles.runners import is_test_file, is_test_support
+from kg.oracles.footprints import Footprints, Known, Rested, open_footprints
+from kg.oracles.measurement import Measurement
+from kg.oracles.proof import Shown
+from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS
+from kg.oracles.run import Run, Test, Trace, is_source, without_parameters
+from kg.oracles.runners import is_conftest, is_test_file
+from kg.oracles.summary import Summary
 from kg.oracles.witnesses import SUITE, Witnesses
 from kg.scan.build import refresh
 from kg.scan.diff import changed_since
-from kg.scan.tree import current_tree_hash
+from kg.scan.tree import current_files, hash_of, is_run_product
 from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
 
 _LARGEST_PIN = 20
 _SUITE_FILES_PINNED = 3
-_MOST_LISTED = 5
-
-
-@dataclass
-class Summary:
-    runner: str
-    green: bool | None  # None if the run gave no verdict
-    tests: dict[str, int] = field(default_factory=dict)
-    supported: int = 0  # facts that this run backs
-    validated: int = 0  # facts that are validated now, by any run
-    suspended: int = 0
-    suspects: list[str] = field(default_factory=list)
-    outdated: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def to_json(self) -> dict[str, object]:
-        return asdict(self)
-
-    def lines(self) -> Iterator[str]:
-        counts = ", ".join(f"{number:,} {verdict}" for verdict, number in self.tests.items() if number)
-        verdict = counts or {True: "passed", False: "failed", None: "no verdict"}[self.green]
-        suspended = f", and suspends a witness of {self.suspended:,}" if self.suspended else ""
-        yield (
-            f"{self.runner}: {verdict}. The run supports {counted(self.supported, 'fact')}{suspended}; "
-            f"{self.validated:,} validated in all."
-        )
-        yield from (
-            f"Suspect, changed and run by a failing test: {name}" for name in self.suspects[:_MOST_LISTED]
-        )
-        yield from describe.omitted(len(self.suspects) - _MOST_LISTED, "`kg stats` lists them")
-        if self.outdated:
-            yield (
-                f"The results are older than {some_of(self.outdated, 3)}, "
-                "so they validate nothing there. Run the tests again."
-            )
-        yield from self.notes
 
 
 def record(workspace: Workspace, run: Run) -> Summary:
     refresh(workspace)
+    files = current_files(workspace)
+    traces = [*(test.trace for test in run.tests.values() if test.trace), *run.at_import.values()]
+    opened = {path: files[path] for trace in traces for path in trace.opened if path in files}
+    opened = {path: hash_ for path, hash_ in opened.items() if not is_run_product(path)}
+    tree = hash_of(files.items())
+    if run.imports_apart:  # what git ignores, and what a run leaves behind, is no part of the tree
+        kept = {path for path in run.outdated if path in files or is_source(path)}
+        run.outdated = {path for path in kept if not is_run_product(path)}
     with locked(workspace.folder, "tests", LONG_WAIT), closing(open_footprints(workspace)) as footprints:
+        # Pins may hold these, and a scan keeps only the hashes that the store has.
+        workspace.store.submit(
+            workspace.actor,
+            changes.see_entities(map(names.file, sorted(opened)), opened),
+            changes.change_setting(changes.TREE_HASH, tree),
+        )
         with footprints.transaction():
-            recording = _Recording(workspace, run, footprints)
+            recording = _Recording(workspace, run, footprints, tree)
             proposed = recording.plan()
         for change in proposed:
             workspace.store.submit(workspace.actor, change)
+        with footprints.transaction():  # only now, or a kill would leave tests settled with no proof
+            footprints.keep_premises(workspace.store, run.runner, recording.rested)
     return recording.summary()
 
 
@@ -86,53 +68,48 @@ def run_record(runner: str, green: bool, tree: str, commit: str, counts: dict[st
 
 
 class _Recording:
-    def __init__(self, workspace: Workspace, run: Run, footprints: Footprints) -> None:
-        self._workspace, self._run, self._footprints = workspace, run, footprints
+    def __init__(self, workspace: Workspace, run: Run, footprints: Footprints, tree: str) -> None:
+        self._workspace, self._run, self._footprints, self._tree = workspace, run, footprints, tree
         self._code = Code(workspace.store, workspace.root)
-        self._prover = Prover(self._code, run.entered, imports_apart=run.imports_apart)
-        self._commit, self._tree = head_commit(workspace.root), current_tree_hash(workspace)
-        self._witnesses = Witnesses(self._code, run.ci, self._commit)
         self._known = footprints.tests()
+        self._measured = Measurement(run, self._code, footprints, self._known)
+        self._changed = footprints.differing_from(self._code.hashes)
+        self._commit = head_commit(workspace.root)
+        self._witnesses = Witnesses(self._code, self._measured.prover.facts, run.ci, self._commit)
         self._counts = Counter(test.verdict for test in run.tests.values())
         self._failed_by_code: dict[str, list[str]] = {}
         self._files_supported = 0
-        # The probe saw that a skipped test ran nothing. Any other test with no lines was not measured.
-        is_probed = run.imports_apart and bool(run.at_import)
-        self._traces = {
-            test.id: self._prover.trace(self._usable(test.lines))
-            for test in run.tests.values()
-            if test.lines or (is_probed and test.verdict == SKIPPED)
-        }
-
-    def _usable(self, lines: dict[str, int]) -> dict[str, int]:
-        outdated, hashes = self._run.outdated, self._code.hashes
-        return {path: ran for path, ran in lines.items() if path in hashes and path not in outdated}
+        self.rested: dict[str, Rested] = {}
 
     def plan(self) -> list[Change]:
-        tests = [*self._run.tests.values(), *self._tests_that_could_not_load()]
+        run, ran, premises = self._run, self._measured.ran, self._measured.premises
+        tests = [*run.tests.values(), *self._tests_that_could_not_load()]
         was_red = {test.id for test in tests if test.id in self._known and self._known[test.id].is_red}
-        ran = self._number_what_ran()
-        self._changed = self._footprints.differing_from(self._code.hashes)
-        passed = [test for test in tests if test.verdict == PASSED and test.file not in self._run.outdated]
-        measured = sorted((t for t in passed if t.id in ran), key=lambda t: (ran[t.id].bit_count(), t.id))
-        exercised = {test.id: self._prover.exercised(self._traces[test.id]) for test in measured}
-        self._suspend_red([test for test in tests if test.is_red and self._run.speaks_of_today(test)], ran)
+        passed = [
+            test
+            for test in ([] if run.failed_unseen else tests)
+            if test.verdict == PASSED and test.file not in run.outdated
+            if not premises.get(test.id, 0) & self._changed
+        ]
+        # Those that rest on least come first, since their proof lasts longest.
+        measured = sorted(
+            (test for test in passed if test.id in ran),
+            key=lambda test: (test.spawns, premises[test.id].bit_count(), test.id),
+        )
+        self._suspend_red([test for test in tests if test.is_red and run.speaks_of_today(test)])
         self._witnesses.restore(
             {t.id for t in passed if t.id in was_red and t.id not in ran and self._passed_just_so(t.id)}
         )
-        self._witnesses.count_standing()
-        self._support(measured, exercised)
-        self._remember(tests, ran, measured)
-        # The tree's hash comes first, since a pin may hold it, and the run last, for the history of shares.
+        self._witnesses.count_standing({test.id for test in passed})
+        self._support(measured)
+        self._remember(tests, measured)
+        self._settle(tests, measured)
+        red = {test.id for test in self._known.values() if test.is_red}
+        # The run comes last, for the history of shares.
         return [
-            changes.change_setting(changes.TREE_HASH, self._tree),
             *self._witnesses.changes(),
             *self._verdicts_by_file(),
-            *suspects.changes_for(
-                self._code.state,
-                self._failed_by_code,
-                {test.id for test in self._known.values() if test.is_red},
-            ),
+            *suspects.changes_for(self._code.state, self._failed_by_code, red),
         ]
 
     def _tests_that_could_not_load(self) -> Iterator[Test]:
@@ -142,46 +119,7 @@ class _Recording:
             if known.file in broken and known.id not in self._run.tests:
                 yield Test(known.id, FAILED, known.file, known.holder)
 
-    def _holder(self, test: Test) -> str:
-        return self._code.holder_of(without_parameters(test.id), test.file, test.defined)
-
-    def _number_what_ran(self) -> dict[str, int]:
-        """Each measured test's footprint. Code that nothing ran is numbered too, to tell it from new code."""
-        run, code = self._run, self._code
-        every = (
-            [*(test.lines for test in run.tests.values()), *run.at_import.values()] if self._traces else []
-        )
-        paths = {path for lines in every for path in lines if path in code.hashes}
-        if run.whole_tree:
-            # Only beside code that did load: tests may have run an installed copy of the rest.
-            folders = {os.path.dirname(path) for path in paths if not is_test_support(path)}
-            python = (name for name in code.hashes if name.endswith(".py") and not is_test_support(name))
-            paths |= {name for name in python if os.path.dirname(name) in folders}
-        present = {name for path in paths - run.outdated for name in (path, *code[path].functions)}
-        present |= {self._holder(run.tests[id_]) for id_ in self._traces} & code.hashes.keys()
-        numbers = self._footprints.number(
-            [*((name, code.hashes[name]) for name in present), *((path, "") for path in paths & run.outdated)]
-        )
-
-        def footprint(functions: set[str], lines: dict[str, int]) -> int:
-            whole = (
-                p for p in lines if p in paths and (p in run.outdated or code[p].ran_top_level(lines[p]))
-            )
-            return bits_of(numbers[name] for name in (*functions, *whole) if name in numbers)
-
-        if self._traces:
-            self._footprints.keep_imports(
-                {
-                    file: footprint(self._prover.ran_on_import(self._usable(lines)), {})
-                    for file, lines in run.at_import.items()
-                }
-            )
-        return {
-            id_: footprint({*trace.functions, self._holder(run.tests[id_])}, run.tests[id_].lines)
-            for id_, trace in self._traces.items()
-        }
-
-    def _suspend_red(self, tests: list[Test], ran: dict[str, int]) -> None:
+    def _suspend_red(self, tests: list[Test]) -> None:
         witnesses = self._witnesses
         for test in tests:
             passes = self._footprints.passes(test.id)
@@ -191,16 +129,15 @@ class _Recording:
                 for earlier, texts in zip(passes, since, strict=True)
                 if earlier.tree != self._tree
             ]
-            witnesses.suspend(test.id, witnesses.live.get(test.id, []), pins)
+            witnesses.suspend(test.id, pins)
             if test.verdict == FAILED:
-                ran_now = self._footprints.texts_in(ran.get(test.id, 0))
+                ran_now = self._footprints.texts_in(self._measured.ran.get(test.id, 0))
                 changed = since[0].keys() if passes else self._uncommitted & ran_now.keys()
                 for name in (changed & ran_now.keys()) or changed:
                     self._failed_by_code.setdefault(name, []).append(test.id)
         if tests:  # they may have been the ones that ran the suite's lines
-            pins = [{names.WHOLE_TREE: earlier.tree} for earlier in self._footprints.passes(SUITE)]
-            other_trees = [pin for pin in pins if pin[names.WHOLE_TREE] != self._tree]
-            witnesses.suspend(SUITE, witnesses.live.get(SUITE, []), other_trees)
+            trees = [earlier.tree for earlier in self._footprints.passes(SUITE)]
+            witnesses.suspend(SUITE, [{names.WHOLE_TREE: tree} for tree in trees if tree != self._tree])
 
     @cached_property
     def _uncommitted(self) -> set[str]:
@@ -210,46 +147,71 @@ class _Recording:
     def _passed_just_so(self, test: str) -> bool:
         return any(not earlier.ran & self._changed for earlier in self._footprints.passes(test))
 
-    def _support(self, measured: list[Test], exercised: dict[str, list[Exercised]]) -> None:
-        for test in measured:
-            self._witnesses.support(test.id, [self._holder(test)], exercised[test.id])
-        self._witnesses.add_tests_edges(
-            [(test.id, self._holder(test), self._traces[test.id].functions) for test in measured]
+    def _support(self, tests: list[Test]) -> None:
+        measured, witnesses = self._measured, self._witnesses
+        witnesses.observe(measured.on_import.union(*(shown.facts for shown in measured.shown.values())))
+        for test in tests:
+            witnesses.support(test.id, [measured.holder(test)], measured.shown[test.id].facts)
+        witnesses.add_tests_edges(
+            [(test.id, measured.holder(test), measured.shown[test.id].functions) for test in tests]
         )
-        if self._run.pooled and self._run.is_green:
-            by_file: dict[str, list[Exercised]] = {}
-            for fact in self._prover.exercised(self._prover.trace(self._usable(self._run.pooled))):
-                by_file.setdefault(names.file_of(fact.subject), []).append(fact)
-            for path, facts in by_file.items():
-                if not self._run.outdated.intersection(nearest := self._nearest_test_files(path)):
-                    self._witnesses.support(SUITE, nearest, facts)
+        if self._pooled is not None and self._run.is_green and not self._unreported:
+            by_file: dict[str, set[str]] = {}
+            for fact in self._pooled.facts:
+                by_file.setdefault(names.file_of(measured.prover.facts[fact].subject), set()).add(fact)
+            for path, ids in by_file.items():
+                nearest = self._nearest_test_files(path)
+                if (nearest or not self._run.tests) and self._run.outdated.isdisjoint(nearest):
+                    witnesses.support(SUITE, nearest, ids)
+
+    @cached_property
+    def _pooled(self) -> Shown | None:
+        lines = self._measured.usable_lines(self._run.pooled)
+        return self._measured.prover.show(Trace(lines)) if self._run.pooled else None
+
+    @cached_property
+    def _unreported(self) -> list[str]:
+        """The tests that coverage with no per-test detail shows to have run, and that have no verdict."""
+        tests = self._run.tests.values()
+        if not (self._pooled and tests and all(test.file for test in tests)):
+            return []
+        # A class may inherit a test from another file, so a method counts as reported by its name alone.
+        ids = [without_parameters(test.id) for test in tests]
+        methods = {id_.rpartition("::")[2] for id_ in ids if id_.count("::") > 1}
+        ran = filter(self._code.is_python_test, self._pooled.functions)
+        return sorted(name for name in ran if name not in ids and name.rpartition(".")[2] not in methods)
 
     def _nearest_test_files(self, path: str) -> list[str]:
-        """A suite's proof is pinned to the test files most likely to have given it."""
+        """A suite's proof is pinned to the test files most likely to have given it, and needs one."""
         importers, test_files = self._importers_and_test_files
-        near = [file for file in reach([path], importers).distance if file in test_files]
-        beside = sorted(file for file in test_files if file.rpartition("/")[0] == path.rpartition("/")[0])
+        reached = reach([path], lambda file: [*importers(file), *importers(f"{dirname(file)}/")]).distance
+        below = tuple(file.removesuffix("conftest.py") for file in reached if is_conftest(file))
+        near = [file for file in reached if file in test_files]
+        packages = {dirname(file) for file in reached if not file.endswith(".py")}  # they need no import
+        beside = sorted(file for file in test_files if dirname(file) in packages or file.startswith(below))
         return (near or beside)[:_SUITE_FILES_PINNED]
 
     @cached_property
     def _importers_and_test_files(self) -> tuple[Neighbours, set[str]]:
-        state = self._code.state
-        pairs = state.rows("SELECT object, subject FROM claim WHERE predicate = 'imports' AND observed > 0")
+        imports = facts.matching(self._code.state, verbs=["imports"])
+        importers = neighbours_of((fact.object, fact.subject) for fact in imports if fact.observed)
         reported = {test.file for test in self._run.tests.values()} - {""}
-        return neighbours_of(pairs), reported or {
-            n for n in self._code.hashes if "::" not in n and is_test_file(n)
-        }
+        return importers, reported or {n for n in self._code.hashes if "::" not in n and is_test_file(n)}
 
-    def _remember(self, tests: list[Test], ran: dict[str, int], measured: list[Test]) -> None:
-        now = events.timestamp()
+    def _remember(self, tests: list[Test], measured: list[Test]) -> None:
+        now, ran, holder = events.timestamp(), self._measured.ran, self._measured.holder
         for test in tests:
-            known = self._known.get(test.id, Known(test.id, test.file, "")).after(test.verdict, now)
-            known = known._replace(holder=self._holder(test))
+            earlier = self._known.get(test.id, Known(test.id, test.file, ""))
+            # Only a trace says where an inherited test is defined.
+            keeps_holder = not test.trace and "::" in earlier.holder and earlier.holder in self._code.hashes
+            known = earlier.after(test.verdict, now)._replace(
+                holder=earlier.holder if keeps_holder else holder(test)
+            )
             if test.id in ran:
                 # A test that stops early has not shown all that it runs.
-                earlier = [] if test.verdict == PASSED else self._footprints.passes(test.id)[:1]
-                whole = ran[test.id] | (earlier[0].ran if earlier else 0)
-                known = known._replace(ran=whole, spawns=test.spawns or bool(earlier and known.spawns))
+                passes = [] if test.verdict == PASSED else self._footprints.passes(test.id)[:1]
+                whole = ran[test.id] | (passes[0].ran if passes else 0)
+                known = known._replace(ran=whole, spawns=test.spawns or bool(passes and known.spawns))
             self._known[test.id] = known
         self._footprints.keep_tests(self._known[test.id] for test in tests)
         self._forget_removed_tests()
@@ -257,14 +219,24 @@ class _Recording:
         left_out = [
             Test(id_, SKIPPED, names.file_of(id_)) for id_ in self._run.collected - self._known.keys()
         ]
-        self._footprints.keep_tests(Known(test.id, test.file, self._holder(test)) for test in left_out)
-        passes = {test.id: ran[test.id] for test in measured}
+        self._known |= {test.id: Known(test.id, test.file, holder(test)) for test in left_out}
+        self._footprints.keep_tests(self._known[test.id] for test in left_out)
+        passes_now = {test.id: ran[test.id] for test in measured}
         if self._run.pooled and self._run.is_green:
-            passes[SUITE] = 0
-        root = self._workspace.root
-        branch = git_text(root, "symbolic-ref", "--quiet", "HEAD")
-        edits = git_text(root, "diff", "--name-only", "--no-ext-diff", "HEAD", "--")
-        self._footprints.keep_passes(f"{branch} edited" if edits else branch, self._tree, passes)
+            passes_now[SUITE] = 0
+        if passes_now:
+            root = self._workspace.root
+            branch = git_text(root, "symbolic-ref", "--quiet", "HEAD")
+            edits = git_text(root, "diff", "--name-only", "--no-ext-diff", "HEAD", "--")
+            self._footprints.keep_passes(f"{branch} edited" if edits else branch, self._tree, passes_now)
+
+    def _settle(self, tests: list[Test], measured: list[Test]) -> None:
+        """Note which tests need no more tracing until their code changes."""
+        premises = self._measured.premises
+        self._footprints.forget_premises(test.id for test in tests if test.is_red)
+        if self._run.imports_apart:
+            skipped = [test for test in tests if test.verdict == SKIPPED and test.id in premises]
+            self.rested = {t.id: Rested(t.verdict == PASSED, premises[t.id]) for t in (*measured, *skipped)}
 
     def _forget_removed_tests(self) -> None:
         run = self._run
@@ -292,11 +264,32 @@ class _Recording:
         verdicts = {file: passed for file, passed in verdicts.items() if file not in run.outdated}
         if run.outdated:  # these verdicts would be pinned to a tree that did not run
             return whole_run.executed(run.runner, dict.fromkeys(verdicts))
-        self._files_supported = sum(verdicts.values())
+        doubtful = verdicts.keys() if run.failed_unseen else self._red_in_part()
+        known = {file: None if passed and file in doubtful else passed for file, passed in verdicts.items()}
+        self._files_supported = sum(map(bool, known.values()))
         return [
-            *whole_run.executed(run.runner, verdicts, self._tree, self._commit, run.ci),
+            *whole_run.executed(run.runner, known, self._tree, self._commit, run.ci),
             run_record(run.runner, run.is_green, self._tree, self._commit, dict(self._counts)),
         ]
+
+    def _red_in_part(self) -> set[str]:
+        """The files of which only a part ran, and whose other part may still fail."""
+        run, state = self._run, self._code.state
+        others = [t for t in self._known.values() if t.id not in run.tests and t.holder in self._code.hashes]
+        sure = [test for test in others if "::" in test.holder or test.id in run.collected]
+        return (
+            {test.file for test in sure if test.is_red}
+            | {
+                file
+                for file in {t.file for t in sure if not t.recent}
+                if whole_run.was_red(state, run.runner, file)
+            }
+            | {
+                file
+                for file in {test.file for test in others} & {test.file for test in run.tests.values()}
+                if whole_run.was_red(state, run.runner, file, on_this_tree=True)
+            }
+        )
 
     def summary(self) -> Summary:
         run = self._run
@@ -315,11 +308,15 @@ class _Recording:
 
     def _notes(self, has_verdict: bool) -> Iterator[str]:
         run = self._run
-        if run.pooled and not has_verdict:
+        if run.failed_unseen and run.tests:
+            yield "The command failed although no test did, so its passes prove nothing."
+        elif run.pooled and not has_verdict:
             yield "Coverage alone does not say that the tests passed. Give the report of verdicts too."
         elif run.pooled and not run.is_green:
             yield "Coverage with no per-test detail counts only when the whole run is green."
-        elif not run.pooled and not self._traces and not run.imports_apart:
+        elif self._unreported:
+            yield f"The coverage proves nothing: it is also of {self._unreported[0]}, which has no verdict."
+        elif not run.pooled and not self._measured.shown and not run.imports_apart:
             yield "Verdicts alone prove no call. Give the run's coverage report too."
         if lost := sorted(test.id for test in run.tests.values() if not test.file):
             yield f"No file was found here for {counted(len(lost), 'test')}, such as {lost[0][:100]}."

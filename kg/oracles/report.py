@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from kg.checkout.text import Unreadable
@@ -34,6 +36,7 @@ class Report(NamedTuple):
     entered: Mapping[str, int] = {}  # the first lines of the functions that were called
     roots: Sequence[str] = ()  # folders that relative paths may start from
     made_at: float | None = None  # only if the report gives its time beyond doubt
+    functions: Mapping[str, Mapping[int, str]] = {}  # by path and first line, the names that it gives
 
 
 def combined(first: str | None, second: str) -> str:
@@ -52,6 +55,10 @@ def bits_of(numbers: Iterable[int]) -> int:
     for number in numbers:
         bits |= 1 << number
     return bits
+
+
+def union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
 
 
 def numbers_in(bits: int) -> Iterator[int]:

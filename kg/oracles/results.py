@@ -14,11 +14,15 @@ from kg.oracles.footprints import open_footprints
 from kg.oracles.formats import read_report
 from kg.oracles.locating import Locator
 from kg.oracles.paths import Tree
-from kg.oracles.recording import Summary, record
-from kg.oracles.report import Lines, Report, add_lines, combined
-from kg.oracles.run import Run, Test, is_source, without_parameters
+from kg.oracles.recording import record
+from kg.oracles.report import Lines, Report, add_lines
+from kg.oracles.run import Run, Test, Trace, is_source, without_parameters
+from kg.oracles.summary import Summary
 from kg.scan.listing import list_files
 from kg.store.workspace import Workspace
+
+_CLOCK_SLACK = 2  # seconds: reports round their times
+_PYTHON_TEST = re.compile(r"\.py::|\.test\w*$")
 
 
 def read_results(workspace: Workspace, paths: Sequence[str], ci: str | None = None) -> Summary:
@@ -34,10 +38,17 @@ def read_results(workspace: Workspace, paths: Sequence[str], ci: str | None = No
     for path, report in reports.items():
         for case in report.cases:
             id_, file = locator.locate(case, files[path].get(case.file, ""))
-            test = run.tests.setdefault(id_, Test(id_, case.verdict, file))
-            test.verdict = combined(test.verdict, case.verdict)
+            run.add_tests([Test(id_, case.verdict, file)])
     notes = []
+    tests_began = min(
+        (report.made_at for report in reports.values() if report.cases and report.made_at), default=0
+    )
     for path, report in reports.items():
+        if not report.cases and os.path.getmtime(path) < tests_began - _CLOCK_SLACK:
+            notes.append(
+                f"{path} was written before these tests began, so it is another run's and proves nothing."
+            )
+            continue
         _add_coverage(run, tree, report, files[path])
         measured = {name for lines in report.contexts.values() for name in lines}
         if lost := sorted(measured - files[path].keys()):
@@ -51,9 +62,8 @@ def read_results(workspace: Workspace, paths: Sequence[str], ci: str | None = No
         workspace, named | {test.file for test in run.tests.values()}, made_at, bool(ci)
     )
     workspace.create_store()
-    if not run.tests:
-        with closing(open_footprints(workspace)) as footprints:
-            run.exited_green = footprints.verdict_of_command_at(written)
+    with closing(open_footprints(workspace)) as footprints:
+        run.exited_green = footprints.verdict_of_command_at(written)
     summary = record(workspace, run)
     summary.notes += notes
     return summary
@@ -76,8 +86,13 @@ def _add_coverage(run: Run, tree: Tree, report: Report, files: Mapping[str, str]
 
     starts = in_tree(report.statements)
     sources = {path: tree.text_of(path).split("\n") for path in starts}
-    run.outdated |= {path for path, bits in starts.items() if bits.bit_length() > len(sources[path]) + 2}
-    add_lines(run.entered, in_tree(report.entered))
+    functions = {files[path]: named for path, named in report.functions.items() if path in files}
+    run.outdated |= {
+        path
+        for path in starts
+        if not statements.fits(path, sources[path], starts[path], functions.get(path, {}))
+    }
+    add_lines(run.first_lines, in_tree(report.entered))
     by_label = _tests_by_label(run)
     owners = {
         context: next((by_label[label] for label in _labels(context) if label in by_label), [])
@@ -91,10 +106,11 @@ def _add_coverage(run: Run, tree: Tree, report: Report, files: Mapping[str, str]
         # Where a function's cases share one context, one that did not pass may have run any of the lines.
         doubtful = [test for test in owners[context] if test.verdict != "passed"]
         for test in doubtful or owners[context]:
-            add_lines(test.lines, lines)
+            test.trace = test.trace or Trace()
+            add_lines(test.trace.lines, lines)
         if not context and (has_detail or len(report.contexts) > 1):
-            add_lines(run.at_import.setdefault("", {}), lines)
-        elif not has_detail:
+            add_lines(run.at_import.setdefault("", Trace()).lines, lines)
+        elif not has_detail and not (run.tests and _PYTHON_TEST.search(context)):  # that one has no verdict
             add_lines(run.pooled, lines)
 
 

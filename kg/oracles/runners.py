@@ -121,6 +121,7 @@ _WRAPPERS = {
     **dict.fromkeys(("conda run", "micromamba run"), "-n --name -p --prefix"),
     **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec"), ""),
 }
+_INTERPRETERS = ("python", "node", "tsx", "bun", "sh", "bash", "zsh", "bats", "ruby", "perl", "php", "lua")
 _ALWAYS_IDLE = ("-h", "--help", "--version")
 
 
@@ -145,8 +146,20 @@ def recognise(argv: Sequence[str]) -> Recognised | None:
 
 
 def as_runner(argv: Sequence[str]) -> Recognised:
-    """For a command that the user says runs tests, whatever it is."""
-    return recognise(argv) or _read_unknown(unwrapped(argv) or argv)
+    """For a command that the user says runs tests. Its status speaks only of a file that it runs."""
+    if found := recognise(argv):
+        return found
+    words = unwrapped(argv) or argv
+    found = _read_unknown(words)
+    if found.name in _INTERPRETERS:  # of the files that it is given, only the first is run
+        scripts = [
+            word for word in found.operands[:1] if word != words[0] and not {"-m", "-c", "-e"} & set(words)
+        ]
+        # Run by itself, a file of pytest's defines its tests and runs none.
+        return found._replace(
+            operands=tuple(word for word in scripts if not re.search(f"(^|/){_PYTHON}$", word))
+        )
+    return found._replace(operands=tuple(word for word in found.operands if word == words[0]))
 
 
 def is_test_file(path: str) -> bool:

@@ -5,15 +5,21 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from kg.checkout.git import head_commit
 from kg.model.confidence import VALIDATED
 from kg.model.errors import KgError, Refused
-from kg.oracles import probing, process, whole_run
+from kg.oracles import process, whole_run
+from kg.oracles.due import Standing, standing_of
 from kg.oracles.footprints import open_footprints
-from kg.oracles.recording import Summary, record, run_record
+from kg.oracles.measuring import runner_for
+from kg.oracles.measuring.interface import Request, Runner
+from kg.oracles.measuring.pytest_runner import PYTEST
+from kg.oracles.recording import record, run_record
 from kg.oracles.run import Run, is_source
 from kg.oracles.runners import Recognised, as_runner, is_test_support
+from kg.oracles.summary import Summary
 from kg.scan.build import refresh
 from kg.scan.listing import list_files
 from kg.scan.tree import current_files, hash_of
@@ -23,19 +29,32 @@ _CLOCK_SLACK = 0.02  # a file's times come from a coarser clock
 
 
 def run_command(
-    workspace: Workspace, argv: Sequence[str], *, coverage: bool = False, stdout_to_stderr: bool = False
+    workspace: Workspace,
+    argv: Sequence[str],
+    *,
+    coverage: bool = False,
+    affected: bool = False,
+    stdout_to_stderr: bool = False,
 ) -> tuple[int, Summary]:
     """The command's status, and what was recorded. A failure to record never hides the status."""
     if not argv:
         raise Refused("bad_usage", "Give the command to run, as in `kg run --coverage -- pytest`.")
-    runner = as_runner(argv)
-    before = _stamps(workspace)
-    started = time.time() - _CLOCK_SLACK
+    tool, runner, traces = as_runner(argv), runner_for(workspace.root, argv), coverage or affected
+    standing = _standing(workspace, runner, must_know=affected) if traces else Standing({}, set(), set())
+    if affected and not standing.due:
+        return 0, _nothing_due(workspace, runner)
+    before, started = _stamps(workspace), time.time() - _CLOCK_SLACK
     with tempfile.TemporaryDirectory(prefix="kg-run-") as folder:
-        env = probing.environment_for(workspace.root, folder, argv) if coverage else None
-        status = process.run_through(argv, env, stdout_to_stderr=stdout_to_stderr)
+        request = Request(workspace.root, workspace.cwd, folder, argv, traces, standing.settled)
+        if affected:
+            request = replace(request, only=standing.due, leave_out={*standing.settled, *standing.skipped})
+        is_watched = traces or tool.name == PYTEST.name  # its verdicts cost nothing
+        command, added = runner.launch(request) if is_watched else (argv, {})
+        status = process.run_through(command, {**os.environ, **added}, stdout_to_stderr=stdout_to_stderr)
         ended = time.time()
-        run, problems = probing.read_probes(workspace.root, folder)
+        run = runner.read(request) if is_watched else None
+    if affected and run and not run.tests and status == whole_run.PYTEST_FOUND_NONE:
+        return 0, _nothing_due(workspace, runner)  # the command itself leaves out those that are
     try:
         after = _stamps(workspace)
         touched = {path for path in {*before, *after} if before.get(path) != after.get(path)}
@@ -43,20 +62,35 @@ def run_command(
         if run and run.tests:
             summary = _record_tests(workspace, run, touched, edited, status)
         else:
-            summary = _record_whole(workspace, runner, status, edited)
+            summary = _record_whole(workspace, tool, status, edited)
         with closing(open_footprints(workspace)) as footprints:
-            footprints.keep_command(started, ended, None if edited else summary.green)
+            footprints.keep_command(started, ended, None if edited and not status else summary.green)
     except (KgError, OSError) as error:
-        return status, Summary(runner.name, None, notes=[f"The run was not recorded: {error}"])
-    summary.notes += [f"No call can be proved, since {problem}." for problem in problems]
-    if not coverage and summary.green and runner.name == "pytest":
+        return status, Summary(tool.name, None, notes=[f"The run was not recorded: {error}"])
+    if not traces and summary.green and tool.name == PYTEST.name:
         summary.notes.append("With --coverage, kg also proves the calls that each test ran.")
-    if coverage and run is None:
+    if traces and run is None:
         summary.notes.append(
-            "No lines were measured: --coverage needs a pytest on Python 3.8 or later that keeps kg's "
-            "PYTHONPATH and finishes. For another runner, give its reports to `kg results`."
+            f"No lines were measured: that needs {runner.needs}. "
+            "For a runner that kg does not measure, give its reports to `kg results`."
         )
     return status, summary
+
+
+def _standing(workspace: Workspace, runner: Runner, *, must_know: bool) -> Standing:
+    try:
+        refresh(workspace)
+        return standing_of(workspace, runner)
+    except (KgError, OSError):
+        if must_know:
+            raise
+        return Standing({}, set(), set())  # the tests run all the same, and recording them says what is wrong
+
+
+def _nothing_due(workspace: Workspace, runner: Runner) -> Summary:
+    summary = record(workspace, Run(runner.name, imports_apart=True))
+    summary.notes.append("No test's proof is missing or lapsed, so none was run.")
+    return summary
 
 
 def _stamps(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
@@ -72,26 +106,35 @@ def _stamps(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
 def _record_tests(
     workspace: Workspace, run: Run, touched: set[str], edited: list[str], status: int
 ) -> Summary:
-    measured = {path for test in run.tests.values() for path in test.lines}
-    run.outdated = {*edited, *(touched & measured)}
-    run.exited_green = status == 0
+    measured = {path for test in run.tests.values() if test.trace for path in test.trace.paths}
+    run.outdated |= {*edited, *(touched & measured)}
+    if not run.excuses_status:
+        run.exited_green = status == 0
     summary = record(workspace, run)
-    loaded = {path for lines in run.at_import.values() for path in lines}
-    if measured and all(map(is_test_support, measured | loaded)):
-        summary.notes.append(
+    summary.notes += notes_on_measuring(run)
+    return summary
+
+
+def notes_on_measuring(run: Run) -> list[str]:
+    """Why a run that was to be measured shows none of the project's code."""
+    notes = [f"No call can be proved, since {problem}." for problem in run.problems]
+    traces = [test.trace for test in run.tests.values() if test.trace]
+    ran = {path for trace in (*traces, *run.at_import.values()) for path in trace.paths}
+    if len(traces) == len(run.tests) and ran and all(map(is_test_support, filter(is_source, ran))):
+        notes.append(
             "The tests ran no code of this tree but their own. If they import an installed copy, "
             "install the project with `pip install -e`."
         )
-    return summary
+    return notes
 
 
 def _record_whole(workspace: Workspace, runner: Recognised, status: int, edited: list[str]) -> Summary:
     refresh(workspace)
-    green = None if edited else whole_run.verdict_of(runner, status)
+    green = None if edited and not status else whole_run.verdict_of(runner, status)
     hashes = current_files(workspace)
     proposed = whole_run.changes_of(workspace, runner, None if edited else status, hashes=hashes)
     items = [item for change in proposed for item in change.payload.get("items", ())]
-    if green is not None:
+    if green is not None and not edited:
         tree = hash_of(hashes.items())
         proposed.append(run_record(runner.name, green, tree, head_commit(workspace.root), {}))
     workspace.store.submit(workspace.actor, *proposed)

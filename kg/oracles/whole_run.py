@@ -9,15 +9,18 @@ from kg.checkout.text import Unreadable, read_text
 from kg.model import changes, limits, names
 from kg.model.claims import Triple
 from kg.model.events import Change
-from kg.model.evidence import REFUTES, SUPPORTS
+from kg.model.evidence import ORACLE_KINDS, REFUTES, SUPPORTS
 from kg.oracles.runners import Recognised, recognise
 from kg.scan.tree import current_files, hash_of
+from kg.store.state import State
 from kg.store.workspace import Workspace
 
 MOST_FOUND_FILES = 100  # each run of a changed tree adds evidence for each file
+PYTEST_FOUND_NONE = 5
 _NEVER_STARTED = (126, 127)
+_ONE_TEST = r"::.*|:\d+$"
 # Statuses that say nothing of the tests: an internal error, bad usage, no test found.
-_NO_VERDICT = {"pytest": (3, 4, 5), "unittest": (5,)}
+_NO_VERDICT = {"pytest": (3, 4, PYTEST_FOUND_NONE), "unittest": (5,)}
 
 
 def changes_for(
@@ -53,8 +56,20 @@ def changes_of(
     hashes = hashes or current_files(workspace)
     if not (files := [*files, *_found_in(hashes, folders, runner)]):
         return []
+    verdicts: dict[str, bool | None] = dict.fromkeys(files, passed)
+    is_partial = not runner.test_files or any(re.search(_ONE_TEST, word) for word in runner.operands)
+    if passed and is_partial and workspace.has_store:
+        verdicts |= dict.fromkeys(file for file in files if was_red(workspace.store, runner.name, file))
     tree, commit = hash_of(hashes.items()), head_commit(workspace.root)
-    return executed(runner.name, dict.fromkeys(files, passed), tree, commit, together=not passed)
+    return executed(runner.name, verdicts, tree, commit, together=not passed)
+
+
+def was_red(state: State, runner: str, file: str, *, on_this_tree: bool = False) -> bool:
+    """Whether a file failed when it last had a verdict. Running a part of it does not clear that."""
+    fact = state.fact(names.fact_id(runner, "executes", file))
+    verdicts = [item for item in fact.evidence if item.kind in ORACLE_KINDS] if fact else []
+    latest = [item for item in verdicts if item.live or not on_this_tree][-1:]
+    return any(item.polarity == REFUTES for item in latest)
 
 
 def executed(
@@ -98,7 +113,7 @@ def _named(workspace: Workspace, runner: Recognised, cwd: str) -> tuple[list[str
     """The files that the command names, and the folders in which the runner finds more."""
     files, folders = [], []
     for operand in runner.operands:
-        path = os.path.join(cwd, re.sub(r"::.*|:\d+$|/?\.\.\.$", "", operand))
+        path = os.path.join(cwd, re.sub(rf"{_ONE_TEST}|/?\.\.\.$", "", operand))
         name = relative_to(workspace.root, path) if names.is_storable(path) else None
         if name is not None and os.path.isfile(path):
             files.append(name)

@@ -1,6 +1,6 @@
 """Turning what tests exercised into evidence: a few witnesses for each fact, and their suspension."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from kg.model import changes, names
@@ -29,8 +29,9 @@ class Given(NamedTuple):
 
 
 class Witnesses:
-    def __init__(self, code: Code, ci: str, commit: str) -> None:
-        self._code, self._ci, self._commit = code, ci, commit
+    def __init__(self, code: Code, facts: Mapping[str, Exercised], ci: str, commit: str) -> None:
+        self._code, self._facts, self._ci, self._commit = code, facts, ci, commit
+        self._full: set[str] = set()  # facts that need no more witnesses
         self._kind = "ci" if ci else "test"
         self.live: dict[str, list[Given]] = {}  # by test
         self._holders: dict[str, list[str]] = {}  # by fact: what holds the text of each witness of this kind
@@ -51,11 +52,10 @@ class Witnesses:
             yield from (Given._make((*row[:4], loaded(row[4]), loaded(row[5]))) for row in rows)
             after = rows[-1][:2]
 
-    def suspend(self, test: str, given: Sequence[Given], passed_with: Iterable[Mapping[str, str]]) -> None:
+    def suspend(self, test: str, passed_with: Iterable[Mapping[str, str]]) -> None:
         """Support is pinned anew, to the code with which the test passed, and so returns with that code."""
+        given = self.live.pop(test, [])
         self._withdrawn += [(item.claim, item.id) for item in given]
-        ids = {item.id for item in given}
-        self.live[test] = [item for item in self.live.get(test, ()) if item.id not in ids]
         for texts in passed_with:
             for item in given:
                 if all(item.pin.get(name, text) == text for name, text in texts.items()):
@@ -72,10 +72,12 @@ class Witnesses:
             changes.evidence(item.claim, item.kind, item.ref, pin=pin, witnessed=True, detail=item.detail)
         )
 
-    def count_standing(self) -> None:
+    def count_standing(self, passed: Container[str]) -> None:
         """Call after the suspensions and before any support."""
         for test, given in self.live.items():
             for item in given:
+                if test in passed:
+                    self.supported.add(item.claim)
                 if item.kind == self._kind:
                     self._holders.setdefault(item.claim, []).append(test.partition("[")[0])
 
@@ -83,7 +85,10 @@ class Witnesses:
         """The cases of one parametrised test are one witness."""
         self.supported.add(fact)
         holders = self._holders.setdefault(fact, [])
-        if len(holders) >= (1 if self._ci else most) or (function := test.partition("[")[0]) in holders:
+        if len(holders) >= (1 if self._ci else most):
+            self._full.add(fact)
+            return False
+        if (function := test.partition("[")[0]) in holders:
             return False
         holders.append(function)
         return True
@@ -95,10 +100,21 @@ class Witnesses:
             changes.evidence(about, self._kind, self._ci or test, pin=pin, witnessed=True, detail=detail)
         )
 
-    def support(self, test: str, holders: Sequence[str], facts: Iterable[Exercised]) -> None:
-        for fact in facts:
-            if self._wants(fact.id, test):
-                self._add(fact.id, test, self._code.pin(fact.subject, fact.object, *holders))
+    def support(self, test: str, holders: Sequence[str], ids: Set[str]) -> None:
+        for id_ in sorted(ids - self._full):
+            if self._wants(id_, test):
+                fact = self._facts[id_]
+                about = id_ if fact.is_scanned else _triple(fact.subject, "calls", fact.object)
+                self._add(about, test, self._code.pin(fact.subject, fact.object, *holders))
+
+    def observe(self, ids: Iterable[str]) -> None:
+        """A call that ran and that the scan lacks is a fact for as long as both ends stay as they are."""
+        for fact in sorted(self._facts[id_] for id_ in ids if not self._facts[id_].is_scanned):
+            triple, pin = (
+                _triple(fact.subject, "calls", fact.object),
+                self._code.pin(fact.subject, fact.object),
+            )
+            self._added.append(changes.evidence(triple, "runtime", "test run", pin=pin, witnessed=True))
 
     def add_tests_edges(self, tests: Sequence[tuple[str, str, frozenset[str]]]) -> None:
         """For each (test, its holder, the functions that it ran), most focused first.
@@ -131,8 +147,7 @@ class Witnesses:
 
     def _add_edge(self, subject: str, object_: str, test: str) -> None:
         if subject != object_ and self._wants(names.fact_id(subject, "tests", object_), test, most=1):
-            ends = [names.Ref(names.SYMBOL if "::" in end else names.FILE, end) for end in (subject, object_)]
-            triple, pin = Triple(ends[0], "tests", ends[1]), self._code.pin(subject, object_)
+            triple, pin = _triple(subject, "tests", object_), self._code.pin(subject, object_)
             self._added.append(changes.evidence(triple, "runtime", "coverage", pin=pin, witnessed=True))
             self._add(triple, test, pin)
 
@@ -146,6 +161,13 @@ class Witnesses:
         self._added.sort(key=lambda item: item["claim"])  # so that each fact is derived once
         for start in range(0, len(self._added), _PER_EVENT):
             yield changes.add_evidence(self._added[start : start + _PER_EVENT])
+
+
+def _triple(subject: str, verb: str, object_: str) -> Triple:
+    start, end = (
+        names.Ref(names.SYMBOL if "::" in name else names.FILE, name) for name in (subject, object_)
+    )
+    return Triple(start, verb, end)
 
 
 def _test_of(given: Given) -> str:

@@ -211,6 +211,7 @@ def test_a_test_that_escapes_coverage_is_always_chosen(shop):
 
         def test_untraced():
             sys.settrace(None)
+            sys.setprofile(None)
             till.discount()
         """
     cover(shop.write({"tests/test_z.py": escapes}))

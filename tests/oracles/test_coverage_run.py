@@ -217,13 +217,12 @@ def test_pytest_cov_keeps_its_report_beside_xdist(shop):
     assert {TOTAL_TAX, REFUND_TAX} <= triples(shop)
 
 
-def test_without_coverage_py_the_tests_still_run_and_kg_says_so(shop, tmp_path, monkeypatch):
+def test_the_project_needs_neither_coverage_py_nor_kg(shop, tmp_path, monkeypatch):
     (tmp_path / "coverage.py").write_text("raise ImportError")
     (tmp_path / "kg.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    summary = cover(shop)
-    assert "coverage.py is not installed" in summary["notes"][0]
-    assert {verb for _, verb, _ in triples(shop)} == {"executes"}
+    assert cover(shop)["notes"] == []
+    assert TOTAL_TAX in triples(shop)
 
 
 def test_a_test_never_overrides_a_rule(proved):
@@ -267,10 +266,3 @@ def test_the_tests_run_even_where_the_probe_cannot_be_found(shop, monkeypatch):
     assert any("No lines were measured" in note for note in summary["notes"])
     assert cover(shop)["tests"]["passed"] == 3
     assert TOTAL_TAX in triples(shop)
-
-
-def test_the_tests_go_on_when_coverage_py_changes_under_the_probe(shop):
-    summary = cover(shop.write({"conftest.py": "import coverage\ndel coverage.Coverage.switch_context\n"}))
-    assert summary["tests"]["passed"] == 3
-    assert "could not be followed" in summary["notes"][0]
-    assert TOTAL_TAX not in triples(shop)

@@ -62,7 +62,9 @@ def project(repo):
 
 def test_the_verdict_holds_for_the_tree_that_ran(project):
     assert ran(project, "pytest", 1) == {"tests/test_a.py": "contradicted"}
-    assert ran(project, "pytest tests/test_a.py::test_x", 0) == {"tests/test_a.py": "validated"}
+    for part in ("tests/test_a.py::test_x", "tests/test_a.py -k x"):
+        assert ran(project, f"pytest {part}", 0) == {"tests/test_a.py": "contradicted"}
+    assert ran(project, "pytest tests/test_a.py", 0) == {"tests/test_a.py": "validated"}
     project.write({"a.py": "x = 1"}).build()
     assert ran(project, "true", 0) == {"tests/test_a.py": "unverified"}
     project.write({"a.py": ""}).build()

@@ -8,7 +8,7 @@ from kg.model.errors import Refused
 from kg.oracles.formats import cobertura, coverage_py, go_cover, go_json, junit, lcov
 from kg.oracles.report import Report
 
-_XML = {"testsuites": junit.read, "testsuite": junit.read, "coverage": cobertura.read}
+_XML = {"coverage": cobertura.read}
 _TEXT = (go_cover, lcov, go_json)
 _KNOWN = "JUnit XML, `go test -json`, coverage.py's data file, lcov, Cobertura XML and Go cover profiles"
 
@@ -31,6 +31,8 @@ def _read(content: bytes, path: str) -> Report:
         raise Unreadable("the file is empty")
     if source.startswith("<"):
         root = load_xml(source)
+        if root.tag in ("testsuites", "testsuite"):
+            return junit.read(root, source)
         if root.tag not in _XML:
             raise Unreadable(f"its root element is <{root.tag[:40]}>; kg reads {_KNOWN}")
         return _XML[root.tag](root)

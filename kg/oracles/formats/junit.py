@@ -1,24 +1,40 @@
 """JUnit XML, as pytest, Jest, Vitest, Surefire and gotestsum write it."""
 
+import re
 from xml.etree.ElementTree import Element
 
 from kg.oracles.report import FAILED, FLAKY, PASSED, SKIPPED, Case, Report, moment
 
+_NODE_COUNTS = re.compile(r"<!-- (?:fail|cancelled) (\d+) -->")
 
-def read(root: Element) -> Report:
+
+def read(root: Element, source: str) -> Report:
     suites = [*root.iter("testsuites"), *root.iter("testsuite")]
-    cases = [case for suite in suites for case in _cases(suite)]
-    # A suite that could not be loaded has no case of its own to fail.
-    if any(map(_counts_failures, suites)) and not any(case.verdict in (FAILED, FLAKY) for case in cases):
+    node_failures = _NODE_COUNTS.findall(source)
+    titles = _nested_titles(root) if node_failures else {}
+    cases = [case for suite in suites for case in _cases(suite, titles.get(suite, ""))]
+    # A suite that could not be loaded, or a parent of tests, has no case of its own to fail.
+    has_failed = any(map(_counts_failures, suites)) or any(count != "0" for count in node_failures)
+    if has_failed and not any(case.verdict in (FAILED, FLAKY) for case in cases):
         cases.append(Case("(a suite that did not run)", FAILED))
     times = [time for suite in suites if (time := moment(suite.get("timestamp")))]
-    return Report(_runner(root, suites), cases, made_at=min(times, default=None))
+    runner = "node --test" if node_failures else _runner(root, suites)
+    return Report(runner, cases, made_at=min(times, default=None))
 
 
-def _cases(suite: Element) -> list[Case]:
+def _nested_titles(root: Element) -> dict[Element, str]:
+    """Node names a case by its own title alone, which another `describe` may use too."""
+    titles = {root: ""}
+    for suite in root.iter():
+        for inner in suite.findall("testsuite"):
+            titles[inner] = f"{titles.get(suite, '')}{inner.get('name', '').strip()} > "
+    return titles
+
+
+def _cases(suite: Element, outer_titles: str) -> list[Case]:
     cases = [
         Case(
-            case.get("name", "").strip(),
+            outer_titles + case.get("name", "").strip(),
             _verdict(case),
             (case.get("classname") or "").strip(),
             case.get("file") or suite.get("file") or suite.get("filepath") or "",

@@ -15,6 +15,7 @@ def read(text: str) -> Report:
     statements: Lines = {}
     entered: Lines = {}
     functions: dict[str, int] = {}
+    named: dict[str, dict[int, str]] = {}
     test = path = ""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         key, colon, value = line.partition(":")
@@ -35,9 +36,11 @@ def read(text: str) -> Report:
             add_lines(statements, {path: bit})
             add_lines(contexts.setdefault(test, {}), {path: bit if was_hit(rest.partition(",")[0]) else 0})
         elif key == "FN":
-            functions[re.sub(r"^\d+,", "", rest)] = line_number(first)
+            name = re.sub(r"^\d+,", "", rest)
+            functions[name] = line_number(first)
+            named.setdefault(path, {})[functions[name]] = name
         elif key == "FNDA" and rest in functions and was_hit(first):
             add_lines(entered, {path: 1 << functions[rest]})
     if path:
         raise Unreadable(f"cut short: the record of {path} has no end_of_record")
-    return Report(contexts=contexts, statements=statements, entered=entered)
+    return Report(contexts=contexts, statements=statements, entered=entered, functions=named)

@@ -1,0 +1,273 @@
+"""The hooks that tell pytest's phases apart, choose what to trace, and write the result."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import pytest
+
+from .emptying import Emptier
+from .tracer import Checkout, tracer_for
+from .wire import MODULE, PLAN, RESULTS, WHEEL, Measured, Plan, Result, TestResult, digest_of
+
+if TYPE_CHECKING:
+    from pluggy import Result as Outcome
+
+_MOST_WAITING = 20  # results that nobody has taken in
+
+
+def _processes_started() -> str:
+    """This changes when multiprocessing starts one, which no audit event shows."""
+    return str(getattr(sys.modules.get("multiprocessing.process"), "_process_counter", "count(1)"))
+
+
+class Probe:
+    def __init__(self, folder: str, plan: Plan, config: pytest.Config) -> None:
+        self._folder, self._plan, self._config = folder, plan, config
+        self._started, self._process = time.time(), os.getpid()
+        self._checkout = Checkout(plan["root"])
+        self._tracer = tracer_for(self._checkout)
+        self._emptier = None
+        if plan["emptied"]:
+            path, qualified = plan["emptied"]
+            self._emptier = Emptier(os.path.realpath(os.path.join(plan["root"], path)), qualified)
+        self._changed = sum(
+            1 << number
+            for number, (path, digest) in enumerate(plan["files"].items())
+            if digest_of(os.path.join(plan["root"], path)) != digest
+        )
+        self._settled = {
+            test
+            for files, tests in plan["settled"].items()
+            if not int(files, 16) & self._changed
+            for test in tests
+        }
+        self._has_news = plan["traces"] and (bool(self._changed) or not self._settled)
+        self._tests: dict[str, TestResult] = {}
+        self._collected: list[str] = []
+        self._fixtures: dict[str, set[str]] = {}  # for each shared fixture's name, the nodes that define it
+        self._workers: list[Measured] = []
+        self._context = ""  # of the test that is running, if it is traced
+        self._session: pytest.Session | None = None
+
+    def _id_of(self, node: str) -> str:
+        """A node's id from the checkout's root, or "" for one that lies outside."""
+        path, joint, name = node.partition("::")
+        file = self._checkout[os.path.join(_rootdir(self._config), path)]
+        return file and file + joint + name
+
+    @contextmanager
+    def tracing(self, context: str, wanted: bool = True) -> Iterator[None]:
+        is_open = wanted and self._tracer.enter(context)
+        try:
+            yield
+        finally:
+            if is_open:
+                self._tracer.leave()
+
+    def loading(self) -> AbstractContextManager[None]:
+        return self.tracing("import ", self._has_news)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        self._session = session
+        if not session.config.pluginmanager.has_plugin("dsession"):  # xdist's workers must still find it
+            _leave_environment()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, Outcome[pytest.CollectReport], None]:
+        path = self._id_of(collector.nodeid).partition("::")[0]
+        is_file = os.path.isfile(os.path.join(self._plan["root"], path))
+        is_new = self._plan["traces"] and is_file and path not in self._plan["files"]
+        with self.tracing(f"import {path if is_file else ''}", self._has_news or is_new):
+            outcome = yield
+        with suppress(BaseException):  # pytest raises it again. Later reports lack the tests not asked for
+            nodes = outcome.get_result().result
+            self._collected += [self._id_of(node.nodeid) for node in nodes if isinstance(node, pytest.Item)]
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        ids = {item: self._id_of(item.nodeid) for item in items}
+        if self._plan["only"] is not None:
+            only, leave_out = set(self._plan["only"]), set(self._plan["leave_out"])
+            wanted = {
+                item
+                for item, id_ in ids.items()
+                if id_ in only or (id_.partition("::")[0] in only and id_ not in leave_out)
+            }
+            config.hook.pytest_deselected(items=[item for item in items if item not in wanted])
+            items[:] = [item for item in items if item in wanted]
+        self._has_news = self._plan["traces"] and any(ids[item] not in self._settled for item in items)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Iterator[None]:
+        """A shared fixture runs once, perhaps for a test that is not traced, and serves all that ask."""
+        if fixturedef.scope == "function":
+            yield
+            return
+        self._fixtures.setdefault(fixturedef.argname, set()).add(fixturedef.baseid)
+        with self.tracing(f"fixture {fixturedef.argname} {fixturedef.baseid}", self._has_news):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
+        id_ = self._id_of(item.nodeid)
+        if not (id_ and self._has_news) or id_ in self._settled:
+            self._tracer.rest()
+            yield
+            return
+        test = self._tests.setdefault(id_, {})
+        with suppress(Exception):
+            function = item.function  # type: ignore[attr-defined]
+            test["defined"] = (
+                f"{self._checkout[sys.modules[function.__module__].__file__]}::{function.__qualname__}"
+            )
+        request, processes = getattr(item, "_request", None), _processes_started()
+        self._context, self._tracer.escaped = f"test {id_}", False
+        yield
+        if self._tracer.escaped or _processes_started() != processes:
+            test["escapes"] = True
+        if self._context in self._tracer.contexts:
+            test["contexts"] = [self._context] + [
+                f"fixture {name} {node}"
+                for name in {*getattr(item, "fixturenames", ()), *getattr(request, "_fixture_defs", ())}
+                for node in self._fixtures.get(name, ())
+                if item.nodeid.startswith(node) or node == "."
+            ]
+        self._context = ""
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Iterator[None]:
+        with self.tracing(self._context, bool(self._context)):
+            yield
+
+    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._tests[self._id_of(report.nodeid) or "(collection)"] = {"outcomes": ["collect failed"]}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if (id_ := self._id_of(report.nodeid)) and not hasattr(self._config, "workerinput"):
+            outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
+            self._tests.setdefault(id_, {}).setdefault("outcomes", []).append(f"{report.when} {outcome}")
+            if self._emptier and outcome == "failed" and self._session:
+                self._session.shouldfail = "a test noticed"
+
+    def _measured(self) -> Measured:
+        self._tracer.rest()
+        return {
+            "steps": list(self._tracer.steps),
+            "contexts": {name: list(seen) for name, seen in self._tracer.contexts.copy().items()},
+            "tests": self._tests,
+            "collected": list(filter(None, self._collected)),
+            "emptied": bool(self._emptier and self._emptier.has_emptied),
+            "problem": self._tracer.problem,
+        }
+
+    def pytest_sessionfinish(self) -> None:
+        if hasattr(self._config, "workeroutput"):
+            self._config.workeroutput[MODULE] = json.dumps(self._measured())
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object) -> None:
+        if measured := getattr(node, "workeroutput", {}).get(MODULE):
+            self._workers.append(json.loads(measured))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self) -> None:
+        if self._session and os.getpid() == self._process and not hasattr(self._config, "workerinput"):
+            self.write(int(self._session.exitstatus))
+
+    def write(self, status: int) -> None:
+        with suppress(Exception):  # kg then says that nothing was measured
+            folder = os.path.join(self._folder, RESULTS)
+            if len(os.listdir(folder)) < _MOST_WAITING:
+                path = os.path.join(folder, f"{time.time_ns()}-{self._process}")
+                with open(path, "x", encoding="ascii") as stream:
+                    stream.write(json.dumps(self._result(status)))
+                os.replace(path, f"{path}.json")
+
+    def _result(self, status: int) -> Result:
+        processes = [self._measured(), *self._workers]
+        paths = {step[2] for measured in processes for step in measured["steps"]}
+        paths |= {id_.partition("::")[0] for id_ in self._tests}
+        digests = {}
+        for name in paths:
+            path = os.path.join(self._plan["root"], name)
+            if os.path.isfile(path):
+                digest, times = digest_of(path), os.stat(path)
+                digests[name] = "" if max(times.st_ctime, times.st_mtime) >= self._started else digest
+        may_be_threshold = status == 1 and getattr(self._config.option, "cov_fail_under", None)
+        return {
+            "started": self._started,
+            "status": None if may_be_threshold else status,
+            "digests": digests,
+            "processes": processes,
+        }
+
+
+def _rootdir(config: pytest.Config) -> str:
+    return str(getattr(config, "rootpath", None) or config.rootdir)  # type: ignore[attr-defined]
+
+
+def _is_in_checkout(root: str, start: str) -> bool:
+    """A worktree or another repository inside the checkout is no part of it."""
+    folder = os.path.realpath(start)
+    while folder != root:
+        if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
+            return False
+        folder = os.path.dirname(folder)
+    return True
+
+
+def _leave_environment() -> None:
+    """The tests, and the processes that they start, get the environment that they would have had."""
+    sys.path[:] = [entry for entry in sys.path if not str(entry).endswith(WHEEL)]
+    for name, separator, own in (("PYTHONPATH", os.pathsep, WHEEL), ("PYTEST_PLUGINS", ",", MODULE)):
+        entries = os.environ.get(name, "").split(separator)
+        if any(entry.endswith(own) for entry in entries):
+            os.environ[name] = separator.join(entry for entry in entries if not entry.endswith(own))
+            if not os.environ[name]:
+                del os.environ[name]
+
+
+def _leave_reports(config: pytest.Config, loader: str) -> None:
+    """Keep the probe out of pytest's header, and its loader out of `coverage run`'s data."""
+    with suppress(Exception):
+        listed = config.pluginmanager._plugin_distinfo
+        listed[:] = [entry for entry in listed if getattr(entry[0], "__name__", "") != MODULE]
+    with suppress(Exception):
+        sys.modules["coverage"].Coverage.current()._collector.data.pop(os.path.realpath(loader))
+
+
+def starter(folder: str, loader: str) -> Callable[[pytest.Config], Generator[None, Outcome[None], None]]:
+    """The hook with which the probe starts: other plugins and conftest.py import the project's code in it."""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Outcome[None], None]:
+        _leave_reports(early_config, loader)
+        probe = None
+        with suppress(Exception), open(os.path.join(folder, PLAN), encoding="ascii") as stream:
+            plan: Plan = json.load(stream)
+            if any(_is_in_checkout(plan["root"], start) for start in (_rootdir(early_config), os.getcwd())):
+                probe = Probe(folder, plan, early_config)
+                early_config.pluginmanager.register(probe, "kg-probe")
+        if probe is None:
+            _leave_environment()
+            yield
+            return
+        with probe.loading():
+            outcome = yield
+        if outcome.excinfo:  # a conftest.py could not be loaded, and pytest calls no further hook
+            probe.write(int(pytest.ExitCode.USAGE_ERROR))
+
+    return pytest_load_initial_conftests
