@@ -20,14 +20,15 @@ from kg.rules import book
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
-from kg.rules.proposal import Proposal, Version
 from kg.rules.rule import Rule
 from kg.rules.tables import checked_table
 from kg.scan import registry
 from kg.scan.build import refresh
 from kg.scan.cache import ScanCache
 from kg.scan.comments import without_comments
+from kg.scan.overlay import Overlay
 from kg.scan.project import folders_above
+from kg.scan.snapshot import Snapshot
 from kg.store.workspace import Workspace
 
 _VERBS = ("depends_on", "imports", "includes", "uses", "calls")  # the widest swap first
@@ -121,12 +122,11 @@ def _whole_files(workspace: Workspace, path: str, before: str, after: str) -> tu
 
 def _graph_lesson(workspace: Workspace, path: str, before: str, after: str) -> Lesson | None:
     with closing(ScanCache(workspace.folder)) as cache:
+        snapshot = Snapshot(workspace, cache, workspace.config.get("scan", {}))
 
         def objects(text: str) -> dict[str, str]:
             """Each thing that the text reaches, with the first of `_VERBS` that does."""
-            contents = {path: text.encode()}
-            proposal = Proposal(workspace, contents, cache, workspace.config.get("scan", {}), None)
-            edges = Version(proposal, contents).edges_in(path, _VERBS)
+            edges = Overlay(snapshot, {path: text.encode()}).edges_in(path, _VERBS)
             found: dict[str, str] = {}
             for edge in sorted(edges, key=lambda edge: (_VERBS.index(edge.predicate), edge.line)):
                 if names.file_of(edge.object) != path:

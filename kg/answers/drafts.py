@@ -10,7 +10,7 @@ from kg.checkout.text import Unreadable, read_text
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.model.words import some_of
-from kg.scan.preview import proposed_file
+from kg.scan.parsing import parse_proposed
 from kg.store.workspace import Workspace
 
 WHOLE, DIFF, REPLACEMENT, SNIPPET = "whole file", "diff", "replacement", "snippet"
@@ -36,8 +36,8 @@ def draft_of(workspace: Workspace, path: str, proposed: str, *, is_whole: bool, 
     if len(draft.content or b"") > limits.SOURCE_BYTES:
         most = f"{limits.SOURCE_BYTES:,}"
         raise Refused("too_large", f"kg reads files of up to {most} bytes, so it cannot judge this.")
-    file = proposed_file(path, draft.content, workspace.config.get("scan", {}))
-    if file and file.problem:
+    file = parse_proposed(path, draft.content or b"", workspace.config.get("scan", {}))
+    if draft.content is not None and file.problem:
         unread = (
             f"{'Part of the' if file.reader else 'The'} resulting file could not be read: {file.problem}."
         )

@@ -4,32 +4,34 @@ It journals nothing and never opens the graph. Each step is taken only if a rule
 cost one parse.
 """
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from kg.checkout.config import config_text
-from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, relative_to
+from kg.checkout.config import committed_config
+from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, committed_bytes, relative_to
+from kg.checkout.text import decode
 from kg.model import names
-from kg.model.errors import Refused, StoreError
+from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.words import clipped, counted, one_line
 from kg.rules import book
-from kg.rules.committed import committed_config, committed_text, remembered_config
+from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
+from kg.rules.breaks import is_broken_often
+from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.kinds import kind_named
+from kg.rules.kinds.kind import Table
 from kg.rules.patterns import path_test
+from kg.rules.proposal import Proposal
 from kg.rules.rule import VIOLATION, Rule, id_of
 from kg.rules.tables import checked_table, config_tables
-from kg.rules.violations import by_site, families, new_among, objects_of
+from kg.rules.violations import Site, Violation, by_site, new_among, objects_of
+from kg.scan.build import with_snapshot
+from kg.scan.marks import Settings
+from kg.scan.overlay import Contents, Overlay, content_on_disk
+from kg.scan.snapshot import Snapshot
 from kg.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from kg.rules.findings import Finding
-    from kg.rules.kinds.kind import Table
-    from kg.rules.proposal import Proposal
-    from kg.rules.violations import Site, Violation
 
 DECISIONS = DENY, DEFER, WARN, PROCEED = "deny", "defer", "warn", "proceed"
 BREAKS_BEFORE_ASKING = 3
@@ -43,7 +45,7 @@ class Verdict(NamedTuple):
     guarded: Sequence[str] = ()  # `kg.toml` or the baseline, if the edit changes them
     unchecked: int = 0  # other files that it may give new edges, past those that the gate takes up
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         violations = [found.to_json() for found in self.violations]
         told = {"decision": self.decision, "violations": violations, "guarded": list(self.guarded)}
         return told | {"unchecked": self.unchecked}
@@ -76,20 +78,23 @@ class _Judged(NamedTuple):
 class _Book(NamedTuple):
     tables: list[tuple[Table, bool]]  # each with whether it is validated
     committed_names: set[str]
-    scan_settings: Mapping[str, Any]
+    scan_settings: Settings
 
 
-def check_edit(workspace: Workspace, contents: Mapping[str, bytes | None]) -> Verdict:
+def check_edit(workspace: Workspace, contents: Contents) -> Verdict:
     """`contents` holds each file's proposed bytes, or None to delete it, by name or by absolute path."""
     contents = dict(_named(workspace, contents))
     guarded = _guarded(workspace, contents)
-    rulebook = _rules_in_force(workspace) if contents else None
-    decided, unchecked = _judge(workspace, rulebook, contents) if rulebook and rulebook.tables else _Judged()
+    decided, unchecked = _Judged()
+    if contents and (rules := _rules_in_force(workspace)).tables:
+        decided, unchecked = with_snapshot(
+            workspace, rules.scan_settings, lambda snapshot: _judge(snapshot, rules, contents), _SCAN_WAIT
+        )
     decisions = [decision for decision, _ in decided] + [DEFER if guarded else PROCEED]
     return Verdict(min(decisions, key=DECISIONS.index), [found for _, found in decided], guarded, unchecked)
 
 
-def _named(workspace: Workspace, contents: Mapping[str, bytes | None]) -> Iterator[tuple[str, bytes | None]]:
+def _named(workspace: Workspace, contents: Contents) -> Iterator[tuple[str, bytes | None]]:
     """A write through a link lands on its target. What lies outside the tree is not kg's to judge."""
     for path, content in contents.items():
         if names.is_storable(path):
@@ -99,16 +104,14 @@ def _named(workspace: Workspace, contents: Mapping[str, bytes | None]) -> Iterat
                 yield name, content
 
 
-def _guarded(workspace: Workspace, contents: Mapping[str, bytes | None]) -> list[str]:
+def _guarded(workspace: Workspace, contents: Contents) -> list[str]:
     found = []
     for guarded in (CONFIG_FILE, BASELINE_FILE):
         target = relative_to(workspace.root, os.path.realpath(workspace.path_of(guarded))) or guarded
         for name, content in contents.items():
-            if name.lower() in (guarded, target.lower()):  # some file systems ignore letter case
-                from kg.rules.proposal import content_on_disk
-
-                if content is None or content != content_on_disk(workspace, name):
-                    found.append(guarded)
+            is_same = name.lower() in (guarded, target.lower())  # some file systems ignore letter case
+            if is_same and (content is None or content != content_on_disk(workspace, name)):
+                found.append(guarded)
     return list(dict.fromkeys(found))
 
 
@@ -116,13 +119,12 @@ def _rules_in_force(workspace: Workspace) -> _Book:
     """Those of HEAD, of the working copy and of the store. A mistake in one leaves the others standing."""
     is_unreadable = False
     try:
-        source = config_text(workspace.root)
-        working = remembered_config(workspace, source)
+        working = workspace.config
     except Refused:
-        source, working, is_unreadable = "", {}, True
-    committed = committed_config(workspace, source, working)
+        working, is_unreadable = {}, True
+    committed = workspace.from_git(committed_config)
     of_working = config_tables(working)[0]
-    of_head = of_working if committed is working else config_tables(committed)[0]
+    of_head = of_working if committed == working else config_tables(committed)[0]
     tables = {id_of(table): (table, True) for table in (*of_head, *of_working)}
     for record in book.standing_rules(workspace.store) if workspace.has_store else ():
         kinds = {item.kind for item in record.evidence if item.live}
@@ -140,59 +142,21 @@ def _rules_in_force(workspace: Workspace) -> _Book:
     return _Book(list(tables.values()), {table["name"] for table in of_head}, settings)
 
 
-def _judge(workspace: Workspace, rulebook: _Book, contents: Mapping[str, bytes | None]) -> _Judged:
-    from kg.scan.cache import has_cache
-    from kg.scan.unscanned import MOST_CHANGED, TooMuchChanged
-
-    if workspace.has_store and has_cache(workspace.folder):
-        try:
-            return _judge_on_last_scan(workspace, rulebook, contents, MOST_CHANGED)
-        except TooMuchChanged:
-            pass
-        except StoreError as error:
-            if error.code != "store_damaged":  # a scan mends its own cache
-                raise
-    from kg.scan.build import refresh
-
-    workspace.config = {"scan": rulebook.scan_settings} if rulebook.scan_settings else {}
-    try:
-        refresh(workspace, _SCAN_WAIT)
-    finally:
-        del workspace.config
-    return _judge_on_last_scan(workspace, rulebook, contents, None)
-
-
-def _judge_on_last_scan(
-    workspace: Workspace, rulebook: _Book, contents: Mapping[str, bytes | None], most_changed: int | None
-) -> _Judged:
-    from kg.rules.proposal import Proposal
-    from kg.scan.cache import ScanCache
-    from kg.scan.unscanned import TooMuchChanged
-
+def _judge(snapshot: Snapshot, rulebook: _Book, contents: Contents) -> _Judged:
+    workspace = snapshot.workspace
     is_path = path_test(workspace.store)
     rules = [Rule(table, is_path, validated=validated) for table, validated in rulebook.tables]
-    with closing(ScanCache(workspace.folder)) as cache:
-        if most_changed and not cache.row("SELECT 1 FROM file LIMIT 1"):  # the first scan is under way
-            raise TooMuchChanged
-        proposal = Proposal(workspace, contents, cache, rulebook.scan_settings, most_changed)
-        while True:
-            new = [violation for rule in rules for violation in _new_violations(rule, proposal)]
-            if not proposal.learned_more(_files_of(new)):
-                break
-        if not new:
-            return _Judged((), len(proposal.unchecked))
-        from kg.rules.findings import findings_of, ranked
-
+    proposal = Proposal(Overlay(snapshot), Overlay(snapshot, contents))
+    if new := [violation for rule in rules for violation in _new_violations(rule, proposal)]:
         new = new_among(new, _baselined(workspace, rulebook.committed_names))
-        decided: dict[str, tuple[str, Finding]] = {}
-        for rule in rules:
-            if found := findings_of(workspace.store, (v for v in new if v.rule is rule), proposal.new_edges):
-                decision = _decision(rule, proposal)
-                for finding in ranked(found):  # HEAD's and the working copy's rule may share a name
-                    decided[finding.id] = min(
-                        decided.get(finding.id, (WARN, finding)), (decision, finding), key=_gravity
-                    )
-        return _Judged(sorted(decided.values(), key=_gravity), len(proposal.unchecked))
+    decided: dict[str, tuple[str, Finding]] = {}
+    for rule in rules:
+        if found := findings_of(workspace.store, (v for v in new if v.rule is rule), proposal.new_edges):
+            decision = _decision(rule, proposal)
+            for finding in ranked(found):  # HEAD's and the working copy's rule may share a name
+                earlier = decided.get(finding.id, (WARN, finding))
+                decided[finding.id] = min(earlier, (decision, finding), key=_gravity)
+    return _Judged(sorted(decided.values(), key=_gravity), len(proposal.unchecked))
 
 
 def _gravity(decided: tuple[str, Finding]) -> int:
@@ -207,22 +171,16 @@ def _new_violations(rule: Rule, proposal: Proposal) -> list[Violation]:
     return new_among(after, {site: objects_of(old) for site, old in before.items()})
 
 
-def _files_of(violations: Sequence[Violation]) -> set[str]:
-    shown = [family[0] for family in families(violations)]
-    ends = (name for violation in shown for edge in violation.edges() for name in (edge.file, edge.object))
-    return set(map(names.file_of, (*ends, *(violation.subject for violation in shown))))
-
-
 def _baselined(workspace: Workspace, committed_rules: set[str]) -> dict[Site, set[str]]:
     """An entry for a committed rule counts once it is committed too: loosening takes a commit."""
     if not os.path.exists(workspace.path_of(BASELINE_FILE)):
         return {}
-    from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
-
     try:
         working = read_baseline(workspace.root)
         committed = (
-            parse_baseline(committed_text(workspace.root, BASELINE_FILE)) if committed_rules else set()
+            parse_baseline(decode(workspace.from_git(committed_bytes, BASELINE_FILE)))
+            if committed_rules
+            else set()
         )
     except Refused:
         return {}
@@ -234,6 +192,4 @@ def _decision(rule: Rule, proposal: Proposal) -> str:
         return WARN
     if rule.validated:
         return DENY
-    from kg.rules.breaks import is_broken_often
-
-    return DEFER if is_broken_often(rule, proposal, BREAKS_BEFORE_ASKING) else WARN
+    return DEFER if is_broken_often(rule, proposal.before, BREAKS_BEFORE_ASKING) else WARN

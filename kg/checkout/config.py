@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kg.checkout import text
-from kg.checkout.git import CONFIG_FILE, links_out_of
+from kg.checkout.formats import load_toml
+from kg.checkout.git import CONFIG_FILE, committed_bytes, links_out_of
 from kg.model import limits
 from kg.model.errors import Refused
+from kg.model.events import Json
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -42,11 +44,9 @@ def config_text(root: str) -> str:
         raise bad_config(error.reason) from None
 
 
-def parse_config(source: str) -> dict[str, Any]:
+def parse_config(source: str) -> Json:
     if not source:
         return {}
-    from kg.checkout.formats import load_toml
-
     try:
         config = load_toml(source)
     except text.Unreadable as error:
@@ -59,8 +59,16 @@ def parse_config(source: str) -> dict[str, Any]:
     return config
 
 
-def read_config(root: str) -> dict[str, Any]:
+def read_config(root: str) -> Json:
     return parse_config(config_text(root))
+
+
+def committed_config(root: str) -> Json:
+    """As HEAD has it. Empty if it has none, or that cannot be read."""
+    try:
+        return parse_config(text.decode(committed_bytes(root, CONFIG_FILE)))
+    except Refused:
+        return {}
 
 
 def edit_config(root: str, edit: Callable[[TOMLDocument], None]) -> None:

@@ -10,8 +10,8 @@ from kg.model import names
 from kg.rules.inputs import Tree
 from kg.rules.kinds import kind_named
 from kg.rules.patterns import Test
-from kg.rules.proposal import Proposal, Version
 from kg.rules.rule import Rule
+from kg.scan.overlay import Overlay
 from kg.store.database import LIST, listed
 from kg.store.state import State
 
@@ -67,17 +67,16 @@ def times_broken(state: State, rule_id: str) -> int:
     return len({seq for record in contradictions for seq in record.data.get("edits", ())})
 
 
-def is_broken_often(rule: Rule, proposal: Proposal, times: int) -> bool:
+def is_broken_often(rule: Rule, tree: Overlay, times: int) -> bool:
     """Contradictions tell of earlier edits. Those of a turn that is still going on are read from the tree."""
-    state = proposal.workspace.store
+    state = tree.snapshot.workspace.store
     contradictions = state.records_about("contradiction", rule.id)
     if (counted := times_broken(state, rule.id)) >= times:
         return True
     since = _made_at(state, rule.id)
     scanned = state.rows("SELECT name, seq FROM entity WHERE seq > ? AND kind = 'file' AND form != ''", since)
-    proposal.disk.look_everywhere()
-    paths = {*proposal.disk.changed, *(path for path, seq in scanned if _is_edit(state, seq))}
-    landed = _Landed(state, since, sorted(paths), Version(proposal, {}), set())
+    paths = {*tree.snapshot.changed, *(path for path, seq in scanned if _is_edit(state, seq))}
+    landed = _Landed(state, since, sorted(paths), tree, set())
     judge = kind_named(rule.kind).foresee(rule, landed)
     known = {record.id for record in contradictions if record.data.get("resolution") != "fixed_code"}
     files: set[str] = set()

@@ -4,36 +4,35 @@ Each step is stored before the next begins, and a file stays dirty in the cache 
 sightings, so a scan that is killed goes on where it stopped.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import ExitStack, closing, suppress
+from itertools import starmap
+from typing import NamedTuple, TypeVar
 
-from kg import __version__
 from kg.model import changes, names
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError
+from kg.model.events import Head
 from kg.scan import registry
-from kg.scan.cache import CacheDamaged, ScanCache, discard_cache
-from kg.scan.listing import Listing, list_files
-from kg.scan.marks import check_settings
-from kg.scan.parsing import Examined, examine, file_hash
+from kg.scan.batches import Scanned, link_cached, link_in_worker
+from kg.scan.cache import CacheDamaged, Link, ScanCache, Source, discard_cache, has_cache
+from kg.scan.marks import Settings, check_settings
+from kg.scan.parsing import examine, file_hash
 from kg.scan.project import Project
+from kg.scan.recording import Recorder
 from kg.scan.report import BuildReport, Skipped
+from kg.scan.snapshot import Snapshot
+from kg.scan.tree import hash_of
+from kg.scan.workers import Workers, core_count
 from kg.store import journal
 from kg.store.database import LIST, listed
 from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
 
-if TYPE_CHECKING:
-    from kg.scan.batches import Scanned
-    from kg.scan.recording import Recorder
-    from kg.scan.workers import Workers
-
+T = TypeVar("T")
+_MOST_UNSCANNED = 40  # changed files; past these, to scan is quicker than to parse them for each question
 _FACTS_PER_TRANSACTION = 3_000  # about as long as a hook waits
 _BATCH = 24
 _WORTH_WORKERS = 96
@@ -57,17 +56,30 @@ def refresh(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
     return scan(workspace, Options(prune=True, wait=wait))
 
 
-def scan(workspace: Workspace, options: Options) -> BuildReport:
-    settings = workspace.config.get("scan", {})
+def scan(workspace: Workspace, options: Options, settings: Settings | None = None) -> BuildReport:
+    """`settings` stand in for `[scan]` of kg.toml."""
+    settings = workspace.config.get("scan", {}) if settings is None else settings
     check_settings(settings)
-    signature = json.dumps([__version__, registry.READERS, settings], default=str)
     workspace.create_store()
     with locked(workspace.folder, "scan", options.wait):
         try:
-            return _scan_with_cache(workspace, options, signature)
+            return _scan_with_cache(workspace, options, settings)
         except CacheDamaged:
             discard_cache(workspace.folder)
-            return _scan_with_cache(workspace, options, signature)
+            return _scan_with_cache(workspace, options, settings)
+
+
+def with_snapshot(workspace: Workspace, settings: Settings, ask: Callable[[Snapshot], T], wait: float) -> T:
+    """Answer from the tree as it is now. This scans only if the cache is of no use, or far behind."""
+    if workspace.has_store and has_cache(workspace.folder):
+        with suppress(CacheDamaged), closing(ScanCache(workspace.folder)) as cache:
+            if cache.fits(*_made_for(workspace, settings)) and cache.version():
+                snapshot = Snapshot(workspace, cache, settings)
+                if len(snapshot.changed) + len(snapshot.removed) <= _MOST_UNSCANNED:
+                    return ask(snapshot)
+    scan(workspace, Options(prune=True, wait=wait), settings)
+    with closing(ScanCache(workspace.folder)) as cache:
+        return ask(Snapshot(workspace, cache, settings))
 
 
 def forget_parses(workspace: Workspace) -> None:
@@ -76,39 +88,73 @@ def forget_parses(workspace: Workspace) -> None:
         discard_cache(workspace.folder)
 
 
-def _scan_with_cache(workspace: Workspace, options: Options, signature: str) -> BuildReport:
+def _made_for(workspace: Workspace, settings: Settings) -> tuple[str, str]:
+    """What a cache must have been made for: the readers and settings, and the root's name as a package."""
+    is_package = os.path.isfile(workspace.path_of("__init__.py"))
+    signature = json.dumps([registry.source_hash(), settings], default=str)
+    return signature, os.path.basename(workspace.root) if is_package else ""
+
+
+def _scan_with_cache(workspace: Workspace, options: Options, settings: Settings) -> BuildReport:
     with closing(ScanCache(workspace.folder)) as cache, ExitStack() as cleanup:
-        is_package = os.path.isfile(workspace.path_of("__init__.py"))
-        cache.prepare(signature, os.path.basename(workspace.root) if is_package else "")
-        return _Scan(workspace, options, cache, cleanup).run()
+        cache.prepare(*_made_for(workspace, settings))
+        return _Scan(Snapshot(workspace, cache, settings), options, cleanup).run()
+
+
+class _InStep:
+    """When the store last agreed with the cache in every file. A watcher keeps it, under the scan lock."""
+
+    def __init__(self) -> None:
+        self.version: str | None = None  # of the cache
+        self.position = Head()
+        self.unlisted: set[str] = set()  # files that the store knows and no listing names
+        self.tree_hash = ""  # if it was needed
 
 
 class _Scan:
-    def __init__(self, workspace: Workspace, options: Options, cache: ScanCache, cleanup: ExitStack) -> None:
-        self.workspace, self.options, self.cache = workspace, options, cache
-        self.store = workspace.store
+    def __init__(self, snapshot: Snapshot, options: Options, cleanup: ExitStack) -> None:
+        self.snapshot, self.options = snapshot, options
+        self.workspace, self.cache, self.store = snapshot.workspace, snapshot.cache, snapshot.workspace.store
         self._cleanup = cleanup
+        self._in_step = self.workspace.watcher.kept(_InStep) if self.workspace.watcher else _InStep()
         self._workers: Workers | None = None
         self._created: set[str] = set()  # since the last scan; a first one cannot tell
 
     def run(self) -> BuildReport:
-        listing = list_files(self.workspace.root, self.workspace.folder, lambda: self._known[0])
-        hashes = self._parse_changed(listing)
-        missing = self._compare_with_store(hashes)
-        dirty = list(
-            filter(self._in_scope, self.cache.column("SELECT path FROM file WHERE dirty ORDER BY path"))
-        )
+        position = journal.head(self.store)
+        in_doubt = self._files_in_doubt()
+        self._in_step.version = None
+        self._parse_changed()
+        sources = self.cache.sources(in_doubt)
+        missing = self._compare_with_store(sources, in_doubt)
+        dirty = list(filter(self._in_scope, self.cache.dirty_files()))
         postponed = dirty[self.options.max_files :] if self.options.max_files is not None else []
         recorder = self._record(dirty[: self.options.max_files], missing, is_complete=not postponed)
-        self._watch_other_texts(hashes)
-        skipped = listing.skipped | dict.fromkeys(postponed, "past --max-files; the next build takes it")
+        if in_doubt is None or self.cache.version() != self.snapshot.version:
+            self._in_step.tree_hash = ""
+        self._record_other_texts(sources, in_doubt)
+        if not self.options.under and (self.options.prune or not missing):
+            self._in_step.version, self._in_step.position = self.cache.version(), position
+        skipped = self.snapshot.skipped | dict.fromkeys(
+            postponed, "past --max-files; the next build takes it"
+        )
         return self._report(recorder, skipped, 0 if self.options.prune else len(missing))
 
-    @cached_property
-    def _known(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Each file's stamp and hash, as the scan before left them."""
-        rows = self.cache.rows("SELECT path, stamp, hash FROM file")
-        return {path: stamp for path, stamp, _ in rows}, {path: hash_ for path, _, hash_ in rows}
+    def _files_in_doubt(self) -> set[str] | None:
+        """The files in which the store may differ from the tree; None for all."""
+        last = self._in_step
+        is_same_store = journal.holds(self.store, last.position.seq, last.position.hash)
+        if last.version != self.snapshot.version or not is_same_store:
+            return None
+        query = "SELECT name FROM entity INDEXED BY entity_by_seq WHERE seq > ? AND kind = 'file'"
+        written = self.store.column(query, last.position.seq)
+        return {*self.snapshot.touched, *self.snapshot.removed, *written, *last.unlisted}
+
+    def _stored_hashes(self, where: str, paths: set[str] | None) -> dict[str, str]:
+        query = f"SELECT name, hash FROM entity WHERE kind = 'file' AND {where}"
+        if paths is None:
+            return dict(self.store.rows(query))
+        return dict(self.store.rows(f"{query} AND name IN {LIST}", listed(paths)))
 
     def _in_scope(self, path: str) -> bool:
         under = self.options.under
@@ -117,72 +163,54 @@ class _Scan:
     def _workers_for(self, file_count: int) -> Workers | None:
         if file_count < _WORTH_WORKERS:
             return None
-        from kg.scan.workers import Workers, core_count
-
         if self._workers is None and core_count() > 1:
             self._workers = self._cleanup.enter_context(Workers(min(core_count(), file_count // _BATCH)))
         return self._workers
 
-    def _batches(self, step: str, items: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    def _batches(self, step: str, items: Sequence[T]) -> Iterator[Sequence[T]]:
         for start in range(0, len(items), _BATCH):
             self.options.progress(step, start, len(items))
             yield items[start : start + _BATCH]
 
-    def _parse_changed(self, listing: Listing) -> dict[str, str]:
-        """Bring the cache up to date, and return every file's hash."""
-        stamps, hashes = self._known
-        if stamps == listing.stamps and all(stamps.values()):
-            return hashes
-        removed = sorted(hashes.keys() - listing.stamps.keys())
+    def _parse_changed(self) -> None:
+        """Bring the cache up to date."""
+        touched, removed = self.snapshot.touched, sorted(self.snapshot.removed)
+        if not touched and not removed:
+            return
+        added = [file.path for file in touched.values() if not file.hash]
         if self.cache.meta("journal"):
-            self._created = listing.stamps.keys() - hashes.keys()
-        touched = [
-            (p, s, hashes.get(p, "")) for p, s in listing.stamps.items() if not s or stamps.get(p) != s
-        ]
-        settings = self.workspace.config.get("scan", {})
-        calls = (
-            (self.workspace.root, settings, batch) for batch in self._batches("Parsing", sorted(touched))
-        )
+            self._created = set(added)
+        batches = self._batches("Parsing", sorted(touched.values()))
+        calls = ((self.workspace.root, self.snapshot.settings, batch) for batch in batches)
         workers = self._workers_for(len(touched))
-        batches = (
-            workers.map(examine, calls, _PARSES_AHEAD) if workers else (examine(*call) for call in calls)
-        )
-        examined: list[Examined] = [file for batch in batches for file in batch]
-        changed = [file for file in examined if file.hash != hashes.get(file.path)]
-        restamped = [
-            (file.stamp, file.path) for file in examined if file.stamp != stamps.get(file.path, file.stamp)
-        ]
+        results = workers.map(examine, calls, _PARSES_AHEAD) if workers else starmap(examine, calls)
+        examined = [file for batch in results for file in batch]
+        changed = [file for file in examined if file.hash != touched[file.path].hash]
         try:
             with self.cache.transaction():
-                self.cache.run_many("UPDATE file SET stamp = ? WHERE path = ?", restamped)
+                self.cache.restamp(file for file in examined if file.hash == touched[file.path].hash)
                 if changed or removed:
-                    self.cache.update(changed, removed, [f.path for f in changed if f.path not in hashes])
+                    self.cache.update(changed, removed, added)
         except StoreError as error:
             if changed or removed or error.code != "store_unwritable":  # new stamps only save time
                 raise
-        for path in removed:
-            del hashes[path]
-        return hashes | {file.path: file.hash for file in changed}
+        self.snapshot.note_cached()
 
-    def _compare_with_store(self, hashes: dict[str, str]) -> list[str]:
+    def _compare_with_store(self, sources: dict[str, Source], in_doubt: set[str] | None) -> list[str]:
         """Mark what the store has wrong as dirty, and return the scanned files that are no longer there."""
         seq, _, hash_ = self.cache.meta("journal").partition(" ")
         if seq and not journal.holds(self.store, int(seq), hash_):  # restored from a backup, or replaced
-            self.cache.run("UPDATE file SET dirty = 1 WHERE reader != ''")
-        stored = dict(
-            self.store.rows("SELECT name, hash FROM entity WHERE kind = 'file' AND NOT gone AND form != ''")
+            self.cache.mark_dirty(self.cache.parsed_under(""))
+        stored = self._stored_hashes("NOT gone AND form != ''", in_doubt)
+        self.cache.mark_dirty(
+            path
+            for path, source in sources.items()
+            if (in_doubt is None or path in in_doubt)
+            and stored.get(path) != (source.hash if source.reader else None)
         )
-        read = set(self.cache.column("SELECT path FROM file WHERE reader != ''"))
-        wrong = [
-            p for p in read | stored.keys() if p in hashes and (p not in read or stored.get(p) != hashes[p])
-        ]
-        if wrong:
-            self.cache.mark_dirty(wrong)
-        return sorted(filter(self._in_scope, stored.keys() - hashes.keys()))
+        return sorted(filter(self._in_scope, stored.keys() - sources.keys()))
 
     def _link(self, paths: Sequence[str]) -> Iterator[Scanned]:
-        from kg.scan.batches import link_cached, link_in_worker
-
         batches = self._batches("Linking", paths)
         if workers := self._workers_for(len(paths)):
             workers.leave_a_core()  # this process is about to be as busy, recording
@@ -197,76 +225,53 @@ class _Scan:
         pruned = missing if self.options.prune else []
         if not dirty and not pruned:
             return None
-        from kg.scan.recording import Recorder
-
         recorder = Recorder(self.store, self.cache, self._created)
         recorder.note_missing(missing)
-        rows = self.cache.rows(
-            f"SELECT path, hash, reader, mark FROM file WHERE path IN {LIST}", listed(dirty)
-        )
-        about = {path: rest for path, *rest in rows}
-        links, counts = [], []
+        sources, links = self.cache.sources(dirty), []
         is_long_and_first = len(dirty) >= _WORTH_WORKERS and not self.cache.meta("journal")
         more_to_come = self.options.more_to_come if is_long_and_first else lambda: None
         more_to_come()
         for group in _in_transactions(self._link([*dirty, *pruned])):
-            recorder.record((file, about.get(file.path, ("", "", ""))) for file in group)
+            recorder.record((file, sources.get(file.path, Source("", "", ""))) for file in group)
             more_to_come()
-            for file in (file for file in group if file.path in about):
-                links.append((file.path, file.questions, file.unresolved))
-                resolved = len(file.sightings) - len(file.symbols)
-                counts.append((file.problem, resolved, file.unresolved_count, file.path))
+            links += [_link_of(file) for file in group if file.path in sources]
         recorder.pass_on_what_was_learned(is_complete=is_complete)
         head = journal.head(self.store)
         with self.cache.transaction():
-            self.cache.run_many("REPLACE INTO link VALUES (?, ?, ?)", links)
-            self.cache.run_many(
-                "UPDATE file SET dirty = 0, link_problem = ?, resolved = ?, unresolved = ? WHERE path = ?",
-                counts,
-            )
+            self.cache.keep_links(links)
             self.cache.set_meta("journal", f"{head.seq} {head.hash}")
         return recorder
 
-    def _watch_other_texts(self, hashes: dict[str, str]) -> None:
+    def _record_other_texts(self, sources: dict[str, Source], in_doubt: set[str] | None) -> None:
         """Evidence may be pinned to a file that no reader takes, or to the whole tree."""
-        query = "SELECT name, hash FROM entity WHERE kind = 'file' AND form = '' AND merged_into IS NULL"
-        texts = {}
-        for path, stored in self.store.rows(query):
-            now = hashes.get(path) or (
-                file_hash(self.workspace.root, path) if self.workspace.name_of(path) == path else ""
-            )
-            if now != stored:
-                texts[path] = now
-        proposed = (
-            [changes.see_entities([names.file(path) for path in texts if texts[path]], texts)]
-            if texts
-            else []
-        )
+        stored = self._stored_hashes("form = '' AND merged_into IS NULL", in_doubt)
+        self._in_step.unlisted = stored.keys() - sources.keys()
+        now = {path: sources[path].hash if path in sources else self._unlisted_hash(path) for path in stored}
+        proposed = []
+        if texts := {path: hash_ for path, hash_ in now.items() if hash_ != stored[path]}:
+            proposed.append(changes.see_entities([names.file(path) for path in texts if texts[path]], texts))
         if self.store.row("SELECT 1 FROM pin WHERE name = ? LIMIT 1", names.WHOLE_TREE):
-            from kg.scan.tree import hash_of
-
-            if (tree := hash_of(hashes.items())) != self.store.setting(changes.TREE_HASH):
+            tree = self._in_step.tree_hash = self._in_step.tree_hash or hash_of(self.cache.hashes())
+            if tree != self.store.setting(changes.TREE_HASH):
                 proposed.append(changes.change_setting(changes.TREE_HASH, tree))
         if proposed:
             self.store.submit(SCANNER, *proposed)
 
+    def _unlisted_hash(self, path: str) -> str:
+        return file_hash(self.workspace.root, path) if self.workspace.name_of(path) == path else ""
+
     def _report(self, recorder: Recorder | None, skipped: dict[str, str], missing: int) -> BuildReport:
-        problems = [Skipped(path, reason, False) for path, reason in skipped.items()]
-        files = unresolved = 0
-        for path, reader, problem, link_problem, count, dirty in self.cache.rows(
-            "SELECT path, reader, problem, link_problem, unresolved, dirty FROM file "
-            "WHERE reader != '' OR problem != ''"
-        ):
-            if problem or link_problem:
-                problems.append(Skipped(path, problem or link_problem, bool(reader)))
-            if reader and not dirty and self._in_scope(path):
-                files += 1
-                unresolved += count
+        problems = [Skipped(path, reason, False) for path, reason in skipped.items()] + self.cache.problems()
+        files, unresolved = self.cache.totals(self.options.under)
         counts = (recorder.entities_added, recorder.sighted, recorder.withdrawn) if recorder else (0, 0, 0)
         in_scope = sorted(item for item in problems if self._in_scope(item.path))
-        return BuildReport(
-            files, *counts, unresolved, in_scope, missing, recorder.changed if recorder else []
-        )
+        changed = recorder.changed if recorder else []
+        return BuildReport(files, *counts, unresolved, in_scope, missing, changed)
+
+
+def _link_of(file: Scanned) -> Link:
+    resolved = len(file.sightings) - len(file.symbols)
+    return Link(file.path, file.questions, file.unresolved, file.problem, resolved, file.unresolved_count)
 
 
 def _in_transactions(files: Iterator[Scanned]) -> Iterator[list[Scanned]]:

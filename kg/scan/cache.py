@@ -4,25 +4,51 @@ import os
 import sqlite3
 import zlib
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from kg.checkout.ignoring import folders_above
 from kg.model.errors import StoreError
 from kg.scan import project
-from kg.scan.parsing import Examined, Packed, unpack, unpack_part
+from kg.scan.parsing import Examined, Packed, Stamped, unpack, unpack_part
 from kg.scan.reader import Parsed, Unresolved
+from kg.scan.report import Skipped
 from kg.store.database import LIST, Database, listed, read_script
 
 T = TypeVar("T")
 _FILE = "scan.db"
 _DAMAGED = "scan.damaged"  # left by whoever meets damage, which a scan with little to do would not
 _PAGE = 500
-_FEW_QUESTIONS = 8
+_QUESTIONS_PER_QUERY = 200
+_AT_OR_BELOW = "(path = {0} OR (path > {0} || '/' AND path < {0} || '0'))"
+
+
+class Source(NamedTuple):
+    """What the store records of a file besides its facts."""
+
+    hash: str
+    reader: str
+    mark: str
+
+
+class Link(NamedTuple):
+    """What the cache keeps of a file's link."""
+
+    path: str
+    questions: bytes
+    unresolved: bytes
+    problem: str
+    resolved_count: int
+    unresolved_count: int
 
 
 class CacheDamaged(StoreError):
     """Nothing is lost: a scan answers this by starting a new cache."""
+
+
+def _as_words(questions: bytes) -> str:
+    return bytes.hex(questions, " ", 4)
 
 
 def has_cache(store_folder: str) -> bool:
@@ -48,10 +74,10 @@ class ScanCache(Database):
 
     def __init__(self, store_folder: str) -> None:
         super().__init__(os.path.join(store_folder, _FILE))
-        self._outlines: dict[str, Mapping[str, Any]] = {}
+        self._outlines: dict[str, project.Outline] = {}
 
     @property
-    def _damage_mark(self) -> str:
+    def _damage_notice(self) -> str:
         return os.path.join(os.path.dirname(self.path), _DAMAGED)
 
     def explain(self, error: sqlite3.Error) -> StoreError:
@@ -60,7 +86,7 @@ class ScanCache(Database):
 
     def _damaged(self, cause: object) -> CacheDamaged:
         with suppress(OSError):
-            os.close(os.open(self._damage_mark, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            os.close(os.open(self._damage_notice, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         return CacheDamaged("store_damaged", f"{self.path}: {cause}. `kg build` makes it again.")
 
     def _decoded(self, decode: Callable[..., T], *stored: object) -> T:
@@ -84,16 +110,23 @@ class ScanCache(Database):
 
     def prepare(self, signature: str, root_package: str) -> None:
         """Raises `CacheDamaged` too for a cache made by other readers or under other settings."""
-        if os.path.lexists(self._damage_mark):
-            raise self._damaged("it was found damaged")
         if not self.value("SELECT count(*) FROM sqlite_master"):
             with self.transaction():
                 self.run_script(read_script("cache.sql", beside=__file__))
                 self.set_meta("signature", signature)
                 self.set_meta("root package", root_package)
             os.chmod(self.path, 0o600)
-        if (self.meta("signature"), self.root_package()) != (signature, root_package):
+        if not self.fits(signature, root_package):
             raise CacheDamaged("store_damaged", f"{self.path} is out of date. `kg build` makes it again.")
+
+    def fits(self, signature: str, root_package: str) -> bool:
+        if os.path.lexists(self._damage_notice) or not self.value("SELECT count(*) FROM sqlite_master"):
+            return False
+        return (self.meta("signature"), self.root_package()) == (signature, root_package)
+
+    def version(self) -> str:
+        """Text that is new whenever a file came, went or changed here. "" before the first."""
+        return self.meta("version")
 
     def meta(self, key: str) -> str:
         return self.value("SELECT value FROM meta WHERE key = ?", key) or ""
@@ -103,6 +136,42 @@ class ScanCache(Database):
 
     def root_package(self) -> str:
         return self.meta("root package")
+
+    def _at_or_below(self, columns: str, roots: Iterable[str] | None) -> list[Any]:
+        if roots is None:
+            return self.rows(f"SELECT {columns} FROM file")
+        inside = _AT_OR_BELOW.format("root.value")
+        query = f"SELECT {columns} FROM (SELECT value FROM json_each(?)) AS root CROSS JOIN file ON {inside}"
+        return self.rows(query, listed(roots))
+
+    def stamped(self, roots: Iterable[str] | None = None) -> dict[str, Stamped]:
+        """The files at or below these paths, or all."""
+        return {row[0]: Stamped._make(row) for row in self._at_or_below("path, stamp, hash", roots)}
+
+    def hashes(self) -> list[tuple[str, str]]:
+        return self.rows("SELECT path, hash FROM file")
+
+    def sources(self, roots: Iterable[str] | None) -> dict[str, Source]:
+        return {path: Source(*rest) for path, *rest in self._at_or_below("path, hash, reader, mark", roots)}
+
+    def parsed_under(self, root: str) -> list[str]:
+        return [
+            path for path, reader in self._at_or_below("path, reader", [root] if root else None) if reader
+        ]
+
+    def dirty_files(self) -> list[str]:
+        return self.column("SELECT path FROM file INDEXED BY file_dirty WHERE dirty ORDER BY path")
+
+    def problems(self) -> list[Skipped]:
+        query = "SELECT path, problem, link_problem, reader FROM file INDEXED BY file_with_problem"
+        rows = self.rows(f"{query} WHERE problem != '' OR link_problem != ''")
+        return [Skipped(path, in_parse or in_link, bool(reader)) for path, in_parse, in_link, reader in rows]
+
+    def totals(self, root: str) -> tuple[int, int]:
+        """How many files the store has from here, and how many references in them are unresolved."""
+        query = "SELECT count(*), ifnull(sum(unresolved), 0) FROM file WHERE reader != '' AND NOT dirty"
+        row = self.row(f"{query} AND {_AT_OR_BELOW.format('?1')}", root) if root else self.row(query)
+        return row[0], row[1]
 
     def has_file(self, path: str) -> bool:
         return bool(self.row("SELECT 1 FROM file WHERE path = ?", path))
@@ -126,7 +195,7 @@ class ScanCache(Database):
     def declaring(self, key: str) -> Sequence[str]:
         return self.column("SELECT path FROM declared WHERE key = ? ORDER BY path", key)
 
-    def outline(self, path: str) -> Mapping[str, Any]:
+    def outline(self, path: str) -> project.Outline:
         if path not in self._outlines:
             packed = self.value("SELECT outline FROM parse WHERE path = ?", path)
             self._outlines[path] = self._decoded(unpack_part, packed) if packed else {}
@@ -144,17 +213,37 @@ class ScanCache(Database):
         rows = self.rows(f"SELECT path, unresolved FROM link WHERE path IN {LIST}", listed(paths))
         return {path: list(map(Unresolved._make, self._decoded(unpack_part, part))) for path, part in rows}
 
-    def asks_any(self, asked: bytes, questions: set[int]) -> bool:
-        """Whether a link's stored look-ups include one of these."""
-        return not questions.isdisjoint(self._decoded(array, "I", asked))
+    def asking(self, questions: Iterable[int]) -> set[str]:
+        """The files whose link made one of these look-ups."""
+        words = _as_words(array("I", questions).tobytes()).split()
+        query = "SELECT path FROM link WHERE number IN (SELECT rowid FROM asked WHERE asked MATCH ?)"
+        starts = range(0, len(words), _QUESTIONS_PER_QUERY)
+        wanted = (" OR ".join(words[start : start + _QUESTIONS_PER_QUERY]) for start in starts)
+        return {path for any_of in wanted for path in self.column(query, any_of)}
 
-    def askers(self, questions: set[int]) -> dict[str, bytes]:
-        """The files whose link made one of these look-ups, each with all that it made."""
-        links = self.rows("SELECT path, questions FROM link") if questions else []
-        if len(questions) <= _FEW_QUESTIONS:  # a search of the bytes is far quicker than reading them
-            needles = [array("I", [question]).tobytes() for question in questions]
-            links = [link for needle in needles for link in links if needle in link[1]]
-        return {path: asked for path, asked in dict(links).items() if self.asks_any(asked, questions)}
+    def keep_links(self, links: Sequence[Link]) -> None:
+        """The store now holds these files' facts."""
+        self._drop_links(link.path for link in links)
+        for link in links:
+            self.run("INSERT INTO link VALUES (NULL, ?, ?, ?)", link.path, link.questions, link.unresolved)
+            query = "INSERT INTO asked (rowid, questions) VALUES (last_insert_rowid(), ?)"
+            self.run(query, _as_words(link.questions))
+        self.run_many(
+            "UPDATE file SET dirty = 0, link_problem = ?, resolved = ?, unresolved = ? WHERE path = ?",
+            [(link.problem, link.resolved_count, link.unresolved_count, link.path) for link in links],
+        )
+
+    def _drop_links(self, paths: Iterable[str]) -> None:
+        query = f"DELETE FROM link WHERE path IN {LIST} RETURNING number, questions"
+        dropped = sorted(self.rows(query, listed(paths)))
+        self.run_many(
+            "INSERT INTO asked (asked, rowid, questions) VALUES ('delete', ?, ?)",
+            [(number, self._decoded(_as_words, questions)) for number, questions in dropped],
+        )
+
+    def restamp(self, files: Iterable[Examined]) -> None:
+        query = "UPDATE file SET stamp = ?1 WHERE path = ?2 AND stamp != ?1"
+        self.run_many(query, [(file.stamp, file.path) for file in files])
 
     def update(self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]) -> None:
         """Store new parses, and mark as dirty each file whose link could now come out differently."""
@@ -162,9 +251,11 @@ class ScanCache(Database):
         anyone_linked = bool(self.row("SELECT 1 FROM link LIMIT 1"))
         questions = self._questions(changed, removed, added) if anyone_linked else set()
         come_or_gone = (*added, *removed) if anyone_linked else ()
-        folders = {folder for path in come_or_gone for folder in project.folders_above(path)}
+        folders = {folder for path in come_or_gone for folder in folders_above(path)}
         folders_before = set(filter(self.has_folder, folders))
-        for table in ("file", "parse", "link", "declared"):
+        self._drop_links(paths)
+        self.set_meta("version", os.urandom(8).hex())
+        for table in ("file", "parse", "declared"):
             self.run(f"DELETE FROM {table} WHERE path IN {LIST}", listed(paths))
         self.run_many(
             "INSERT INTO file (path, stamp, hash, reader, mark, problem, folder, name, dirty) "
@@ -181,8 +272,7 @@ class ScanCache(Database):
             map(project.question_on_folder, folders_before ^ set(filter(self.has_folder, folders)))
         )
         self.forget_outlines()
-        if questions:
-            self.mark_dirty(self.askers(questions))
+        self.mark_dirty(self.asking(questions))
 
     def _questions(
         self, changed: Sequence[Examined], removed: Sequence[str], added: Sequence[str]
@@ -198,4 +288,5 @@ class ScanCache(Database):
         return questions
 
     def mark_dirty(self, paths: Iterable[str]) -> None:
-        self.run(f"UPDATE file SET dirty = 1 WHERE path IN {LIST}", listed(paths))
+        if paths := list(paths):
+            self.run(f"UPDATE file SET dirty = 1 WHERE path IN {LIST}", listed(paths))

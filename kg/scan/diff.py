@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout import text
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, git_text, run_git
-from kg.model import limits, names
+from kg.checkout.ignoring import Ignoring
+from kg.model import names
 from kg.model.errors import Refused
 from kg.model.instructions import is_host_setting
 from kg.scan import registry
-from kg.scan.parsing import Examined, parse_content, unpack
+from kg.scan.marks import Settings
+from kg.scan.overlay import content_on_disk
+from kg.scan.parsing import parse_proposed, unpack
 from kg.store.workspace import Workspace
 
 
@@ -29,9 +31,10 @@ def changed_since(workspace: Workspace, ref: str) -> list[FileDiff]:
     paths = sorted(set(os.fsdecode(changed + untracked).split("\0")[:-1]))
     settings = workspace.config.get("scan", {})
     new_files = set(os.fsdecode(untracked).split("\0"))
-    diffs = []
+    diffs, ignoring = [], Ignoring(root)
     for path in paths:
-        if names.is_storable(path) and "__pycache__/" not in path and not _is_tooling(path, new_files):
+        is_skipped = path in new_files and ignoring.skips(path.rpartition("/")[0])
+        if names.is_storable(path) and not is_skipped and not _is_tooling(path, new_files):
             old = None if path in new_files else run_git(root, "cat-file", "blob", f"{commit}:{path}")
             diffs.append(_compare(path, old, _on_disk(workspace, path), settings))
     return [diff for diff in diffs if diff.symbols or diff.beyond_symbols]
@@ -55,26 +58,21 @@ def _commit(root: str, ref: str) -> str:
 
 
 def _on_disk(workspace: Workspace, path: str) -> bytes | None:
-    if os.path.islink(workspace.path_of(path)):
-        return None
-    try:
-        return text.read_bytes(workspace.path_of(path), limits.SOURCE_BYTES)
-    except text.Unreadable:
-        return None
+    return None if os.path.islink(workspace.path_of(path)) else content_on_disk(workspace, path)
 
 
-def _compare(path: str, old: bytes | None, new: bytes | None, settings: Mapping[str, Any]) -> FileDiff:
+def _compare(path: str, old: bytes | None, new: bytes | None, settings: Settings) -> FileDiff:
     before, after = (_own_lines(path, content, settings) for content in (old, new))
     differing = {name for name in {*before, *after} if before.get(name) != after.get(name)}
     symbols = sorted(names.symbol(path, name).name for name in differing if name)
     return FileDiff(path, symbols, "" in differing or not before or not after)
 
 
-def _own_lines(path: str, content: bytes | None, settings: Mapping[str, Any]) -> dict[str, list[str]]:
+def _own_lines(path: str, content: bytes | None, settings: Settings) -> dict[str, list[str]]:
     """Each symbol's lines without its members', and under "" the file's. Empty if it cannot be parsed."""
-    if content is None or len(content) > limits.SOURCE_BYTES:
+    if content is None:
         return {}
-    examined = parse_content(Examined(path, "", ""), content, settings)
+    examined = parse_proposed(path, content, settings)
     if not examined.reader or examined.problem:
         return {}
     lines = text.decode(content).split("\n")

@@ -3,16 +3,15 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from kg.checkout.git import STORE_FOLDER, relative_to, run_git
+from kg.checkout.git import is_checkout, relative_to, run_git
+from kg.checkout.ignoring import Ignoring, folders_above
 from kg.model.names import is_storable
-from kg.scan.project import folders_above
 
 # Build products that steer resolution, and so are read even when git ignores them.
 ALSO_IGNORED = ("compile_commands.json", "build/compile_commands.json")
-_CACHES = frozenset({".git", ".hg", ".svn", STORE_FOLDER, "__pycache__"})
 LINK = "link"
 _LONGEST_LISTING = 10 * 10**9  # in nanoseconds
 
@@ -22,21 +21,14 @@ class Listing(NamedTuple):
     skipped: dict[str, str]  # the reason, by path
 
 
-def list_files(root: str, store_folder: str, expected: Callable[[], Iterable[str]] = tuple) -> Listing:
-    """`expected` gives the paths that were there last time. They are looked at while git walks the tree."""
-    skipped: dict[str, str] = {}
-    store = relative_to(root, store_folder)
-    early: dict[str, str] = {}
+def list_files(root: str, store_folder: str, within: Collection[str] = ()) -> Listing:
+    """The whole tree, or only what is at or below the paths `within`."""
+    ignoring, store = Ignoring(root), relative_to(root, store_folder)
+    stamps, skipped = {}, ignoring.reasons
+    paths = _from_git(root, ignoring, within) if is_checkout(root) else None
+    listed = {*(_walk(root, ignoring, within) if paths is None else paths), *ALSO_IGNORED}
     now = time.time_ns()
-
-    def look_ahead() -> None:
-        early.update({path: found for path in expected() if (found := stamp(f"{root}/{path}", now))})
-
-    paths = _from_git(root, skipped, look_ahead)
-    listed = {*(_walk(root, skipped) if paths is None else paths), *ALSO_IGNORED}
-    stamps = {path: found for path, found in early.items() if path in listed}
-    now = time.time_ns()
-    for path in listed - stamps.keys():
+    for path in listed:
         if store and path.startswith(f"{store}/"):
             continue
         if not is_storable(path):
@@ -50,9 +42,14 @@ def list_files(root: str, store_folder: str, expected: Callable[[], Iterable[str
     return Listing(stamps, skipped)
 
 
-def clock_tick(changed: int) -> int:
-    """In nanoseconds. A second write within one tick of the file system's clock leaves the same times."""
-    return 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+def is_within(path: str, roots: Collection[str]) -> bool:
+    return path in roots or any(folder in roots for folder in folders_above(path))
+
+
+def left_out(root: str, paths: Iterable[str]) -> set[str]:
+    """Those of these untracked files that no scan would read, if they were there."""
+    ignoring, paths = Ignoring(root), set(paths) - set(ALSO_IGNORED)
+    return ignoring.ignored(paths) | {path for path in paths if ignoring.skips(path.rpartition("/")[0])}
 
 
 def stamp(path: str, now: int) -> str | None:
@@ -66,89 +63,40 @@ def stamp(path: str, now: int) -> str | None:
     if not stat.S_ISREG(status.st_mode):
         return LINK if stat.S_ISLNK(status.st_mode) else None
     changed, modified = status.st_ctime_ns, status.st_mtime_ns
-    tick = clock_tick(changed)
+    # A second write within one tick of the file system's clock leaves the same times.
+    tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
     # `now` was read before the file was looked at, so a change since then lies ahead of it.
     if -_LONGEST_LISTING < now - changed < tick or abs(now - modified) < tick:
         return ""
     return f"{status.st_size} {modified} {changed}"
 
 
-def _from_git(root: str, skipped: dict[str, str], meanwhile: Callable[[], None]) -> list[str] | None:
-    if not os.path.exists(os.path.join(root, ".git")):
-        return None
-    meanwhile()
-    output = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
-    if output is None:
+def _from_git(root: str, ignoring: Ignoring, within: Collection[str]) -> list[str] | None:
+    wanted = ("--cached", "--others", "--exclude-standard", "--", *within)
+    if (output := run_git(root, "--literal-pathspecs", "ls-files", "-z", "-t", *wanted)) is None:
         return None
     rows = os.fsdecode(output).split("\0")[:-1]
+    untracked = (row[2:].rstrip("/") for row in rows if row[0] == "?")
     tracked = [row[2:] for row in rows if row[0] != "?"]
-    return [
-        *tracked,
-        *_without_installed(root, [row[2:].rstrip("/") for row in rows if row[0] == "?"], skipped),
-    ]
+    return tracked + [path for path in untracked if not ignoring.skips(path.rpartition("/")[0])]
 
 
-def _without_installed(root: str, untracked: list[str], skipped: dict[str, str]) -> Iterator[str]:
-    """Leave out caches and installed packages that nobody told git to ignore."""
-    excluded: dict[str, bool] = {"": False}
-    for path in untracked:
-        folder = path.rpartition("/")[0]
-        if folder not in excluded:
-            for above in list(folders_above(path))[-2::-1]:
-                if above not in excluded:
-                    excluded[above] = excluded[above.rpartition("/")[0]] or _is_excluded(root, above, skipped)
-        if not excluded[folder]:
-            yield path
-
-
-def _is_excluded(root: str, folder: str, skipped: dict[str, str]) -> bool:
-    name = folder.rpartition("/")[2]
-    if name == "node_modules" or os.path.exists(f"{root}/{folder}/pyvenv.cfg"):
-        skipped[f"{folder}/"] = "installed packages, not tracked by git"
-        return True
-    return name in _CACHES
-
-
-def _walk(root: str, skipped: dict[str, str]) -> Iterator[str]:
-    pending: list[tuple[str, list[tuple[str, Any]]]] = [("", [])]
+def _walk(root: str, ignoring: Ignoring, within: Collection[str]) -> Iterator[str]:
+    on_the_way = {folder for path in within for folder in folders_above(path)}
+    pending = [""]
     while pending:
-        prefix, ignores = pending.pop()
+        prefix = pending.pop()
         try:
             entries = list(os.scandir(f"{root}/{prefix}"))
         except OSError as error:
-            skipped[prefix or "./"] = f"cannot be read ({error.strerror})"
+            ignoring.reasons[prefix or "./"] = f"cannot be read ({error.strerror})"
             continue
-        if any(entry.name == ".gitignore" and entry.is_file(follow_symlinks=False) for entry in entries):
-            ignores = [(prefix, _read_ignore(f"{root}/{prefix}.gitignore")), *ignores]
         for entry in entries:
-            path = prefix + entry.name
-            if not entry.is_dir(follow_symlinks=False):
-                if not _is_ignored(path, ignores):
-                    yield path
-            elif not _is_ignored(f"{path}/", ignores) and not _is_excluded(root, path, skipped):
-                pending.append((f"{path}/", ignores))
-
-
-def _read_ignore(path: str) -> Any:
-    from pathspec import GitIgnoreSpec
-
-    from kg.checkout.text import Unreadable, read_text
-    from kg.model.limits import SOURCE_BYTES
-
-    def is_pattern(line: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            return False  # git passes over such a line too
-        return True
-
-    try:
-        return GitIgnoreSpec.from_lines(filter(is_pattern, read_text(path, SOURCE_BYTES).splitlines()))
-    except Unreadable:
-        return GitIgnoreSpec.from_lines([])
-
-
-def _is_ignored(path: str, ignores: Iterable[tuple[str, Any]]) -> bool:
-    """The nearest `.gitignore` that speaks of the path decides."""
-    verdicts = (spec.check_file(path[len(prefix) :]).include for prefix, spec in ignores)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+            path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
+            is_wanted = not within or (is_folder and path in on_the_way) or is_within(path, within)
+            if not is_wanted or ignoring.is_named(path, is_folder):
+                continue
+            if not is_folder:
+                yield path
+            elif not ignoring.skips(path):
+                pending.append(f"{path}/")

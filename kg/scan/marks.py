@@ -1,12 +1,13 @@
 """Telling vendored, generated and minified code from a project's own. `docs/languages.md` states the rule."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
 
 from kg.checkout.config import bad_config
 from kg.checkout.text import Unreadable
+
+Settings = Mapping[str, Sequence[str]]  # `[scan]` of kg.toml
 
 # The keys of `[scan]`, in the order that they win.
 _OVERRIDES = ("own", "vendored", "generated")
@@ -35,7 +36,7 @@ _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
 _LONG_LINE = 500
 
 
-def check_settings(settings: Mapping[str, Any]) -> None:
+def check_settings(settings: Settings) -> None:
     """Refuses a `[scan]` table that would not do what it says."""
     for key, patterns in settings.items():
         if key not in _OVERRIDES:
@@ -45,8 +46,8 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         _matcher(tuple(patterns))
 
 
-def mark_for(path: str, text: str, settings: Mapping[str, Any]) -> str:
-    """`vendored`, `generated` or "". `settings` is `[scan]` of kg.toml. `Unreadable` skips the file."""
+def mark_for(path: str, text: str, settings: Settings) -> str:
+    """`vendored`, `generated` or "". `Unreadable` skips the file."""
     for key in _OVERRIDES:
         if settings.get(key) and _matcher(tuple(settings[key]))(path):
             return "" if key == "own" else key
@@ -85,5 +86,5 @@ def _is_minified(path: str, text: str) -> bool:
     if path.rpartition(".")[0].endswith(".min"):
         return True
     long = "".join(line for line in text.split("\n") if len(line) > _LONG_LINE and not line.startswith("//"))
-    code_marks = long.count("(") + long.count(";")
-    return len(long) > len(text) / 2 and code_marks > len(long) / 100 and long.count(" ") < len(long) / 10
+    punctuation = long.count("(") + long.count(";")
+    return len(long) > len(text) / 2 and punctuation > len(long) / 100 and long.count(" ") < len(long) / 10

@@ -3,16 +3,16 @@
 import json
 import os
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from kg.checkout import text
-from kg.model import names
+from kg.model import limits, names
 from kg.model.errors import KgError
 from kg.scan import registry
 from kg.scan.listing import LINK
-from kg.scan.marks import mark_for
+from kg.scan.marks import Settings, mark_for
 from kg.scan.reader import Parsed, Symbol
 
 TOO_DEEP = "nested too deeply to read"
@@ -25,7 +25,15 @@ class Packed(NamedTuple):
     rest: bytes
 
 
+class Stamped(NamedTuple):
+    path: str
+    stamp: str
+    hash: str  # as the cache has it; "" for a new file
+
+
 class Examined(NamedTuple):
+    """A file as a scan found it."""
+
     path: str
     stamp: str
     hash: str
@@ -53,7 +61,11 @@ def unpack(packed: Packed | None) -> Parsed:
 
 def file_hash(root: str, path: str) -> str:
     """The hash that a scan would give a file now, or "" if it is not there."""
-    return _read(root, path)[1] if os.path.isfile(os.path.join(root, path)) else ""
+    return hash_on_disk(root, path) if os.path.isfile(os.path.join(root, path)) else ""
+
+
+def hash_on_disk(root: str, path: str) -> str:
+    return _read(root, path)[1]
 
 
 def _read(
@@ -74,8 +86,8 @@ def _read(
     return content, names.text_hash(content)
 
 
-def examine(root: str, settings: Mapping[str, Any], files: Sequence[tuple[str, str, str]]) -> list[Examined]:
-    """Each file is (path, stamp, known hash). One that still has its known hash is not parsed again."""
+def examine(root: str, settings: Settings, files: Sequence[Stamped]) -> list[Examined]:
+    """Hash and parse files. One that still has its known hash is not parsed again."""
     examined = []
     real_folder = cache(os.path.realpath)
     for path, stamp, known_hash in files:
@@ -93,7 +105,13 @@ def examine(root: str, settings: Mapping[str, Any], files: Sequence[tuple[str, s
     return examined
 
 
-def parse_content(file: Examined, content: bytes, settings: Mapping[str, Any]) -> Examined:
+def parse_proposed(path: str, content: bytes, settings: Settings) -> Examined:
+    """Contents that are not on disk. Too large a file gets no reader."""
+    file = Examined(path, "", "")
+    return parse_content(file, content, settings) if len(content) <= limits.SOURCE_BYTES else file
+
+
+def parse_content(file: Examined, content: bytes, settings: Settings) -> Examined:
     reader = registry.reader_for(file.path, content[:200].partition(b"\n")[0])
     if not reader:
         return file

@@ -1,12 +1,15 @@
 """The rest of the tree as a reader's `link` sees it, with every look-up recorded."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, Protocol, TypeVar, cast
 from zlib import crc32
 
+from kg.checkout.ignoring import folders_above as folders_above
 from kg.scan.reader import Parsed
 
 T = TypeVar("T")
+Outline = Mapping[str, Any]  # each reader has its own shape
 _MOST_REMEMBERED = 100_000  # answers and memos, of about a kilobyte each
 
 
@@ -19,20 +22,14 @@ class Tree(Protocol):
     def files_in(self, folder: str) -> Sequence[str]: ...
     def files_named(self, name: str) -> Sequence[str]: ...
     def all_files(self) -> Sequence[str]: ...
-    def outline(self, path: str) -> Mapping[str, Any]: ...
+    def outline(self, path: str) -> Outline: ...
     def declaring(self, key: str) -> Sequence[str]: ...
+    def parsed(self, path: str) -> tuple[str, Parsed]: ...
 
 
 def _question(*parts: str) -> int:
     # A collision only links a file again for nothing.
     return crc32("\0".join(parts).encode("utf-8", "surrogatepass"))
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """From the path's own folder up to the root, which is ""."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 def in_folder(folder: str, name: str) -> str:
@@ -41,8 +38,6 @@ def in_folder(folder: str, name: str) -> str:
 
 def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
     """Whether a path's levels fit one glob each. `**` stands for any number of levels."""
-    from fnmatch import fnmatchcase
-
     reached = [0]
     for glob in globs:
         if glob == "**":
@@ -54,12 +49,13 @@ def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
 
 def questions_on_presence(path: str) -> set[int]:
     """The look-ups whose answer may change when a file comes or goes, those about folders aside."""
+    return {_question("file", path), *questions_on_listing(path)}
+
+
+def questions_on_listing(path: str) -> set[int]:
+    """The look-ups whose answer lists a file among others."""
     folder, _, name = path.rpartition("/")
-    return {question_on_file(path), _question("in", folder), _question("named", name), _question("all")}
-
-
-def question_on_file(path: str) -> int:
-    return _question("file", path)
+    return {_question("in", folder), _question("named", name), _question("all")}
 
 
 def question_on_folder(folder: str) -> int:
@@ -149,7 +145,7 @@ class Project:
     def _entry(self, path: str, key: str) -> Any:
         return self._tree.outline(path).get(key)
 
-    def outline(self, path: str) -> Mapping[str, Any]:
+    def outline(self, path: str) -> Outline:
         """A whole outline, empty for an unknown file. Prefer `entry`."""
         return self._ask(("outline", path), self._tree.outline)
 

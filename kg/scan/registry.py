@@ -1,7 +1,11 @@
 """Which reader takes which file. A reader's module is imported when a file first needs it."""
 
 import importlib
+import os
+import zlib
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any, NamedTuple, Protocol, cast
 
 from kg.model import limits
@@ -87,6 +91,7 @@ READERS: tuple[Entry, ...] = (
     Entry("codeowners", "operations.codeowners", "codeowners"),
 )
 
+_ALSO_READ_BY = ("checkout/text.py", "checkout/formats.py", "model/names.py", "model/limits.py")
 _BY_NAME = {entry.name: entry for entry in READERS}
 _BY_PATTERN = {pattern: entry.name for entry in READERS for pattern in entry.files.split()}
 _GLOBS = [p for p in _BY_PATTERN if "/" in p or "*" in p[1:] or (p[0] == "*" and p.count(".") != 1)]
@@ -95,8 +100,6 @@ _GLOBS_AND_ENDINGS = [(glob, glob.rpartition("*")[2]) for glob in _GLOBS]
 
 def reader_for(path: str, first_line: bytes = b"") -> str:
     """The name of the reader for a file, or "" if it has none."""
-    from fnmatch import fnmatchcase
-
     lowered = path.lower()
     name = lowered.rpartition("/")[2]
     if name in _BY_PATTERN:
@@ -129,6 +132,21 @@ def most_bytes(path: str) -> int:
 
 def load(name: str) -> Reader:
     return cast(Reader, importlib.import_module(f"kg.scan.{_BY_NAME[name].module}"))
+
+
+@cache
+def source_hash() -> int:
+    """Changes with the code that turns a file into facts, and so tells that cached parses are out of date."""
+    scanner = os.path.dirname(__file__)
+    paths = [os.path.join(scanner, os.pardir, name) for name in _ALSO_READ_BY]
+    for folder, inner, files in os.walk(scanner):
+        inner[:] = set(inner) - {"__pycache__"}
+        paths += (os.path.join(folder, name) for name in files if name.endswith((".py", ".sql", ".toml")))
+    checksum = 0
+    for path in sorted(paths):
+        with open(path, "rb", buffering=0) as stream:
+            checksum = zlib.crc32(stream.readall(), checksum)
+    return checksum
 
 
 def is_language(name: str) -> bool:

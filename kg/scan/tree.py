@@ -1,12 +1,13 @@
 """The whole tree's hash, to which a run with no per-test results is pinned."""
 
 from collections.abc import Iterable
-from functools import cache
+from contextlib import closing, suppress
 
 from kg.model import names
-from kg.scan.cache import rows_if_any
+from kg.scan.cache import CacheDamaged, ScanCache, has_cache
 from kg.scan.listing import list_files
-from kg.scan.parsing import file_hash
+from kg.scan.parsing import hash_on_disk
+from kg.scan.snapshot import Snapshot
 from kg.store.workspace import Workspace
 
 # What a test run leaves behind must not undo its own proof.
@@ -27,17 +28,11 @@ def hash_of(files: Iterable[tuple[str, str]]) -> str:
 
 def current_files(workspace: Workspace) -> dict[str, str]:
     """Each file's hash, without a scan or a lock: only files touched since the last scan are read."""
-
-    @cache
-    def known() -> dict[str, tuple[str, str]]:
-        rows = rows_if_any(workspace.folder, "SELECT path, stamp, hash FROM file WHERE stamp != ''")
-        return {path: (stamp, hash_) for path, stamp, hash_ in rows}
-
-    stamps, scanned = list_files(workspace.root, workspace.folder, known).stamps, known()
-    return {
-        path: was[1] if (was := scanned.get(path)) and was[0] == stamp else file_hash(workspace.root, path)
-        for path, stamp in stamps.items()
-    }
+    if has_cache(workspace.folder):
+        with suppress(CacheDamaged), closing(ScanCache(workspace.folder)) as cache:
+            return Snapshot(workspace, cache, {}).hashes()
+    paths = list_files(workspace.root, workspace.folder).stamps
+    return {path: hash_on_disk(workspace.root, path) for path in paths}
 
 
 def current_tree_hash(workspace: Workspace) -> str:

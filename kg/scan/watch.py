@@ -10,7 +10,6 @@ from typing import NamedTuple
 from kg.checkout.git import CONFIG_FILE, STORE_FOLDER
 from kg.scan.build import refresh
 from kg.scan.cache import ScanCache
-from kg.scan.listing import clock_tick
 from kg.scan.project import folders_above
 from kg.scan.tripwire import Tripwire
 from kg.store import journal
@@ -88,7 +87,7 @@ def _snapshot(workspace: Workspace, scan_started: int) -> _Snapshot | None:
     near, far = (_stamps(map(workspace.path_of, paths)) for paths in (watched, rest))
 
     def is_fresh(changed: int) -> bool:
-        return changed > scan_started - clock_tick(changed)
+        return changed > scan_started - 50_000_000
 
     if any(is_fresh(stamp[0]) for stamp in near.values()):
         return None

@@ -2,7 +2,6 @@
 
 from kg.scan.languages.python.definitions import FileReader
 from kg.scan.languages.python.linking import References, sightings
-from kg.scan.languages.python.paring import pared as pared
 from kg.scan.manifests import setup_py
 from kg.scan.project import Project
 from kg.scan.reader import Edges, Parsed
