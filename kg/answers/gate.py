@@ -20,7 +20,7 @@ from kg.rules import book
 from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
 from kg.rules.breaks import is_broken_often
 from kg.rules.findings import Finding, findings_of, ranked
-from kg.rules.kinds import kind_named
+from kg.rules.kinds import KINDS
 from kg.rules.kinds.kind import Table
 from kg.rules.patterns import path_test
 from kg.rules.proposal import Proposal
@@ -164,7 +164,7 @@ def _gravity(decided: tuple[str, Finding]) -> int:
 
 
 def _new_violations(rule: Rule, proposal: Proposal) -> list[Violation]:
-    judge = kind_named(rule.kind).foresee(rule, proposal)
+    judge = KINDS[rule.kind].foresee(rule, proposal)
     if judge is None or not (after := list(judge(proposal.after))):
         return []
     before = by_site(judge(proposal.before))

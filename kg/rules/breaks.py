@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kg.code_graph.edges import Edge
 from kg.model import names
 from kg.rules.inputs import Tree
-from kg.rules.kinds import kind_named
+from kg.rules.kinds import KINDS
 from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.scan.overlay import Overlay
@@ -77,7 +77,7 @@ def is_broken_often(rule: Rule, tree: Overlay, times: int) -> bool:
     scanned = state.rows("SELECT name, seq FROM entity WHERE seq > ? AND kind = 'file' AND form != ''", since)
     paths = {*tree.snapshot.changed, *(path for path, seq in scanned if _is_edit(state, seq))}
     landed = _Landed(state, since, sorted(paths), tree, set())
-    judge = kind_named(rule.kind).foresee(rule, landed)
+    judge = KINDS[rule.kind].foresee(rule, landed)
     known = {record.id for record in contradictions if record.data.get("resolution") != "fixed_code"}
     files: set[str] = set()
     for violation in judge(landed.after) if judge else ():

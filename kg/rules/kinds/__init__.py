@@ -15,4 +15,3 @@ KINDS = {
     "text": text.TEXT,
     "sparql": sparql.SPARQL,
 }
-kind_named = KINDS.__getitem__
