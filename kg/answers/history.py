@@ -1,14 +1,14 @@
 """What happened to a fact, from the journal, and how the validated share has moved."""
 
-import json
 import math
 from collections.abc import Iterable, Iterator
 
 from kg.code_graph import timeline
-from kg.model import names
 from kg.model.claims import Fact
-from kg.model.events import Event, Json, canonical
+from kg.model.events import Event, Json
 from kg.model.evidence import REFUTES
+from kg.model.payloads import payload_of
+from kg.store import journal, versions
 from kg.store.state import State
 
 Step = Json  # seq, at, actor, text
@@ -19,30 +19,38 @@ _MOST_POINTS = 400
 def history_of(state: State, fact: Fact) -> list[Step]:
     """Oldest first."""
     needles = [fact.id, *(record.id for record in state.records_about("contradiction", fact.id))]
-    sighted = canonical([fact.subject, fact.predicate])[1:-1]
-    return histories(timeline.events_holding(state, [*needles, sighted])).get(fact.id, [])
+    paths = {
+        item.detail["file"] for item in state.evidence_for([fact.id]).get(fact.id, ()) if item.is_sighting
+    }
+    return _histories(state, timeline.events_holding(state, needles), paths).get(fact.id, [])
 
 
-def histories(events: Iterable[Event]) -> dict[str, list[Step]]:
-    """By claim id, for every claim that the events speak of."""
+def histories(state: State) -> dict[str, list[Step]]:
+    """By claim id, for every claim."""
+    return _histories(state, journal.events(state), versions.scanned_paths(state))
+
+
+def _histories(state: State, events: Iterable[Event], paths: Iterable[str]) -> dict[str, list[Step]]:
     found: dict[str, list[Step]] = {}
     contradictions: dict[str, Json] = {}
+
+    def add(claim: str, event: Event, text: str) -> None:
+        step = {"seq": event.seq, "at": event.at, "actor": event.actor, "text": text}
+        if step not in (steps := found.setdefault(claim, []))[-1:]:
+            steps.append(step)
+
+    for path in sorted(paths):
+        for event, claim, lines in versions.sighting_changes(state, path):
+            line = lines.partition(",")[0]
+            add(claim, event, f"Seen at {path}:{line}" if line else f"No longer seen in {path}")
     for event in events:
-        for claim, text in _happenings(event.type, json.loads(event.payload), contradictions):
-            step = {"seq": event.seq, "at": event.at, "actor": event.actor, "text": text}
-            if step not in (steps := found.setdefault(claim, []))[-1:]:
-                steps.append(step)
-    return found
+        for claim, text in _happenings(event.type, payload_of(event), contradictions):
+            add(claim, event, text)
+    return {claim: sorted(steps, key=lambda step: step["seq"]) for claim, steps in found.items()}
 
 
 def _happenings(type_: str, payload: Json, contradictions: dict[str, Json]) -> Iterator[tuple[str, str]]:
-    if type_ == "file.scanned":
-        for _, subject, predicate, _, object_, lines, _ in payload.get("sighted", ()):
-            line = str(lines).partition(",")[0]
-            yield names.fact_id(subject, predicate, object_), f"Seen at {payload['file']}:{line}"
-        for claim in payload.get("withdrawn", ()):
-            yield claim, f"No longer seen in {payload['file']}"
-    elif type_ == "evidence.added":
+    if type_ == "evidence.added":
         for item in payload["items"]:
             said = "Refuted" if item["polarity"] == REFUTES else "Supported"
             yield item["claim"], f"{said} by {item['kind']} {item['ref']}".strip()

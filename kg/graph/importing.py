@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from kg.checkout import text
 from kg.checkout.git import STORE_FOLDER
@@ -18,11 +17,12 @@ from kg.model import changes, limits, names
 from kg.model.actors import Actor
 from kg.model.claims import Triple
 from kg.model.errors import Refused, StoreError
-from kg.model.events import Change, Payload, canonical
+from kg.model.events import Change, Json, canonical
 from kg.model.names import Ref
-from kg.model.records import LINKING_TYPES, Field, Record, RecordType
+from kg.model.payloads import EvidenceItem, triple_of
+from kg.model.records import LINKING_TYPES, Field, Fields, Record, RecordType
 from kg.model.vocabulary import Verb
-from kg.store import layout
+from kg.store import layout, migration
 from kg.store.database import LIST, listed
 from kg.store.state import State
 from kg.store.store import Writer
@@ -75,6 +75,7 @@ def _read(source: str, everything: bool) -> tuple[Document, str]:
     try:
         with closing(State(layout.prepare(folder, create=False))) as other, snapshot(other) as state:
             layout.check_format(other)
+            migration.upgrade(state)
             if everything:
                 data = document.from_pages(Projection(state, iris).text())
             else:
@@ -107,7 +108,7 @@ def _sizes(state: State) -> dict[str, int]:
     return {key: state.value(f"SELECT count(*) FROM {table}") for key, table in tables.items()}
 
 
-def _comparable(type_: RecordType, data: Mapping[str, Any]) -> dict[str, Any]:
+def _comparable(type_: RecordType, data: Fields) -> Json:
     """What RDF keeps of a record's fields: a list is a set, and an empty one is no field."""
     many = {field.name for field in type_.fields if field.many}
     return {
@@ -140,7 +141,7 @@ class _Import:
         items = self._add_records([record for record in records if record.type.kind == "task"])
         for node, (subject, verb, object_) in self.incoming.statements(self.store.verbs()):
             triple = Triple(self._here(subject), verb, self._here(object_))
-            self._ids[node] = names.fact_id(triple.subject.name, verb, triple.object.name)
+            self._ids[node] = names.fact_id(*triple.names)
             items += self.incoming.evidence(node, triple)
         self._add_evidence(items)
         self._add_evidence(self._add_records([record for record in records if record.type.kind != "task"]))
@@ -149,7 +150,7 @@ class _Import:
     def _here(self, ref: Ref) -> Ref:
         return ref._replace(name=self._joined.get(ref.name, ref.name))
 
-    def _add_evidence(self, items: list[Payload]) -> None:
+    def _add_evidence(self, items: list[EvidenceItem]) -> None:
         wanted = [
             item | {"task": self._ids.get(item.get("task", ""), "")}
             for item in items
@@ -167,11 +168,7 @@ class _Import:
                 self.writer.append(changes.add_evidence(new))
             except Refused:
                 for item in new:
-                    about = (
-                        " ".join(item["triple"][side] for side in (1, 2, 4))
-                        if "triple" in item
-                        else item["claim"]
-                    )
+                    about = " ".join(triple.names) if (triple := triple_of(item)) else item["claim"]
                     self._unless_refused(changes.add_evidence([item]), about, only="untrusted_channel")
 
     def _unless_refused(self, change: Change, about: str, only: str = "") -> bool:
@@ -197,12 +194,12 @@ class _Import:
                     hashes[name] = names.text_hash(text.read_bytes(path, limits.SOURCE_BYTES))
         self.writer.append(changes.see_entities(map(names.file, hashes), hashes))
 
-    def _add_records(self, records: list[IncomingRecord]) -> list[Payload]:
+    def _add_records(self, records: list[IncomingRecord]) -> list[EvidenceItem]:
         """Returns the evidence of those that are claims."""
         items, unfinished = [], []
         for record in _targets_first(records):
             data, complete = self._fields(record)
-            id_, stored = self._place(record, data)
+            id_, stored = self._id_here(record, data)
             self._ids[record.node] = id_
             if stored is None or self._supersedes(record, data, stored):
                 written = self._put(record, id_, data, stored)
@@ -221,7 +218,7 @@ class _Import:
                 )
         return items
 
-    def _fields(self, record: IncomingRecord) -> tuple[dict[str, Any], bool]:
+    def _fields(self, record: IncomingRecord) -> tuple[Json, bool]:
         """The record's fields with its links as they are called here, and whether every target exists."""
         data, complete = dict(record.data), True
         for field in record.type.fields:
@@ -245,13 +242,13 @@ class _Import:
         present = set(self.store.column(f"SELECT id FROM {field.holds} WHERE id IN {LIST}", listed(ids)))
         return [id_ for id_ in ids if id_ in present]
 
-    def _place(self, record: IncomingRecord, data: Mapping[str, Any]) -> tuple[str, Record | None]:
+    def _id_here(self, record: IncomingRecord, data: Fields) -> tuple[str, Record | None]:
         """The record's id here, and what is stored under it.
 
         Two stores may each have made a `T-1`. The newcomer then gets a suffix that depends on it alone,
         so it is recognised when it comes again, and when it goes back.
         """
-        suffix = learned.birthmark(record.type.kind, record.at or canonical(record.data))
+        suffix = learned.id_suffix(record.type.kind, record.at or canonical(record.data))
         first = record.id.removesuffix(suffix)
         found = {id_: self.store.record(id_) for id_ in (first, first + suffix)}
         for id_, stored in found.items():
@@ -262,11 +259,11 @@ class _Import:
         is_free = found[record.id] is None and self.store.fact(record.id) is None
         return record.id if is_free else first + suffix, None
 
-    def _supersedes(self, record: IncomingRecord, data: Mapping[str, Any], stored: Record) -> bool:
+    def _supersedes(self, record: IncomingRecord, data: Fields, stored: Record) -> bool:
         differs = _comparable(record.type, stored.data) != _comparable(record.type, data)
         return differs and record.at == stored.at and record.changed_at > stored.changed_at
 
-    def _put(self, record: IncomingRecord, id_: str, data: Mapping[str, Any], stored: Record | None) -> bool:
+    def _put(self, record: IncomingRecord, id_: str, data: Fields, stored: Record | None) -> bool:
         if stored is None:
             if not self._unless_refused(self._change(record, id_, data), id_, only="task_sealed"):
                 return False
@@ -277,11 +274,11 @@ class _Import:
         self.counts["records"] += 1
         return True
 
-    def _change(self, record: IncomingRecord, id_: str, data: Mapping[str, Any]) -> Change:
+    def _change(self, record: IncomingRecord, id_: str, data: Fields) -> Change:
         change = changes.put_record(record.type.kind, "imported", id_, data)
         origin = {"actor": record.actor, "at": record.at, "changed_at": record.changed_at}
         known = {key: value for key, value in origin.items() if value}
-        return Change(change.type, change.payload | known | {"task": self._ids.get(record.task, "")})
+        return Change(change.type, {**change.payload, **known, "task": self._ids.get(record.task, "")})
 
 
 def _targets_first(records: list[IncomingRecord]) -> list[IncomingRecord]:

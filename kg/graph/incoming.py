@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
@@ -15,9 +15,10 @@ from kg.model import changes, events, names
 from kg.model.actors import parse_actor
 from kg.model.claims import Triple
 from kg.model.errors import Refused
-from kg.model.events import Payload
+from kg.model.events import Json
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES
 from kg.model.names import Ref
+from kg.model.payloads import EvidenceItem
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import LINKING_TYPES, Field, RecordType
 
@@ -26,7 +27,7 @@ class IncomingRecord(NamedTuple):
     node: str
     type: RecordType
     id: str
-    data: dict[str, Any]  # linking fields hold nodes, always in a list
+    data: Json  # linking fields hold nodes, always in a list
     actor: str
     at: str
     changed_at: str
@@ -41,7 +42,7 @@ def _bad(node: str, problem: str) -> Refused:
     return Refused("bad_rdf", f"{plain(node)}: {problem} Nothing was imported.")
 
 
-def _json(node: str, text: str) -> Any:
+def _json(node: str, text: str) -> object:
     try:
         value = load_json(text)
         events.canonical(value)
@@ -91,19 +92,20 @@ class Incoming:
                     if (subject, predicate, object_) not in described:
                         yield "", Triple(self.entity(subject), predicates[predicate], self.entity(object_))
 
-    def evidence(self, node: str, about: Triple | str, *, of_rule: bool = False) -> list[Payload]:
+    def evidence(self, node: str, about: Triple | str, *, of_rule: bool = False) -> list[EvidenceItem]:
         """Items for `add_evidence`. A claim that comes with none has been asserted, and no more."""
         items = [self._item(node, item, about) for item in self.data.values(node, f"<{WM}evidence>")]
         if not items:
             bare = changes.evidence(about, "agent_assert", detail={"origin": self.origin})
-            return [bare | {"id": names.digest("imported", bare["claim"])}]
+            bare["id"] = names.digest("imported", bare["claim"])
+            return [bare]
         if of_rule:  # an import cannot refute a rule, so one that was lifted there comes in withdrawn
             lifted = any(item["polarity"] == REFUTES and not item.get("withdrawn") for item in items)
             items = [item | {"withdrawn": True} if lifted else item for item in items]
             items = [item for item in items if item["polarity"] != REFUTES]
         return [self._demoted(item, of_rule) for item in items]
 
-    def _item(self, claim: str, node: str, about: Triple | str) -> Payload:
+    def _item(self, claim: str, node: str, about: Triple | str) -> EvidenceItem:
         kind, ref, polarity = (self._text(node, term) for term in ("evidenceKind", "ref", "polarity"))
         pin, detail = (_json(node, self._text(node, term) or "{}") for term in ("pin", "detail"))
         if not (isinstance(pin, dict) and all(isinstance(value, str) for value in pin.values())):
@@ -118,35 +120,37 @@ class Incoming:
         item = changes.evidence(about, kind, ref, polarity=polarity, weight=weight, pin=pin, detail=detail)
         item["id"] = self._text(node, "id") or names.digest(kind, ref, polarity, events.canonical(pin))
         names.check(item["id"])
-        extra = {
-            "actor": self._actor(node),
-            "at": self._time(node, f"<{PROV}generatedAtTime>"),
-            "withdrawn": _is_true(self._text(node, "withdrawn")),
-        }
-        return item | {key: value for key, value in extra.items() if value} | {"task": self._task(node)}
+        item["task"] = self._task(node)
+        if actor := self._actor(node):
+            item["actor"] = actor
+        if at := self._time(node, f"<{PROV}generatedAtTime>"):
+            item["at"] = at
+        if _is_true(self._text(node, "withdrawn")):
+            item["withdrawn"] = True
+        return item
 
     def _task(self, node: str) -> str:
         return next(iter(self.data.values(node, f"<{WM}duringTask>")), "")
 
-    def _sighting(self, fact: str, path: str) -> dict[str, Any]:
-        detail: dict[str, Any] = {"file": path, "lines": [int(self._text(fact, "line") or 1)]}
-        for key, (term, form) in SIGHTING_DETAIL.items():
+    def _sighting(self, fact: str, path: str) -> Json:
+        detail: Json = {"file": path, "lines": [int(self._text(fact, "line") or 1)]}
+        for key, (term, literal) in SIGHTING_DETAIL.items():
             if value := self._text(fact, term):
-                detail[key] = _is_true(value) if form is terms.boolean else value
+                detail[key] = _is_true(value) if literal is terms.boolean else value
         return detail
 
-    def _demoted(self, item: Payload, of_rule: bool) -> Payload:
+    def _demoted(self, item: EvidenceItem, of_rule: bool) -> EvidenceItem:
         """An import has the agent's authority: no person's word, no proof of a rule, no extra weight."""
         if not EVIDENCE_KINDS[item["kind"]].normative:
             return item
-        given = {key: item[key] for key in ("kind", "ref", "weight")}
+        given = {"kind": item["kind"], "ref": item["ref"], "weight": item["weight"]}
         if of_rule or item["kind"] == "human":
-            kind = "agent_assert" if of_rule else "doc"
-            item = item | {"kind": kind, "ref": f"{self.origin}: {item['kind']} {item['ref']}".strip()}
-        item = item | {"weight": min(item["weight"], EVIDENCE_KINDS[item["kind"]].weight)}
-        return (
-            item if given.items() <= item.items() else item | {"detail": item["detail"] | {"given_as": given}}
-        )
+            item["ref"] = f"{self.origin}: {item['kind']} {item['ref']}".strip()
+            item["kind"] = "agent_assert" if of_rule else "doc"
+        item["weight"] = min(item["weight"], EVIDENCE_KINDS[item["kind"]].weight)
+        if not given.items() <= item.items():
+            item["detail"]["given_as"] = given
+        return item
 
     def _actor(self, node: str) -> str:
         name = terms.unescaped(self.data.plain(node, f"<{PROV}wasAttributedTo>").removeprefix(ACTOR))
@@ -184,7 +188,7 @@ class Incoming:
         ]
         return sorted(found, key=lambda record: (record.at, len(record.id), record.id))
 
-    def _fields(self, node: str, type_: RecordType) -> dict[str, Any]:
+    def _fields(self, node: str, type_: RecordType) -> Json:
         fields = {}
         for field in type_.fields:
             found = self.data.values(node, f"<{WM}{terms.property_of(field)}>")
@@ -193,7 +197,7 @@ class Incoming:
                 fields[field.name] = values if field.many or field.holds in LINKING_TYPES else values[0]
         return fields
 
-    def _value(self, node: str, field: Field, term: str) -> Any:
+    def _value(self, node: str, field: Field, term: str) -> object:
         text = plain(term)
         if field.holds in LINKING_TYPES:
             return term

@@ -1,4 +1,4 @@
-"""What a scan cannot make again, in a form that lives in git.
+"""What a scan cannot make again, written to be kept in git.
 
 One triple to a line, sorted, with nothing that depends on the checkout: no confidence, status or
 liveness, and nothing that an import adds. So importing a file and exporting again gives the same lines.
@@ -22,7 +22,7 @@ _LOCAL = {
 _HEADING = "# What kg has learned about this repository. Read it in with `kg import FILE`.\n"
 
 
-def birthmark(kind: str, made: str) -> str:
+def id_suffix(kind: str, made: str) -> str:
     """An ending that tells apart two records to which two stores gave one id."""
     return "-" + names.digest(kind, made)[:6]
 
@@ -43,9 +43,9 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         original = record._replace(actor=record.actor.removeprefix(IMPORTED), evidence=evidence)
         parts.append(describer.describe_record(original).triples)
         # Two branches may each make a `T-1`. Under one IRI, git would merge them into one record.
-        node, mark = iris.record(record.id), birthmark(record.kind, record.at)
-        nodes[node] = iris.record(record.id.removesuffix(mark) + mark)
-        ids[node, f"<{WM}id>"] = terms.text(record.id.removesuffix(mark))
+        node, suffix = iris.record(record.id), id_suffix(record.kind, record.at)
+        nodes[node] = iris.record(record.id.removesuffix(suffix) + suffix)
+        ids[node, f"<{WM}id>"] = terms.text(record.id.removesuffix(suffix))
         fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "entity"]
         named.update(name for field in fields for name in values_of(field, record.data))
     for name, kind in state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(named)):

@@ -290,10 +290,10 @@ class Projection:
         return _LITERALS.get(field.holds, self.iris.record)(value)
 
     def _changes(self) -> Iterator[list[Description]]:
-        for rows in self._paged("file_change", "seq", "file, at, task"):
-            page = []
-            for seq, path, at, task in rows:
-                node = self.iris.change(seq)
-                pairs = [(TYPE, f"<{WM}FileChange>"), (f"<{WM}changedFile>", self._entity(path))]
-                page.append(Description(node, describe(node, pairs + self._provenance("", at, task))))
-            yield page
+        query = f"SELECT id, file, at, task FROM file_change WHERE {self._in_time} seq > ?"
+        page = []
+        for id_, path, at, task in self.state.rows(query, self.after):
+            node = self.iris.change(id_)
+            pairs = [(TYPE, f"<{WM}FileChange>"), (f"<{WM}changedFile>", self._entity(path))]
+            page.append(Description(node, describe(node, pairs + self._provenance("", at, task))))
+        yield page

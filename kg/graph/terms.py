@@ -62,8 +62,8 @@ class Iris:
     def scan(self, path: str) -> str:
         return f"<{self.repository}#scan/{escaped(path)}>"
 
-    def change(self, seq: int) -> str:
-        return f"<{self.repository}#change/{seq}>"
+    def change(self, id_: str) -> str:
+        return f"<{self.repository}#change/{id_}>"
 
 
 def name_in(iri: str) -> str:

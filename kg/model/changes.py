@@ -1,13 +1,13 @@
-"""Every kind of change that can be proposed to the write path, a file's scan aside."""
+"""Every kind of change that can be proposed to the write path."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-from kg.model import names
+from kg.model import names, payloads, scans
 from kg.model.claims import Triple
-from kg.model.events import Change, Payload
+from kg.model.events import Change
 from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS
 from kg.model.names import Ref
+from kg.model.payloads import EvidenceItem
 from kg.model.vocabulary import Verb
 
 CURRENT_TASK = "task"
@@ -23,30 +23,33 @@ def evidence(
     weight: float | None = None,
     pin: Mapping[str, str] | None = None,
     witnessed: bool = False,
-    detail: Mapping[str, Any] | None = None,
-) -> Payload:
+    detail: Mapping[str, object] | None = None,
+) -> EvidenceItem:
     """One item for `add_evidence`, about a triple or about a stored claim's id.
 
     An import adds `id`, `actor`, `at` and perhaps `withdrawn` to the result.
     """
-    item: Payload = {"kind": kind, "ref": ref, "polarity": polarity}
-    item["weight"] = EVIDENCE_KINDS[kind].weight if weight is None else weight
-    if isinstance(about, str):
-        item["claim"] = about
-    else:
-        item["claim"] = names.fact_id(about.subject.name, about.predicate, about.object.name)
-        item["triple"] = [*about.subject, about.predicate, *about.object]
-    optional = {"pin": dict(pin or {}), "witnessed": witnessed, "detail": dict(detail or {})}
-    return item | {key: value for key, value in optional.items() if value}
+    claim = about if isinstance(about, str) else names.fact_id(*about.names)
+    weight = EVIDENCE_KINDS[kind].weight if weight is None else weight
+    item = EvidenceItem(claim=claim, kind=kind, ref=ref, polarity=polarity, weight=weight)
+    if not isinstance(about, str):
+        item["triple"] = payloads.triple_row(about)
+    if pin:
+        item["pin"] = dict(pin)
+    if witnessed:
+        item["witnessed"] = True
+    if detail:
+        item["detail"] = dict(detail)
+    return item
 
 
-def add_evidence(items: Iterable[Payload]) -> Change:
+def add_evidence(items: Iterable[EvidenceItem]) -> Change:
     """An entity that a triple names for the first time becomes a stub."""
-    return Change("evidence.added", {"items": list(items)})
+    return Change("evidence.added", payloads.EvidenceAdded(items=list(items)))
 
 
 def withdraw_evidence(claims_and_ids: Iterable[tuple[str, str]], reason: str) -> Change:
-    return Change("evidence.withdrawn", {"items": [list(pair) for pair in claims_and_ids], "reason": reason})
+    return Change("evidence.withdrawn", payloads.EvidenceWithdrawn(items=list(claims_and_ids), reason=reason))
 
 
 def see_entities(
@@ -54,18 +57,27 @@ def see_entities(
 ) -> Change:
     """Register entities with no fact about them, and the text that unscanned files now have."""
     return Change(
-        "entities.seen", {"refs": [list(ref) for ref in refs], "hashes": dict(hashes or {}), "stub": stub}
+        "entities.seen", payloads.EntitiesSeen(refs=list(refs), hashes=dict(hashes or {}), stub=stub)
     )
 
 
 def rename_entities(new_by_old: Mapping[str, str]) -> Change:
     """Each new name takes over the old one's notes and its `doc` and `human` evidence."""
-    return Change("entities.renamed", {"names": dict(new_by_old)})
+    return Change("entities.renamed", payloads.NamesMoved(names=dict(new_by_old)))
 
 
 def join_stubs(real_by_stub: Mapping[str, str]) -> Change:
     """Each real entity takes over all that its stub had, old ids included."""
-    return Change("stubs.joined", {"names": dict(real_by_stub)})
+    return Change("stubs.joined", payloads.NamesMoved(names=dict(real_by_stub)))
+
+
+def scan_file(scan: scans.FileScan) -> Change:
+    return Change(scans.SCANNED, scan.to_payload())
+
+
+def restore_files(moves: Iterable[tuple[int, int]]) -> Change:
+    """Each file leaves one version for another that it has had before."""
+    return Change(scans.RESTORED, payloads.FilesRestored(items=list(moves)))
 
 
 def add_verb(verb: Verb) -> Change:
@@ -73,9 +85,9 @@ def add_verb(verb: Verb) -> Change:
 
 
 def change_setting(key: str, value: str) -> Change:
-    return Change("setting.changed", {"key": key, "value": value})
+    return Change("setting.changed", payloads.SettingChanged(key=key, value=value))
 
 
-def put_record(kind: str, action: str, id_: str, fields: Mapping[str, Any]) -> Change:
+def put_record(kind: str, action: str, id_: str, fields: Mapping[str, object]) -> Change:
     """Make a record or change some of its fields; None removes one. The event's type is `kind.action`."""
-    return Change(f"{kind}.{action}", {"id": id_, "fields": dict(fields)})
+    return Change(f"{kind}.{action}", payloads.RecordPut(id=id_, fields=dict(fields)))

@@ -1,9 +1,10 @@
 """Entities and facts, as the store returns them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model.confidence import VALIDATED
+from kg.model.events import Json
 from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
 from kg.model.names import Ref
 
@@ -32,6 +33,10 @@ class Triple(NamedTuple):
     predicate: str
     object: Ref
 
+    @property
+    def names(self) -> tuple[str, str, str]:
+        return self.subject.name, self.predicate, self.object.name
+
 
 class Fact(NamedTuple):
     id: str
@@ -57,7 +62,7 @@ class Fact(NamedTuple):
     def claimed(self) -> bool:
         return self.status == VALIDATED and only_claimed(self.evidence)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         evidence = [item.to_json() for item in self.evidence]
         return {**self._asdict(), "evidence": evidence, "location": self.location, "claimed": self.claimed}
 

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import time
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 GENESIS = "0" * 64
-SCHEMA_VERSION = 1
 
 # A JSON object at the edge of kg: read from a host or a file, or about to be printed.
 Json = dict[str, Any]
-Payload = Json
+# What an event of any type holds. `payloads.py` and `scans.py` name the shape of each.
+Payload = Mapping[str, Any]
 
 
 class Change(NamedTuple):
@@ -32,16 +33,8 @@ class Event(NamedTuple):
     hash: str
 
     def expected_hash(self) -> str:
-        covered = [
-            self.seq,
-            self.at,
-            self.actor,
-            self.type,
-            self.version,
-            self.payload_hash,
-            self.previous_hash,
-        ]
-        return sha256(canonical(covered))
+        about = [self.seq, self.at, self.actor, self.type, self.version]
+        return sha256(canonical([*about, self.payload_hash, self.previous_hash]))
 
 
 class Head(NamedTuple):
@@ -60,23 +53,14 @@ def sha256(text: str) -> str:
 
 
 def timestamp(seconds: float | None = None) -> str:
-    """UTC to the millisecond, in a form that sorts as text."""
+    """UTC to the millisecond, written so that it sorts as text."""
     seconds = time.time() if seconds is None else seconds
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03d}Z"
 
 
-def follow(head: Head, at: str, actor: str, change: Change) -> Event:
+def follow(head: Head, at: str, actor: str, change: Change, version: int) -> Event:
     """The event after `head`. Its time never runs backwards, even when the clock does."""
     payload = canonical(change.payload)
-    event = Event(
-        head.seq + 1,
-        max(at, head.at),
-        actor,
-        change.type,
-        SCHEMA_VERSION,
-        payload,
-        sha256(payload),
-        head.hash,
-        "",
-    )
+    at = max(at, head.at)
+    event = Event(head.seq + 1, at, actor, change.type, version, payload, sha256(payload), head.hash, "")
     return event._replace(hash=event.expected_hash())

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from kg.model.events import Json
+
 SUPPORTS = "supports"
 REFUTES = "refutes"
 
@@ -48,8 +50,14 @@ class Evidence(NamedTuple):
         """Whether this store's own scanner gave it. Imported `static` evidence is not witnessed."""
         return self.kind == "static" and self.witnessed
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         fields = ("kind", "ref", "polarity", "weight", "actor", "at", "live", "witnessed", "withdrawn")
         return {name: getattr(self, name) for name in fields} | (
             {"detail": self.detail} if self.detail else {}
         )
+
+
+def sighting(path: str, ref: str, actor: str, at: str) -> Evidence:
+    """The live evidence that a scan of one file gives."""
+    weight = EVIDENCE_KINDS["static"].weight
+    return Evidence(f"scan:{path}", "static", ref, SUPPORTS, weight, actor, at, live=True, witnessed=True)

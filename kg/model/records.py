@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from kg.model import limits
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.evidence import Evidence
 from kg.model.names import is_storable
 
@@ -25,6 +26,8 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "record": str,
 }
 LINKING_TYPES = ("entity", "claim", "record")
+# A record's values by name. Their types are those that its `RecordType` declares and checks.
+Fields = Mapping[str, Any]
 
 
 class Field(NamedTuple):
@@ -56,9 +59,9 @@ class RecordType(NamedTuple):
     learned: bool = True  # a scan cannot make it again
     # Raises `Refused` for an illegal change, given the fields before (None when new) and after.
     # `kg import` makes a record in one step, in whatever state it has reached, and the guard sees that too.
-    guard: Callable[[Mapping[str, Any] | None, Mapping[str, Any]], None] | None = None
+    guard: Callable[[Fields | None, Fields], None] | None = None
     # The same, for a law that spans records.
-    linked_guard: Callable[[Surroundings, Mapping[str, Any] | None, Mapping[str, Any]], None] | None = None
+    linked_guard: Callable[[Surroundings, Fields | None, Fields], None] | None = None
     line: Callable[["Record"], str] | None = None  # how search shows it, if not as its searched text
 
     @property
@@ -68,7 +71,7 @@ class RecordType(NamedTuple):
     def with_flag(self) -> "RecordType":
         return self._replace(fields=(*self.fields, FLAGGED)) if self.prose else self
 
-    def check(self, data: Mapping[str, Any]) -> None:
+    def check(self, data: Fields) -> None:
         unknown = set(data) - {field.name for field in self.fields}
         if unknown:
             raise Refused("ontology_violation", f"A {self.kind} has no field {min(unknown)!r}.")
@@ -78,11 +81,12 @@ class RecordType(NamedTuple):
             elif field.required:
                 raise Refused("ontology_violation", f"A {self.kind} needs `{field.name}`.")
 
-    def _check_field(self, field: Field, value: Any) -> None:
+    def _check_field(self, field: Field, value: object) -> None:
         where = f"A {self.kind}'s `{field.name}`"
-        if field.many and not isinstance(value, list):
+        items = value if field.many else [value]
+        if not isinstance(items, list):
             raise Refused("ontology_violation", f"{where} must be a list.")
-        for item in value if field.many else [value]:
+        for item in items:
             if not isinstance(item, _PYTHON_TYPES[field.holds]):
                 raise Refused(
                     "ontology_violation", f"{where} must be {field.holds}, not {type(item).__name__}."
@@ -98,7 +102,7 @@ class RecordType(NamedTuple):
 class Record(NamedTuple):
     kind: str
     id: str  # unique among all records and claims
-    data: Mapping[str, Any]
+    data: Fields
     actor: str  # who made it
     at: str
     changed_at: str
@@ -113,7 +117,7 @@ class Record(NamedTuple):
         """If set, its text must stay out of whatever an agent is told unasked."""
         return str(self.data.get(FLAGGED.name, ""))
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         shown = {"id": self.id, **self.data, "actor": self.actor, "at": self.at}
         if self.status:
             evidence = [item.to_json() for item in self.evidence]
@@ -122,7 +126,7 @@ class Record(NamedTuple):
         return shown
 
 
-def values_of(field: Field, data: Mapping[str, Any]) -> list[Any]:
+def values_of(field: Field, data: Fields) -> list[Any]:
     if field.name not in data:
         return []
     return list(data[field.name]) if field.many else [data[field.name]]

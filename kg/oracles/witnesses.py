@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from kg.model import changes, names
 from kg.model.claims import Triple
-from kg.model.events import Change, Payload
+from kg.model.events import Change
+from kg.model.payloads import EvidenceItem
 from kg.oracles.code import Code
 from kg.oracles.proof import Exercised
 from kg.oracles.runners import is_test_support
@@ -34,7 +35,7 @@ class Witnesses:
         self._kind = "ci" if ci else "test"
         self.live: dict[str, list[Given]] = {}  # by test
         self._holders: dict[str, list[str]] = {}  # by fact: what holds the text of each witness of this kind
-        self._added: list[Payload] = []
+        self._added: list[EvidenceItem] = []
         self._withdrawn: list[tuple[str, str]] = []
         self.supported: set[str] = set()
         for given in self._given("live"):

@@ -1,17 +1,19 @@
-"""Writing linked files to the store: one event for each file, holding only what differs."""
+"""Writing linked files to the store: what differs in each, or only the version that it has returned to."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from kg.model import changes, names
 from kg.model.actors import SCANNER
-from kg.model.claims import Entity
-from kg.model.events import Change, Payload, canonical
+from kg.model.scans import Definition, FileContent, FileScan, Sighted
 from kg.scan.batches import Scanned
 from kg.scan.cache import ScanCache
 from kg.scan.reader import Symbol
 from kg.scan.renames import Renames
-from kg.store import lookup
+from kg.store import lookup, versions
 from kg.store.store import Store
+
+_journalled = attrgetter(*Definition._fields)  # a reader's symbol may hold more, for the scan cache
 
 
 class Recorder:
@@ -30,14 +32,20 @@ class Recorder:
     def record(self, files: Iterable[tuple[Scanned, Sequence[str]]]) -> None:
         """One transaction. Each file comes with its hash, reader and mark."""
         with self._store.write(SCANNER) as writer:
-            before = self._entity_count()
+            before, restored = self._entity_count(), []
             for file, (hash_, reader, mark) in files:
-                payload = {"file": file.path, "hash": hash_, "reader": reader, "mark": mark}
-                differences = self._symbols(file, hash_) | self._sightings(file)
-                differences["created"] = file.path in self._created
-                payload |= {key: value for key, value in differences.items() if value}
-                if writer.append(Change("file.scanned", payload)):
-                    self.changed.append(file.path)
+                symbols = (Definition(*_journalled(Symbol(*row))) for row in file.symbols)
+                sightings = {claim: Sighted(*row) for claim, row in file.sightings.items()}
+                by_name = {symbol.name: symbol for symbol in symbols}
+                content = FileContent(file.path, hash_, reader, mark, by_name, sightings)
+                if not (scan := versions.difference(self._store, content)):
+                    continue
+                self._take_note(scan)
+                if (version := versions.earlier(self._store, content)) is None:
+                    writer.append(changes.scan_file(scan._replace(created=file.path in self._created)))
+                else:
+                    restored.append((versions.current(self._store, file.path), version))
+            writer.append(changes.restore_files(restored))
             self.entities_added += self._entity_count() - before
             if self._renames:
                 self._renames.save()
@@ -45,46 +53,22 @@ class Recorder:
     def _entity_count(self) -> int:
         return self._store.value("SELECT max(number) FROM entity") or 0
 
-    def _scanned_symbols(self, path: str) -> list[Entity]:
-        return [symbol for symbol in self._store.symbols_in(path) if symbol.hash]
-
-    def _symbols(self, file: Scanned, hash_: str) -> Payload:
-        old = {entity.name.partition("::")[2]: entity for entity in self._scanned_symbols(file.path)}
-        changed = []
-        for row in file.symbols:
-            was = old.pop(row[0], None)
-            if was is None and self._renames:
-                symbol = Symbol._make(row)
-                self._renames.appeared(names.symbol(file.path, symbol.name).name, symbol.body_hash)
-            if not was or row[1:] != (
-                was.form,
-                was.line,
-                was.end_line,
-                was.body_line,
-                was.hash,
-                was.body_hash,
-            ):
-                changed.append(row)
+    def _take_note(self, scan: FileScan) -> None:
+        """Count what the scan changes, and keep what came and went, before the store takes it."""
+        path = scan.file
+        live = set(self._store.column("SELECT claim FROM sighting WHERE file = ? AND live", path))
+        self.changed.append(path)
+        self.sighted += sum(not live or seen.claim not in live for seen in scan.sighted)
+        self.withdrawn += len(scan.withdrawn)
         if self._renames:
-            for entity in old.values():
-                self._renames.vanished(entity.name, entity.body_hash)
-            if hash_ and not self._store.text_hashes([file.path]):
-                self._renames.appeared(file.path, hash_)
-        return {"symbols": changed, "gone": sorted(old)}
-
-    def _sightings(self, file: Scanned) -> Payload:
-        query = "SELECT claim, lines, detail FROM sighting WHERE file = ? AND live"
-        old = {claim: rest for claim, *rest in self._store.rows(query, file.path)}
-        sighted, moved = [], {}
-        for claim, row in file.sightings.items():
-            was, (lines, detail) = old.pop(claim, None), row[-2:]
-            if was is None or was[1] != (canonical(detail) if detail else ""):
-                sighted.append(row)
-                self.sighted += was is None
-            elif was[0] != lines:
-                moved[claim] = lines
-        self.withdrawn += len(old)
-        return {"sighted": sighted, "moved": moved, "withdrawn": sorted(old)}
+            old = versions.symbols_of(self._store, path)
+            for symbol in scan.symbols:
+                if symbol.name not in old:
+                    self._renames.appeared(names.symbol(path, symbol.name).name, symbol.body_hash)
+            for name in scan.gone:
+                self._renames.vanished(names.symbol(path, name).name, old[name].body_hash)
+            if scan.hash and not self._store.text_hashes([path]):
+                self._renames.appeared(path, scan.hash)
 
     def note_missing(self, paths: Iterable[str]) -> None:
         """Deleted files may have been renamed, whether or not this scan prunes them."""
@@ -92,8 +76,8 @@ class Recorder:
         if self._renames:
             for path, hash_ in self._store.text_hashes(self._missing).items():
                 self._renames.vanished(path, hash_)
-                for symbol in self._scanned_symbols(path):
-                    self._renames.vanished(symbol.name, symbol.body_hash)
+                for symbol in versions.symbols_of(self._store, path).values():
+                    self._renames.vanished(names.symbol(path, symbol.name).name, symbol.body_hash)
 
     def _is_back(self, name: str, there: Mapping[str, str]) -> bool:
         return name in there and names.file_of(name) not in self._missing

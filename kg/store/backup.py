@@ -5,9 +5,10 @@ from contextlib import closing, suppress
 
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Head, timestamp
-from kg.store import journal, layout
+from kg.store import journal, layout, migration
 from kg.store.database import BUSY_SECONDS, Database
 from kg.store.locks import locked
+from kg.store.state import State
 from kg.store.store import Store
 
 
@@ -40,8 +41,10 @@ def restore(folder: str, path: str) -> tuple[Head, str]:
     target = os.path.join(folder, layout.DATABASE)
     if os.path.exists(target) and os.path.samefile(path, target):
         raise Refused("bad_backup", f"{path} is the store itself.")
-    with closing(Database(path)) as backup:
-        _check(backup)
+    with closing(Database(path)) as original, closing(State("")) as backup:
+        _check(original)
+        original.copy_into(backup)
+        migration.upgrade(backup)  # in the copy: the file stays as it is, and no process meets an old format
         had_store = layout.exists(folder)
         if not had_store:
             layout.prepare(folder, create=True)

@@ -1,12 +1,12 @@
 """Reading the journal: its head, its events, its chain, and the state that it gave at any point."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kg.model.events import Event, Head, sha256
-from kg.store import effects
-from kg.store.database import Database, read_script
+from kg.model.events import Event, Head, Payload, sha256
+from kg.model.payloads import payload_of
+from kg.store import effects, layout
+from kg.store.database import Database
 from kg.store.state import State
 
 _PAGE = 200
@@ -87,14 +87,15 @@ def _end_break(database: Database) -> Break | None:
     return Break(last + 1, "the journal ends before events that the state has seen, or its end was rewritten")
 
 
-def append(state: State, event: Event) -> None:
+def append(state: State, event: Event, payload: Payload) -> None:
     state.run("INSERT INTO event VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *event)
+    effects.apply(state, event, payload)
 
 
 def replay(database: Database, until: int | None = None) -> State:
     """The state that the journal alone gives, in a temporary database. The caller closes it."""
     state = State("")
-    state.run_script(read_script("journal.sql") + read_script("state.sql"))
+    layout.initialise(state)
     catch_up(state, database, until)
     return state
 
@@ -102,5 +103,11 @@ def replay(database: Database, until: int | None = None) -> State:
 def catch_up(replayed: State, database: Database, until: int | None = None) -> None:
     with replayed.transaction():
         for event in events(database, head(replayed).seq, until):
-            append(replayed, event._replace(payload=""))
-            effects.apply(replayed, event, json.loads(event.payload))
+            append(replayed, event, payload_of(event))
+
+
+def rebuild_state(state: State) -> None:
+    """Make the state again from its own journal. The caller holds a transaction."""
+    layout.start_state(state)
+    for event in events(state):
+        effects.apply(state, event, payload_of(event))

@@ -2,15 +2,18 @@
 
 import os
 import re
+import zlib
 from contextlib import closing
+from functools import cache
 
 from kg.checkout.git import STORE_FOLDER
 from kg.model.errors import Refused, StoreError, unwritable
 from kg.store.database import Database, read_script
 from kg.store.locks import locked
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATABASE = "journal.db"
+_NOT_STATE = ("event", "spooled", "layout")
 _APPLICATION_ID = int.from_bytes(b"kgwm")
 # Written once the database is whole, so that a database lost later is never mistaken for a new store.
 _MARKER = "created"
@@ -72,9 +75,40 @@ def _refuse_if_in_use(folder: str) -> None:
 
 def initialise(database: Database) -> None:
     with database.transaction():
-        database.run_script(read_script("journal.sql") + read_script("state.sql"))
+        database.run_script(read_script("journal.sql"))
         database.run(f"PRAGMA application_id = {_APPLICATION_ID}")
-        database.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        start_state(database)
+
+
+def state_tables(database: Database) -> list[str]:
+    """The tables that follow from the events, without those that FTS5 and SQLite keep for themselves."""
+    tables = database.column("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
+    return [name for name in tables if name not in _NOT_STATE and not name.startswith(("search_", "sqlite_"))]
+
+
+def start_state(database: Database) -> None:
+    """Replace the state with the empty tables of today's format."""
+    for view in database.column("SELECT name FROM sqlite_master WHERE type = 'view'"):
+        database.run(f'DROP VIEW "{view}"')
+    for table in state_tables(database):
+        database.run(f'DROP TABLE "{table}"')
+    database.run_script(read_script("state.sql"))
+    database.run("CREATE TABLE IF NOT EXISTS layout (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL)")
+    database.run("REPLACE INTO layout VALUES (1, ?)", _state_checksum())
+    database.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def is_current(database: Database) -> bool:
+    """Whether the state needs no rebuilding. A foreign or a newer database is refused."""
+    version = check_format(database)
+    return version == FORMAT_VERSION and database.value("SELECT checksum FROM layout") == _state_checksum()
+
+
+@cache
+def _state_checksum() -> int:
+    """Of the statements in `state.sql`, whatever its comments and spacing."""
+    lines = read_script("state.sql").splitlines()
+    return zlib.crc32("".join(word for line in lines for word in line.partition("--")[0].split()).encode())
 
 
 def _write_if_absent(path: str, text: str) -> None:
@@ -85,14 +119,15 @@ def _write_if_absent(path: str, text: str) -> None:
             stream.write(text)
 
 
-def check_format(database: Database) -> None:
+def check_format(database: Database) -> int:
     if database.value("PRAGMA application_id") != _APPLICATION_ID:
         raise StoreError(
             "store_damaged", f"{database.path} is not a kg store. Name another folder with --db."
         )
-    version = database.value("PRAGMA user_version")
+    version: int = database.value("PRAGMA user_version")
     if version > FORMAT_VERSION:
         raise StoreError(
             "store_too_new",
             f"{database.path} has format {version}, and this kg reads up to {FORMAT_VERSION}. Upgrade kg.",
         )
+    return version

@@ -1,27 +1,12 @@
-"""Checking the state against a replay of the journal, and replacing it with that replay."""
+"""Checking the state against a replay of the journal, and making it again if they differ."""
 
 from contextlib import closing
 from hashlib import sha256
 
 from kg.model.actors import Actor
-from kg.store import journal
-from kg.store.database import Database, read_script
+from kg.store import journal, layout
+from kg.store.database import Database
 from kg.store.store import Store
-
-_JOURNAL_TABLES = ("event", "spooled")
-
-
-def _state_tables(database: Database) -> list[str]:
-    """Without the shadow tables that FTS5 keeps for itself."""
-    tables = database.column("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
-    return [
-        name for name in tables if name not in _JOURNAL_TABLES and not name.startswith(("search_", "sqlite_"))
-    ]
-
-
-def _columns(database: Database, table: str) -> str:
-    columns = database.column("SELECT name FROM pragma_table_info(?)", table)
-    return ", ".join(["rowid", *columns] if table == "search" else columns)
 
 
 def fingerprints(database: Database) -> dict[str, int]:
@@ -29,28 +14,22 @@ def fingerprints(database: Database) -> dict[str, int]:
     return {
         table: sum(
             int.from_bytes(sha256(repr(row).encode()).digest())
-            for row in database.connection.execute(f"SELECT {_columns(database, table)} FROM {table}")
+            for row in database.connection.execute(
+                "SELECT rowid, * FROM search" if table == "search" else f"SELECT * FROM {table}"
+            )
         )
-        for table in _state_tables(database)
+        for table in layout.state_tables(database)
     }
 
 
 def mend_state(store: Store) -> list[str]:
-    """The tables that differed from the journal's replay, which has now replaced them.
+    """The tables that differed from the journal's replay, and have now been made again.
 
-    The long replay runs beside other writers; only its last events and the comparison hold the lock.
+    The long replay runs beside other writers. A sound store's lock is held only to finish it and compare.
     """
     with closing(journal.replay(store)) as replayed, store.write(Actor("doctor")):
         journal.catch_up(replayed, store)
         right, actual = fingerprints(replayed), fingerprints(store)
-        wrong = [table for table in right if actual.get(table) != right[table]]
-        if wrong:
-            for table in actual:
-                store.run(f"DROP TABLE {table}")
-            store.run_script(read_script("state.sql"))
-            for table in right:
-                columns = _columns(replayed, table)
-                blanks = ", ".join("?" for _ in columns.split(","))
-                rows = replayed.connection.execute(f"SELECT {columns} FROM {table}")
-                store.run_many(f"INSERT INTO {table} ({columns}) VALUES ({blanks})", rows)
+        if wrong := [table for table in right if actual.get(table) != right[table]]:
+            journal.rebuild_state(store)
     return wrong

@@ -1,12 +1,12 @@
 """Saving the events that can still be read from a damaged database, as a file that `restore` takes."""
 
-import json
 import os
 from contextlib import closing, suppress
 
 from kg.model.errors import StoreError
 from kg.model.events import Event, Head
-from kg.store import backup, effects, journal, layout
+from kg.model.payloads import payload_of
+from kg.store import backup, journal, layout
 from kg.store.database import Database
 from kg.store.state import State
 
@@ -22,8 +22,7 @@ def salvage(folder: str) -> Head:
         layout.initialise(saved)
         with saved.transaction():
             while event := _following(damaged, journal.head(saved)):
-                journal.append(saved, event)
-                effects.apply(saved, event, json.loads(event.payload))
+                journal.append(saved, event, payload_of(event))
         if not journal.head(saved).seq:
             return Head()
         return backup.copy_to_file(saved, os.path.join(folder, FILE))

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from kg.model import names
 from kg.model.changes import TREE_HASH
 from kg.model.claims import Entity, Fact
 from kg.model.confidence import STALE, STATUSES
-from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
+from kg.model.events import Event, Json
+from kg.model.evidence import Evidence, sighting
 from kg.model.records import Record
 from kg.model.vocabulary import BUILT_IN, Verb
 from kg.store.database import LIST, Database, listed
@@ -40,7 +40,7 @@ def within(column: str, name: str) -> tuple[str, tuple[str, ...]]:
     return f"({column} = ? OR ({column} > ? AND {column} < ?))", (name, prefix, past_prefix(prefix))
 
 
-def loaded(text: str) -> Any:
+def loaded(text: str) -> Json:
     return json.loads(text) if text else {}
 
 
@@ -50,6 +50,12 @@ def line_numbers(text: str) -> list[int]:
 
 class State(Database):
     """`where` arguments are SQL that kg wrote; users' text goes in the parameters."""
+
+    def event(self, seq: int) -> Event:
+        return Event(*self.row("SELECT * FROM event WHERE seq = ?", seq))
+
+    def kinds_of(self, entity_names: Iterable[str]) -> dict[str, str]:
+        return dict(self.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(entity_names)))
 
     def entities(self, where: str, *parameters: object) -> list[Entity]:
         return [Entity(*row) for row in self.rows(f"{_ENTITY} ({where})", *parameters)]
@@ -112,47 +118,33 @@ class State(Database):
         """All evidence, live or not: sightings first, then the rest from oldest to newest."""
         wanted = listed(claim_ids)
         found: dict[str, list[Evidence]] = {}
-        weight = EVIDENCE_KINDS["static"].weight
         for claim, path, lines, detail, live, actor, at in self.rows(
             f"SELECT claim, file, lines, detail, live, actor, at FROM sighting JOIN event USING (seq) "
             f"WHERE claim IN {LIST}",
             wanted,
         ):
-            seen = {"file": path, "lines": line_numbers(lines), **loaded(detail)}
-            ref = f"{path}:{seen['lines'][0]}"
-            found.setdefault(claim, []).append(
-                Evidence(
-                    f"scan:{path}",
-                    "static",
-                    ref,
-                    SUPPORTS,
-                    weight,
-                    actor,
-                    at,
-                    bool(live),
-                    True,
-                    not live,
-                    {},
-                    seen,
-                )
+            numbers = line_numbers(lines)
+            seen = sighting(path, f"{path}:{numbers[0]}", actor, at)._replace(
+                live=bool(live), withdrawn=not live, detail={"file": path, "lines": numbers, **loaded(detail)}
             )
-        for claim, *row in self.rows(
-            f"SELECT claim, {', '.join(Evidence._fields)} FROM evidence "
-            f"WHERE claim IN {LIST} ORDER BY at, seq, id",
+            found.setdefault(claim, []).append(seen)
+        for claim, pin, detail, task, *plain, live, witnessed, withdrawn in self.rows(
+            "SELECT claim, pin, detail, task, id, kind, ref, polarity, weight, actor, at, live, witnessed, "
+            f"withdrawn FROM evidence WHERE claim IN {LIST} ORDER BY at, seq, id",
             wanted,
         ):
-            fields = [*row[:7], *map(bool, row[7:10]), loaded(row[10]), loaded(row[11]), row[12]]
-            found.setdefault(claim, []).append(Evidence._make(fields))
+            flags = map(bool, (live, witnessed, withdrawn))
+            item = Evidence._make((*plain, *flags, loaded(pin), loaded(detail), task))
+            found.setdefault(claim, []).append(item)
         return found
 
     def records_where(self, where: str, *parameters: object) -> list[Record]:
         """Oldest first. Claims come with their evidence."""
         rows = self.rows(f"{_RECORD} ({where}) ORDER BY number", *parameters)
-        evidence = self.evidence_for(claims) if (claims := [row[1] for row in rows if row[7]]) else {}
-        return [
-            Record._make((kind, id_, json.loads(data), *rest, evidence.get(id_, [])))
-            for kind, id_, data, *rest in rows
-        ]
+        records = [Record(kind, id_, json.loads(data), *rest) for kind, id_, data, *rest in rows]
+        claims = [record.id for record in records if record.status]
+        evidence = self.evidence_for(claims) if claims else {}
+        return [record._replace(evidence=evidence.get(record.id, [])) for record in records]
 
     def records(self, kind: str) -> list[Record]:
         return self.records_where("kind = ?", kind)

@@ -1,5 +1,6 @@
 -- The current state, derived from the journal. `seq` is the last event that changed a row:
 -- the graph catches up by it, so no entity, claim or record row is ever deleted.
+-- A store whose tables were made by other statements than these is rebuilt when it is opened.
 
 CREATE TABLE entity (
     name        TEXT NOT NULL UNIQUE,
@@ -99,9 +100,22 @@ CREATE TABLE link (
 ) WITHOUT ROWID;
 CREATE INDEX link_by_record ON link (record);
 
+-- Each time that a scan found a file different. `versions.py` says what a version is.
+CREATE TABLE scan (
+    file      INTEGER NOT NULL,  -- its entity's number
+    seq       INTEGER NOT NULL,
+    version   INTEGER NOT NULL,
+    hash      TEXT,  -- of its text, if the version is new
+    is_change INTEGER NOT NULL,
+    task      TEXT NOT NULL,
+    PRIMARY KEY (file, seq)
+) WITHOUT ROWID;
+CREATE INDEX scan_by_seq ON scan (seq);
+
 -- A scanned file's text changed, or the file was removed. Its first scan is not a change.
-CREATE TABLE file_change (seq INTEGER PRIMARY KEY, file TEXT NOT NULL, at TEXT NOT NULL, task TEXT NOT NULL);
-CREATE INDEX file_change_by_file ON file_change (file);
+CREATE VIEW file_change AS
+SELECT scan.seq, name AS file, at, task, iif(scan.version = scan.seq, scan.seq, scan.seq || '-' || number) AS id
+FROM scan JOIN entity ON number = scan.file JOIN event ON event.seq = scan.seq WHERE is_change;
 
 -- How many facts had each status after each event that moved one.
 CREATE TABLE tally (

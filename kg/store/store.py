@@ -9,9 +9,10 @@ from kg.model import events, limits
 from kg.model.actors import Actor
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Change, Event, Payload
-from kg.store import effects, journal, layout
+from kg.model.payloads import version_of
+from kg.store import effects, journal, layout, migration
 from kg.store.database import BUSY_SECONDS, LIST, listed
-from kg.store.locks import Busy, locked
+from kg.store.locks import LONG_WAIT, Busy, locked
 from kg.store.spool import Spool
 from kg.store.state import State
 
@@ -29,27 +30,23 @@ class Writer:
         """The change as an event, or None if it would change nothing. A refusal leaves no trace."""
         actor = actor or self.actor
         try:
-            payload = effects.effect_of(change.type).admit(self._state, actor, change)
+            payload = effects.effect_of(change.type).admit(self._state, actor, change.type, change.payload)
             if payload is None:
                 return None
-            head = journal.head(self._state)
-            event = events.follow(head, at or events.timestamp(), str(actor), Change(change.type, payload))
+            event = self._next(at or events.timestamp(), str(actor), Change(change.type, payload))
         except UnicodeEncodeError:
             raise Refused("bad_text", "The text holds bytes that are not UTF-8.") from None
         if len(event.payload) > limits.EVENT_BYTES:
             raise Refused("too_large", f"One change may have {limits.EVENT_BYTES:,} bytes. Send it in parts.")
-        return self._store(event, payload)
-
-    def copy(self, event: Event, payload: Payload) -> Event:
-        """An event that another store of this repository has admitted, with its own actor and time."""
-        head = journal.head(self._state)
-        effects.effect_of(event.type, event.version)
-        return self._store(events.follow(head, event.at, event.actor, Change(event.type, payload)), payload)
-
-    def _store(self, event: Event, payload: Payload) -> Event:
-        journal.append(self._state, event)
-        effects.apply(self._state, event, payload)
+        journal.append(self._state, event, payload)
         return event
+
+    def copy(self, event: Event, payload: Payload) -> None:
+        """Take an event that another store of this repository has admitted, with its own actor and time."""
+        journal.append(self._state, self._next(event.at, event.actor, Change(event.type, payload)), payload)
+
+    def _next(self, at: str, actor: str, change: Change) -> Event:
+        return events.follow(journal.head(self._state), at, actor, change, version_of(change.type))
 
 
 class Store(State):
@@ -60,11 +57,12 @@ class Store(State):
         self._writing = False
         super().__init__(layout.prepare(folder, create=create), busy_seconds)
         try:
-            layout.check_format(self)
             # WAL can lose an acknowledged write when a connected process opens and closes the file.
             self.run("PRAGMA synchronous = EXTRA")
+            is_hurried = busy_seconds < BUSY_SECONDS  # as a hook is
+            migration.bring_forward(self, folder, busy_seconds if is_hurried else LONG_WAIT)
             if self.spool.waiting():
-                self._try_spool(is_hurried=busy_seconds < BUSY_SECONDS)  # as a hook is
+                self._try_spool(is_hurried=is_hurried)
         except StoreError:
             self.close()
             raise
@@ -122,8 +120,7 @@ class Store(State):
             self.spool.leave(actor, changes)
 
     def _take_in_spool(self) -> None:
-        if not (waiting := self.spool.waiting()):
-            return
+        waiting = self.spool.waiting()
         for start in range(0, len(waiting), _SPOOLED_PER_TRANSACTION):
             self._take_in_some(waiting[start:])
 

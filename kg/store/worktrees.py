@@ -1,6 +1,5 @@
 """A linked worktree's first store: what the main checkout has learned, without what it has seen."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,11 +8,13 @@ from kg.checkout.git import STORE_FOLDER
 from kg.model import changes, names
 from kg.model.actors import Actor
 from kg.model.claims import Triple
-from kg.model.events import Change, Event, Payload, canonical
+from kg.model.events import Event, canonical
 from kg.model.names import Ref
+from kg.model.payloads import EvidenceItem, payload_of, triple_row
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import values_of
 from kg.store import journal, layout
+from kg.store.effects.evidence import kinds_mentioned
 from kg.store.state import State
 from kg.store.store import Store, Writer
 
@@ -41,7 +42,7 @@ def _learned_events(main: State) -> Iterator[Event]:
     for seq, type_ in main.rows("SELECT seq, type FROM event WHERE type != 'file.scanned' ORDER BY seq"):
         record_type = RECORD_TYPES.get(type_.partition(".")[0])
         if record_type.learned if record_type else type_ in (*_LEARNED, "setting.changed"):
-            yield from journal.events(main, seq - 1, seq)
+            yield main.event(seq)
 
 
 class _Copier:
@@ -51,17 +52,15 @@ class _Copier:
         self._main, self._store, self._writer = main, store, writer
 
     def copy(self, event: Event) -> None:
-        payload = json.loads(event.payload)
+        payload = payload_of(event)
         if event.type == "setting.changed" and payload["key"] != changes.CURRENT_TASK:
             return
         if event.type == "evidence.added":
             items = [self._standing_alone(event, item) for item in payload["items"]]
             payload["items"] = [item for item in items if "triple" in item or self._has_claim(item["claim"])]
-            self._make_entities(
-                [item["triple"][n] for item in items if "triple" in item for n in (1, 4)], event
-            )
+            self._make_entities(list(kinds_mentioned(items)), event)
         elif event.type == "evidence.withdrawn":
-            payload["items"] = [pair for pair in payload["items"] if self._has_claim(pair[0])]
+            payload["items"] = [(claim, id_) for claim, id_ in payload["items"] if self._has_claim(claim)]
         elif event.type in _MOVES:
             self._make_entities([*payload["names"], *payload["names"].values()], event)
         elif record_type := RECORD_TYPES.get(event.type.partition(".")[0]):
@@ -82,14 +81,15 @@ class _Copier:
 
     def _triple(self, id_: str) -> Triple | None:
         row = self._main.row("SELECT subject, predicate, object FROM claim WHERE id = ?", id_)
-        return Triple(self._ref(row[0]), row[1], self._ref(row[2])) if row and row[1] else None
+        subject, predicate, object_ = row or ("", "", "")
+        return Triple(self._ref(subject), predicate, self._ref(object_)) if predicate else None
 
-    def _standing_alone(self, event: Event, item: Payload) -> Payload:
+    def _standing_alone(self, event: Event, item: EvidenceItem) -> EvidenceItem:
         """Evidence with its fact spelled out, and with the id by which later events withdraw it."""
-        added: Payload = {"id": names.digest(event.hash, canonical(item))}
+        item.setdefault("id", names.digest(event.hash, canonical(item)))
         if "triple" not in item and (triple := self._triple(item["claim"])):
-            added["triple"] = [*triple.subject, triple.predicate, *triple.object]
-        return added | item
+            item["triple"] = triple_row(triple)
+        return item
 
     def _make_entities(self, entity_names: list[str], event: Event) -> None:
         for name in dict.fromkeys(entity_names):
@@ -102,5 +102,6 @@ class _Copier:
         for id_ in ids:
             if not self._has_claim(id_) and (triple := self._triple(id_)):
                 self._make_entities([triple.subject.name, triple.object.name], event)
-                item = changes.evidence(triple, "static") | {"withdrawn": True}
-                self._writer.append(Change("evidence.added", {"items": [item]}), at=event.at)
+                item = changes.evidence(triple, "static")
+                item["withdrawn"] = True
+                self._writer.append(changes.add_evidence([item]), at=event.at)

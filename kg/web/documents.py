@@ -67,7 +67,7 @@ class Documents:
             yield "record", record.id, pages.record_page(state, record)
         for entity in state.entities("1"):
             yield "entity", entity.name, pages.entity_page(state, entity)
-        histories = history.histories(journal.events(state))
+        histories = history.histories(state)
         ids = [row[0] for row in paged(state, "claim", "id", "seq", "predicate IS NOT NULL")]
         for start in range(0, len(ids), _PER_READ):
             facts = state.facts(f"id IN {LIST}", listed(ids[start : start + _PER_READ]))

@@ -1,6 +1,6 @@
 """Make `format-N.zip`: a small checkout whose store holds every type of event, and what it must answer.
 
-Run it once for each new format version, as `python -m tests.stores.make`. Never make an old one again:
+Run it once for each new format version, as `python -m tests.stores.make`. Never make a released one again:
 its worth is that an earlier kg wrote it.
 """
 
@@ -65,6 +65,15 @@ def state_facts(repo):
     repo.edit("shop/mail.py", "parseHTTPReply", "parse_reply").commit("Fix the parser's name")
     repo.build()
     repo.json("co-edits", "shop/mail.py")
+
+
+def undo_an_edit(repo):
+    repo.write({"extra.py": "import auth.hash\n"}).edit(
+        "shop/mail.py", "def send_mail", "import os\ndef send_mail"
+    )
+    repo.build()
+    repo.write({"extra.py": None}).git("checkout", "shop/mail.py")
+    repo.build("--prune")
 
 
 def break_rules(repo):
@@ -145,7 +154,7 @@ def import_a_note(repo, scratch):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         repo = Repo(Path(scratch, "shop"))
-        for step in (state_facts, break_rules, run_tests, keep_ledgers):
+        for step in (state_facts, undo_an_edit, break_rules, run_tests, keep_ledgers):
             step(repo)
         asyncio.run(capture_over_mcp(repo))
         import_a_note(repo, Path(scratch))

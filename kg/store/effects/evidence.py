@@ -4,29 +4,36 @@ from collections.abc import Mapping, Sequence
 
 from kg.model import limits, names
 from kg.model.actors import ONLY_THE_USER, Actor
+from kg.model.claims import Triple
 from kg.model.errors import Refused
-from kg.model.events import Change, Payload, canonical
+from kg.model.events import canonical
 from kg.model.evidence import EVIDENCE_KINDS, ORACLE_KINDS, REFUTES, SUPPORTS, Evidence
 from kg.model.names import Ref
+from kg.model.payloads import EvidenceAdded, EvidenceItem, EvidenceWithdrawn, triple_of
 from kg.model.vocabulary import Verb, check_triple
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.state import State
 
 
-def admit_added(state: State, actor: Actor, change: Change) -> Payload | None:
-    items, verbs = change.payload["items"], state.verbs()
+def kinds_mentioned(items: Sequence[EvidenceItem]) -> dict[str, str]:
+    """The kind of each entity that the items name. The first mention gives it."""
+    triples = filter(None, map(triple_of, reversed(items)))
+    return {ref.name: ref.kind for triple in triples for ref in (triple.object, triple.subject)}
+
+
+def admit_added(state: State, actor: Actor, type_: str, payload: EvidenceAdded) -> EvidenceAdded | None:
+    items, verbs = payload["items"], state.verbs()
     claims = listed({item["claim"] for item in items})
     stored = state.evidence_for(item["claim"] for item in items)
     known = set(state.column(f"SELECT id FROM claim WHERE id IN {LIST}", claims))
     rules = set(state.column(f"SELECT id FROM record WHERE id IN {LIST} AND kind = 'rule'", claims))
-    mentioned = listed({item["triple"][side] for item in items if "triple" in item for side in (1, 4)})
-    kinds = dict(state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", mentioned))
-    admitted: dict[str, Payload] = {}
+    kinds = state.kinds_of(kinds_mentioned(items))
+    admitted: dict[str, EvidenceItem] = {}
     for item in items:
-        _check_form(item)
-        if "triple" in item:
-            _check_triple(verbs, kinds, *item["triple"])
+        _check_values(item)
+        if triple := triple_of(item):
+            _check_triple(verbs, kinds, triple)
         elif item["claim"] not in known:
             raise Refused("unknown_fact", f"No fact, note or rule has the id {item['claim']!r}.")
         evidence = stored.get(item["claim"], [])
@@ -36,7 +43,7 @@ def admit_added(state: State, actor: Actor, change: Change) -> Payload | None:
     return {"items": list(admitted.values())} if admitted else None
 
 
-def _check_form(item: Payload) -> None:
+def _check_values(item: EvidenceItem) -> None:
     kind, weight = item["kind"], item["weight"]
     if kind not in EVIDENCE_KINDS:
         raise Refused("ontology_violation", f"{kind!r} is not one of: {', '.join(EVIDENCE_KINDS)}.")
@@ -48,16 +55,16 @@ def _check_form(item: Payload) -> None:
         raise Refused("bad_evidence", f"A ref is UTF-8 text of at most {limits.NAME_CHARS:,} characters.")
 
 
-def _check_triple(verbs: Mapping[str, Verb], kinds: dict[str, str], *triple: str) -> None:
+def _check_triple(verbs: Mapping[str, Verb], kinds: dict[str, str], triple: Triple) -> None:
     """An entity keeps the kind that it has, whatever the proposal calls it."""
-    subject_kind, subject, predicate, object_kind, object_ = triple
-    names.check(subject)
-    names.check(object_)
-    subject_ref = Ref(kinds.setdefault(subject, subject_kind), subject)
-    check_triple(verbs, subject_ref, predicate, Ref(kinds.setdefault(object_, object_kind), object_))
+    names.check(triple.subject.name)
+    names.check(triple.object.name)
+    subject = Ref(kinds.setdefault(triple.subject.name, triple.subject.kind), triple.subject.name)
+    object_ = Ref(kinds.setdefault(triple.object.name, triple.object.kind), triple.object.name)
+    check_triple(verbs, subject, triple.predicate, object_)
 
 
-def _check_authority(actor: Actor, item: Payload, evidence: Sequence[Evidence], is_rule: bool) -> None:
+def _check_authority(actor: Actor, item: EvidenceItem, evidence: Sequence[Evidence], is_rule: bool) -> None:
     if actor.is_user:
         return
     if item["kind"] == "human":
@@ -75,9 +82,9 @@ def _check_authority(actor: Actor, item: Payload, evidence: Sequence[Evidence], 
         )
 
 
-def _repeats(item: Payload, old: Evidence) -> bool:
+def _repeats(item: EvidenceItem, old: Evidence) -> bool:
     if "id" in item:
-        return bool(old.id == item["id"])
+        return old.id == item["id"]
     same = (item["kind"], item["ref"], item["polarity"], item["weight"], item.get("pin", {}))
     return (
         not old.withdrawn
@@ -86,28 +93,26 @@ def _repeats(item: Payload, old: Evidence) -> bool:
     )
 
 
-def apply_added(derivation: Derivation, payload: Payload) -> None:
+def apply_added(derivation: Derivation, payload: EvidenceAdded) -> None:
     state, event, items = derivation.state, derivation.event, payload["items"]
-    triples = [item["triple"] for item in items if "triple" in item]
-    kinds = {triple[side + 1]: triple[side] for triple in reversed(triples) for side in (3, 0)}
-    derivation.ensure_entities(kinds, stub=True)  # the first mention gives the kind
+    derivation.ensure_entities(kinds_mentioned(items), stub=True)
     for item in items:
-        claim, pin = item["claim"], item.get("pin", {})
-        triple = item.get("triple")
-        derivation.touch(claim, (triple[1], triple[2], triple[4]) if triple else None)
+        claim, pin, triple = item["claim"], item.get("pin", {}), triple_of(item)
+        stored_pin = canonical(pin) if pin else ""
+        derivation.touch(claim, triple.names if triple else None)
         row = (
             claim,
             item.get("id") or names.digest(event.hash, canonical(item)),
             *(item["kind"], item["ref"], item["polarity"], item["weight"]),
             *(item.get("actor", event.actor), item.get("at", event.at)),
             *(item.get("witnessed", False), item.get("withdrawn", False)),
-            *(canonical(pin) if pin else "", canonical(item["detail"]) if "detail" in item else ""),
+            *(stored_pin, canonical(item["detail"]) if "detail" in item else ""),
             *(item.get("task", derivation.task), event.seq),
         )
         state.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)", *row)
         state.run_many("INSERT OR IGNORE INTO pin VALUES (?, ?)", [(name, claim) for name in pin])
         if item["kind"] in ORACLE_KINDS and not item.get("withdrawn"):
-            keep_latest_verdict(state, claim, item["kind"], item["ref"], row[10])
+            keep_latest_verdict(state, claim, item["kind"], item["ref"], stored_pin)
 
 
 def keep_latest_verdict(state: State, claim: str, kind: str, ref: str, pin: str) -> None:
@@ -120,9 +125,11 @@ def keep_latest_verdict(state: State, claim: str, kind: str, ref: str, pin: str)
     )
 
 
-def admit_withdrawn(state: State, actor: Actor, change: Change) -> Payload | None:
+def admit_withdrawn(
+    state: State, actor: Actor, type_: str, payload: EvidenceWithdrawn
+) -> EvidenceWithdrawn | None:
     standing = []
-    for claim, id_ in change.payload["items"]:
+    for claim, id_ in payload["items"]:
         kind = state.value(
             "SELECT kind FROM evidence WHERE claim = ? AND id = ? AND NOT withdrawn", claim, id_
         )
@@ -137,11 +144,11 @@ def admit_withdrawn(state: State, actor: Actor, change: Change) -> Payload | Non
             raise Refused(
                 "untrusted_channel", "This channel cannot withdraw a rule of kg.toml. Edit that file."
             )
-        standing.append([claim, id_])
-    return {**change.payload, "items": standing} if standing else None
+        standing.append((claim, id_))
+    return {**payload, "items": standing} if standing else None
 
 
-def apply_withdrawn(derivation: Derivation, payload: Payload) -> None:
+def apply_withdrawn(derivation: Derivation, payload: EvidenceWithdrawn) -> None:
     derivation.state.run_many(
         "UPDATE evidence SET withdrawn = 1, live = 0 WHERE claim = ? AND id = ?", payload["items"]
     )

@@ -1,16 +1,16 @@
 """`KIND.ACTION` for every record type: make a record, or change some of its fields."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
 
 from kg.model import names
 from kg.model.actors import Actor
 from kg.model.errors import Refused
-from kg.model.events import Change, Payload, canonical
+from kg.model.events import Json, canonical
 from kg.model.evidence import ORACLE_KINDS
+from kg.model.injection import injection_sign
+from kg.model.payloads import RecordPut
 from kg.model.record_types import RECORD_TYPES
-from kg.model.records import FLAGGED, LINKING_TYPES, RecordType, Surroundings, values_of
+from kg.model.records import FLAGGED, LINKING_TYPES, Fields, RecordType, Surroundings, values_of
 from kg.model.words import indexed_words
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
@@ -19,19 +19,18 @@ from kg.store.state import State, loaded
 _TARGETS = {"entity": ("entity", "name"), "claim": ("claim", "id"), "record": ("record", "id")}
 
 
-def merged(old: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+def merged(old: Fields, fields: Fields) -> Json:
     return {key: value for key, value in {**old, **fields}.items() if value is not None}
 
 
-def admit(state: State, actor: Actor, change: Change) -> Payload | None:
-    """An import may add `actor`, `at`, `changed_at` and `task` to the payload, to keep a record's origin."""
-    record_type, id_ = RECORD_TYPES[change.type.partition(".")[0]], change.payload["id"]
+def admit(state: State, actor: Actor, type_: str, payload: RecordPut) -> RecordPut | None:
+    record_type, id_ = RECORD_TYPES[type_.partition(".")[0]], payload["id"]
     names.check(id_)
     stored = state.record(id_)
     if stored and stored.kind != record_type.kind:
         raise Refused("duplicate_id", f"{id_} is already the id of a {stored.kind}.")
     old = stored.data if stored else {}
-    proposed = json.loads(json.dumps(change.payload["fields"]))
+    proposed = json.loads(json.dumps(payload["fields"]))
     proposed.pop(FLAGGED.name, None)
     fields = {key: value for key, value in proposed.items() if old.get(key) != value}
     if stored and not fields:
@@ -41,7 +40,7 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
     if record_type.guard:
         record_type.guard(stored.data if stored else None, data)
     if record_type.linked_guard:
-        imported = change.type.endswith(".imported")
+        imported = type_.endswith(".imported")
         around = Surroundings(state.record, lambda kind: state.records_about(kind, id_), imported)
         record_type.linked_guard(around, stored.data if stored else None, data)
     vouched = (
@@ -54,20 +53,18 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
             "untrusted_channel", f"{id_} is a person's or kg.toml's; this channel cannot change it."
         )
     _check_targets(state, record_type, merged({}, fields))
-    return {**change.payload, "fields": fields | _flag(record_type, fields, data)}
+    return {**payload, "fields": fields | _flag(record_type, fields, data)}
 
 
-def _flag(record_type: RecordType, changed: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
+def _flag(record_type: RecordType, changed: Fields, data: Fields) -> Json:
     """The change to `flagged` that new text brings. Every record's searched text is judged here."""
     if not any(field.name in changed for field in record_type.prose):
         return {}
-    from kg.model.injection import injection_sign
-
     sign = injection_sign("\n".join(text for field in record_type.prose for text in values_of(field, data)))
     return {} if sign == data.get(FLAGGED.name, "") else {FLAGGED.name: sign or None}
 
 
-def _check_targets(state: State, record_type: RecordType, fields: Mapping[str, Any]) -> None:
+def _check_targets(state: State, record_type: RecordType, fields: Fields) -> None:
     for field in record_type.fields:
         if field.holds in LINKING_TYPES and (targets := values_of(field, fields)):
             table, key = _TARGETS[field.holds]
@@ -78,7 +75,7 @@ def _check_targets(state: State, record_type: RecordType, fields: Mapping[str, A
                 )
 
 
-def apply(derivation: Derivation, payload: Payload) -> None:
+def apply(derivation: Derivation, payload: RecordPut) -> None:
     state, event, id_ = derivation.state, derivation.event, payload["id"]
     record_type = RECORD_TYPES[event.type.partition(".")[0]]
     state.run(
@@ -98,7 +95,7 @@ def apply(derivation: Derivation, payload: Payload) -> None:
         state.run("UPDATE record SET changed_at = ? WHERE id = ?", payload["changed_at"], id_)
 
 
-def rewrite(derivation: Derivation, record_type: RecordType, id_: str, data: Mapping[str, Any]) -> None:
+def rewrite(derivation: Derivation, record_type: RecordType, id_: str, data: Fields) -> None:
     """Store a record's fields, with its links and its words for search."""
     state, event = derivation.state, derivation.event
     state.run(

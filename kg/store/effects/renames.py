@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from kg.model import names
 from kg.model.actors import Actor
 from kg.model.claims import Fact
-from kg.model.events import Change, Payload, canonical
+from kg.model.events import canonical
 from kg.model.evidence import EVIDENCE_KINDS
+from kg.model.payloads import NamesMoved
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import LINKING_TYPES, values_of
 from kg.store.database import LIST, listed
@@ -23,11 +24,9 @@ def _facts_naming(state: State, old_names: Mapping[str, str]) -> list[Fact]:
     return state.with_evidence(sorted(state.facts(f"subject IN {LIST} OR object IN {LIST}", wanted, wanted)))
 
 
-def admit(state: State, actor: Actor, change: Change) -> Payload | None:
-    moves = {
-        old: new for old, new in change.payload["names"].items() if state.entity(old) and state.entity(new)
-    }
-    if change.type == "entities.renamed":  # most renamed code has nothing to pass on
+def admit(state: State, actor: Actor, type_: str, payload: NamesMoved) -> NamesMoved | None:
+    moves = {old: new for old, new in payload["names"].items() if state.entity(old) and state.entity(new)}
+    if type_ == "entities.renamed":  # most renamed code has nothing to pass on
         vouched = any(
             item.kind in _UNPINNED_PROOF and not item.withdrawn
             for fact in _facts_naming(state, moves)
@@ -40,7 +39,7 @@ def admit(state: State, actor: Actor, change: Change) -> Payload | None:
     return {"names": moves} if moves else None
 
 
-def apply_renamed(derivation: Derivation, payload: Payload) -> None:
+def apply_renamed(derivation: Derivation, payload: NamesMoved) -> None:
     moves = payload["names"]
     for fact in _facts_naming(derivation.state, moves):
         kept = [item.id for item in fact.evidence if item.kind in _UNPINNED_PROOF and not item.withdrawn]
@@ -49,7 +48,7 @@ def apply_renamed(derivation: Derivation, payload: Payload) -> None:
     _repoint_records(derivation, moves, only_kind="note")
 
 
-def apply_joined(derivation: Derivation, payload: Payload) -> None:
+def apply_joined(derivation: Derivation, payload: NamesMoved) -> None:
     state, moves = derivation.state, payload["names"]
     facts = _facts_naming(state, moves)
     new_ids = {

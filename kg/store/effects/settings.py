@@ -4,15 +4,14 @@ from kg.model import names
 from kg.model.actors import Actor
 from kg.model.changes import TREE_HASH
 from kg.model.errors import Refused
-from kg.model.events import Change, Payload
+from kg.model.payloads import SettingChanged, VerbAdded
 from kg.model.vocabulary import BUILT_IN, Verb, check_new_verb
 from kg.store.derivation import Derivation
 from kg.store.state import State
 
 
-def admit_verb(state: State, actor: Actor, change: Change) -> Payload | None:
+def admit_verb(state: State, actor: Actor, type_: str, payload: VerbAdded) -> VerbAdded | None:
     """An added verb may be widened. Narrowing it could outlaw facts that are already stored."""
-    payload = change.payload
     verb = Verb(payload["name"], tuple(payload["domain"]), tuple(payload["range"]), payload["definition"])
     check_new_verb(verb)
     if verb.name in BUILT_IN:
@@ -24,7 +23,7 @@ def admit_verb(state: State, actor: Actor, change: Change) -> Payload | None:
     return None if old == verb else payload
 
 
-def apply_verb(derivation: Derivation, payload: Payload) -> None:
+def apply_verb(derivation: Derivation, payload: VerbAdded) -> None:
     derivation.state.run(
         "REPLACE INTO verb VALUES (?, ?, ?, ?, ?)",
         *(payload["name"], " ".join(payload["domain"]), " ".join(payload["range"]), payload["definition"]),
@@ -32,11 +31,11 @@ def apply_verb(derivation: Derivation, payload: Payload) -> None:
     )
 
 
-def admit_setting(state: State, actor: Actor, change: Change) -> Payload | None:
-    return None if state.setting(change.payload["key"]) == change.payload["value"] else change.payload
+def admit_setting(state: State, actor: Actor, type_: str, payload: SettingChanged) -> SettingChanged | None:
+    return None if state.setting(payload["key"]) == payload["value"] else payload
 
 
-def apply_setting(derivation: Derivation, payload: Payload) -> None:
+def apply_setting(derivation: Derivation, payload: SettingChanged) -> None:
     derivation.state.run("REPLACE INTO setting VALUES (?, ?)", payload["key"], payload["value"])
     if payload["key"] == TREE_HASH:
         derivation.texts_changed([names.WHOLE_TREE])
