@@ -53,9 +53,10 @@ def count_scanned(state: State) -> int:
     return int(state.value(f"SELECT count(*) FROM entity WHERE {_SCANNED}"))
 
 
-def scanned_since(state: State, seq: int) -> list[Entity]:
-    """The files that a reader takes, among those that changed after an event."""
-    return sorted(state.entities(f"number IN (SELECT number FROM entity WHERE seq > ?) AND {_SCANNED}", seq))
+def scanned_files(state: State, among: Iterable[str] | None = None) -> list[Entity]:
+    if among is None:
+        return sorted(state.entities(_SCANNED))
+    return sorted(state.entities(f"name IN {LIST} AND {_SCANNED}", listed(among)))
 
 
 def removed_among(state: State, names: Iterable[str]) -> set[str]:

@@ -57,6 +57,11 @@ class CodeGraph:
     def entering(self, name: str, verbs: Verbs) -> list[Edge]:
         return self._entering(name, tuple(verbs))
 
+    def leading_to(self, name: str, verbs: Verbs) -> list[str]:
+        """The entities from which `leaving` leads to this one."""
+        subjects = [edge.subject for edge in self.entering(name, verbs)]
+        return [*subjects, _package_of(name)] if _is_imported_with(name) else subjects
+
     # Files
 
     def _files_of(self, package: str) -> list[str]:

@@ -94,16 +94,15 @@ def contradictions_starting(state: State, id_start: str) -> list[Record]:
     return state.records_where("kind = 'contradiction' AND substr(id, 1, ?) = ?", len(id_start), id_start)
 
 
-def unsettled_contradictions(state: State, settled_rules: Iterable[str], also: Iterable[str]) -> list[Record]:
-    """Those that the code still had when last judged, open or accepted, bar the settled rules'.
-
-    `also` holds ids that are wanted whatever their rule.
-    """
+def unsettled_contradictions(
+    state: State, ids: Iterable[str], about: Iterable[str], other_than_rules: Iterable[str]
+) -> list[Record]:
+    """Of the open and the accepted ones: those with an id, those about a name, and all of other rules."""
     return state.records_where(
-        f"kind = 'contradiction' AND (id IN {LIST} OR ifnull(json_extract(data, '$.rule_id'), '') NOT IN "
-        f"{LIST}) AND (json_extract(data, '$.open') OR json_extract(data, '$.resolution') = 'accept_both')",
-        listed(also),
-        listed(settled_rules),
+        "kind = 'contradiction' AND (json_extract(data, '$.open') OR json_extract(data, '$.resolution') = ?) "
+        f"AND (id IN {LIST} OR json_extract(data, '$.about[0]') IN {LIST} "
+        f"OR ifnull(json_extract(data, '$.rule_id'), '') NOT IN {LIST})",
+        *("accept_both", listed(ids), listed(about), listed(other_than_rules)),
     )
 
 

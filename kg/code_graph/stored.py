@@ -6,7 +6,7 @@ from kg.code_graph import entities
 from kg.code_graph.edges import Edge, Verbs, split_location
 from kg.code_graph.facts import LIVE_EDGE
 from kg.store.database import LIST, listed
-from kg.store.state import State
+from kg.store.state import State, within
 
 _COLUMNS = (
     "subject, predicate, object, file, CAST(lines AS INTEGER), "
@@ -20,16 +20,12 @@ _ASSERTED_AT = (
 class StoredEdges:
     """An `EdgeSource` of the facts that someone has observed: the scanner, an agent or a run.
 
-    `scanned_only` keeps those that every machine would find in this tree. `after` keeps those that changed
-    since that event. Edges into the `removed` entities count although they are stale, as they are now broken.
+    `scanned_only` keeps those that every machine would find in this tree. Edges into the `removed` entities
+    count although they are stale, since they are now broken.
     """
 
-    def __init__(
-        self, state: State, *, scanned_only: bool = False, after: int = 0, removed: Container[str] = ()
-    ) -> None:
-        self._state, self._removed = state, removed
-        self._scanned_only = scanned_only
-        self._live = f"{LIVE_EDGE} AND claim.seq > {after:d}" if after else LIVE_EDGE
+    def __init__(self, state: State, *, scanned_only: bool = False, removed: Container[str] = ()) -> None:
+        self._state, self._scanned_only, self._removed = state, scanned_only, removed
 
     def _select(self, verbs: Verbs, where: str, *parameters: str, scanned: bool = False) -> list[Edge]:
         join = "JOIN" if scanned or self._scanned_only else "LEFT JOIN"
@@ -45,17 +41,22 @@ class StoredEdges:
         ]
 
     def edges(self, verbs: Verbs) -> list[Edge]:
-        return self._select(verbs, self._live)
+        return self._select(verbs, LIVE_EDGE)
 
     def leaving(self, name: str, verbs: Verbs) -> list[Edge]:
-        return self._select(verbs, f"subject = ? AND {self._live}", name)
+        return self._select(verbs, f"subject = ? AND {LIVE_EDGE}", name)
+
+    def leaving_from_within(self, name: str, verbs: Verbs) -> list[Edge]:
+        """The edges of a file and of its symbols, wherever they were seen."""
+        own, parameters = within("subject", name)
+        return self._select(verbs, f"{own} AND {LIVE_EDGE}", *parameters)
 
     def entering(self, name: str, verbs: Verbs) -> list[Edge]:
-        live = "merged_into IS NULL" if name in self._removed else self._live
+        live = "merged_into IS NULL" if name in self._removed else LIVE_EDGE
         return self._select(verbs, f"object = ? AND {live}", name)
 
     def edges_in(self, path: str, verbs: Verbs) -> list[Edge]:
-        return self._select(verbs, f"file = ? AND {self._live}", path, scanned=True)
+        return self._select(verbs, f"file = ? AND {LIVE_EDGE}", path, scanned=True)
 
     def files_under(self, root: str) -> list[str]:
         return entities.scanned_under(self._state, root)

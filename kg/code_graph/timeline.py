@@ -70,33 +70,44 @@ def count_lately_changed(state: State) -> int:
     return int(state.value(f"SELECT count(DISTINCT file) FROM file_change WHERE at > ({day_before})"))
 
 
-def files_came_or_went(state: State, after: int) -> bool:
-    """A file's first scan is no `file_change`."""
-    return bool(
-        state.row(
-            "SELECT 1 FROM entity INDEXED BY entity_by_seq WHERE seq > ?1 AND kind = 'file' "
-            "AND (gone OR (form != '' AND name NOT IN (SELECT file FROM file_change WHERE seq > ?1)))",
-            after,
-        )
-    )
+class Changes(NamedTuple):
+    """What is different since an event."""
+
+    subjects: dict[str, set[str]]  # by verb: those that gained or lost a fact. Moving a line is neither
+    files: set[str]  # edited, made or removed
+    beliefs: set[str]  # the ids of rules and notes whose standing changed
+    contradicted: dict[str, set[str]]  # by rule id: where a contradiction with a changed member begins, or ""
+    is_any: bool  # whether the journal has grown at all
 
 
-def touched_verbs_and_rules(state: State, after: int) -> set[str]:
-    """The verbs that gained or lost a fact, and the ids of rules whose standing or whose members changed.
-
-    A fact that only moved to another line matters to the contradictions that hold it, and to no other.
-    """
+def changes_since(state: State, seq: int) -> Changes:
     sightings = "SELECT 1 FROM sighting WHERE sighting.claim = claim.id"
-    return set(
-        state.column(
-            "SELECT ifnull(predicate, id) FROM claim WHERE seq > ?1 AND "
-            f"(NOT EXISTS ({sightings} AND live AND sighting.seq <= ?1) "
-            f"OR EXISTS ({sightings} AND (sighting.seq > ?1 OR NOT live))) UNION "
-            "SELECT json_extract(data, '$.rule_id') FROM claim CROSS JOIN link ON target = claim.id "
-            "JOIN record ON record.id = link.record WHERE claim.seq > ?1 AND link.kind = 'contradiction'",
-            after,
-        )
+    gained_or_lost = state.rows(
+        "SELECT ifnull(predicate, ''), ifnull(subject, id) FROM claim WHERE seq > ?1 AND "
+        f"(NOT EXISTS ({sightings} AND live AND sighting.seq <= ?1) "
+        f"OR EXISTS ({sightings} AND (sighting.seq > ?1 OR NOT live)))",
+        seq,
     )
+    holding = state.rows(
+        "SELECT json_extract(data, '$.rule_id'), ifnull(json_extract(data, '$.about[0]'), '') "
+        "FROM claim CROSS JOIN link ON target = claim.id JOIN record ON record.id = link.record "
+        "WHERE claim.seq > ? AND link.kind = 'contradiction'",
+        seq,
+    )
+    files = state.column(
+        "SELECT name FROM entity INDEXED BY entity_by_seq WHERE seq > ? AND kind = 'file'", seq
+    )
+    subjects = _grouped(gained_or_lost)
+    return Changes(
+        subjects, set(files), subjects.pop("", set()), _grouped(holding), journal.head(state).seq > seq
+    )
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, set()).add(value)
+    return groups
 
 
 def any_changed(state: State, claim_ids: Iterable[str], after: int) -> bool:

@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kg.code_graph.edges import Edge
+from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.model import names
 from kg.model.vocabulary import BUILT_IN
@@ -49,10 +50,20 @@ class Boundary(NamedTuple):
         return select_edges(self.rule.kind, edges, role_of)
 
     def judge_model(self, model: Model) -> Iterator[Violation]:
-        leaving, roots = model.graph.by_subject(self.predicates), tuple(self.sources.roots())
-        sources = filter(self.is_source, (name for name in leaving if name.startswith(roots)))
-        first = self.rule.counted(edge for name in sources for edge in leaving[name])
+        if model.files is None:
+            model.graph.by_subject(self.predicates)  # one pass is quicker than a look-up for each step
+        roots, is_source = tuple(self.sources.roots()), cache(self.is_source)
+        edges = (edge for edge in model.edges(self.predicates) if edge.subject.startswith(roots))
+        first = self.rule.counted(edge for edge in edges if is_source(edge.subject))
         return self.judge(self._ahead(model, first) if self.carriers else first)
+
+    def affected(self, graph: CodeGraph, subjects: set[str]) -> Iterable[str]:
+        """The sources among the subjects, and those whose chains run through one."""
+
+        def backward(name: str) -> list[str]:
+            return graph.leading_to(name, self.carriers) if self.carriers and self.passable(name) else []
+
+        return filter(self.is_source, reach(subjects, backward).distance)
 
     def judge(self, edges: Iterable[Edge]) -> Iterator[Violation]:
         edges = self.rule.counted(edges)

@@ -10,14 +10,11 @@ from kg.model.errors import Refused
 from kg.model.events import Change, Json
 from kg.model.records import Record
 from kg.model.words import counted
-from kg.rules import axes, book, memo
+from kg.rules import book, memo
 from kg.rules.breaks import edit_behind
-from kg.rules.findings import Finding, findings_in, findings_of, ranked
-from kg.rules.inputs import Model
-from kg.rules.kinds import KINDS
-from kg.rules.patterns import path_test
-from kg.rules.rule import Rule
-from kg.rules.tables import BUILT_IN_CHECKS, checked_table
+from kg.rules.findings import Finding, findings_in, ranked
+from kg.rules.rejudging import Judged, judge_changes
+from kg.rules.tables import BUILT_IN_CHECKS
 from kg.scan.build import refresh
 from kg.store import journal
 from kg.store.state import State
@@ -67,22 +64,20 @@ def consolidate(workspace: Workspace) -> Consolidation:
     except Refused as error:  # the rules that were last read stay in force
         failures.append(error.detail)
     head = journal.head(store)
-    seq, hash_, judged_before = memo.recall(store.folder, "consolidated") or (0, "", [])
+    seq, hash_, settled = memo.recall(store.folder, "judged") or (0, "", {})
     after = seq if journal.holds(store, seq, hash_) else 0
     records = {record.id: record for record in book.live_rules(store)}
-    settled = set(judged_before) if after else set()
-    findings, judged, failed = _judge(workspace, list(records.values()), settled, after, failures)
-    if head.seq > after:
-        findings += [(found, None) for found in axes.disagreements(store, after)]
-    proposed = list(_differences(store, findings, judged, records, after))
+    judged = judge_changes(workspace, records.values(), settled if after else {}, after)
+    failures += judged.failures
+    proposed = list(_differences(store, judged, records, after))
     for start in range(0, len(proposed), _PER_TRANSACTION):
         with store.write(workspace.actor) as writer:
             undisturbed = journal.head(store) == head
             for change in proposed[start : start + _PER_TRANSACTION]:
                 writer.append(change)
             head = journal.head(store) if undisturbed else head  # our own events need no second look
-    if (position := [head.seq, head.hash, sorted(records.keys() - failed)]) != [seq, hash_, judged_before]:
-        memo.keep(store.folder, "consolidated", position)
+    if (position := [head.seq, head.hash, judged.settled]) != [seq, hash_, settled]:
+        memo.keep(store.folder, "judged", position)
     return _outcome(store, proposed, records, failures)
 
 
@@ -92,53 +87,12 @@ def current(workspace: Workspace) -> Consolidation:
     return consolidate(workspace)
 
 
-def _judge(
-    workspace: Workspace, records: Sequence[Record], settled: set[str], after: int, failures: list[str]
-) -> tuple[list[tuple[Finding, Record | None]], set[str], set[str]]:
-    """What the rules find whose facts have changed; the ids of those judged, and of those that failed."""
-    findings: list[tuple[Finding, Record | None]] = []
-    judged: set[str] = set()
-    failed: set[str] = set()
-    if not records:
-        return findings, judged, failed
-    store, model = workspace.store, Model(workspace, scanned_only=False)
-    is_path, anything = path_test(store), journal.head(store).seq > after
-    touched = timeline.touched_verbs_and_rules(store, after) if settled else set()
-    has_same_files = after and not timeline.files_came_or_went(store, after)  # patterns cover what they did
-    recent = Model(workspace, scanned_only=False, after=after) if has_same_files else None
-    for record in records:
-        try:
-            rule = Rule(
-                checked_table(book.table_of(record), store.verbs()),
-                is_path,
-                validated=book.is_validated(record),
-            )
-            kind = KINDS[rule.kind]
-            is_touched = not touched.isdisjoint([record.id, *kind.predicates(rule.table)])
-            if is_touched and recent and record.id not in touched and kind.is_per_edge(rule.table):
-                is_touched = any(kind.judge(rule, recent))  # or each edit would read every edge of the verb
-            if record.id not in settled or is_touched or (kind.reads_more and anything):
-                findings += [(found, record) for found in findings_of(store, kind.judge(rule, model))]
-                judged.add(record.id)
-        except Refused as error:
-            failures.append(f"rule {record.data['name']!r}: {error.detail}")
-            failed.add(record.id)
-    return findings, judged, failed
-
-
-def _differences(
-    state: State,
-    findings: Sequence[tuple[Finding, Record | None]],
-    judged: set[str],
-    rules: dict[str, Record],
-    after: int,
-) -> Iterator[Change]:
-    unsettled = stored.unsettled_contradictions(
-        state, rules.keys() - judged, (found.id for found, _ in findings)
-    )
+def _differences(state: State, judged: Judged, rules: dict[str, Record], after: int) -> Iterator[Change]:
+    ids, files = (found.id for found, _ in judged.findings), set[str]().union(*judged.in_part.values())
+    unsettled = stored.unsettled_contradictions(state, ids, files, rules.keys() - judged.whole)
     standing = {record.id: record.data for record in unsettled}
     seen = set()
-    for found, rule in findings:
+    for found, rule in judged.findings:
         if found.id in seen:  # two rules of one name
             continue
         seen.add(found.id)
@@ -153,8 +107,10 @@ def _differences(
             continue
         if data["rule"] in BUILT_IN_CHECKS:
             resolution = FIXED if timeline.any_changed(state, data.get("members", ()), after) else ""
+        elif data.get("rule_id") not in rules:
+            resolution = _WITHDRAWN
         else:
-            resolution = FIXED if data.get("rule_id") in judged else _WITHDRAWN
+            resolution = FIXED if judged.covers(data["rule_id"], *data.get("about", ())) else ""
         if resolution:
             yield changes.put_record(
                 "contradiction", "closed", id_, {"open": False, "resolution": resolution}

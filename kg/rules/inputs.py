@@ -1,6 +1,7 @@
 """What a rule is judged against: the whole stored model, or a tree before and after an edit."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import copy
 from typing import Protocol
 
 from kg.code_graph.edges import Edge, Verbs
@@ -14,12 +15,27 @@ from kg.store.workspace import Workspace
 
 
 class Model:
-    """The whole store, for `check` and for contradictions. `StoredEdges` explains the options."""
+    """The store, for `check` and for contradictions. `scanned_only` leaves out what one machine knows."""
 
-    def __init__(self, workspace: Workspace, *, scanned_only: bool, after: int = 0) -> None:
-        self.workspace = workspace
-        self.scanned_only = scanned_only
-        self.graph = CodeGraph(StoredEdges(workspace.store, scanned_only=scanned_only, after=after))
+    def __init__(self, workspace: Workspace, *, scanned_only: bool) -> None:
+        self.workspace, self.scanned_only = workspace, scanned_only
+        self._stored = StoredEdges(workspace.store, scanned_only=scanned_only)
+        self.graph = CodeGraph(self._stored)
+        self.files: Collection[str] | None = None  # those whose subjects are to be judged; None is all
+
+    def narrowed_to(self, files: Collection[str] | None) -> "Model":
+        narrow = copy(self)
+        narrow.files = files
+        return narrow
+
+    def edges(self, verbs: Verbs) -> list[Edge]:
+        """The edges of the subjects that are to be judged."""
+        if self.files is None:
+            return self.graph.edges(verbs)
+        edges = (
+            edge for path in sorted(self.files) for edge in self._stored.leaving_from_within(path, verbs)
+        )
+        return list(dict.fromkeys(edges))
 
 
 class Tree(Protocol):

@@ -43,6 +43,14 @@ class Rule:
         pairs = (entry.split("->") for entry in self.table.get("ignore", ()))
         return [(Pattern(a.strip(), self.is_path), Pattern(b.strip(), self.is_path)) for a, b in pairs]
 
+    def paths_named(self) -> list[str]:
+        """The patterns that are paths now. When one comes or goes, the rule means something else."""
+        parts = (*self.table.get("layers", ()), *self.table.get("groups", ()))
+        texts = [text for part in parts for text in ([part] if isinstance(part, str) else part)]
+        texts += [*self.table.get("from", ()), *self.table.get("patterns", ())]
+        texts += [side for entry in self.table.get("ignore", ()) for side in entry.split("->")]
+        return [text for text in texts if self.is_path(text.strip().removeprefix("!"))]
+
     def patterns(self, texts: Iterable[str]) -> Patterns:
         return Patterns(texts, self.is_path)
 

@@ -58,7 +58,7 @@ def _led_by(first: Edge, edges: list[Edge]) -> list[Edge]:
 
 
 def _judge_model(rule: Rule, model: Model) -> Iterator[Violation]:
-    edges, least = model.graph.edges([rule.table["predicate"]]), _bounds(rule.table)[0]
+    edges, least = model.edges([rule.table["predicate"]]), _bounds(rule.table)[0]
     return _judge(rule, edges, least, _expected(rule, model, edges) if least and "from" in rule.table else ())
 
 
@@ -109,4 +109,4 @@ CARDINALITY = Kind(
     check=_check,
     reads_more=True,
 )
-FUNCTIONAL = CARDINALITY._replace(keys={"predicate": kind.verb}, reads_more=False)
+FUNCTIONAL = CARDINALITY._replace(keys={"predicate": kind.verb}, reads_more=False, affected=kind.themselves)

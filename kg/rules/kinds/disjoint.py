@@ -49,7 +49,8 @@ DISJOINT = Kind(
         f"{kind.subjects_in_words(table)} never both {' and '.join(_verbs(table))} the same thing"
     ),
     predicates=_verbs,
-    judge=lambda rule, model: _judge(rule, model.graph.edges(_verbs(rule.table))),
+    judge=lambda rule, model: _judge(rule, model.edges(_verbs(rule.table))),
     foresee=_foresee,
     check=_check,
+    affected=kind.themselves,
 )

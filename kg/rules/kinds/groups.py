@@ -84,6 +84,7 @@ LAYERS = Kind(
     predicates=_verbs,
     judge=lambda rule, model: _boundary(rule).judge_model(model),
     foresee=lambda rule, edit: _boundary(rule).foresee(edit),
+    affected=lambda rule, graph, subjects: _boundary(rule).affected(graph, subjects),
 )
 INDEPENDENT = LAYERS._replace(
     keys={"groups": _checked, "predicate": kind.verb, "transitive": kind.switch},

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from kg.code_graph.graph import CodeGraph
 from kg.model import limits
 from kg.model.words import some_of
 from kg.rules.inputs import Edit, Judgement, Model
@@ -28,7 +29,13 @@ class Kind(NamedTuple):
     foresee: Callable[[Rule, Edit], Judgement | None] = lambda rule, edit: None
     check: Callable[[Table], None] = lambda table: None  # raises `Malformed` for keys that do not agree
     reads_more: bool = False  # its verdict can change while no fact of its verbs does
-    is_per_edge: Callable[[Table], bool] = lambda table: False  # an edge breaks it or not, whatever others do
+    # Given the subjects whose facts changed, all whose verdict may have. None: it is only judged as a whole.
+    affected: Callable[[Rule, CodeGraph, set[str]], Iterable[str]] | None = None
+
+
+def themselves(rule: Rule, graph: CodeGraph, subjects: set[str]) -> set[str]:
+    """`affected`, where a subject's verdict rests on its own facts alone."""
+    return subjects
 
 
 def words(value: Any) -> str:

@@ -46,7 +46,7 @@ FORBIDS = Kind(
     predicates=lambda table: list(dict.fromkeys([table["predicate"], *_carriers(table)])),
     judge=lambda rule, model: _boundary(rule).judge_model(model),
     foresee=lambda rule, edit: _boundary(rule).foresee(edit),
-    is_per_edge=lambda table: not _carriers(table),
+    affected=lambda rule, graph, subjects: _boundary(rule).affected(graph, subjects),
 )
 VALUE_SET = FORBIDS._replace(
     keys={"predicate": kind.verb, "patterns": kind.patterns}, describe=_describe_allowed

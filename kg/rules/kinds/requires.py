@@ -16,12 +16,10 @@ from kg.rules.violations import Violation
 def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
     verb, companion = rule.table["predicate"], rule.table["companion"]
     # One edge of each verb says all that the query asks of a subject.
-    first = {
-        edge.subject: edge for edge in violations.by_line(rule.in_scope(model.graph.edges([verb])))[::-1]
-    }
+    first = {edge.subject: edge for edge in violations.by_line(rule.in_scope(model.edges([verb])))[::-1]}
     if not first:
         return
-    second = {edge.subject: edge for edge in model.graph.edges([companion]) if edge.subject in first}
+    second = {edge.subject: edge for edge in model.edges([companion]) if edge.subject in first}
     rows = select("requires", [*first.values(), *second.values()], {}, predicate=verb, companion=companion)
     for edge in violations.by_line(first[subject] for (subject,) in rows):
         family, summary = (names.file_of(edge.subject),), f"{edge.sentence}, and has no `{companion}`"
@@ -42,4 +40,5 @@ REQUIRES = Kind(
     predicates=lambda table: [table["predicate"], table["companion"]],
     judge=_judge,
     check=_check,
+    affected=kind.themselves,
 )

@@ -68,9 +68,10 @@ def _violations(rule: Rule, path: str, matches: Matches) -> Iterator[Violation]:
 
 def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
     workspace = model.workspace
-    known = memo.recall(workspace.folder, rule.id) or {}
+    is_whole = model.files is None
+    known = (is_whole and memo.recall(workspace.folder, rule.id)) or {}
     found = {}
-    for file in entities.scanned_since(workspace.store, 0):
+    for file in entities.scanned_files(workspace.store, model.files):
         path = file.name
         if not rule.scope.covers(path):
             continue
@@ -79,7 +80,7 @@ def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
         else:
             content = read_bytes(workspace.path_of(path), limits.SOURCE_BYTES)
             found[path] = [names.text_hash(content), _matches(rule, path, file.reader, content)]
-    if found != known:
+    if is_whole and found != known:
         memo.keep(workspace.folder, rule.id, found)
     for path, (_, matches) in found.items():
         yield from _violations(rule, path, matches)
@@ -108,4 +109,5 @@ TEXT = Kind(
     judge=_judge,
     foresee=_foresee,
     reads_more=True,
+    affected=kind.themselves,
 )

@@ -1,0 +1,72 @@
+"""Judging again only what may have changed, so that one edit costs little in a large tree."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from kg.code_graph.timeline import Changes, changes_since
+from kg.model import names
+from kg.model.errors import Refused
+from kg.model.records import Record
+from kg.rules import axes, book
+from kg.rules.findings import Finding, findings_of
+from kg.rules.inputs import Model
+from kg.rules.kinds import KINDS
+from kg.rules.patterns import path_test
+from kg.rules.rule import Rule
+from kg.rules.tables import checked_table
+from kg.store.workspace import Workspace
+
+_MOST_IN_PART = 200  # past this many changed subjects, one pass over all is quicker
+
+
+class Judged(NamedTuple):
+    findings: list[tuple[Finding, Record | None]]  # each with its rule, unless a built-in check found it
+    whole: set[str]  # the ids of the rules that were judged everywhere
+    in_part: dict[str, set[str]]  # by rule id: the files in which it was
+    settled: dict[str, list[str]]  # the rules that are now up to date, each with its `paths_named`
+    failures: list[str]
+
+    def covers(self, rule_id: str, path: str = "") -> bool:
+        return rule_id in self.whole or path in self.in_part.get(rule_id, ())
+
+
+def judge_changes(
+    workspace: Workspace, rules: Iterable[Record], settled: Mapping[str, list[str]], after: int
+) -> Judged:
+    """`settled` is what an earlier call returned, when the journal ended at `after`."""
+    store, model = workspace.store, Model(workspace, scanned_only=False)
+    judged = Judged([], set(), {}, {}, [])
+    changes, is_path = changes_since(store, after) if settled else None, path_test(store)
+    for record in rules:
+        try:
+            table = checked_table(book.table_of(record), store.verbs())
+            rule = Rule(table, is_path, validated=book.is_validated(record))
+            is_same = settled.get(record.id) == rule.paths_named()
+            files = _files_to_judge(record.id, rule, model, changes) if changes and is_same else None
+            violations = KINDS[rule.kind].judge(rule, model.narrowed_to(files)) if files != set() else ()
+            judged.findings.extend((found, record) for found in findings_of(store, violations))
+        except Refused as error:
+            judged.failures.append(f"rule {record.data['name']!r}: {error.detail}")
+            continue
+        judged.settled[record.id] = rule.paths_named()
+        if files is None:
+            judged.whole.add(record.id)
+        else:
+            judged.in_part[record.id] = files
+    judged.findings.extend((found, None) for found in axes.disagreements(store, after))
+    return judged
+
+
+def _files_to_judge(rule_id: str, rule: Rule, model: Model, changes: Changes) -> set[str] | None:
+    """None for all of them."""
+    kind, contradicted = KINDS[rule.kind], changes.contradicted.get(rule_id, set())
+    subjects = {name for verb in kind.predicates(rule.table) for name in changes.subjects.get(verb, ())}
+    if rule_id in changes.beliefs or "" in contradicted:
+        return None
+    if kind.affected is None:
+        return None if subjects or contradicted or (kind.reads_more and changes.is_any) else set()
+    if kind.reads_more:
+        subjects |= changes.files
+    if len(subjects) > _MOST_IN_PART:
+        return None
+    return contradicted | set(map(names.file_of, kind.affected(rule, model.graph, subjects)))
