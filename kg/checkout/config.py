@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kg.checkout import text
@@ -44,7 +45,9 @@ def config_text(root: str) -> str:
         raise bad_config(error.reason) from None
 
 
+@lru_cache(maxsize=4)
 def parse_config(source: str) -> Json:
+    """The result is shared, and must not be changed."""
     if not source:
         return {}
     try:

@@ -17,7 +17,7 @@ _MOST_CHANGES = 2_000  # past these, to look at every file is as quick
 _MOST_LATE_FOLDERS = 200
 _RETRY_SECONDS = 60.0
 _CLOCK_TICK = 2 * 10**9  # nanoseconds, on the coarsest file system
-_GIT_LISTS_BY = ("index", "exclude", "config")
+_GIT_IGNORES_BY = ("exclude", "config")
 
 
 class Changes(NamedTuple):
@@ -45,6 +45,7 @@ class Watcher:
         self._global_ignore, self._global_ignore_time = "", 0
         self._retry_at = 0.0
         self._moment = self._unsure_at = 0
+        self._caught_up_at = 0  # in nanoseconds
         self._changed_at: dict[str, int] = {}
         self._git_answers: dict[Hashable, object] = {}
         self._kept: dict[type, object] = {}
@@ -67,7 +68,9 @@ class Watcher:
     def kept(self, kind: type[T]) -> T:
         """The one instance of a class that lasts as long as this watcher: for state between requests."""
         with self._lock:
-            return cast(T, self._kept.setdefault(kind, self._kept.get(kind) or kind()))
+            if kind not in self._kept:
+                self._kept[kind] = kind()
+            return cast(T, self._kept[kind])
 
     def discount_reads(self) -> None:
         """Call after listing the whole tree, whose reads would look like an overflow and call for another."""
@@ -78,15 +81,27 @@ class Watcher:
     def catch_up(self) -> None:
         with self._lock:
             self._moment += 1
+            now = time.time_ns()
             try:
-                if self._watches and self._global_ignore_time == _change_time(self._global_ignore):
-                    with suppress(Missed, OSError):
-                        self._take_in({path for watch in self._watches for path in watch.take()})
-                        return
-                self._start()
+                if not self._follow():
+                    self._start()
             except BaseException:
                 self._stop()
                 raise
+            self._caught_up_at = now
+
+    def _follow(self) -> bool:
+        """Take in the events. False if the watch must start afresh."""
+        if not self._watches or self._global_ignore_time != _change_time(self._global_ignore):
+            return False
+        try:
+            paths = {path for watch in self._watches for path in watch.take()}
+            if max(watch.may_have_overflowed() for watch in self._watches):
+                paths |= self._after_overflow()
+            self._take_in(paths)
+        except (Missed, OSError, RecursionError):
+            return False
+        return True
 
     def close(self) -> None:
         with self._lock:
@@ -119,10 +134,12 @@ class Watcher:
                 raise OSError("too many folders, or a shared file system")
             self._watches = [self._watch(self._folders, self._git_folders)]
             # The index, an ignore file or a folder may have changed before the watch began.
-            self._tracked_folders = self._folders_in_index()
-            self._take_in(self._made_since(started, self._folders | self._tracked_folders))
+            if self._ignore_files_changed(started):
+                raise Missed
+            self._read_index_again()
+            self._take_in(self._made_since(started, self._folders))
             self.discount_reads()
-        except (Missed, FileNotFoundError):  # the tree is changing; the next call tries again
+        except (Missed, FileNotFoundError, RecursionError):  # the tree is changing; the next call tries again
             self._stop()
         except OSError:
             self._stop()
@@ -144,33 +161,48 @@ class Watcher:
         return os.path.join(self.root, name) if name else self.root
 
     def _take_in(self, paths: set[str]) -> None:
-        if [watch for watch in self._watches if watch.may_have_overflowed()]:
-            self._git_answers.clear()
+        names = {name for path in paths if (name := self._name_to_note(path))}
+        if self._unsure_at == self._moment:  # the index may now name files in folders that are ignored
+            names |= self._tracked_folders - self._folders
+        self._changed_at.update(dict.fromkeys(names, self._moment))
+        if len(self._changed_at) > _MOST_CHANGES:
+            self._be_unsure()
+        if replaced := names & self._folders:
+            below = tuple(f"{folder}/" for folder in replaced)
+            self._folders = {folder for folder in self._folders - replaced if not folder.startswith(below)}
+        if meanwhile := self._watch_new(self._unwatched_from(names)):
+            self._take_in(meanwhile)
+
+    def _after_overflow(self) -> set[str]:
+        """The folders that may have lost their watch. A mere search of a large tree can lead here."""
+        since = self._caught_up_at - _CLOCK_TICK
+        if self._ignore_files_changed(since):
             raise Missed
-        while paths:
-            names = {name for path in paths if (name := self._name_to_note(path))}
-            if self._unsure_at == self._moment:  # the index may now name files in folders that are ignored
-                names |= self._tracked_folders - self._folders
-            self._changed_at.update(dict.fromkeys(names, self._moment))
-            if len(self._changed_at) > _MOST_CHANGES:
-                self._be_unsure()
-            if replaced := names & self._folders:
-                below = tuple(f"{folder}/" for folder in replaced)
-                self._folders = {
-                    folder for folder in self._folders - replaced if not folder.startswith(below)
-                }
-            paths = self._watch_new(self._unwatched_from(names))
+        self._git_answers.clear()
+        self._read_index_again()
+        # A folder that is made or moved changes both its own time and its parent's.
+        settled = {name for name in self._folders if _change_time(self._path_of(name)) <= since}
+        return self._inner_paths(self._folders - settled, but=settled)
+
+    def _ignore_files_changed(self, since: int) -> bool:
+        paths = [os.path.join(self.root, folder, ".gitignore") for folder in self._folders]
+        paths += (os.path.join(folder, name) for folder in self._git_folders for name in _GIT_IGNORES_BY)
+        return any(_change_time(path) > since for path in paths)
+
+    def _read_index_again(self) -> None:
+        self._tracked_folders = self._folders_in_index()
+        self._be_unsure()
 
     def _name_to_note(self, path: str) -> str:
         """The name of a changed file or folder of the tree; "" for anything else."""
         folder, last = os.path.split(path)
         if folder in self._git_folders or path in self._git_folders:
             self._git_answers.clear()
-            if path in self._git_folders or (os.path.isdir(path) and (last == "info" or "refs" in folder)):
+            is_new_folder = (last == "info" or "refs" in folder) and os.path.isdir(path)
+            if path in self._git_folders or is_new_folder or last in _GIT_IGNORES_BY:
                 raise Missed
-            if last in _GIT_LISTS_BY:
-                self._tracked_folders = self._folders_in_index()
-                self._be_unsure()
+            if last == "index":
+                self._read_index_again()
             return ""
         name = path[len(self.root) :].replace(os.sep, "/").lstrip("/")
         if name and name.rpartition("/")[0] not in self._folders:
@@ -200,8 +232,11 @@ class Watcher:
     def _made_since(self, started: int, folders: Iterable[str]) -> set[str]:
         """Folders that may have been made in these between the look at them and their watch."""
         recent = (name for name in folders if _change_time(self._path_of(name)) > started - _CLOCK_TICK)
-        inner = {name for folder in recent for name in self._folders_in(folder) or ()}
-        return {self._path_of(name) for name in inner - self._folders}
+        return self._inner_paths(recent, but=self._folders)
+
+    def _inner_paths(self, folders: Iterable[str], but: set[str]) -> set[str]:
+        inner = {name for folder in folders for name in self._folders_in(folder) or ()}
+        return set(map(self._path_of, inner - but))
 
     def _unwatched_from(self, names: Iterable[str]) -> Iterator[str]:
         """Those of these that are folders in which a scan could find a file, and all such below them."""
@@ -224,7 +259,8 @@ class Watcher:
                 inner = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
         except OSError:
             return None
-        if folder and ".git" in inner and folder not in self._tracked_folders and self._git_folders:
+        is_untracked = self._git_folders and folder and folder not in self._tracked_folders
+        if is_untracked and is_checkout(self._path_of(folder)):
             return []  # another repository
         return [f"{folder}/{name}".lstrip("/") for name in inner if name != ".git" and is_storable(name)]
 

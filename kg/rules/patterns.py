@@ -1,10 +1,11 @@
-"""Which names a rule's patterns cover. No pattern becomes a regex, so none can make a match run long."""
+"""Which names a rule's patterns cover."""
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from kg.code_graph import entities
 from kg.model import names
+from kg.model.globs import at_or_below
 from kg.store.state import State
 
 Test = Callable[[str], bool]
@@ -131,54 +132,10 @@ def _whole_parts(text: str) -> Test:
     return covers
 
 
-def _delimited(name: str) -> str:
-    return f"/{_as_typed(name).replace('::', '/').rstrip('/')}/"
+def _as_path(name: str) -> str:
+    return _as_typed(name).replace("::", "/").rstrip("/")
 
 
 def _glob(glob: str) -> Test:
-    """`*` stays within one part of a path, and `**` does not. What lies under a match is covered too."""
-    steps: list[tuple[int, str]] = []  # each run of stars, and the text after it
-    head, *pieces = _delimited(glob).split("*")
-    stars = 0
-    for piece in pieces:
-        stars += 1
-        if piece:
-            steps.append((stars, piece))
-            stars = 0
-    needed = max((text.strip("/") for _, text in steps), key=len)
-
-    def covers(name: str) -> bool:
-        name = _delimited(name)
-        if not name.startswith(head) or needed not in name:
-            return False
-        positions, before = [len(head)], head
-        for stars, text in steps:
-            if stars > 1:  # `/**/` may stand for one slash
-                start = positions[0] - (before.endswith("/") and text.startswith("/"))
-                positions = _ends(name, text, start, len(name))
-            else:
-                positions = _ends_within_a_part(name, text, positions)
-            if not positions:
-                return False
-            before = text
-        return True
-
-    return covers
-
-
-def _ends(name: str, text: str, first: int, last: int) -> list[int]:
-    """Where each occurrence of `text` that starts from `first` to `last` ends."""
-    ends = []
-    while (start := name.find(text, first, last + len(text))) >= 0:
-        ends.append(start + len(text))
-        first = start + 1
-    return ends
-
-
-def _ends_within_a_part(name: str, text: str, positions: list[int]) -> list[int]:
-    ends, slash = [], -1
-    for position in positions:
-        if slash < position < len(name):
-            slash = name.index("/", position)
-            ends += _ends(name, text, position, slash)
-    return ends
+    matches = at_or_below(_as_path(glob))
+    return lambda name: matches(_as_path(name))

@@ -1,7 +1,6 @@
 """The rest of the tree as a reader's `link` sees it, with every look-up recorded."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar, cast
 from zlib import crc32
 
@@ -34,17 +33,6 @@ def _question(*parts: str) -> int:
 
 def in_folder(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
-
-
-def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
-    """Whether a path's levels fit one glob each. `**` stands for any number of levels."""
-    reached = [0]
-    for glob in globs:
-        if glob == "**":
-            reached = list(range(reached[0], len(levels) + 1))
-        elif not (reached := [i + 1 for i in reached if i < len(levels) and fnmatchcase(levels[i], glob)]):
-            return False
-    return len(levels) in reached
 
 
 def questions_on_presence(path: str) -> set[int]:
@@ -131,7 +119,7 @@ class Project:
         return self._ask(("named", name), self._tree.files_named)
 
     def all_files(self) -> Sequence[str]:
-        """Costly: the asker is linked again whenever any file comes or goes."""
+        """Costly: the file that asks is linked again whenever any file comes or goes."""
         return self._ask(("all",), self._tree.all_files)
 
     def declaring(self, key: str) -> Sequence[str]:
@@ -139,7 +127,7 @@ class Project:
         return self._ask(("declaring", key), self._tree.declaring)
 
     def entry(self, path: str, key: str) -> Any:
-        """One entry of a file's outline, or None. The asker is linked again only if that entry changes."""
+        """One entry of a file's outline, or None. Only a change of that entry calls for a new link."""
         return self._ask(("entry", path, key), self._entry)
 
     def _entry(self, path: str, key: str) -> Any:

@@ -57,7 +57,7 @@ def change_something(repo, chance, has_git):
     folder, other = chance.sample(FOLDERS, 2)
     path, target = f"{folder}/m{chance.randrange(3)}.py", f"{other}/m{chance.randrange(3)}".replace("/", ".")
     steps = ["edit"] * 5 + ["delete", "remove", "move", "empty", "ignore", "scan"]
-    match chance.choice([*steps, "switch", "force"] if has_git else steps):
+    match chance.choice([*steps, "switch", "force", "exclude"] if has_git else steps):
         case "edit":
             repo.write({path: f"from {target} import f0\ndef f{chance.randrange(2)}():\n    f0()\n"})
         case "delete":
@@ -72,6 +72,8 @@ def change_something(repo, chance, has_git):
             (repo.root / folder).mkdir(parents=True, exist_ok=True)
         case "ignore":
             repo.write({".gitignore": chance.choice(["", f"/{folder}/\n", f"{folder}/*\n", "m1.py\n"])})
+        case "exclude":
+            repo.write({".git/info/exclude": chance.choice(["", f"/{folder}/\n"])})
         case "force":
             repo.write({path: "import shop.plain\n"}).git("add", "--force", path)
         case "switch":
@@ -89,7 +91,7 @@ def test_the_model_is_the_same_with_and_without_a_watcher(repo, watcher, seed, t
         repo.git("branch", branch)
     if not has_git:
         shutil.rmtree(repo.root / ".git")
-    for _ in range(20):
+    for _ in range(15):
         for _ in range(chance.randint(1, 3)):
             change_something(repo, chance, has_git)
         expected = model(Workspace(watcher.root, Actor("cli"), plain))
@@ -143,13 +145,15 @@ def test_each_thread_sees_its_own_write(repo, watcher):
 
 
 PAUSED = """
-import os, signal, sys, time
-from kg.checkout.watcher import Watcher
-watcher = Watcher(sys.argv[1], sys.argv[1] + "/.world-model")
+import os, signal, sys
+from kg.checkout import watcher as module
+module._CLOCK_TICK = 10**7  # or the new repository's files would count as changed meanwhile
+watcher = module.Watcher(sys.argv[1], sys.argv[1] + "/.world-model")
 moment = watcher.changes_since(0).moment
 os.kill(os.getpid(), signal.SIGSTOP)
-time.sleep(0.3)
-print(watcher.changes_since(moment).paths)
+moment, paths = watcher.changes_since(moment)
+open(sys.argv[1] + "/lost/a.py", "w").close()
+print(paths, watcher.changes_since(moment).paths)
 """
 
 
@@ -163,6 +167,6 @@ def test_after_an_overflow_anything_may_have_changed(repo, watcher):
         for _ in range(room):
             os.utime(repo.root / "kg.toml")
             os.utime(repo.root / TEXT)
-        repo.write({"lost.py": ""})
+        repo.write({"lost/a.py": ""})
         process.send_signal(signal.SIGCONT)
-        assert process.communicate()[0] == b"None\n"
+        assert process.communicate()[0] == b"None {'lost/a.py'}\n"

@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Sequence
 
-from kg.scan.project import Project, folders_above, in_folder, matches_levels
+from kg.model.globs import matches_levels
+from kg.scan.project import Project, folders_above, in_folder
 
 
 def nearest(project: Project, path: str, name: str) -> str | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import names
-from kg.scan.project import Project, folders_above, matches_levels
+from kg.model.globs import matches_levels
+from kg.scan.project import Project, folders_above
 from kg.scan.reader import Parsed, Sighting
 
 # Only the first of these that exists is in force.
