@@ -1,4 +1,4 @@
-"""Running one command, and printing its reply or its failure in the one way that all commands share."""
+"""Running one command, and printing its result or its failure in the one way that all commands share."""
 
 import io
 import json
@@ -6,25 +6,34 @@ import os
 import sys
 
 from kg import __version__
+from kg.checkout.watcher import Watcher
 from kg.model.actors import Actor
 from kg.model.errors import KgError
-from kg.model.words import one_line
+from kg.operations.operation import Document, Reply, run
+from kg.operations.signatures import parameters_of
 from kg.store.workspace import Workspace
 
-from . import parsing, registry
-from .common import Group, Reply
+from . import terminal
+from .declaring import application, spelled
+from .parsing import Call, parse
 
-_HELP = ("-h", "--help", "help")
+_COMPLETION = ("--install-completion", "--show-completion")
 
 
-def dispatch(arguments: list[str]) -> int:
+def dispatch(arguments: list[str], *, watcher: Watcher | None = None) -> int:
+    """Run a command line, and return its exit code. With a watcher, an unchanged tree is not looked at."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
     try:
-        return _run(arguments, as_json)
-    except SystemExit as done:  # argparse has printed a command's help
+        if arguments[:1] == ["--version"]:
+            return terminal.show(Reply({"version": __version__}, [f"kg {__version__}"]), as_json)
+        if arguments[0] in _COMPLETION if arguments else "_KG_COMPLETE" in os.environ:
+            application()(arguments, prog_name="kg")
+        call = parse(arguments)
+        return terminal.show(Document(call), False) if isinstance(call, str) else _answer(call, watcher)
+    except SystemExit as done:  # typer has served the shell
         return done.code if isinstance(done.code, int) else 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -39,47 +48,37 @@ def dispatch(arguments: list[str]) -> int:
         return _fail(KgError.unexpected(error), as_json)
 
 
-def _run(arguments: list[str], as_json: bool) -> int:
-    if arguments[:1] == ["--db"] and len(arguments) > 2:
-        arguments = _with_db_after_command(arguments)
-    name, *rest = arguments or ["--help"]
-    if name in _HELP:
-        return _print(Reply(None, parsing.overview()), as_json=False)
-    if name == "--version":
-        return _print(Reply({"version": __version__}, [f"kg {__version__}"]), as_json)
-    if name not in registry.MODULES:
-        raise parsing.unknown_command(name, list(registry.MODULES))
-    command = registry.load(name)
-    if isinstance(command, Group):
-        child, *rest = rest or ["--help"]
-        if child in _HELP:
-            return _print(Reply(None, parsing.group_overview(name, command)), as_json=False)
-        if child not in command.commands:
-            raise parsing.unknown_command(child, list(command.commands), f"kg {name}")
-        name, command = f"{name} {child}", command.commands[child]
-    options = parsing.parse(name, command, rest)
-    actor = Actor("cli", os.environ.get("KG_ACTOR", ""))
-    with Workspace(getattr(options, "path", None) or ".", actor, options.db, warn=warn) as workspace:
-        return _print(command.run(workspace, options), options.json)
+def is_question(arguments: list[str]) -> bool:
+    """Whether a command line only asks, so that another process may answer it.
+
+    It then changes nothing but the model's freshness, reads no file that it names and no stdin, runs no
+    program of the user's, and needs no terminal.
+    """
+    try:
+        call = parse(arguments)
+    except KgError:
+        return False
+    if isinstance(call, str) or call.operation.writes:
+        return False
+    return not any(
+        help.writes or help.file_bytes for one, help in spelled(call.operation) if one.name in call.given
+    )
 
 
-def _with_db_after_command(arguments: list[str]) -> list[str]:
-    db, rest = arguments[:2], arguments[2:]
-    is_group = rest[0] in registry.MODULES and isinstance(registry.load(rest[0]), Group)
-    return [*rest[: 1 + is_group], *db, *rest[1 + is_group :]]
-
-
-def _print(reply: Reply, as_json: bool) -> int:
-    if as_json and reply.data is not None:
-        print(json.dumps(reply.data))
-    else:
-        sys.stdout.write("".join(f"{one_line(line)}\n" for line in reply.lines))
-    sys.stdout.flush()
-    return reply.exit_code
-
-
-def warn(message: str) -> None:
-    print(one_line(message), file=sys.stderr)
+def _answer(call: Call, watcher: Watcher | None) -> int:
+    given, actor = dict(call.given), Actor("cli", os.environ.get("KG_ACTOR", ""))
+    for parameter, help in spelled(call.operation):
+        if help.file_bytes and parameter.name in given:
+            given[parameter.name] = terminal.read_as(parameter.type, given[parameter.name], help.file_bytes)
+        elif help.shown and not call.as_json:
+            given.setdefault(parameter.name, help.shown)
+    where = given.get("path") or "."  # an argument of this name says which repository is meant
+    with Workspace(where, actor, call.db, warn=terminal.warn, watcher=watcher) as workspace:
+        with terminal.progress_bar() as progress:
+            offered = {"as_json": call.as_json, "db": call.db, "progress": progress}
+            given |= {name: offered[name] for name in offered.keys() & parameters_of(call.operation)}
+            result = run(call.operation, workspace, **given)
+        return terminal.show(result, call.as_json)
 
 
 def _fail(error: KgError, as_json: bool) -> int:
@@ -87,5 +86,5 @@ def _fail(error: KgError, as_json: bool) -> int:
         print(json.dumps(error.to_json()))
     else:
         for line in f"kg: {error.detail} [{error.code}]".splitlines():
-            warn(line)
+            terminal.warn(line)
     return error.exit_code

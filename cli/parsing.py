@@ -1,69 +1,110 @@
-"""Command lines and help, from the commands' own declarations."""
+"""From the words of a command line to an operation and its arguments, or to a page of help."""
 
-import argparse
-from collections.abc import Iterator
-from typing import NoReturn
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import typer
 
 from kg.model.errors import Refused
+from kg.operations.operation import Group, Help, Operation, Result
+from kg.operations.signatures import REQUIRED, Parameter
+from kg.operations.table import Entry
 
-from . import registry
-from .common import Command, Group
+from . import commands
+from .declaring import choices_of, command_for, spelled
 
-
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, max_help_position=30, width=100)  # a fixed width needs no terminal look-up
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise Refused("bad_usage", f"{message}. See `{self.prog} --help`.")
+_HELP = ("-h", "--help", "help")
+# A negative number, or a sentence such as "- an item", is no flag.
+_DASHED_TEXT = re.compile(r"-\d*\.?\d+\Z|(?!--[\w-]+=)-.* ", re.DOTALL)
+_SHIELD = "\0"  # no real argument holds it
 
 
-def parser_for(name: str, command: Command) -> argparse.ArgumentParser:
-    parser = _Parser(
-        f"kg {name}", description=command.description, formatter_class=_Formatter, allow_abbrev=False
-    )
-    for names, options in command.arguments:
-        parser.add_argument(*names, **options)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--db", metavar="DIR", help="the store's folder (default: $KG_DB, else .world-model)")
-    return parser
+class Call(NamedTuple):
+    operation: Operation[..., Result]
+    given: dict[str, Any]  # by parameter; a file is still its name
+    as_json: bool
+    db: str | None
 
 
-def parse(name: str, command: Command, arguments: list[str]) -> argparse.Namespace:
-    parser = parser_for(name, command)
-    # Intermixed parsing lets flags stand between a triple's parts, but it mishandles `--`.
-    if "--" in arguments or any(
-        options.get("nargs") == argparse.REMAINDER for _, options in command.arguments
-    ):
-        return parser.parse_args(arguments)
-    return parser.parse_intermixed_args(arguments)
+def parse(words: list[str]) -> Call | str:
+    """The call that a command line stands for, or the help that it asks for."""
+    db = words[:2] if words[:1] == ["--db"] and len(words) > 2 else []
+    name, *rest = words[len(db) :] or ["--help"]
+    known = commands.by_name()
+    if name in _HELP:
+        return parse([*rest, "--help"]) if rest and rest[0] in known else "\n".join(_overview())
+    entry, typed = _named(name, known, "kg"), f"kg {name}"
+    while isinstance(entry, Group):
+        name, *rest = rest or ["--help"]
+        if name in _HELP:
+            return "\n".join(
+                [f"Usage: {typed} COMMAND ...", "", entry.description, "", *_listed(entry.operations)]
+            )
+        entry, typed = _named(name, {one.name: one for one in entry.operations}, typed), f"{typed} {name}"
+    try:
+        return _call(entry, typed, [*db, *rest])
+    except typer.TyperException as error:
+        said = " ".join(getattr(error, "format_message", error.__str__)().split())
+        raise Refused("bad_usage", f"{said.rstrip('.')}. See `{typed} --help`.") from None
 
 
-def _summary(name: str, command: Command | Group) -> str:
-    return f"  {name:<15} {command.description.splitlines()[0]}"
+def _named(name: str, known: Mapping[str, Entry], prefix: str) -> Entry:
+    if name not in known:
+        near = "".join(f" Did you mean `{prefix} {other}`?" for other in get_close_matches(name, known, 1))
+        raise Refused("bad_usage", f"{name!r} is not a command.{near} See `{prefix} --help`.")
+    return known[name]
 
 
-def overview() -> Iterator[str]:
-    yield "usage: kg COMMAND [--json] [--db DIR] ..."
-    yield ""
+def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call | str:
+    command = command_for(chosen)
+    context = typer.Context(command, info_name=typed, **command.context_settings)
+    shielded = [_SHIELD + word if _DASHED_TEXT.match(word) else word for word in words]
+    found, extra, _ = command.make_parser(context).parse_args(shielded)
+    if found.get("help"):
+        return context.get_help()
+    if extra:
+        context.fail(f"There are too many arguments: {' '.join(_unshielded(extra))}")
+    given: dict[str, Any] = {}
+    for declared, (parameter, help) in zip(command.params, spelled(chosen), strict=True):
+        value = _unshielded(found.get(parameter.name))
+        if value not in (None, []):
+            plain = _plain(value, parameter, help)
+            given[parameter.name] = declared.process_value(context, value) if plain is None else plain
+        elif parameter.default is REQUIRED:
+            context.fail(
+                f"Give {declared.opts[-1] if parameter.is_option else help.metavar or parameter.name}"
+            )
+    for parameter, help in spelled(chosen):
+        if help.dash_means and given.get(parameter.name) == "-" and help.dash_means not in given:
+            given[help.dash_means] = given.pop(parameter.name)
+    return Call(chosen, given, given.pop("json", False), given.pop("db", None))
+
+
+def _unshielded(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_unshielded, value))
+    return value.removeprefix(_SHIELD) if isinstance(value, str) else value
+
+
+def _plain(value: Any, parameter: Parameter, help: Help) -> object:
+    """A value that is plainly right, else None. typer checks the rest with pydantic, a slow import."""
+    if choices := choices_of(parameter, help):
+        return value if value in choices else None
+    if parameter.type is int:
+        return int(value) if re.fullmatch(r"[0-9]{1,18}", value) else None
+    return None if parameter.type is float else value
+
+
+def _listed(entries: Iterable[Entry]) -> Iterator[str]:
+    return (f"  {entry.name:<15} {entry.description.splitlines()[0]}" for entry in entries)
+
+
+def _overview() -> Iterator[str]:
+    yield from ("Usage: kg COMMAND [--json] [--db DIR] ...", "")
     yield "A world model of your code: what is seen, what is proved, and why. Start with `kg build`."
-    for section, entries in registry.SECTIONS.items():
-        yield from ("", f"{section}:")
-        names = [entry.partition(":")[0] for entry in entries]
-        yield from (_summary(name, registry.load(name)) for name in names)
-    yield from ("", "`kg COMMAND --help` says more. Exit 0: done. 1: a check found something. 2: refused.")
-    yield "3: the store is missing, busy or damaged."
-
-
-def group_overview(name: str, group: Group) -> Iterator[str]:
-    yield from (f"usage: kg {name} COMMAND ...", "", *group.description.splitlines(), "")
-    yield from (_summary(child, command) for child, command in group.commands.items())
-
-
-def unknown_command(typed: str, known: list[str], prefix: str = "kg") -> Refused:
-    from difflib import get_close_matches
-
-    near = "".join(f" Did you mean `{prefix} {name}`?" for name in get_close_matches(typed, known, 1))
-    return Refused("bad_usage", f"{typed!r} is not a command.{near} See `{prefix} --help`.")
+    for heading, entries in commands.sections().items():
+        yield from ("", f"{heading}:", *_listed(entries))
+    yield from ("", "`kg COMMAND --help` says more. `kg --install-completion` sets up your shell.")
+    yield "Exit 0: done. 1: a check found something. 2: refused. 3: the store is missing, busy or damaged."

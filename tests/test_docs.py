@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from kg.cli import parsing, registry
-from kg.cli.common import Group
+from kg.cli import commands, parsing
 
 import kg
+from kg.operations.operation import Group
 from kg.rules.book import sync_config_rules
 from tests.shop import SHOP
 
@@ -99,10 +99,10 @@ def test_commands_and_flags_exist(page):
     shell = "".join(blocks(page, "sh") + blocks(page, "console"))
     for line in spans + re.findall(r"^(?:\$ )?kg ([a-z].*)", shell, re.M):
         name, *rest = re.split(r" -- | # | \| | && ", line)[0].split()
-        assert name in registry.MODULES, line
-        found = registry.load(name)
-        commands = found.commands.values() if isinstance(found, Group) else [found]
-        usage = " ".join(parsing.parser_for(name, command).format_help() for command in commands)
+        assert name in commands.by_name(), line
+        found = commands.by_name()[name]
+        members = [[one.name] for one in found.operations] if isinstance(found, Group) else [[]]
+        usage = " ".join(parsing.parse([name, *member, "--help"]) for member in members)
         assert set(re.findall(r"(?<![\w-])--[a-z-]+", " ".join(rest))) <= set(
             re.findall(r"--[a-z-]+", usage)
         ), line

@@ -1,20 +1,14 @@
-"""Every tool. A new group of them is a module under `tools/` and a line here."""
-
-import importlib
+"""Every tool: the operations of the table that say they are one, and the translations under `tools/`."""
 
 from kg.mcp.tool import Tool
-
-MODULES = (
-    "capture",
-    "enforce",
-    "verify",
-    "upkeep",
-    "model",
-    "ledgers",
-)  # fmt: skip
+from kg.mcp.tools import capture, enforce, ledgers, model, upkeep, verify
+from kg.operations.operation import Operation
+from kg.operations.table import TABLE
 
 
 def tools(*, core_only: bool = False) -> dict[str, Tool]:
-    modules = (importlib.import_module(f"kg.mcp.tools.{name}") for name in MODULES)
-    found = (value for module in modules for value in vars(module).values() if isinstance(value, Tool))
-    return {tool.name: tool for tool in found if tool.core or not core_only}
+    translations = (vars(module).values() for module in (capture, enforce, verify, upkeep, model, ledgers))
+    found = (value for values in (*translations, *TABLE.values()) for value in values)
+    wanted = ("core",) if core_only else ("core", "all")
+    chosen = (Tool(value) for value in found if isinstance(value, Operation) and value.tool in wanted)
+    return {tool.name: tool for tool in chosen}

@@ -1,7 +1,7 @@
 """The server: it lists tools and resources, and answers each request from a workspace of its own."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -11,13 +11,14 @@ from mcp.server.lowlevel import Server
 
 from kg import __version__
 from kg.answers.digest import digest
-from kg.graph import ontology
+from kg.checkout.watcher import Watcher
 from kg.mcp import registry
 from kg.mcp.tool import Tool
 from kg.model.actors import Actor
 from kg.model.errors import KgError, Refused
-from kg.rules.contradictions import consolidate
-from kg.scan.watch import Watch
+from kg.operations.freshness import built, judged
+from kg.operations.graph import owl_with
+from kg.operations.operation import Operation, operation, run
 from kg.store.workspace import Workspace
 
 INSTRUCTIONS = (
@@ -30,16 +31,16 @@ class Resource(NamedTuple):
     name: str
     media_type: str
     description: str
-    read: Callable[[Workspace], str]
+    read: Operation[[], str]
 
 
+@operation(needs=built)
 def _ontology(workspace: Workspace) -> str:
-    added = ontology.added(workspace.store.verbs().values())
-    return ontology.turtle() + "".join(map(ontology.verb_triples, added))
+    return owl_with(workspace.store.verbs())
 
 
+@operation(needs=judged)
 def _digest(workspace: Workspace) -> str:
-    consolidate(workspace)
     return digest(workspace)
 
 
@@ -50,15 +51,16 @@ RESOURCES = {
 
 
 class Door:
-    """Between requests it keeps only the files' stamps: no store and no graph is left open."""
+    """Between requests it keeps only its watcher: no store and no graph is left open."""
 
-    def __init__(self, root: str, db: str | None = None, *, core_only: bool = False) -> None:
-        self._root, self._db = root, db
+    def __init__(
+        self, root: str, db: str | None = None, *, core_only: bool = False, watcher: Watcher | None = None
+    ) -> None:
+        self._root, self._db, self._watcher = root, db, watcher
         self.tools = registry.tools(core_only=core_only)
-        self._watch = Watch()
 
     def _workspace(self, notices: list[str]) -> Workspace:
-        return Workspace(self._root, Actor("mcp"), self._db, warn=notices.append)
+        return Workspace(self._root, Actor("mcp"), self._db, warn=notices.append, watcher=self._watcher)
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         try:
@@ -77,10 +79,7 @@ class Door:
     def _answer(self, tool: Tool, arguments: Mapping[str, Any]) -> Mapping[str, Any] | str:
         notices: list[str] = []
         with self._workspace(notices) as workspace:
-            checked = tool.checked(workspace, arguments)
-            if tool.scans:
-                self._watch.refresh(workspace)
-            answer = tool.run(workspace, **checked)
+            answer = tool.answer(workspace, arguments)
         return {**answer, "notices": notices[:10]} if notices and not isinstance(answer, str) else answer
 
     def read(self, uri: str) -> types.ReadResourceResult:
@@ -88,8 +87,7 @@ class Door:
             raise MCPError(types.INVALID_PARAMS, f"The resources are {' and '.join(RESOURCES)}.")
         try:
             with self._workspace([]) as workspace:
-                self._watch.refresh(workspace)
-                text = RESOURCES[uri].read(workspace)
+                text = run(RESOURCES[uri].read, workspace)
         except Exception as error:
             raise MCPError(types.INTERNAL_ERROR, _explained(error).detail) from None
         content = types.TextResourceContents(uri=uri, mime_type=RESOURCES[uri].media_type, text=text)
@@ -109,7 +107,7 @@ def _result(answer: Mapping[str, Any] | str, *, is_error: bool = False) -> types
 
 
 def _listed(tool: Tool) -> types.Tool:
-    hints = None if tool.writes else types.ToolAnnotations(read_only_hint=True)
+    hints = None if tool.operation.writes else types.ToolAnnotations(read_only_hint=True)
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
     )

@@ -1,19 +1,18 @@
-"""What a tool is: a function of a workspace, whose signature is its schema and docstring its description."""
+"""An operation as an MCP tool: its signature is the schema, and its docstring the description."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.operations.operation import Operation, run
+from kg.operations.signatures import REQUIRED, Parameter, parameters_of
 from kg.store.workspace import Workspace
 
-Run = Callable[..., Mapping[str, Any] | str]
 MOST_LISTED = 200
 Limit = Annotated[int, Field(ge=0)]
 
@@ -42,26 +41,33 @@ class _Terse(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
 
-@dataclass(frozen=True)
+def _field(parameter: Parameter) -> tuple[Any, Any]:
+    """The tool's description explains what is required; an option brings its help."""
+    help, is_required = parameter.help, parameter.default is REQUIRED
+    if help is None:
+        return parameter.annotation, ... if is_required else parameter.default
+    if help.shown:
+        return Limit, help.shown
+    type_ = Literal[tuple(help.choices)] if help.choices else parameter.annotation
+    return type_, Field(
+        ... if is_required else parameter.default,
+        description=None if is_required else help.text,
+        ge=0 if help.is_count else None,
+    )
+
+
 class Tool:
-    run: Run
-    core: bool
-    writes: bool
-    scans: bool
-
-    @property
-    def name(self) -> str:
-        return self.run.__name__
-
-    @property
-    def description(self) -> str:
-        return " ".join((self.run.__doc__ or "").split())
+    def __init__(self, operation: Operation[..., Any]) -> None:
+        self.operation, self.name = operation, operation.name.replace("-", "_")
+        self.description = " ".join(operation.description.split("\n\n")[0].split())
+        self._parameters = parameters_of(operation)
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
-        _, *parameters = inspect.signature(self.run, eval_str=True).parameters.values()
         fields: dict[str, Any] = {
-            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+            name: _field(one)
+            for name, one in self._parameters.items()
+            if name != "as_json" and not (one.help and (one.help.writes or one.help.file_bytes))
         }
         return create_model(self.name, __config__=ConfigDict(allow_inf_nan=False), **fields)
 
@@ -71,7 +77,7 @@ class Tool:
         del schema["title"]
         return schema
 
-    def checked(self, workspace: Workspace, arguments: Mapping[str, Any]) -> Json:
+    def _checked(self, workspace: Workspace, arguments: Mapping[str, Any]) -> Json:
         """A null counts as an argument left out. One that the tool lacks is ignored, with a notice."""
         known = self._arguments.model_fields
         usage = ", ".join(name if field.is_required() else f"[{name}]" for name, field in known.items())
@@ -84,10 +90,12 @@ class Tool:
             workspace.warn(f"Ignored {', '.join(unknown)[:200]}: the arguments are {usage or 'none'}.")
         return dict(given)
 
-
-def tool(*, core: bool = False, writes: bool = False, scans: bool = False) -> Callable[[Run], Tool]:
-    """`core` tools are served by `--tools core`. `scans` brings the scan up to date before the call.
-
-    The function takes the workspace and then its arguments, and returns a JSON object or Markdown.
-    """
-    return lambda run: Tool(run, core, writes, scans)
+    def answer(self, workspace: Workspace, arguments: Mapping[str, Any]) -> Mapping[str, Any] | str:
+        """A JSON object, or Markdown."""
+        given = self._checked(workspace, arguments)
+        if "limit" in given:
+            given["limit"] = capped(given["limit"] if given["limit"] is not None else MOST_LISTED)
+        if "as_json" in self._parameters:
+            given["as_json"] = True
+        result = run(self.operation, workspace, **given)
+        return result if isinstance(result, Mapping | str) else dict(result.to_json())

@@ -1,17 +1,95 @@
 """How current a model an operation can ask for, by naming one of these functions as its `needs`."""
 
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from kg.answers.whole_model import make_current, take_in_rules
+from kg.checkout.git import STORE_FOLDER
+from kg.model.errors import KgError, StoreError
+from kg.model.words import counted
 from kg.rules.contradictions import consolidate
-from kg.scan.build import refresh
+from kg.scan.build import Options, refresh, scan
+from kg.scan.cache import has_cache
+from kg.scan.report import BuildReport
+from kg.store.side_files import read_side_file, write_side_file
 from kg.store.workspace import Workspace
 
+_SCOPE_FILE = "scope.json"
 
-def scanned(workspace: Workspace) -> None:
-    """The facts match the working tree. A missing store is made."""
-    refresh(workspace)
+
+class Scope(NamedTuple):
+    """Which checkout the last scan was of, and what `kg build` was asked to leave out."""
+
+    root: str
+    under: str = ""
+    keeps_deleted: bool = False
+    is_capped: bool = False
+
+
+def scanned(workspace: Workspace) -> BuildReport:
+    """The facts match the whole working tree. A missing store is made."""
+    report = refresh(workspace)
+    keep_scope(workspace, Scope(workspace.root))
+    return report
 
 
 def judged(workspace: Workspace) -> None:
     """As `scanned`, and the rules and contradictions match too."""
-    scanned(workspace)
-    for failure in consolidate(workspace).failures:
-        workspace.warn(f"Not judged: {failure}")
+    make_current(workspace)
+    keep_scope(workspace, Scope(workspace.root))
+
+
+def built(workspace: Workspace) -> None:
+    """There is a model of the working tree. For agents, who cannot be told to run `kg build`."""
+    if not (workspace.has_store and _scope(workspace)):
+        scanned(workspace)
+
+
+def current(workspace: Workspace) -> None:
+    """As `judged`, for a question that a store can answer by itself.
+
+    No store is made. What `kg build` was asked to leave out stays out, and a store that was never built from
+    this checkout is not scanned. One that cannot be brought up to date answers with a warning.
+    """
+    if not workspace.has_store:
+        return
+    try:
+        if scope := _scope(workspace):
+            _scan_within(workspace, scope)
+        take_in_rules(workspace)
+        consolidate(workspace)
+    except KgError as error:
+        if isinstance(error, StoreError) and error.code != "store_unwritable":
+            raise
+        workspace.warn(f"The answer may be behind the code: {error.detail}")
+
+
+def keep_scope(workspace: Workspace, scope: Scope) -> None:
+    path, content = os.path.join(workspace.folder, _SCOPE_FILE), json.dumps(scope).encode()
+    if read_side_file(path) != content:
+        with suppress(OSError):  # a read-only store can still be asked
+            write_side_file(path, content)
+
+
+def _scope(workspace: Workspace) -> Scope | None:
+    """None for a store that holds no scan of this checkout, which a scan would empty or flood."""
+    is_own = workspace.folder == os.path.join(workspace.root, STORE_FOLDER)
+    with suppress(ValueError, TypeError):
+        scope = Scope(*json.loads(read_side_file(os.path.join(workspace.folder, _SCOPE_FILE))))
+        return scope if is_own or scope.root == workspace.root else None
+    return Scope(workspace.root) if is_own and has_cache(workspace.folder) else None
+
+
+def _scan_within(workspace: Workspace, scope: Scope) -> None:
+    if scope.is_capped:
+        workspace.warn("The last build stopped at --max-files. `kg build` takes the rest.")
+    elif not (scope.under or scope.keeps_deleted):
+        refresh(workspace)
+    elif missing := scan(workspace, Options(prune=not scope.keeps_deleted, under=scope.under)).missing:
+        workspace.warn(f"{counted(missing, 'deleted file')} still in the model, until `kg build --prune`.")
+    elif scope.under:
+        workspace.warn(f"Only {scope.under} is kept up to date, until `kg build` takes the rest.")
+    else:
+        keep_scope(workspace, Scope(workspace.root))

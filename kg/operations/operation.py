@@ -1,8 +1,10 @@
 """What an operation is made of, and the one way to run it."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Annotated, Any, Concatenate, Generic, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Annotated, Any, Concatenate, Generic, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
+from kg.model import describe
 from kg.model.events import Json
 from kg.store.workspace import Workspace
 
@@ -31,6 +33,26 @@ class Reply(NamedTuple):
         return self.text
 
 
+class Document(NamedTuple):
+    """Text in a format of its own, such as CSV, which a door passes on as it is."""
+
+    text: str
+    key: str = "content"
+
+    def to_json(self) -> Json:
+        return {self.key: self.text}
+
+    def lines(self) -> list[str]:
+        return self.text.splitlines()
+
+
+class FileText(NamedTuple):
+    """A text that was given as an argument, with the file that it came from, if any."""
+
+    text: str
+    path: str = ""
+
+
 class Help(NamedTuple):
     """Describes a parameter, inside `Annotated`. One without it is for programs alone.
 
@@ -44,6 +66,8 @@ class Help(NamedTuple):
     is_count: bool = False  # 0 or more
     shown: int | None = None  # of a limit: its default in text for people, and for an agent
     file_bytes: int = 0  # a person names a file of at most this size, or stdin; the function gets its content
+    dash_means: str = ""  # the parameter that takes a `-` given here, and reads stdin
+    is_rest: bool = False  # the rest of the command line, flags and all
     writes: bool = False  # giving it makes the call more than a question
 
 
@@ -53,9 +77,11 @@ def limit(shown: int | None = TEXT_LIMIT) -> Help:
 
 
 Limit = Annotated[int | None, limit()]
+File = Annotated[str, Help("a file's path", "FILE")]
+ToolSet = Literal["core", "all"]
 Freshness = Callable[[Workspace], object]
 Parameters = ParamSpec("Parameters")
-Returned = TypeVar("Returned")
+Returned = TypeVar("Returned", covariant=True)
 Function = Callable[Concatenate[Workspace, Parameters], Returned]
 
 
@@ -63,10 +89,16 @@ class Operation(Generic[Parameters, Returned]):
     """A function of a workspace. Its signature gives each door the arguments, and its docstring the help."""
 
     def __init__(
-        self, function: Function[Parameters, Returned], name: str, needs: Freshness | None, writes: bool
+        self,
+        function: Function[Parameters, Returned],
+        name: str,
+        needs: Freshness | None,
+        writes: bool,
+        tool: ToolSet | None,
     ) -> None:
-        self.function, self.needs, self.writes = function, needs, writes
+        self.function, self.needs, self.writes, self.tool = function, needs, writes, tool
         self.name = name or function.__name__.strip("_")
+        self.description = "\n".join(map(str.strip, (function.__doc__ or "").strip().splitlines()))
 
 
 class Group(NamedTuple):
@@ -78,14 +110,15 @@ class Group(NamedTuple):
 
 
 def operation(
-    *, name: str = "", needs: Freshness | None = None, writes: bool = False
+    *, name: str = "", needs: Freshness | None = None, writes: bool = False, tool: ToolSet | None = None
 ) -> Callable[[Function[Parameters, Returned]], Operation[Parameters, Returned]]:
     """Declare an operation.
 
     `needs` is the function of `freshness.py` that must run first. `writes` says that it does more than
-    ask: it changes the store or a file, runs a program, or serves.
+    ask: it changes the store or a file, runs a program, or serves. `tool` makes it an MCP tool, in that
+    set of `kg mcp --tools`. A parameter named `as_json` is told whether the door will show the JSON.
     """
-    return lambda function: Operation(function, name, needs, writes)
+    return lambda function: Operation(function, name, needs, writes, tool)
 
 
 def run(
@@ -99,3 +132,13 @@ def run(
     if chosen.needs:
         chosen.needs(workspace)
     return chosen.function(workspace, *arguments, **options)
+
+
+def json_reply(data: Mapping[str, Any]) -> Reply:
+    """For an answer that is meant to be saved, and so is JSON as text too."""
+    return Reply(data, json.dumps(data, indent=2).splitlines())
+
+
+def listing(data: Mapping[str, Any], lines: Iterable[str], nothing: str) -> Reply:
+    """For a list that a limit may have cut: `data["omitted"]` counts the rest."""
+    return Reply(data, [*lines, *describe.omitted(data["omitted"], "raise --limit")] or [nothing])

@@ -6,8 +6,8 @@ import re
 import socket
 import threading
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from functools import partial
+from contextlib import closing, suppress
+from functools import cache, partial
 
 import uvicorn
 from starlette.applications import Starlette
@@ -19,12 +19,16 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from kg.answers import whole_model
+from kg.answers.pages import Page
+from kg.checkout.watcher import Watcher
 from kg.graph import sparql, view
 from kg.graph.query_text import without_from
 from kg.graph.repository import iris_of
 from kg.model import limits, names
 from kg.model.errors import KgError, Refused, StoreError
+from kg.operations.freshness import current
+from kg.operations.graph import ask
+from kg.operations.operation import operation, run
 from kg.store.workspace import Workspace
 from kg.web import assets, protocol
 from kg.web.documents import Documents
@@ -51,9 +55,15 @@ _STATUSES = {
 }
 
 
+@operation(needs=current)
+def _page(workspace: Workspace, documents: Documents, kind: str, key: str) -> Page:
+    return documents.get(workspace, workspace.store, kind, key)
+
+
 class _Doors:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = partial(Workspace, workspace.root, workspace.actor, workspace.folder)
+    def __init__(self, workspace: Workspace, watcher: Watcher | None) -> None:
+        where, warn_once = (workspace.root, workspace.actor, workspace.folder), cache(workspace.warn)
+        self._workspace = partial(Workspace, *where, warn=warn_once, watcher=watcher)
         self._files = assets.files()
         self._documents = Documents()
         # A thread that loses the GIL in the middle of a read holds up every writer, so they take turns.
@@ -63,7 +73,7 @@ class _Doors:
     def prepare_map(self) -> None:
         """The map reads every fact, which can be done while a person is still opening the browser."""
         with suppress(KgError), self._reading, self._workspace() as workspace:
-            self._documents.get(workspace, workspace.store, "map", "")
+            run(_page, workspace, self._documents, "map", "")
 
     async def file(self, request: Request) -> Response:
         name = request.path_params["name"] or "index.html"
@@ -76,7 +86,7 @@ class _Doors:
         if len(key) > limits.NAME_CHARS or not names.is_storable(key):
             raise Refused("bad_text", f"A name is UTF-8 text of at most {limits.NAME_CHARS:,} characters.")
         with self._reading, self._workspace() as workspace:
-            return JSONResponse(self._documents.get(workspace, workspace.store, kind, key))
+            return JSONResponse(run(_page, workspace, self._documents, kind, key))
 
     async def endpoint(self, request: Request) -> Response:
         body = bytearray()
@@ -98,7 +108,7 @@ class _Doors:
                 view.update(workspace)
             # The protocol has the request's dataset win over the query's.
             text = without_from(query.text) if query.graphs else query.text
-            return whole_model.ask(workspace, text, query.bindings, formats, query.timeout)
+            return run(ask, workspace, text, query.bindings, formats, query.timeout)
 
 
 def _refuse_foreigners(headers: Headers, path: str) -> None:
@@ -126,8 +136,8 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
     return response
 
 
-def application(workspace: Workspace) -> Starlette:
-    doors = _Doors(workspace)
+def application(workspace: Workspace, watcher: Watcher | None = None) -> Starlette:
+    doors = _Doors(workspace, watcher)
     threading.Thread(target=doors.prepare_map, daemon=True).start()
     routes = [
         Route("/sparql", doors.endpoint, methods=["GET", "POST"]),
@@ -152,8 +162,9 @@ def listen(port: int | None) -> socket.socket:
 def serve(workspace: Workspace, listener: socket.socket) -> None:
     """Until interrupted. Nothing of the store stays open between requests."""
     workspace.close()
+    watcher = Watcher(workspace.root, workspace.folder)
     config = uvicorn.Config(
-        application(workspace),
+        application(workspace, watcher),
         log_level="warning",
         lifespan="off",
         ws="none",
@@ -161,5 +172,5 @@ def serve(workspace: Workspace, listener: socket.socket) -> None:
         timeout_graceful_shutdown=1,
         h11_max_incomplete_event_size=_REQUEST_BYTES,
     )
-    with suppress(KeyboardInterrupt):
+    with closing(watcher), suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

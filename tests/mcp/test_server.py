@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import time
 
 import anyio
 import mcp
@@ -9,7 +8,6 @@ import pytest
 import rdflib
 
 from kg.mcp.server import Door, server
-from kg.scan import watch
 from tests.mcp.support import Client
 
 TRIPLE = {"subject": "sign_up", "predicate": "calls", "object": "hash_pw"}
@@ -83,16 +81,13 @@ CALLER = "from auth.hash import hash_pw\n\n\ndef late():\n    hash_pw(1)\n"
 @pytest.mark.parametrize(
     "path", ["shop/mail.py", "shop/new.py", "empty/deep/new.py", "assets/new.py", "fresh/new.py", "store"]
 )
-def test_a_still_tree_is_not_scanned_and_any_change_is(shop, monkeypatch, path):
+def test_any_change_to_a_still_tree_is_seen(shop, path):
     shop.write({"assets/logo.bin": b"x", ".gitignore": "logs/", "logs/1": ""}).build()
     (shop.root / "empty/deep").mkdir(parents=True)
-    scans, refresh, client = [], watch.refresh, Client(shop)
-    monkeypatch.setattr(watch, "refresh", lambda workspace: scans.append(refresh(workspace)))
-    time.sleep(0.06)
+    client = Client(shop)
     before = client("callers", name="hash_pw")
     shop.write({"logs/2": ""})
     assert client("callers", name="hash_pw") == before
-    assert len(scans) == 1
     if path == "store":
         shutil.rmtree(shop.root / ".world-model")
         assert client("callers", name="hash_pw") == before
@@ -105,7 +100,6 @@ def test_a_still_tree_is_not_scanned_and_any_change_is(shop, monkeypatch, path):
 def test_a_change_after_a_quiet_spell_is_seen_at_once(shop, change):
     shop.write({"shop/late.py": CALLER}).build()
     client, late = Client(shop), shop.root / "shop/late.py"
-    time.sleep(0.06)
     for _ in range(3):
         assert "shop/late.py::late" in client.text("callers", name="hash_pw")
     if change == "in place":

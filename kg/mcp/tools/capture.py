@@ -8,10 +8,12 @@ from pydantic import BaseModel, Field
 from kg.answers import corrections
 from kg.ledgers.capture import reports
 from kg.mcp import wire
-from kg.mcp.tool import Limit, capped, said, tool
+from kg.mcp.tool import Limit, said
 from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.record_types.capture import DECISION_TYPES, EVENT_TYPES
+from kg.operations.freshness import scanned
+from kg.operations.operation import operation
 from kg.rules.book import table_of
 from kg.store.workspace import Workspace
 
@@ -26,7 +28,7 @@ class TestResult(BaseModel):
     error: str | None = None
 
 
-@tool(writes=True, scans=True)
+@operation(tool="all", needs=scanned, writes=True)
 def record_event(
     workspace: Workspace,
     event_type: EventType,
@@ -51,7 +53,7 @@ def record_event(
     return {"event_id": record.id, "status": "recorded"}
 
 
-@tool(core=True, writes=True)
+@operation(tool="core", needs=scanned, writes=True)
 def record_correction(
     workspace: Workspace,
     session_id: str,
@@ -76,7 +78,7 @@ def record_correction(
     return {"constraint_id": learned.lesson.id, "learned_pattern": pattern, "next": learned.next_step()}
 
 
-@tool(core=True, writes=True, scans=True)
+@operation(tool="core", needs=scanned, writes=True)
 def record_decision(
     workspace: Workspace,
     session_id: str,
@@ -101,7 +103,7 @@ def record_decision(
     return {"decision_id": record.id, "decision_type": decision_type}
 
 
-@tool()
+@operation(tool="all")
 def get_decision_log(
     workspace: Workspace,
     session_id: str = "",
@@ -118,12 +120,12 @@ def get_decision_log(
         {"timestamp": wire.local(record.at), "agent_proposal": {}, "human_correction": {}}
         | absent
         | record.to_json()
-        for record in found[: capped(limit)]
+        for record in found[:limit]
     ]
     return {"decisions": shown, "count": len(shown), "omitted": len(found) - len(shown)}
 
 
-@tool(writes=True)
+@operation(tool="all", writes=True)
 def record_test_outcome(workspace: Workspace, session_id: str, test_results: Sequence[TestResult]) -> Json:
     """Tie test results to the session's last 10 edits. They validate nothing: `kg run` does that."""
     results = [reports.TestResult(r.name, r.passed, r.file or "", r.error or "") for r in test_results]

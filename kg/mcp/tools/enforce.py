@@ -1,27 +1,25 @@
 """Tools to call before a change: its rules, its reach and its risk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from kg.answers import digest, drafts, gate, linters, risk, search
-from kg.answers.beliefs import Held, sureness
-from kg.answers.impact import Impact
+from kg.answers import digest, gate, linters, risk, search
+from kg.answers.beliefs import Held
 from kg.ledgers.capture.reports import file_name, reported
-from kg.ledgers.commits import asking
 from kg.mcp import wire
-from kg.mcp.tool import Limit, capped, said, tool
+from kg.mcp.tool import Limit, said
 from kg.model.events import Json
-from kg.model.evidence import EVIDENCE_KINDS
 from kg.model.records import Record
 from kg.model.words import counted, quoted
+from kg.operations import code, foresight
+from kg.operations.freshness import judged
+from kg.operations.operation import operation, run
 from kg.rules import book
-from kg.rules.contradictions import consolidate
 from kg.rules.findings import Finding
 from kg.store.workspace import Workspace
 
 _MOST = 20
 _FEW = 5
-_SEEN = EVIDENCE_KINDS["static"].weight
 ConstraintType = Literal["linting", "architecture", "testing", "api_contract", "style"]
 
 
@@ -30,12 +28,11 @@ def _cut(most: int, **lists: Sequence[object]) -> Json:
     return shown | {"omitted": sum(len(items[most:]) for items in lists.values())}
 
 
-@tool(scans=True)
+@operation(tool="all", needs=judged)
 def get_constraints(
     workspace: Workspace, file_path: str, constraint_types: Sequence[ConstraintType] = ()
 ) -> Json:
     """The rules that apply to a file, validated ones first."""
-    consolidate(workspace)
     rules = book.rules_for_file(workspace.store, file_name(workspace, file_path))
     wanted = [
         r for r in rules if not constraint_types or wire.rule_type(book.table_of(r)) in constraint_types
@@ -43,7 +40,7 @@ def get_constraints(
     return {"file_path": file_path, **_cut(50, constraints=[wire.constraint(workspace, r) for r in wanted])}
 
 
-@tool(core=True)
+@operation(tool="core", needs=judged)
 def get_context_for_action(
     workspace: Workspace, file_path: str, action_type: Literal["edit", "create", "delete", "refactor"]
 ) -> Json:
@@ -103,14 +100,7 @@ def _lint(found: linters.Lint) -> Json:
     return told | {"source": "linter", "line": found.line, "column": found.column}
 
 
-def _sure_of_verdict(verdict: gate.Verdict, rules: Mapping[str, Record]) -> float:
-    """A break is no surer than its rule. Finding none is as sure as a scan."""
-    behind = [rules.get(found.rule) for found in verdict.violations]
-    of_config = EVIDENCE_KINDS["doc"].weight  # a rule that only HEAD's kg.toml still holds
-    return max((sureness(rule) if rule else of_config for rule in behind), default=_SEEN)
-
-
-@tool(core=True, scans=True)
+@operation(tool="core")
 def validate_change(
     workspace: Workspace,
     change_type: Literal["edit", "create", "delete"],
@@ -119,57 +109,46 @@ def validate_change(
     old_string: str = "",
 ) -> Json:
     """Check a proposed change to a file against the rules: deny, defer, warn or proceed."""
-    path, is_whole = file_name(workspace, file_path), change_type == "create"
-    draft = drafts.Draft(None)
-    if change_type != "delete":
-        draft = drafts.draft_of(workspace, path, proposed_content, is_whole=is_whole, old=old_string)
-    consolidate(workspace)
-    verdict = gate.check_edit(workspace, {path: draft.content})
-    rules = {rule.data["name"]: rule for rule in book.live_rules(workspace.store)}
-    broken = [_violation(workspace, found, rules.get(found.rule)) for found in verdict.violations]
-    linted = (
-        None if draft.read_as == drafts.SNIPPET else draft.content
-    )  # a guessed place gives false findings
-    lints = [] if linted is None else list(map(_lint, linters.lint(workspace, path, linted)))
-    decision = gate.WARN if lints and verdict.decision == gate.PROCEED else verdict.decision
+    proposed = None if change_type == "delete" else proposed_content
+    trial = run(
+        foresight.try_change, workspace, file_path, proposed, is_whole=change_type == "create", old=old_string
+    )
+    verdict = trial.verdict
+    broken = [_violation(workspace, found, trial.rules.get(found.rule)) for found in verdict.violations]
     advice = [*verdict.lines()[: len(verdict.guarded)], *(found.fix for found in verdict.violations[:_MOST])]
     return {
-        "safe": decision == gate.PROCEED,
-        **_cut(_MOST, violations=[*broken, *lints]),
+        "safe": trial.decision == gate.PROCEED,
+        **_cut(_MOST, violations=[*broken, *map(_lint, trial.lints)]),
         "suggestions": list(dict.fromkeys(advice)),
-        "confidence": _sure_of_verdict(verdict, rules),
+        "confidence": trial.confidence,
         "enforcement_history": {found["rule"]: found["violation_count"] for found in broken[:_MOST]},
-        "enforcement_decision": decision,
-        "read_as": draft.read_as,
-        "not_checked": [*draft.caveats, *verdict.caveats()],
+        "enforcement_decision": trial.decision,
+        "read_as": trial.draft.read_as,
+        "not_checked": [*trial.draft.caveats, *verdict.caveats()],
     }
 
 
-def _resolved_share(reach: Impact | None) -> float:
-    """Of the file and what may depend on it, how much the scan could trace."""
-    return (len(reach.files) + 1) / (len(reach.files) + 1 + reach.unresolved) if reach else 0.0
-
-
-@tool(scans=True)
+@operation(tool="all")
 def simulate_change(workspace: Workspace, file_path: str, change_description: str) -> Json:
     """What a change is likely to reach, by dependency and by history, and its tests' past failures."""
-    path = file_name(workspace, file_path)
-    reach = risk.reach_of(workspace, [path])
-    partners = asking.co_edits(workspace, risk.history_of(workspace, path), [path])
-    radius = [{"file_path": p.name, "kind": "co_edit", "weight": str(p.together)} for p in partners]
+    forecast, partners = (
+        run(foresight.forecast, workspace, [file_path]),
+        run(code.co_edits, workspace, file_path),
+    )
+    radius = [{"file_path": p.name, "kind": "co_edit", "weight": str(p.together)} for p in partners.found]
     dependents = [
         {"file_path": file.name, "kind": "dependent", "weight": f"{1 / file.distance:.2f}"}
-        for file in (reach.files if reach else ())
+        for file in (forecast.reach.files if forecast.reach else ())
     ]
     outcomes = [
         {
-            "file": path,
+            "file": partners.file,
             "test_name": test.name,
             "passed": False,
             "timestamp": wire.local(test.last_failure),
             "witnessed": test.witnessed,
         }
-        for test in risk.tests_near(workspace, [path], reach)
+        for test in forecast.tests
         if test.failures  # the time of a pass is not kept
     ]
     return {
@@ -178,11 +157,11 @@ def simulate_change(workspace: Workspace, file_path: str, change_description: st
         **_cut(
             _MOST, blast_radius=[*radius[:_FEW], *dependents, *radius[_FEW:]], historical_outcomes=outcomes
         ),
-        "confidence": round(_SEEN * _resolved_share(reach), 2),
+        "confidence": forecast.confidence,
     }
 
 
-@tool(scans=True)
+@operation(tool="all", needs=judged)
 def get_injection_context(
     workspace: Workspace,
     event_type: Literal["PostCompact", "UserPromptSubmit", "SessionStart"],
@@ -191,23 +170,21 @@ def get_injection_context(
     max_facts: Limit = 10,
 ) -> Json:
     """The digest, as Markdown for a hook to inject. `project_hint` adds the facts that match it."""
-    consolidate(workspace)
     text, rules, facts = digest.injection(workspace, project_hint, max_constraints, max_facts)
     counts = {"rules_count": rules, "facts_count": facts, "constraints_count": rules}
     return {"event_type": event_type, "injection": text, **counts}
 
 
-@tool()
+@operation(tool="all", needs=judged)
 def predict_regression(workspace: Workspace, file_path: str, change_description: str = "") -> Json:
     """A file's risk from 0 to 1, with its factors."""
     found = risk.risk(workspace, file_path)
     return {"file_path": file_path, "change_description": change_description, **found.to_json()}
 
 
-@tool(scans=True)
+@operation(tool="all")
 def predict_test_failures(workspace: Workspace, file_paths: Sequence[str]) -> Json:
     """The tests that reach these files and failed in over 30% of their recent runs."""
-    paths = [file_name(workspace, path) for path in file_paths]
     likely = [
         {
             "test_name": test.name.partition("::")[2] or test.name,
@@ -217,13 +194,12 @@ def predict_test_failures(workspace: Workspace, file_paths: Sequence[str]) -> Js
             "last_failure": wire.local(test.last_failure),
             "witnessed": test.witnessed,
         }
-        for test in risk.tests_near(workspace, paths, risk.reach_of(workspace, paths))
-        if test.failure_rate > risk.LIKELY_TO_FAIL
+        for test in run(foresight.forecast, workspace, file_paths).likely_failures
     ]
     return {"file_paths": list(file_paths), **_cut(_MOST, likely_failing_tests=likely)}
 
 
-@tool()
+@operation(tool="all", needs=judged)
 def get_related_bugs(workspace: Workspace, file_path: str, change_description: str = "") -> Json:
     """Past fixes to a file, from git, with the lines of each that are still there."""
     found = risk.risk(workspace, file_path)
@@ -239,17 +215,14 @@ def get_related_bugs(workspace: Workspace, file_path: str, change_description: s
     }
 
 
-@tool()
+@operation(tool="all")
 def get_co_edit_suggestions(workspace: Workspace, file_path: str, limit: Limit = 5) -> Json:
     """Files that are often committed together with this one, likeliest first."""
-    path = file_name(workspace, file_path)
-    history = risk.history_of(workspace, path)
-    found = asking.co_edits(workspace, history, [path])
-    message = (
-        f"{counted(len(found), 'file')} changed with it at least twice in {counted(len(history), 'commit')}."
-    )
+    partners = run(code.co_edits, workspace, file_path)
+    files, commits = counted(len(partners.found), "file"), counted(partners.commit_count, "commit")
+    shown = _cut(limit, suggestions=list(map(wire.co_edit, partners.found)))
     return {
         "file_path": file_path,
-        **_cut(capped(limit), suggestions=list(map(wire.co_edit, found))),
-        "message": message,
+        **shown,
+        "message": f"{files} changed with it at least twice in {commits}.",
     }

@@ -1,28 +1,24 @@
 """Dead ends, tasks, lineage and proofs. Each ledger is one tool, with its commands as actions."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
 from kg.ledgers import audit as auditing
-from kg.ledgers import skills as skill_files
-from kg.ledgers.dead_ends import asking as dead_ends
-from kg.ledgers.dead_ends import integrity
-from kg.ledgers.dead_ends import recording as dead_end_writes
-from kg.ledgers.lineage import asking as lineages
 from kg.ledgers.lineage import recording as lineage_writes
-from kg.ledgers.tasks import asking as tasks
-from kg.ledgers.tasks import recording as task_writes
-from kg.mcp.tool import Limit, capped, said, tool
+from kg.mcp.tool import Limit, said
 from kg.model.errors import Refused
 from kg.model.events import GENESIS, Json
 from kg.model.record_types.dead_ends import SELECTORS
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, ROLES, THOUGHT_TYPES
+from kg.operations import audit as audits
+from kg.operations import dead_ends, tasks
+from kg.operations import lineage as lineages
+from kg.operations.operation import FileText, Group, operation, run
+from kg.operations.signatures import REQUIRED, parameters_of
 from kg.store.workspace import Workspace
 
-_T = TypeVar("_T")
-Actions = dict[str, Callable[[], Json]]
 _CAPTURE = (
     "To block, it needs record_version NER-v2, kind, hypothesis, attempted_change, observed_outcome, "
     "exclusion_rule, next_search_hint, failure_class, confidence, exclusion_scope and its id (route_id...), "
@@ -32,21 +28,27 @@ _CAPTURE = (
 _PROOF = "{reason, source_refs: [{kind, ref}]}; to reopen, criterion_changes: [{criterion_id, before, after}]"
 
 
-def _needed(value: _T | None, name: str) -> _T:
-    if value is None:
-        raise Refused("bad_arguments", f"This action needs `{name}`.")
-    return value
+def _act(workspace: Workspace, group: Group, action: str, **offered: object) -> Json:
+    """Run a group's operation on those of the arguments that it takes."""
+    chosen = next(member for member in group.operations if member.name == action)
+    parameters = parameters_of(chosen)
+    given = {name: value for name, value in offered.items() if name in parameters and value is not None}
+    for name, parameter in parameters.items():
+        if parameter.default is REQUIRED and name not in given:
+            spelled = "path" if action == "why" else name
+            raise Refused("bad_arguments", f"This action needs `{spelled}`.")
+    return dict(run(chosen, workspace, **given).to_json())
 
 
 def _short(found: Json, limit: int, *keys: str) -> Json:
     """With the lists under these keys capped, and what that leaves out counted."""
     lists = {key: found[key] for key in keys if key in found}
-    omitted = sum(len(items[capped(limit) :]) for items in lists.values())
-    kept = {key: items[: capped(limit)] for key, items in lists.items()}
+    omitted = sum(len(items[limit:]) for items in lists.values())
+    kept = {key: items[:limit] for key, items in lists.items()}
     return found | kept | {"omitted": found.get("omitted", 0) + omitted} if lists else found
 
 
-@tool(writes=True)
+@operation(tool="all", writes=True)
 def dead_end(
     workspace: Workspace,
     action: Literal[
@@ -74,21 +76,9 @@ def dead_end(
     limit: Limit = 20,
 ) -> Json:
     """What was tried and failed. Call map before retrying a route, and treat an error as not clear."""
-    actions: Actions = {
-        "map": lambda: dead_ends.map_route(workspace, selectors or {}, artifact),
-        "query": lambda: dead_ends.query(workspace, text, status=status, path=path, limit=capped(limit)),
-        "show": lambda: dead_ends.show(workspace, _needed(id, "id")),
-        "capture": lambda: dead_end_writes.capture(workspace, _needed(record, "record")),
-        "amend": lambda: dead_end_writes.amend(workspace, _needed(id, "id"), _needed(record, "record")),
-        "status": lambda: dead_end_writes.change_status(
-            workspace, _needed(id, "id"), _needed(status, "status"), proof or {}
-        ),
-        "reopen": lambda: dead_end_writes.reopen(workspace, _needed(id, "id"), proof or {}),
-        "handoff": lambda: dead_ends.handoff(workspace),
-        "compact": lambda: dead_ends.compact(workspace),
-        "doctor": lambda: integrity.doctor(workspace),
-        "export": lambda: integrity.export(workspace, _needed(id, "id"), format),
-    }
+    given = {"id": id, "record": record, "selectors": selectors, "artifact": artifact, "text": text}
+    given |= {"touching": path, "status": status, "proof": proof or {}, "format": format}
+    found = _act(workspace, dead_ends.GROUP, action, limit=limit, **given)
     lists = (
         "blocked_by",
         "blocking",
@@ -98,10 +88,10 @@ def dead_end(
         "proposals",
         "issues",
     )
-    return _short(actions[action](), limit, *lists)
+    return _short(found, limit, *lists)
 
 
-@tool(writes=True)
+@operation(tool="all", writes=True)
 def task(
     workspace: Workspace,
     action: Literal["create", "move", "think", "seal", "show", "list", "next", "update", "use", "why"],
@@ -121,32 +111,17 @@ def task(
     limit: Limit = 20,
 ) -> Json:
     """Track work. What is recorded while a task is current links to it. DONE needs a reflection."""
-    details = dict(zip(task_writes.DETAILS, (title, description, priority, assignee, project), strict=True))
-    actions: Actions = {
-        "create": lambda: task_writes.create(
-            workspace, _needed(title, "title"), details, current=not later, actor=actor, role=role
-        ),
-        "move": lambda: task_writes.move(
-            workspace, _needed(id, "id"), _needed(state, "state"), text, actor=actor, role=role
-        ),
-        "think": lambda: task_writes.think(
-            workspace, _needed(id, "id"), _needed(type, "type"), text, actor=actor, role=role
-        ),
-        "seal": lambda: task_writes.seal(workspace, _needed(id, "id")),
-        "show": lambda: tasks.show(workspace, _needed(id, "id")),
-        "list": lambda: tasks.list_tasks(workspace, state=state, project=project, limit=capped(limit)),
-        "next": lambda: tasks.next_actions(workspace, limit=capped(limit)),
-        "update": lambda: task_writes.update(workspace, _needed(id, "id"), details),
-        "use": lambda: task_writes.use(workspace, id),
-        "why": lambda: tasks.why(workspace, _needed(path, "path")),
-    }
-    return _short(actions[action](), limit, "tasks", "thoughts", "files", "facts", "records")
+    given: Json = {"id": id, "title": title, "state": state, "type": type, "text": text, "reason": text}
+    given |= {"actor": actor, "role": role, "description": description, "priority": priority}
+    given |= {"assignee": assignee, "project": project, "later": later, "name": path, "none": id is None}
+    found = _act(workspace, tasks.GROUP, action, limit=limit, **given)
+    return _short(found, limit, "tasks", "thoughts", "files", "facts", "records")
 
 
-@tool()
+@operation(tool="all")
 def skills(workspace: Workspace, text: str = "", limit: Limit = 50) -> Json:
     """List the project's skills and the user's."""
-    return _short(skill_files.list_skills(workspace, text), limit, "skills", "skipped")
+    return _short(run(tasks.skills, workspace, text).to_json(), limit, "skills", "skipped")
 
 
 class Source(BaseModel):
@@ -154,7 +129,7 @@ class Source(BaseModel):
     text: str = ""
 
 
-@tool(writes=True)
+@operation(tool="all", writes=True)
 def lineage(
     workspace: Workspace,
     action: Literal["record", "trace", "descendants", "report", "status"],
@@ -168,26 +143,15 @@ def lineage(
     limit: Limit = 50,
 ) -> Json:
     """Where skills and instruction files came from. Only keyed hashes of text are stored."""
-    given = [lineage_writes.Source(source.name, source.text) for source in sources]
-    actions: Actions = {
-        "record": lambda: lineage_writes.record(
-            workspace,
-            _needed(name, "name"),
-            _needed(after, "after"),
-            before=before,
-            sources=given,
-            asked=asked,
-        ),
-        "trace": lambda: lineages.trace(workspace, _needed(name, "name"), version=version, context=context),
-        "descendants": lambda: lineages.descendants(workspace, _needed(name, "name"), context=context),
-        "report": lambda: lineages.report(workspace),
-        "status": lambda: lineages.status(workspace),
-    }
+    given: Json = {"name": name, "before": before, "asked": asked, "version": version, "context": context}
+    given["after"] = None if after is None else FileText(after)
+    given["texts"] = [lineage_writes.Source(source.name, source.text) for source in sources]
+    found = _act(workspace, lineages.GROUP, action, **given)
     lists = {"descendants": "versions", "report": "unexplained", "status": "latest"}
-    return _short(actions[action](), limit, lists.get(action, "edges"))
+    return _short(found, limit, lists.get(action, "edges"))
 
 
-@tool()
+@operation(tool="all")
 def audit(
     workspace: Workspace,
     action: Literal["head", "verify", "prove", "check", "log"],
@@ -198,14 +162,8 @@ def audit(
     limit: Limit = 20,
 ) -> Json:
     """Check that kg's journal, which holds every ledger, was not rewritten."""
-    actions: Actions = {
-        "head": lambda: auditing.head(workspace),
-        "verify": lambda: auditing.verify(workspace, hash),
-        "prove": lambda: auditing.prove(workspace, _needed(seq, "seq"), consistency=consistency),
-        "check": lambda: auditing.check(_needed(proof, "proof"), hash),
-        "log": lambda: auditing.log(workspace, after=seq or 0, limit=capped(limit), payloads=False),
-    }
-    return actions[action]()
+    given = {"seq": seq, "after": seq, "consistency": consistency, "head": hash, "root": hash, "proof": proof}
+    return _act(workspace, audits.GROUP, action, limit=limit, payloads=False, **given)
 
 
 # world-model-mcp closes its log in signed epochs. kg has one unsigned tree, told here as a single epoch.
@@ -215,7 +173,7 @@ def _epoch(size: int, root: str) -> Json:
     return {"seq": 1, "merkle_root": root, "prev_epoch_root": GENESIS, **span, **unsigned}
 
 
-@tool()
+@operation(tool="all")
 def get_audit_log_head(workspace: Workspace) -> Json:
     """The journal's newest event and Merkle root."""
     head = auditing.head(workspace)
@@ -230,7 +188,7 @@ def get_audit_log_head(workspace: Workspace) -> Json:
     }
 
 
-@tool()
+@operation(tool="all")
 def prove_entry_inclusion(
     workspace: Workspace, row_id: Annotated[str | int, said("A fact's or record's id, or an event's number")]
 ) -> Json:

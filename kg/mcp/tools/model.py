@@ -1,20 +1,19 @@
-"""kg's own tools. They answer as the commands of the same names do for `--json`, with lists capped."""
+"""kg's own tools. They run the operations of the same names, with triples spelled out and lists capped."""
 
 import json
 from collections.abc import Sequence
 from typing import Annotated
 
-from kg.answers import callers as calling
-from kg.answers import impact as impacts
-from kg.answers import whole_model
-from kg.claims import facts, notes
 from kg.graph import sparql as querying
 from kg.graph import table
 from kg.graph.repository import iris_of
-from kg.mcp.tool import Limit, capped, said, tool
+from kg.mcp.tool import Limit, said
 from kg.model import describe
 from kg.model.claims import Fact
 from kg.model.events import Json
+from kg.operations import code, facts, graph
+from kg.operations.freshness import built, scanned
+from kg.operations.operation import operation, run
 from kg.store.workspace import Workspace
 
 _MOST_EVIDENCE = 8
@@ -31,7 +30,7 @@ def _shown(fact: Fact) -> Json:
     }
 
 
-@tool(core=True, writes=True, scans=True)
+@operation(tool="core", needs=scanned, writes=True)
 def observe(
     workspace: Workspace,
     subject: str,
@@ -41,10 +40,12 @@ def observe(
     conf: float | None = None,
 ) -> Json:
     """Record a fact that a scan cannot see. It stays unverified. Names may be short."""
-    return _shown(facts.observe(workspace, subject, predicate, object, location=evidence, weight=conf))
+    return _shown(
+        run(facts.observe, workspace, (subject, predicate, object), evidence=evidence, conf=conf).fact
+    )
 
 
-@tool(core=True, writes=True, scans=True)
+@operation(tool="core", needs=scanned, writes=True)
 def validate(
     workspace: Workspace,
     subject: str,
@@ -54,23 +55,25 @@ def validate(
     refute: bool = False,
 ) -> Json:
     """Say that a test, CI run or document backs a fact, or refutes it. It is shown as claimed."""
-    return _shown(facts.judge(workspace, subject, predicate, object, by, holds=not refute))
+    return _shown(
+        run(facts.refute if refute else facts.back, workspace, (subject, predicate, object), by=by).fact
+    )
 
 
-@tool(core=True, writes=True, scans=True)
+@operation(tool="core", needs=scanned, writes=True)
 def note(workspace: Workspace, text: str, about: Sequence[str] = ()) -> Json:
     """Keep a note about files or symbols. Whoever opens them next is shown it."""
-    return notes.add_note(workspace, text, about).to_json()
+    return run(facts.note, workspace, text, about=about).to_json()
 
 
-@tool(core=True, scans=True)
+@operation(tool="core", needs=built)
 def show(workspace: Workspace, subject: str, predicate: str, object: str) -> Json:
     """One fact: how sure it is to exist, how sure to be right, and the evidence."""
-    fact = facts.find_fact(workspace, subject, predicate, object)
+    fact = run(facts.show, workspace, (subject, predicate, object)).fact
     return _shown(fact) | {"belief": describe.belief(fact)}
 
 
-@tool(core=True)
+@operation(tool="core")
 def impact(
     workspace: Workspace,
     names: Sequence[str] = (),
@@ -78,11 +81,11 @@ def impact(
     limit: Limit = 10,
 ) -> Json:
     """What a change to files or symbols reaches, nearest first, and the tests to run."""
-    found, most = impacts.impact(workspace, names, diff=diff), capped(limit)
-    shown = found.to_json(most)
+    found = run(code.impact, workspace, names, diff=diff).found
+    shown = found.to_json(limit)
     for key in ("changed", "referenced_by"):
-        shown["omitted"] += len(shown[key][most:])
-        shown[key] = shown[key][:most]
+        shown["omitted"] += len(shown[key][limit:])
+        shown[key] = shown[key][:limit]
     return shown | {
         "totals": {
             key: len(getattr(found, key)) for key in ("files", "symbols", "tests", "co_edits", "fixes")
@@ -90,20 +93,11 @@ def impact(
     }
 
 
-@tool(core=True, scans=True)
-def callers(workspace: Workspace, name: str, limit: Limit = 40) -> Json:
-    """Who calls a symbol or uses an outside name, with file:line."""
-    found = calling.known_callers(workspace, name, capped(limit))
-    if found.is_method:
-        workspace.warn(calling.UNSEEN)
-    return found.to_json()
-
-
-@tool(core=True, scans=True)
+@operation(tool="core", needs=built)
 def sparql(workspace: Workspace, query: str, limit: Limit = 50) -> Json:
     """Read-only SPARQL on the graph; see the resource kg://ontology. For example:
     SELECT ?name { ?file wm:imports/wm:name "a.py" ; wm:name ?name }"""
-    result = whole_model.ask(workspace, query, None, ("json", "ntriples"))
+    result = run(graph.ask, workspace, query, None, ("json", "ntriples"))
     rows: list[object]
     if result.media_type != querying.FORMATS["json"]:
         key, rows = "triples", list(result.content.decode().splitlines())
@@ -112,12 +106,12 @@ def sparql(workspace: Workspace, query: str, limit: Limit = 50) -> Json:
     else:
         repository = iris_of(workspace).repository
         key, rows = "rows", list(answer["results"]["bindings"])
-        rows[: capped(limit)] = [
+        rows[:limit] = [
             {name: table.cell(term, repository) for name, term in row.items()}
-            for row in answer["results"]["bindings"][: capped(limit)]
+            for row in answer["results"]["bindings"][:limit]
         ]
     kept, room = [], _MOST_RESULT_CHARS
-    for row in rows[: capped(limit)]:
+    for row in rows[:limit]:
         if (room := room - len(str(row))) < 0:
             break
         kept.append(row)

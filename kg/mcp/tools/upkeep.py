@@ -4,20 +4,21 @@ import os
 import time
 
 from kg.answers import clashes, health
-from kg.ledgers.commits.mining import mine
 from kg.mcp import wire
-from kg.mcp.tool import Limit, capped, tool
+from kg.mcp.tool import Limit, capped
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.operations import upkeep
+from kg.operations.freshness import judged, scanned
+from kg.operations.operation import operation, run
 from kg.rules import book
-from kg.scan.build import forget_parses, refresh
 from kg.store.workspace import Workspace
 
 _MOST = 20
 
 
-@tool(writes=True)
+@operation(tool="all", writes=True)
 def seed_project(workspace: Workspace, project_dir: str = "", force: bool = False) -> Json:
     """Scan the repository and mine its commits. Only what changed is redone, unless `force`."""
     if project_dir and workspace.name_of(project_dir) is None:
@@ -25,24 +26,18 @@ def seed_project(workspace: Workspace, project_dir: str = "", force: bool = Fals
             "no_such_path", f"This server's repository is {workspace.root}. Start another with `kg mcp PATH`."
         )
     started = time.monotonic()
-    if force and workspace.has_store:
-        forget_parses(workspace)
-    before = workspace.create_store().value("SELECT ifnull(max(seq), 0) FROM event")
-    report = refresh(workspace).to_json()
-    mine(workspace)
+    report = run(upkeep.seed, workspace, afresh=force)
     return {
-        "files_scanned": report["files"],
-        "files_seeded": workspace.store.value(
-            "SELECT count(*) FROM event WHERE seq > ? AND type = 'file.scanned'", before
-        ),
-        "entities_created": report["entities_added"],
-        "relationships_created": report["interactions_added"],
-        "skipped_files": len(report["skipped"]),
+        "files_scanned": report.files,
+        "files_seeded": len(report.changed),
+        "entities_created": report.entities_added,
+        "relationships_created": report.interactions_added,
+        "skipped_files": len(report.skipped),
         "duration_seconds": round(time.monotonic() - started, 2),
     }
 
 
-@tool()
+@operation(tool="all", needs=judged)
 def get_health_report(workspace: Workspace) -> Json:
     """Loose ends: names that no scan found, lapsed facts, contradictions and idle rules."""
     pairs, found = clashes.clashes(workspace), health.loose_ends(workspace.store)
@@ -61,7 +56,7 @@ def get_health_report(workspace: Workspace) -> Json:
     }
 
 
-@tool(scans=True)
+@operation(tool="all", needs=scanned)
 def export_claude_md(workspace: Workspace, max_constraints: Limit = 20) -> str:
     """The rules in force, as Markdown for CLAUDE.md or AGENTS.md."""
     book.sync_config_rules(workspace)

@@ -6,8 +6,10 @@ from typing import Literal
 from kg.answers import beliefs, clashes, questions
 from kg.answers.grounding.verify import verify
 from kg.mcp import wire
-from kg.mcp.tool import Limit, capped, tool
+from kg.mcp.tool import Limit
 from kg.model.events import Json
+from kg.operations.freshness import judged
+from kg.operations.operation import operation
 from kg.store.workspace import Workspace
 
 Strategy = Literal[
@@ -22,7 +24,7 @@ Strategy = Literal[
 ]
 
 
-@tool(core=True, scans=True)
+@operation(tool="core", needs=judged)
 def query_fact(
     workspace: Workspace,
     query: str,
@@ -42,7 +44,7 @@ def query_fact(
     }
 
 
-@tool(core=True, scans=True)
+@operation(tool="core", needs=judged)
 def verify_retrieval(
     workspace: Workspace, query: str, answer: str, fact_ids: Sequence[str], verification_model: str = ""
 ) -> Json:
@@ -64,15 +66,15 @@ def _pair(clash: clashes.Clash) -> Json:
     return shown | {"contradiction_id": clash.contradiction or None}
 
 
-@tool()
+@operation(tool="all", needs=judged)
 def find_contradictions(workspace: Workspace, query: str | None = None, limit: Limit = 20) -> Json:
     """Open contradictions, gravest first, as pairs: two facts, a fact and its rule, or two notes."""
     found = clashes.clashes(workspace, query or "")
-    shown = list(map(_pair, found[: capped(limit)]))
+    shown = list(map(_pair, found[:limit]))
     return {"query": query, "count": len(shown), "contradictions": shown, "omitted": len(found) - len(shown)}
 
 
-@tool(writes=True)
+@operation(tool="all", needs=judged, writes=True)
 def resolve_contradiction(
     workspace: Workspace,
     fact_a_id: str,

@@ -1,0 +1,138 @@
+"""Questions about the code: who calls what, what a change reaches, and what history says of a file."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from kg.answers import affected_tests, chains, diagrams
+from kg.answers import callers as calling
+from kg.answers import impact as reach
+from kg.answers import risk as risks
+from kg.ledgers.capture.reports import file_name
+from kg.ledgers.commits import asking as commits
+from kg.model import describe
+from kg.model.events import Json
+from kg.model.words import counted
+from kg.operations.freshness import judged, scanned
+from kg.operations.operation import File, Help, Reply, limit, operation
+from kg.store.workspace import Workspace
+
+Diagram = Annotated[str, Help("default: text", choices=("text", *diagrams.FORMATS))]
+_FEW = 10
+
+
+@operation(needs=scanned, tool="core")
+def callers(
+    workspace: Workspace,
+    name: Annotated[str, Help("a symbol, a file, or an outside name such as hashlib.md5", "NAME")],
+    *,
+    limit: Annotated[int | None, limit(40)] = None,
+    as_json: bool = False,
+) -> calling.Callers:
+    """List who calls a symbol or uses an outside name, with file:line."""
+    found = calling.callers(workspace, name, limit)
+    if found.is_method and as_json:  # the text says so itself
+        workspace.warn(calling.UNSEEN)
+    return found
+
+
+class Reach(NamedTuple):
+    found: reach.Impact
+    limit: int | None
+    pytest_ids: Sequence[str] | None = None
+
+    def to_json(self) -> Json:
+        return self.found.to_json(self.limit)
+
+    def lines(self) -> Sequence[str]:
+        return list(self.found.lines(self.limit)) if self.pytest_ids is None else self.pytest_ids
+
+
+@operation(needs=scanned)
+def impact(
+    workspace: Workspace,
+    names: Annotated[Sequence[str], Help("files, folders, symbols or packages", "NAME")] = (),
+    *,
+    diff: Annotated[
+        str | None, Help("what differs from this commit; REF... means since HEAD left it", "REF")
+    ] = None,
+    format: Annotated[Literal["text", "pytest"], Help("pytest: only the tests' ids")] = "text",
+    limit: Annotated[int | None, limit(None)] = None,
+) -> Reach:
+    """List what a change touches, nearest first, and the tests to run."""
+    found = reach.impact(workspace, names, diff=diff)
+    if format == "text":
+        return Reach(found, limit)
+    ids = affected_tests.pytest_ids(workspace, found.tests)
+    for reason in affected_tests.reasons(found.tests)[:5]:
+        workspace.warn(f"Widened by {reason}.")
+    if not ids:
+        workspace.warn("No Python test is known to reach the change. Given no ids, pytest runs them all.")
+    return Reach(found, limit, list(map(workspace.from_here, ids)))
+
+
+@operation(needs=scanned)
+def path(
+    workspace: Workspace,
+    start: Annotated[str, Help("a file, folder or symbol", "A")],
+    goal: Annotated[str, Help("what it may depend on", "B")],
+    *,
+    format: Diagram = "text",
+) -> Reply:
+    """Show the shortest chain by which A depends on B."""
+    chain = chains.path(workspace, start, goal)
+    if format != "text":
+        return Reply(chain.to_json(), diagrams.FORMATS[format](chain.edges()))
+    none = [f"No known chain leads from {start} to {goal}."]
+    return Reply(chain.to_json(), chain.lines() if chain.nodes else none)
+
+
+@operation(needs=scanned)
+def cycles(
+    workspace: Workspace,
+    *,
+    format: Diagram = "text",
+    limit: Annotated[int | None, limit(None)] = None,
+    as_json: bool = False,
+) -> Reply:
+    """List the groups of files that import each other."""
+    found = chains.cycles(workspace)
+    shown = found[: _FEW if limit is None and format == "text" and not as_json else limit]
+    data = {"cycles": [cycle.to_json() for cycle in shown], "omitted": len(found) - len(shown)}
+    if format != "text":
+        return Reply(data, diagrams.FORMATS[format](e for cycle in shown for e in cycle.shortest.edges()))
+    lines = [line for cycle in shown for line in cycle.lines()] + describe.omitted(len(found) - len(shown))
+    return Reply(data, lines or ["No import cycles."])
+
+
+class CoEdits(NamedTuple):
+    file: str
+    found: Sequence[commits.CoEdit]
+    commit_count: int
+    limit: int | None
+
+    def to_json(self) -> Json:
+        return {"file": self.file, "co_edits": [one._asdict() for one in self.found[: self.limit]]}
+
+    def lines(self) -> list[str]:
+        shown = [one.line() for one in self.found[: self.limit]]
+        lines = shown + describe.omitted(len(self.found) - len(shown), "raise --limit")
+        recent = counted(self.commit_count, "recent commit")
+        return lines or [f"No file changed twice with {self.file}, in its {recent}."]
+
+
+@operation(name="co-edits")
+def co_edits(
+    workspace: Workspace, file: File, *, limit: Annotated[int | None, limit(_FEW)] = None
+) -> CoEdits:
+    """List the files that are often committed together with one."""
+    name = file_name(workspace, file)
+    history = risks.history_of(workspace, name)
+    return CoEdits(name, commits.co_edits(workspace, history, [name]), len(history), limit)
+
+
+@operation(needs=judged)
+def risk(workspace: Workspace, file: File) -> Reply:
+    """Score the risk of changing a file, with its factors and past fixes."""
+    found = risks.risk(workspace, file)
+    fixes = [{"commit": fix.commit, "at": fix.at, "subject": fix.fix} for fix in found.fixes]
+    return Reply({"file": found.path, **found.to_json(), "fixes": fixes}, found.lines())

@@ -1,0 +1,192 @@
+"""The model as RDF: queries, the vocabulary, and exchange with other models and stores."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal
+
+from kg.answers import whole_model
+from kg.graph import ontology as owl
+from kg.graph import shape_text, table, vocabulary
+from kg.graph import sparql as querying
+from kg.graph.importing import import_from
+from kg.graph.named_queries import named_queries, named_query
+from kg.graph.repository import iris_of
+from kg.model import limits
+from kg.model.errors import Refused
+from kg.model.evidence import EVIDENCE_KINDS
+from kg.model.names import KINDS
+from kg.model.vocabulary import Verb
+from kg.model.words import counted
+from kg.operations.freshness import current
+from kg.operations.operation import Document, Help, Reply, Result, limit, operation, run
+from kg.store.workspace import Workspace
+
+_TABLE_ROWS = 100
+_QUERY_FILE = Help(
+    "read the query from a file, or from stdin with -",
+    "FILE",
+    ("-f", "--file"),
+    file_bytes=4 * limits.QUERY_CHARS,
+)
+
+
+@operation(needs=current)
+def ask(
+    workspace: Workspace,
+    query: str,
+    bindings: Mapping[str, str] | None,
+    formats: Sequence[str],
+    timeout: float = limits.QUERY_SECONDS,
+) -> querying.Result:
+    """Run a read-only query, and give its answer in the first of the formats that fits it."""
+    return whole_model.ask(workspace, query, bindings, formats, timeout)
+
+
+@operation()
+def sparql(
+    workspace: Workspace,
+    query: Annotated[
+        str | None, Help("the query; with none, the named queries are listed", "QUERY", dash_means="file")
+    ] = None,
+    *,
+    file: Annotated[str | None, _QUERY_FILE] = None,
+    named: Annotated[str | None, Help("run a query that ships with kg", "NAME")] = None,
+    bind: Annotated[Sequence[str], Help("give ?K a value; may be repeated", "K=V")] = (),
+    format: Annotated[Literal["table", "csv", "tsv", "json", "turtle"], Help("default: table")] = "table",
+    timeout: Annotated[float, Help("stop after S seconds", "S")] = limits.QUERY_SECONDS,
+    endpoint: Annotated[
+        str | None, Help("ask an outside store that models were pushed to", "URL", writes=True)
+    ] = None,
+    repository: Annotated[str | None, Help("with --endpoint: whose graph to ask, or `all`", "NAME")] = None,
+    limit: Annotated[int | None, limit(None)] = None,
+    as_json: bool = False,
+) -> Result:
+    """Run a read-only SPARQL query on the graph.
+
+    The prefixes wm, rdf, rdfs, owl, xsd, prov, sh and skos are declared for you.
+    """
+    if not (given := [source for source in (query, file, named) if source is not None]):
+        return _named_queries()
+    if len(given) > 1:
+        raise Refused("bad_usage", "Give one of QUERY, -f FILE and --named NAME.")
+    text = given[0] if named is None else named_query(named).text
+    chosen = "json" if as_json else format
+    formats = {"table": querying.ANY_FORMAT, "json": ("json", "jsonld")}.get(chosen, (chosen,))
+    if endpoint is not None:
+        from kg.graph import remote  # with an HTTP client, which is slow to load
+
+        result = remote.run(workspace, endpoint, text, _bindings(bind), formats, timeout, repository)
+    elif repository is not None:
+        raise Refused("bad_usage", "--repository goes with --endpoint URL.")
+    else:
+        result = run(ask, workspace, text, _bindings(bind), formats, timeout)
+    if chosen == "table":
+        rows = _TABLE_ROWS if limit is None else limit
+        return Reply({}, table.lines(result, iris_of(workspace).repository, rows))
+    if chosen != "json":
+        return Document(result.content.decode())
+    answer = json.loads(result.content)
+    if "results" in answer and limit is not None:
+        del answer["results"]["bindings"][limit:]
+    data = answer if isinstance(answer, dict) else {"@graph": answer}
+    return Reply(data, () if as_json else [json.dumps(data)])
+
+
+def _bindings(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise Refused("bad_usage", f"--bind takes VARIABLE=VALUE, not {pair!r}.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _named_queries() -> Reply:
+    queries = named_queries().values()
+    lines = [f"  {query.name:<22} {query.question} {query.usage}".rstrip() for query in queries]
+    heading = "Give a query, or run one of these with `kg sparql --named NAME [--bind K=V]`:"
+    return Reply({"queries": [query._asdict() for query in queries]}, [heading, *lines])
+
+
+def owl_with(verbs: Mapping[str, Verb]) -> str:
+    """The ontology as Turtle, with those of the verbs that were added to it."""
+    return owl.turtle() + "".join(map(owl.verb_triples, owl.added(verbs.values())))
+
+
+@operation()
+def ontology(
+    workspace: Workspace,
+    *,
+    add: Annotated[
+        str | None, Help("add a verb, or widen an added one, and write it to kg.toml", "VERB", writes=True)
+    ] = None,
+    domain: Annotated[str | None, Help("its subjects' kinds: file, symbol, module, referent", "K,K")] = None,
+    range: Annotated[str | None, Help("its objects' kinds", "K,K")] = None,
+    definition: Annotated[str, Help("what it means", "TEXT")] = "",
+    format: Annotated[
+        Literal["text", "owl", "shacl"], Help("owl and shacl are Turtle, with added verbs")
+    ] = "text",
+) -> Result:
+    """Show the vocabulary, or add a verb to it."""
+    if add is not None:
+        vocabulary.add(workspace, vocabulary.parse_verb(add, domain, range, definition))
+    elif domain or range or definition:
+        raise Refused("bad_usage", "--domain, --range and --definition go with --add VERB.")
+    verbs = vocabulary.verbs_of(workspace)
+    if format != "text":
+        return Document(owl_with(verbs) if format == "owl" else shape_text.shapes_for(verbs), "turtle")
+    described, lines = vocabulary.described(verbs), []
+    for verb in described:
+        if add in (None, verb["name"]):
+            joins = f"{', '.join(verb['domain'])} → {', '.join(verb['range'])}"
+            lines.append(f"{verb['name']:<12} {joins}{' (added)' if verb['added'] else ''}")
+            lines.append(f"{'':<12} {verb['definition']}")
+    if add is not None:
+        lines.append("It is in kg.toml. Commit that file, and your team has it too.")
+    evidence = {name: kind._asdict() for name, kind in EVIDENCE_KINDS.items()}
+    return Reply({"kinds": KINDS, "verbs": described, "evidence": evidence}, lines)
+
+
+@operation(writes=True)
+def import_(
+    workspace: Workspace,
+    source: Annotated[str, Help("an RDF file, or another checkout or its store", "FILE|STORE")],
+    *,
+    all: Annotated[bool, Help("take the whole model: what its scanner saw, and its added verbs")] = False,
+) -> Reply:
+    """Take in what another model has learned. It is checked against the shapes, and is all or nothing."""
+    counts = import_from(workspace, source, everything=all)
+    lines = [
+        f"Imported {counted(counts['facts'], 'new fact')}, {counted(counts['evidence'], 'piece')} "
+        f"of evidence and {counted(counts['records'], 'record')}; {counts['already_there']:,} already here."
+    ]
+    if skipped := counts["static_skipped"]:
+        lines.append(f"Skipped {counted(skipped, 'sighting')} by its scanner; --all takes them.")
+    if counts["refused"]:
+        lines.append(f"Left out {counted(counts['refused'], 'change')} that may not override this store.")
+    return Reply(counts, lines)
+
+
+@operation(needs=current, writes=True)
+def push(
+    workspace: Workspace,
+    store: Annotated[str, Help("the store's Graph Store Protocol address", "STORE_URL")],
+    *,
+    endpoint: Annotated[str | None, Help("its query address, if kg cannot tell", "QUERY_URL")] = None,
+    update: Annotated[str | None, Help("its update address, if kg cannot tell", "UPDATE_URL")] = None,
+) -> Reply:
+    """Send the model to an outside SPARQL store, as this repository's named graph.
+
+    To log in, set KG_STORE_USER and KG_STORE_PASSWORD (Basic or Digest), or KG_STORE_TOKEN (bearer).
+    """
+    from kg.graph import push as pushing  # with an HTTP client, which is slow to load
+
+    tenths_shown = set()
+
+    def progress(sent: int, total: int) -> None:
+        if (tenth := 10 * sent // total) not in tenths_shown:
+            tenths_shown.add(tenth)
+            workspace.warn(f"Sent {sent:,} of {total:,} triples.")
+
+    pushed = pushing.push(workspace, pushing.addresses(store, endpoint, update), progress)
+    size, graph = counted(pushed.triples, "triple"), pushed.graph
+    said = f"Pushed {size} to {graph}." if pushed.sent else f"{graph} is up to date, with {size}."
+    return Reply(pushed._asdict(), [said])
