@@ -15,7 +15,7 @@ def tangles(graph: CodeGraph) -> list[Tangle]:
     """Largest first."""
     import networkx
 
-    subjects = sorted(graph.by_subject(FILE_VERBS))
+    subjects = sorted({edge.subject for edge in graph.edges(FILE_VERBS)})
     imports: networkx.DiGraph[str] = networkx.DiGraph()
     imports.add_edges_from((path, target) for path in subjects for target in graph.imports_of(path))
     found = []

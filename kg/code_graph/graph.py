@@ -39,17 +39,22 @@ class CodeGraph:
                 self._loaded[edge.predicate].append(edge)
         return [edge for verb in verbs for edge in self._loaded[verb]]
 
-    def by_subject(self, verbs: Verbs) -> dict[str, list[Edge]]:
-        if (key := tuple(verbs)) not in self._by_subject:
-            table = self._by_subject[key] = {}
+    def has_read(self, verbs: Verbs) -> bool:
+        """Whether `edges` has read all of these verbs, so that no look-up is needed."""
+        return self._loaded.keys() >= set(verbs)
+
+    def _own_edges(self, name: str, verbs: tuple[str, ...]) -> list[Edge]:
+        if verbs not in self._by_subject and self.has_read(verbs):
+            table = self._by_subject[verbs] = {}
             for edge in self.edges(verbs):
                 table.setdefault(edge.subject, []).append(edge)
-        return self._by_subject[key]
+        return (
+            self._by_subject[verbs].get(name, []) if verbs in self._by_subject else self._leaving(name, verbs)
+        )
 
     def leaving(self, name: str, verbs: Verbs) -> list[Edge]:
         """An entity's own edges; for a Go package, also one to each file that comes with it."""
-        key = tuple(verbs)
-        own = self._by_subject[key].get(name, []) if key in self._by_subject else self._leaving(name, key)
+        own = self._own_edges(name, tuple(verbs))
         if not name.endswith("/"):
             return own
         return own + [Edge(name, HOLDS, path) for path in self._files_of(name) if _is_imported_with(path)]

@@ -6,7 +6,7 @@ from kg.code_graph import entities
 from kg.code_graph.edges import Edge, Verbs, split_location
 from kg.code_graph.facts import LIVE_EDGE
 from kg.store.database import LIST, listed
-from kg.store.state import State, within
+from kg.store.state import State, past_prefix, within
 
 _COLUMNS = (
     "subject, predicate, object, file, CAST(lines AS INTEGER), "
@@ -50,6 +50,11 @@ class StoredEdges:
         """The edges of a file and of its symbols, wherever they were seen."""
         own, parameters = within("subject", name)
         return self._select(verbs, f"{own} AND {LIVE_EDGE}", *parameters)
+
+    def leaving_from_prefix(self, prefix: str, verbs: Verbs) -> list[Edge]:
+        return self._select(
+            verbs, f"subject >= ? AND subject < ? AND {LIVE_EDGE}", prefix, past_prefix(prefix)
+        )
 
     def entering(self, name: str, verbs: Verbs) -> list[Edge]:
         live = "merged_into IS NULL" if name in self._removed else LIVE_EDGE

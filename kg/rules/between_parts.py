@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from kg.code_graph.edges import Edge
@@ -24,6 +24,7 @@ from kg.rules.rule import Rule
 from kg.rules.selection import Role, select_edges
 from kg.rules.violations import Violation
 
+_MOST_UPSTREAM = 100  # past this, walking forward from the sources is likely to be shorter
 _Entries = dict[str, dict[str, Edge]]  # a chain's last edge, by its object and its subject
 
 
@@ -50,20 +51,19 @@ class Boundary(NamedTuple):
         return select_edges(self.rule.kind, edges, role_of)
 
     def judge_model(self, model: Model) -> Iterator[Violation]:
-        if model.files is None:
-            model.graph.by_subject(self.predicates)  # one pass is quicker than a look-up for each step
-        roots, is_source = tuple(self.sources.roots()), cache(self.is_source)
-        edges = (edge for edge in model.edges(self.predicates) if edge.subject.startswith(roots))
+        edges, is_source = model.edges(self.predicates, tuple(self.sources.roots())), cache(self.is_source)
         first = self.rule.counted(edge for edge in edges if is_source(edge.subject))
         return self.judge(self._ahead(model, first) if self.carriers else first)
 
-    def affected(self, graph: CodeGraph, subjects: set[str]) -> Iterable[str]:
-        """The sources among the subjects, and those whose chains run through one."""
+    def affected(self, graph: CodeGraph, subjects: set[str]) -> Iterable[str] | None:
+        """The sources among the subjects, and those whose chains run through one. None if that is far."""
 
         def backward(name: str) -> list[str]:
             return graph.leading_to(name, self.carriers) if self.carriers and self.passable(name) else []
 
-        return filter(self.is_source, reach(subjects, backward).distance)
+        most = len(subjects) + _MOST_UPSTREAM
+        upstream = list(islice(Reach().walk(subjects, backward), most + 1))
+        return filter(self.is_source, upstream) if len(upstream) <= most else None
 
     def judge(self, edges: Iterable[Edge]) -> Iterator[Violation]:
         edges = self.rule.counted(edges)

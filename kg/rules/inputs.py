@@ -28,14 +28,15 @@ class Model:
         narrow.files = files
         return narrow
 
-    def edges(self, verbs: Verbs) -> list[Edge]:
-        """The edges of the subjects that are to be judged."""
-        if self.files is None:
-            return self.graph.edges(verbs)
-        edges = (
-            edge for path in sorted(self.files) for edge in self._stored.leaving_from_within(path, verbs)
-        )
-        return list(dict.fromkeys(edges))
+    def edges(self, verbs: Verbs, roots: tuple[str, ...] = ("",)) -> list[Edge]:
+        """The edges of the subjects that are to be judged, and whose names start with one of `roots`."""
+        if self.files is not None:
+            parts = [self._stored.leaving_from_within(path, verbs) for path in sorted(self.files)]
+        elif "" in roots or self.graph.has_read(verbs):
+            return [edge for edge in self.graph.edges(verbs) if edge.subject.startswith(roots)]
+        else:
+            parts = [self._stored.leaving_from_prefix(root, verbs) for root in roots]
+        return list(dict.fromkeys(edge for part in parts for edge in part if edge.subject.startswith(roots)))
 
 
 class Tree(Protocol):

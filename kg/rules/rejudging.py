@@ -67,6 +67,5 @@ def _files_to_judge(rule_id: str, rule: Rule, model: Model, changes: Changes) ->
         return None if subjects or contradicted or (kind.reads_more and changes.is_any) else set()
     if kind.reads_more:
         subjects |= changes.files
-    if len(subjects) > _MOST_IN_PART:
-        return None
-    return contradicted | set(map(names.file_of, kind.affected(rule, model.graph, subjects)))
+    affected = kind.affected(rule, model.graph, subjects) if len(subjects) <= _MOST_IN_PART else None
+    return None if affected is None else contradicted | set(map(names.file_of, affected))

@@ -29,8 +29,8 @@ class Kind(NamedTuple):
     foresee: Callable[[Rule, Edit], Judgement | None] = lambda rule, edit: None
     check: Callable[[Table], None] = lambda table: None  # raises `Malformed` for keys that do not agree
     reads_more: bool = False  # its verdict can change while no fact of its verbs does
-    # Given the subjects whose facts changed, all whose verdict may have. None: it is only judged as a whole.
-    affected: Callable[[Rule, CodeGraph, set[str]], Iterable[str]] | None = None
+    # Given the subjects whose facts changed, all whose verdict may have. None means every subject.
+    affected: Callable[[Rule, CodeGraph, set[str]], Iterable[str] | None] | None = None
 
 
 def themselves(rule: Rule, graph: CodeGraph, subjects: set[str]) -> set[str]:
