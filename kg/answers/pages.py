@@ -1,7 +1,6 @@
 """All that the model says of one entity, fact or record, as data for the explorer and the vault."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from kg.answers.history import Step
 from kg.code_graph import entities, facts, records
@@ -140,9 +139,9 @@ def record_page(state: State, record: Record) -> Page:
     return page
 
 
-def _value(state: State, holds: str, value: Any) -> Any:
+def _value(state: State, holds: str, value: object) -> object:
     """A link to a record or a fact comes with enough to show it."""
-    if holds in ("record", "claim") and value:
+    if holds in ("record", "claim") and isinstance(value, str) and value:
         if record := state.record(value):
             return headline(record)
         if fact := state.fact(value):

@@ -1,15 +1,23 @@
-"""The model in numbers."""
+"""The model in numbers: its size, and how much of it is proved, by folder and over time."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from kg.answers import shares
-from kg.code_graph import entities, facts, records
-from kg.model.confidence import STALE
+from kg.code_graph import entities, facts, records, timeline
+from kg.model import describe, names
+from kg.model.confidence import LIVE_STATUSES, STALE
 from kg.model.events import Json
 from kg.model.words import counted
+from kg.oracles import suspects
+from kg.oracles.runners import is_test_file
 from kg.scan.cache import rows_if_any
 from kg.store import journal
+from kg.store.state import State
 from kg.store.workspace import Workspace
+
+_FOLDERS_SHOWN = 12
+_POINTS_SHOWN = 8
+_HOT_SPOTS = 10
 
 
 def stats(workspace: Workspace) -> Json:
@@ -24,7 +32,13 @@ def stats(workspace: Workspace) -> Json:
         "languages": _languages(workspace),
         "events": journal.head(store).seq,
         "bytes": store.size_in_bytes(),
-        **shares.shares(store),
+        "folders": _by_folder(store),
+        "history": [tally._asdict() for tally in timeline.telling_tallies(store)],
+        "unproved": _unproved(store),
+        "suspects": [
+            {"name": record.data["about"], "tests": record.data["failing_tests"]}
+            for record in suspects.current(store)
+        ],
     }
 
 
@@ -55,4 +69,58 @@ def lines(numbers: Json) -> Iterator[str]:
         yield from ("", f"{'Reader':<18}{'files':>8}{'edges':>10}{'unresolved':>12}")
         for reader, row in numbers["languages"].items():
             yield f"{reader:<18}{row['files']:>8,}{row['resolved']:>10,}{row['unresolved']:>12,}"
-    yield from shares.lines(numbers)
+    yield from _share_lines(numbers)
+
+
+def _by_folder(state: State) -> dict[str, dict[str, int]]:
+    """Each fact counts in the folder of its subject's file, and not in those above."""
+    folders: dict[str, dict[str, int]] = {}
+    for subject, status, count in facts.count_by_subject(state):
+        folder = names.module(names.file_of(subject).rpartition("/")[0]).name
+        folders.setdefault(folder, dict.fromkeys(LIVE_STATUSES, 0))[status] += count
+    return dict(sorted(folders.items(), key=lambda pair: (-sum(pair[1].values()), pair[0])))
+
+
+def _unproved(state: State) -> list[Json]:
+    """The symbols with the most callers, among those that no validated fact leads to."""
+    marked = state.marked_files()
+    own = (
+        (name, line, dependents)
+        for name, line, dependents in facts.unproved_symbols(state)
+        if (path := names.file_of(name)) not in marked and not is_test_file(path)
+        # A class with no method has no body that a test could run.
+        if any(symbol.form in ("function", "method") for symbol in state.symbols_in(name))
+    )
+    return [
+        {"name": name, "location": f"{names.file_of(name)}:{line}", "dependents": dependents}
+        for name, line, dependents in islice(own, _HOT_SPOTS)
+    ]
+
+
+def _table(title: str, rows: list[tuple[str, Json]]) -> Iterator[str]:
+    width = max(len(label) for label in (title, *(label for label, _ in rows))) + 2
+    yield from ("", f"{title:<{width}}{'facts':>8}" + "".join(f"{status:>14}" for status in LIVE_STATUSES))
+    for label, counts in rows:
+        total = sum(counts[status] for status in LIVE_STATUSES)
+        yield f"{label:<{width}}{total:>8,}" + "".join(
+            f"{counts[s] / (total or 1):>14.1%}" for s in LIVE_STATUSES
+        )
+
+
+def _share_lines(numbers: Json) -> Iterator[str]:
+    if folders := list(numbers["folders"].items()):
+        yield from _table("Folder", folders[:_FOLDERS_SHOWN])
+        yield from describe.omitted(len(folders) - _FOLDERS_SHOWN, "--json lists all")
+    if len(history := numbers["history"]) > 1:
+        yield from _table(
+            "Time (UTC)", [(p["at"][:19].replace("T", " "), p) for p in history[-_POINTS_SHOWN:]]
+        )
+    if numbers["unproved"]:
+        yield from ("", "Most depended on, and proved by nothing:")
+        for spot in numbers["unproved"]:
+            symbol = spot["name"].partition("::")[2]
+            yield f"  {spot['location']}  {symbol}  ({counted(spot['dependents'], 'dependent')})"
+    if numbers["suspects"]:
+        yield from ("", "Suspect, changed and run by a failing test:")
+        yield from (f"  {item['name']}  ({item['tests'][0]})" for item in numbers["suspects"][:_HOT_SPOTS])
+        yield from describe.omitted(len(numbers["suspects"]) - _HOT_SPOTS, "--json lists all")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any
 
 from kg.checkout.config import config_text, edit_config, parse_config
 from kg.checkout.git import CONFIG_FILE
@@ -65,7 +64,7 @@ def rules_for_file(state: State, path: str) -> list[Record]:
     """The live rules that an edit to this file could break by itself."""
     is_path = path_test(state)
 
-    def covers(texts: Any) -> bool:
+    def covers(texts: object) -> bool:
         texts = texts if isinstance(texts, list) else [texts]
         return Patterns(map(str, texts), is_path).covers_part_of(path)
 

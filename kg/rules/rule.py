@@ -9,18 +9,20 @@ from kg.model import names
 from kg.model.events import canonical
 from kg.rules.patterns import Pattern, Patterns, Test
 
+Table = Mapping[str, Any]  # a `[[rule]]` of TOML
+
 VIOLATION = "violation"
 SEVERITIES = (VIOLATION, "warning", "info")
 
 
-def id_of(table: Mapping[str, Any]) -> str:
+def id_of(table: Table) -> str:
     return "rule-" + names.digest(canonical(table))
 
 
 class Rule:
-    """`table` is a `[[rule]]` that `kg.rules.tables` has checked."""
+    """A rule with its patterns compiled. `kg.rules.tables` must have checked the table."""
 
-    def __init__(self, table: Mapping[str, Any], is_path: Test, *, validated: bool = True) -> None:
+    def __init__(self, table: Table, is_path: Test, *, validated: bool = True) -> None:
         self.table = table
         self.name: str = table["name"]
         self.kind: str = table["kind"]

@@ -1,7 +1,6 @@
 """Checking a `[[rule]]` table, from `kg.toml` or from any door, and bringing it to its one spelling."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
 
 from kg.checkout.config import bad_config
 from kg.model import names
@@ -18,7 +17,7 @@ _NAME_CHARS = 200
 _VERB_KEYS = ("predicate", "companion", "predicate_a", "predicate_b")
 
 
-def _name(value: Any) -> str:
+def _name(value: object) -> str:
     name = kind.words(value).strip()
     if not name.isprintable() or len(name) > _NAME_CHARS:
         raise Malformed(f"must be one line of at most {_NAME_CHARS} characters")
@@ -27,13 +26,13 @@ def _name(value: Any) -> str:
     return name
 
 
-def _severity(value: Any) -> str:
+def _severity(value: object) -> str:
     if value not in SEVERITIES:
         raise Malformed(f"must be one of: {', '.join(SEVERITIES)}")
     return str(value)
 
 
-def _ignore(value: Any) -> list[str]:
+def _ignore(value: object) -> list[str]:
     entries = [] if value == [] else kind.patterns(value)
     for entry in entries:
         if entry.count("->") != 1 or not all(side.strip() for side in entry.split("->")):
@@ -41,7 +40,7 @@ def _ignore(value: Any) -> list[str]:
     return entries
 
 
-_COMMON: dict[str, Callable[[Any], Any]] = {
+_COMMON: dict[str, kind.Checker] = {
     "name": _name,
     "kind": str,
     "message": lambda value: "" if value == "" else kind.words(value),
@@ -52,7 +51,7 @@ _COMMON: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _checked(table: Any, verbs: Collection[str] | None) -> Json:
+def _checked(table: object, verbs: Collection[str] | None) -> Json:
     if not isinstance(table, Mapping):
         raise Malformed("it must be a table of keys")
     if not isinstance(table.get("kind"), str) or table["kind"] not in KINDS:
@@ -77,12 +76,12 @@ def _checked(table: Any, verbs: Collection[str] | None) -> Json:
     return {key: value for key, value in checked.items() if value not in ("", [])}
 
 
-def _called(table: Any, otherwise: str) -> str:
+def _called(table: object, otherwise: str) -> str:
     name = table.get("name") if isinstance(table, Mapping) else None
     return f"rule {name[:_NAME_CHARS]!r}" if isinstance(name, str) and name.strip() else otherwise
 
 
-def checked_table(table: Any, verbs: Collection[str] | None = None, *, thorough: bool = False) -> Table:
+def checked_table(table: object, verbs: Collection[str] | None = None, *, thorough: bool = False) -> Table:
     """Raises `Refused`. `thorough` also has a query parsed, which is too slow for a hook."""
     try:
         checked = _checked(table, verbs)
@@ -105,7 +104,7 @@ def without_idle_predicate(table: Table) -> Table:
     return {key: value for key, value in table.items() if key != "predicate"}
 
 
-def config_tables(config: Mapping[str, Any]) -> tuple[list[Table], list[Refused]]:
+def config_tables(config: Table) -> tuple[list[Table], list[Refused]]:
     """The sound rules of a parsed `kg.toml`, and what is wrong with the others."""
     added = [table.get("name") for table in config.get("verb", []) if isinstance(table, Mapping)]
     verbs = [*BUILT_IN, *(name for name in added if isinstance(name, str))]

@@ -22,7 +22,7 @@ CREATE TABLE entity (
 CREATE INDEX entity_by_short ON entity (short);
 CREATE INDEX entity_by_seq ON entity (seq);
 CREATE INDEX entity_stubs ON entity (name) WHERE stub;
-CREATE INDEX entity_files ON entity (name) WHERE kind = 'file';
+CREATE INDEX entity_files ON entity (name, kind, gone, form) WHERE kind = 'file';
 
 -- A fact, or with no triple the belief in the record of the same id.
 CREATE TABLE claim (

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 _SECONDS = 50
 _TASK = (
@@ -20,7 +20,7 @@ class Opinion(NamedTuple):
     error: str = ""
 
 
-def second_opinion(case: Mapping[str, Any]) -> Opinion | None:
+def second_opinion(case: Mapping[str, object]) -> Opinion | None:
     """None if no judge is named."""
     if not (command := os.environ.get("KG_JUDGE", "").strip()):
         return None

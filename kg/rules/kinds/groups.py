@@ -1,7 +1,6 @@
 """`layers` and `independent`: which parts of the code may import which."""
 
 from functools import cache
-from typing import Any
 
 from kg.model.vocabulary import FILE_VERBS
 from kg.model.words import some_of
@@ -11,7 +10,7 @@ from kg.rules.kinds.kind import Kind, Malformed, Table
 from kg.rules.rule import Rule
 
 
-def _parts(value: Any) -> list[list[str]]:
+def _parts(value: object) -> list[list[str]]:
     """Each layer or group is a pattern, or a list of patterns that belong together."""
     if not isinstance(value, list) or len(value) < 2:
         raise Malformed("must list two or more, each a pattern or a list of patterns")
@@ -24,7 +23,7 @@ def _parts(value: Any) -> list[list[str]]:
     return parts
 
 
-def _checked(value: Any) -> list[Any]:
+def _checked(value: object) -> list[str | list[str]]:
     return [part[0] if len(part) == 1 else part for part in _parts(value)]
 
 

@@ -1,16 +1,17 @@
 """What a kind of rule must provide, and the values that its keys may take."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.code_graph.graph import CodeGraph
 from kg.model import limits
 from kg.model.words import some_of
 from kg.rules.inputs import Edit, Judgement, Model
 from kg.rules.rule import Rule
+from kg.rules.rule import Table as Table
 from kg.rules.violations import Violation
 
-Table = Mapping[str, Any]
+Checker = Callable[[object], object]  # returns a key's value in its one spelling, or raises `Malformed`
 
 
 class Malformed(ValueError):
@@ -18,9 +19,9 @@ class Malformed(ValueError):
 
 
 class Kind(NamedTuple):
-    keys: Mapping[
-        str, Callable[[Any], Any]
-    ]  # each returns the value in its one spelling, or raises `Malformed`
+    """How rules of one kind are written, worded and judged."""
+
+    keys: Mapping[str, Checker]
     required: Sequence[str]
     describe: Callable[[Table], str]
     predicates: Callable[[Table], Sequence[str]]  # the verbs whose facts it reads
@@ -38,7 +39,7 @@ def themselves(rule: Rule, graph: CodeGraph, subjects: set[str]) -> set[str]:
     return subjects
 
 
-def words(value: Any) -> str:
+def words(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise Malformed("must be text, and not empty")
     if len(value) > limits.NOTE_CHARS:
@@ -46,23 +47,23 @@ def words(value: Any) -> str:
     return value
 
 
-def verb(value: Any) -> str:
+def verb(value: object) -> str:
     return words(value).strip().removeprefix("wm:")
 
 
-def switch(value: Any) -> bool:
+def switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise Malformed("must be true or false")
     return value
 
 
-def number(value: Any) -> int:
+def number(value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 10**9:
         raise Malformed("must be a whole number of 0 or more")
     return int(value)
 
 
-def patterns(value: Any) -> list[str]:
+def patterns(value: object) -> list[str]:
     texts = [value] if isinstance(value, str) else value
     if not isinstance(texts, list) or not texts or not all(isinstance(text, str) for text in texts):
         raise Malformed('must be a list of patterns, such as ["shop/db"]')

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
 
 from kg.code_graph import facts, timeline
 from kg.code_graph.edges import Edge, split_location
@@ -29,7 +28,7 @@ _SECONDS_IN_A_HOOK = 5.0
 Row = Mapping[str, Mapping[str, str]]
 
 
-def _query(value: Any) -> str:
+def _query(value: object) -> str:
     if form_of(kind.words(value)) not in ("SELECT", "ASK"):
         raise Malformed("must be a SELECT or an ASK")
     return str(value)

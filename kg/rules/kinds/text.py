@@ -39,7 +39,7 @@ def _compiled(regex: str) -> Any:
         raise Malformed(f"is not valid ({reason}). RE2 has no look-around or back-references") from None
 
 
-def _regex(value: Any) -> str:
+def _regex(value: object) -> str:
     _compiled(kind.words(value))
     return str(value)
 
