@@ -1,6 +1,7 @@
 """Every command: the table of operations, and those that only a command line can offer."""
 
-from kg.operations.table import TABLE, Entry
+from kg.operations.operation import Entry
+from kg.operations.table import TABLE
 
 from . import agent, processes
 
@@ -13,7 +14,3 @@ _OWN: dict[str, list[Entry]] = {
 
 def sections() -> dict[str, list[Entry]]:
     return {heading: entries + _OWN.get(heading, []) for heading, entries in TABLE.items()}
-
-
-def by_name() -> dict[str, Entry]:
-    return {entry.name: entry for entries in sections().values() for entry in entries}

@@ -1,17 +1,15 @@
 """Operations as typer's commands."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 import typer
 from typer.core import TyperCommand
 
-from kg.operations.operation import Group, Help, Operation, Result
+from kg.operations.operation import Entry, Group, Help, Operation, Result
 from kg.operations.signatures import REQUIRED, Parameter, parameters_of
-
-from . import commands
 
 SHARED = (
     Parameter("json", bool, False, True, Help("print one JSON object")),
@@ -82,10 +80,10 @@ def command_for(chosen: Operation[..., Result]) -> TyperCommand:
     return command
 
 
-def application() -> typer.Typer:
+def application(entries: Iterable[Entry]) -> typer.Typer:
     """All the commands, for shell completion."""
     app = typer.Typer(name="kg", rich_markup_mode=None)
-    for entry in commands.by_name().values():
+    for entry in entries:
         if isinstance(entry, Group):
             app.add_typer(group := typer.Typer(name=entry.name, help=entry.description))
             for member in entry.operations:

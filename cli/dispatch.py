@@ -15,7 +15,7 @@ from kg.store.workspace import Workspace
 
 from . import terminal
 from .declaring import application, spelled
-from .parsing import Call, parse
+from .parsing import Call, by_name, parse
 
 _COMPLETION = ("--install-completion", "--show-completion")
 
@@ -26,11 +26,12 @@ def dispatch(arguments: list[str], *, watcher: Watcher | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    first = arguments[0] if arguments else ""
     try:
-        if arguments[:1] == ["--version"]:
+        if first == "--version":
             return terminal.show(Reply({"version": __version__}, [f"kg {__version__}"]), as_json)
-        if arguments[0] in _COMPLETION if arguments else "_KG_COMPLETE" in os.environ:
-            application()(arguments, prog_name="kg")
+        if first in _COMPLETION or (not arguments and "_KG_COMPLETE" in os.environ):
+            application(by_name().values())(arguments, prog_name="kg")
         call = parse(arguments)
         return terminal.show(Document(call), False) if isinstance(call, str) else _answer(call, watcher)
     except SystemExit as done:  # typer has served the shell

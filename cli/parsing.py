@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import typer
 
 from kg.model.errors import Refused
-from kg.operations.operation import Group, Help, Operation, Result
+from kg.operations import code
+from kg.operations.operation import Entry, Group, Help, Operation, Result
 from kg.operations.signatures import REQUIRED, Parameter
-from kg.operations.table import Entry
 
-from . import commands
 from .declaring import choices_of, command_for, spelled
 
 _HELP = ("-h", "--help", "help")
 # A negative number, or a sentence such as "- an item", is no flag.
 _DASHED_TEXT = re.compile(r"-\d*\.?\d+\Z|(?!--[\w-]+=)-.* ", re.DOTALL)
 _SHIELD = "\0"  # no real argument holds it
+_AT_HAND: dict[str, Entry] = {entry.name: entry for entry in (code.callers, code.impact)}
 
 
 class Call(NamedTuple):
@@ -32,7 +32,7 @@ def parse(words: list[str]) -> Call | str:
     """The call that a command line stands for, or the help that it asks for."""
     db = words[:2] if words[:1] == ["--db"] and len(words) > 2 else []
     name, *rest = words[len(db) :] or ["--help"]
-    known = commands.by_name()
+    known = _AT_HAND if name in _AT_HAND else by_name()
     if name in _HELP:
         return parse([*rest, "--help"]) if rest and rest[0] in known else "\n".join(_overview())
     entry, typed = _named(name, known, "kg"), f"kg {name}"
@@ -48,6 +48,17 @@ def parse(words: list[str]) -> Call | str:
     except typer.TyperException as error:
         said = " ".join(getattr(error, "format_message", error.__str__)().split())
         raise Refused("bad_usage", f"{said.rstrip('.')}. See `{typed} --help`.") from None
+
+
+def sections() -> dict[str, list[Entry]]:
+    """Every command, by heading. To load them all adds half to the time of one that is `_AT_HAND`."""
+    from . import commands
+
+    return commands.sections()
+
+
+def by_name() -> dict[str, Entry]:
+    return {entry.name: entry for entries in sections().values() for entry in entries}
 
 
 def _named(name: str, known: Mapping[str, Entry], prefix: str) -> Entry:
@@ -73,9 +84,7 @@ def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call 
             plain = _plain(value, parameter, help)
             given[parameter.name] = declared.process_value(context, value) if plain is None else plain
         elif parameter.default is REQUIRED:
-            context.fail(
-                f"Give {declared.opts[-1] if parameter.is_option else help.metavar or parameter.name}"
-            )
+            context.fail(f"Give {declared.opts[-1] if parameter.is_option else declared.metavar}")
     for parameter, help in spelled(chosen):
         if help.dash_means and given.get(parameter.name) == "-" and help.dash_means not in given:
             given[help.dash_means] = given.pop(parameter.name)
@@ -104,7 +113,7 @@ def _listed(entries: Iterable[Entry]) -> Iterator[str]:
 def _overview() -> Iterator[str]:
     yield from ("Usage: kg COMMAND [--json] [--db DIR] ...", "")
     yield "A world model of your code: what is seen, what is proved, and why. Start with `kg build`."
-    for heading, entries in commands.sections().items():
+    for heading, entries in sections().items():
         yield from ("", f"{heading}:", *_listed(entries))
     yield from ("", "`kg COMMAND --help` says more. `kg --install-completion` sets up your shell.")
     yield "Exit 0: done. 1: a check found something. 2: refused. 3: the store is missing, busy or damaged."

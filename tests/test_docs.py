@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from kg.cli import commands, parsing
+from kg.cli import parsing
 
 import kg
 from kg.operations.operation import Group
@@ -99,8 +99,8 @@ def test_commands_and_flags_exist(page):
     shell = "".join(blocks(page, "sh") + blocks(page, "console"))
     for line in spans + re.findall(r"^(?:\$ )?kg ([a-z].*)", shell, re.M):
         name, *rest = re.split(r" -- | # | \| | && ", line)[0].split()
-        assert name in commands.by_name(), line
-        found = commands.by_name()[name]
+        assert name in parsing.by_name(), line
+        found = parsing.by_name()[name]
         members = [[one.name] for one in found.operations] if isinstance(found, Group) else [[]]
         usage = " ".join(parsing.parse([name, *member, "--help"]) for member in members)
         assert set(re.findall(r"(?<![\w-])--[a-z-]+", " ".join(rest))) <= set(

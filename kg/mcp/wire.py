@@ -1,9 +1,8 @@
 """kg's things in the shapes that clients of world-model-mcp read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
 from kg.answers import beliefs
 from kg.answers.beliefs import Held
@@ -48,12 +47,12 @@ def fact(held: Held) -> Json:
     strongest = max(support, key=lambda item: (item.weight, item.kind != "runtime"), default=None)
     if isinstance(held, Fact):
         times, entities, kind = [item.at for item in held.evidence], [held.subject, held.object], "fact"
-        place, actor = held.location, strongest.actor if strongest else None
+        location, actor = held.location, strongest.actor if strongest else None
     else:
         about = held.data.get("about", [])
         times, entities = [held.at], about if isinstance(about, list) else [about]
         kind = {"rule": "rule", "note": "fact"}.get(held.kind, "procedure")
-        place, actor = names.file_of(entities[0]) if entities else "", held.actor
+        location, actor = names.file_of(entities[0]) if entities else "", held.actor
     is_backed = beliefs.source_count(held) > 1 or any(item.is_sighting for item in support)
     is_proved = held.status == confidence.VALIDATED and (confirmer or not only_claimed(held.evidence))
     return {
@@ -64,7 +63,7 @@ def fact(held: Held) -> Json:
         "status": "canonical" if is_proved else "corroborated" if is_backed else "synthesized",
         "entity_ids": entities[:20],
         "evidence_type": _EVIDENCE_TYPES.get(strongest.kind if strongest else "", "session"),
-        "evidence_path": place or (strongest.ref if strongest else ""),
+        "evidence_path": location or (strongest.ref if strongest else ""),
         "confidence": beliefs.sureness(held) if held.status else 0.5,
         "source_count": max(beliefs.source_count(held), 1),
         **dict.fromkeys(("invalid_at", "derived_from", "session_id", "last_decay_at", "expires_at")),
@@ -78,7 +77,7 @@ def fact(held: Held) -> Json:
     }
 
 
-def rule_type(table: Mapping[str, Any]) -> str:
+def rule_type(table: Json) -> str:
     if table.get("kind") == "text":
         return "linting" if not table.get("from") or "*" in str(table["from"]) else "style"
     by_verb = {

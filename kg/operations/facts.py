@@ -88,6 +88,11 @@ def back(workspace: Workspace, triple: Triple, *, by: Annotated[str, _BY]) -> On
     return OneFact(facts.judge(workspace, *facts.split_triple(triple), by, holds=True))
 
 
+@operation(needs=current)
+def _validate_graph(workspace: Workspace) -> shapes.Report:
+    return shapes.validate(workspace, None)
+
+
 @operation(writes=True)
 def validate(
     workspace: Workspace,
@@ -98,7 +103,7 @@ def validate(
 ) -> Result:
     """Record that an oracle backs a fact, or check the graph against the shapes."""
     if not triple and by is None:
-        report = shapes.validate(workspace, file)
+        report = shapes.validate(workspace, file) if file is not None else run(_validate_graph, workspace)
         return Reply(report.to_json(), report.lines(), 0 if report.conforms else 1)
     if by is None or file:
         raise Refused("bad_usage", "Give a triple with --by KIND:REF, or no triple to check the shapes.")

@@ -35,6 +35,12 @@ def scanned(workspace: Workspace) -> BuildReport:
     return report
 
 
+def rescanned(workspace: Workspace) -> None:
+    """As `scanned`, but a missing store is refused."""
+    workspace.store  # noqa: B018
+    scanned(workspace)
+
+
 def judged(workspace: Workspace) -> None:
     """As `scanned`, and the rules and contradictions match too."""
     make_current(workspace)

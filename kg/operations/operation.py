@@ -109,6 +109,9 @@ class Group(NamedTuple):
     operations: Sequence[Operation[..., Result]]
 
 
+Entry = Operation[..., Result] | Group
+
+
 def operation(
     *, name: str = "", needs: Freshness | None = None, writes: bool = False, tool: ToolSet | None = None
 ) -> Callable[[Function[Parameters, Returned]], Operation[Parameters, Returned]]:

@@ -12,7 +12,7 @@ from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.words import counted
-from kg.operations.freshness import current, scanned
+from kg.operations.freshness import rescanned, scanned
 from kg.operations.operation import Help, Limit, Reply, Result, limit, operation, run
 from kg.rules import adopt as adopting
 from kg.rules import book, ci_formats, resolving
@@ -175,7 +175,7 @@ def contradictions(
     return Reply(data, lines or ["No open contradictions." if open else "No contradictions."])
 
 
-@operation(needs=current, writes=True)
+@operation(needs=rescanned, writes=True)
 def resolve(
     workspace: Workspace,
     id: Annotated[str, Help("from `kg contradictions`", "ID")],

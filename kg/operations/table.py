@@ -13,9 +13,8 @@ from kg.operations import (
     tasks,
     upkeep,
 )
-from kg.operations.operation import Group, Operation, Result
+from kg.operations.operation import Entry
 
-Entry = Operation[..., Result] | Group
 TABLE: dict[str, list[Entry]] = {
     "Every day": [upkeep.build, code.callers, code.impact, rules.check, facts.query, facts.note],
     "Ask": [facts.show, code.path, code.cycles, code.co_edits, code.risk, upkeep.stats],

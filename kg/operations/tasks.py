@@ -10,7 +10,7 @@ from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, ROLES, THOUGHT_TYPES
 from kg.model.words import counted, quoted
-from kg.operations.freshness import current
+from kg.operations.freshness import current, rescanned
 from kg.operations.operation import TEXT_LIMIT, Group, Help, Limit, Reply, listing, operation
 from kg.store.workspace import Workspace
 
@@ -189,7 +189,7 @@ def next_(workspace: Workspace, *, limit: Limit = None) -> Reply:
     )
 
 
-@operation()
+@operation(needs=rescanned)
 def why(
     workspace: Workspace, name: Annotated[str, Help("a file, a symbol's file, or a folder", "NAME")]
 ) -> Reply:

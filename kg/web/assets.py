@@ -40,7 +40,7 @@ def _sources() -> dict[str, bytes]:
 def _linked(modules: dict[str, bytes], entry: str) -> str:
     """One classic script: a file:// page can load no module, and a served one would fetch them in rounds.
 
-    It knows the two forms that the explorer uses: named imports, and `export` before a declaration.
+    It knows the two spellings that the explorer uses: named imports, and `export` before a declaration.
     """
     scopes: dict[str, str] = {}
 

@@ -59,7 +59,7 @@ class Documents:
     def every(self, workspace: Workspace, state: State) -> Iterator[tuple[str, str, Page]]:
         """Each kind, key and document, kind by kind. Searches are left out."""
         wanted = [(kind, "") for kind in ("summary", "names", "contradictions", "rules", "trend", "queries")]
-        wanted += [("map", place) for place in self._once(state, "map", Architecture).places()]
+        wanted += [("map", name) for name in self._once(state, "map", Architecture).places()]
         wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.rdf_class]
         for kind, key in wanted:
             yield kind, key, self.get(workspace, state, kind, key)
@@ -84,8 +84,8 @@ def _summary(workspace: Workspace, state: State) -> Page:
     return named | pages.summary(state)
 
 
-def _map(architecture: Architecture, state: State, place: str) -> Page:
-    return architecture.level(state, place or architecture.top())
+def _map(architecture: Architecture, state: State, name: str) -> Page:
+    return architecture.level(state, name or architecture.top())
 
 
 def _facts_found(workspace: Workspace, text: str) -> Page:

@@ -23,8 +23,8 @@ class Query(NamedTuple):
 def query_in(method: str, query_string: bytes, content_type: str, body: bytes) -> Query:
     media_type = content_type.partition(";")[0].strip().lower() if method == "POST" else ""
     try:
-        form = body if media_type == _FORM else b""
-        fields = parse_qs((query_string + b"&" + form).decode(), keep_blank_values=True, errors="strict")
+        posted = body if media_type == _FORM else b""
+        fields = parse_qs((query_string + b"&" + posted).decode(), keep_blank_values=True, errors="strict")
         if media_type == "application/sparql-query":
             fields.setdefault("query", []).append(body.decode("utf-8-sig"))
     except UnicodeDecodeError:

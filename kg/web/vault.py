@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -29,7 +29,7 @@ _MOST_PARTS = 20
 
 def as_text(value: str) -> str:
     """Text that no Markdown reader takes for a link, a tag, HTML or a template."""
-    return _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", one_line(" ".join(value.split())))
+    return _MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", one_line(" ".join(value.split())))
 
 
 def _as_name(name: str) -> str:
@@ -51,7 +51,7 @@ class _Vault:
     def __init__(self, state: State, title: str) -> None:
         self.state, self.title = state, title
         self.map = Architecture(state)
-        self.folders = {place for place in self.map.places() if place.endswith("/")}
+        self.folders = {name for name in self.map.places() if name.endswith("/")}
         self.records = [record for record in pages.all_records(state) if record.status != STALE]
         self.homes: dict[str, list[Entity]] = {folder: [] for folder in self.folders}
         self.home_of: dict[str, str] = {folder: folder for folder in self.folders}
@@ -124,8 +124,13 @@ class _Vault:
             page = pages.entity_page(self.state, entity)
             if entity.name != home:
                 yield from ("", f"## {_as_name(entity.name[len(home) + 2 :])}")
-            traits = [entity.form or entity.reader, entity.kind, f"at line {entity.line}" * bool(entity.line)]
-            yield from ("", as_text(" ".join(filter(None, traits))) + ", since removed" * entity.gone, "")
+            traits = [
+                entity.form or entity.reader,
+                entity.kind,
+                f"at line {entity.line}" if entity.line else "",
+            ]
+            removed = ", since removed" if entity.gone else ""
+            yield from ("", as_text(" ".join(filter(None, traits))) + removed, "")
             yield from (f"- {self._record(item)}" for item in page["records"] if item["status"] != STALE)
             for _, verb, other, status, place in page["out"]:
                 if status != STALE and (verb != "provides" or self.home_of[other] != home):
@@ -144,16 +149,16 @@ class _Vault:
                 yield f"- **evidence:** {item['polarity']}, " + as_text(f"{item['kind']} {item['ref']}")
         yield from (f"- {self._record(item)}" for item in page["records"])
 
-    def _value(self, form: str, value: Any) -> str:
-        if form == "entity":
+    def _value(self, holds: str, value: Any) -> str:
+        if holds == "entity":
             return self._entity(value)
-        if form in ("record", "claim") and isinstance(value, dict):
+        if holds in ("record", "claim") and isinstance(value, dict):
             if "title" in value:
                 return self._record(value)
             return f"{self._entity(value['subject'])} {value['predicate']} {self._entity(value['object'])}"
         return as_text(value if isinstance(value, str) else canonical(value))
 
 
-def _counts(counts: Mapping[str, Any]) -> str:
+def _counts(counts: Page) -> str:
     shown = [f"{GLYPHS[status]} {counts[status]:,} {status}" for status in LIVE_STATUSES if counts[status]]
     return ", ".join(shown) or "no facts"

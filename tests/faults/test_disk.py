@@ -151,6 +151,8 @@ def test_a_read_only_store_that_is_behind_gives_no_old_answer(shop):
         for arguments in (["check"], ["callers", "send_mail"], ["sparql", NOTES]):
             assert_unwritable(hampered(shop, as_a_user, *arguments, "--json"), "--db")
         assert hampered(shop, as_a_user, "hook", stdin=fetch("https://example.org/a"))[:2] == (0, "")
+        search = hampered(shop, as_a_user, "query", "keeping")
+        assert search.code == 0 and "worth keeping" in search.out and "may be behind" in search.err
     assert shop.kg("check").code == 1
     assert shop.json("doctor")["ok"]
 

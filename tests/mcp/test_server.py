@@ -7,6 +7,7 @@ import mcp
 import pytest
 import rdflib
 
+from kg.checkout.watcher import Watcher
 from kg.mcp.server import Door, server
 from tests.mcp.support import Client
 
@@ -97,9 +98,11 @@ def test_any_change_to_a_still_tree_is_seen(shop, path):
 
 
 @pytest.mark.parametrize("change", ["in place", "renamed over", "removed", "folder swapped"])
-def test_a_change_after_a_quiet_spell_is_seen_at_once(shop, change):
+def test_a_change_after_a_quiet_spell_is_seen_at_once(shop, change, request):
     shop.write({"shop/late.py": CALLER}).build()
-    client, late = Client(shop), shop.root / "shop/late.py"
+    watcher = Watcher(str(shop.root), str(shop.root / ".world-model"))
+    request.addfinalizer(watcher.close)
+    client, late = Client(shop, watcher=watcher), shop.root / "shop/late.py"
     for _ in range(3):
         assert "shop/late.py::late" in client.text("callers", name="hash_pw")
     if change == "in place":

@@ -1,7 +1,7 @@
 """Dead ends, tasks, lineage and proofs. Each ledger is one tool, with its commands as actions."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
@@ -65,13 +65,13 @@ def dead_end(
         "export",
     ],
     id: str | None = None,
-    record: Annotated[dict[str, Any] | None, said(_CAPTURE)] = None,
+    record: Annotated[Json | None, said(_CAPTURE)] = None,
     selectors: Annotated[dict[str, str] | None, said(f"For map: ids by {', '.join(SELECTORS)}")] = None,
     artifact: str | None = None,
     text: str = "",
     path: str | None = None,
     status: str | None = None,
-    proof: Annotated[dict[str, Any] | None, said(_PROOF)] = None,
+    proof: Annotated[Json | None, said(_PROOF)] = None,
     format: Literal["full", "memory-note"] = "full",
     limit: Limit = 20,
 ) -> Json:
@@ -158,7 +158,7 @@ def audit(
     seq: Annotated[int | None, said("The event to prove; for log, the one to start after")] = None,
     consistency: Annotated[bool, said("Prove that the journal has only grown since seq")] = False,
     hash: Annotated[str | None, said("A head or root kept from earlier, for verify or check")] = None,
-    proof: dict[str, Any] | None = None,
+    proof: Json | None = None,
     limit: Limit = 20,
 ) -> Json:
     """Check that kg's journal, which holds every ledger, was not rewritten."""
