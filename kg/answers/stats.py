@@ -10,7 +10,7 @@ from kg.model.events import Json
 from kg.model.words import counted
 from kg.oracles import suspects
 from kg.oracles.runners import is_test_file
-from kg.scan.cache import rows_if_any
+from kg.scan.cache import counts_by_reader
 from kg.store import journal
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -29,7 +29,7 @@ def stats(workspace: Workspace) -> Json:
         "status": by_status,
         "verbs": facts.count_by_verb(store),
         "records": records.count_by_kind(store),
-        "languages": _languages(workspace),
+        "languages": counts_by_reader(workspace.folder),
         "events": journal.head(store).seq,
         "bytes": store.size_in_bytes(),
         "folders": _by_folder(store),
@@ -39,18 +39,6 @@ def stats(workspace: Workspace) -> Json:
             {"name": record.data["about"], "tests": record.data["failing_tests"]}
             for record in suspects.current(store)
         ],
-    }
-
-
-def _languages(workspace: Workspace) -> dict[str, dict[str, int]]:
-    rows = rows_if_any(
-        workspace.folder,
-        "SELECT reader, count(*), sum(resolved), sum(unresolved) FROM file "
-        "WHERE reader != '' AND NOT dirty GROUP BY 1 ORDER BY 2 DESC",
-    )
-    return {
-        reader: dict(zip(("files", "resolved", "unresolved"), counts, strict=True))
-        for reader, *counts in rows
     }
 
 

@@ -9,13 +9,12 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 # Linux watches each folder by itself. The other systems watch a whole tree at no extra cost.
 IS_PER_FOLDER = sys.platform == "linux"
 _MARKER_SECONDS = 2.0
 _SMALLEST_EVENT_BYTES = 16
-_THREADS = Path("/proc/self/task")
+_THREADS = "/proc/self/task"
 # Another machine can change these with no report to this one.
 _SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "drvfs", "fuse", "virtiofs", "vboxsf", "ceph", "lustre")
 
@@ -70,7 +69,7 @@ class Events:
         self._read = 0
         for thread in self._threads:
             with suppress(OSError):
-                self._read += int((thread / "io").read_bytes().split()[1])  # rchar
+                self._read += int(_text_of(f"{_THREADS}/{thread}/io").split()[1])  # rchar
 
     def close(self) -> None:
         self._notify.close()
@@ -84,19 +83,24 @@ def can_watch(root: str, folder_count: int) -> bool:
 def _is_shared(root: str) -> bool:
     kind = ""
     with suppress(OSError):
-        mounts = [line.split() for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).splitlines()]
+        mounts = [line.split() for line in _text_of("/proc/self/mounts").splitlines()]
         for _, folder, file_system, *_ in sorted(mounts, key=lambda mount: len(mount[1])):
-            if Path(root).is_relative_to(folder.replace("\\040", " ")):
+            if f"{root}/".startswith(os.path.join(folder.replace("\\040", " "), "")):
                 kind = file_system
     return kind.startswith(_SHARED_FILE_SYSTEMS)
 
 
 def _inotify_limit(name: str) -> int:
     try:
-        return int(Path("/proc/sys/fs/inotify", name).read_text())
+        return int(_text_of(f"/proc/sys/fs/inotify/{name}"))
     except OSError:
         return sys.maxsize
 
 
-def _threads() -> set[Path]:
-    return set(_THREADS.iterdir()) if _THREADS.is_dir() else set()
+def _threads() -> set[str]:
+    return set(os.listdir(_THREADS)) if os.path.isdir(_THREADS) else set()
+
+
+def _text_of(path: str) -> str:
+    with open(path, "rb", buffering=0) as stream:
+        return os.fsdecode(stream.readall())

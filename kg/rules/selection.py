@@ -4,14 +4,14 @@ The graph holds only the edges in question, and says of each entity what the rul
 `rule:inScope` if `from` covers it, and `rule:place` with the number of its pattern, layer or group.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 from kg.code_graph.edges import Edge
-from kg.graph import terms
+from kg.graph import ontology, terms
 from kg.graph.edges import UNNAMED, graph_of
 
 _RULE = "urn:world-model:rule#"
@@ -26,7 +26,8 @@ class Role(NamedTuple):
 
 @cache
 def _query_text(name: str) -> str:
-    return files("kg.queries.rules").joinpath(f"{name}.rq").read_text(encoding="utf-8")
+    paths = {os.path.basename(path): path for path in ontology.shipped("queries.rules", ".rq")}
+    return ontology.read(paths[f"{name}.rq"])
 
 
 def select(

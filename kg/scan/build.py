@@ -251,7 +251,7 @@ class _Scan:
         if texts := {path: hash_ for path, hash_ in now.items() if hash_ != stored[path]}:
             proposed.append(changes.see_entities([names.file(path) for path in texts if texts[path]], texts))
         if self.store.row("SELECT 1 FROM pin WHERE name = ? LIMIT 1", names.WHOLE_TREE):
-            tree = self._in_step.tree_hash = self._in_step.tree_hash or hash_of(self.cache.hashes())
+            tree = self._in_step.tree_hash = self._in_step.tree_hash or hash_of(self.cache.hashes().items())
             if tree != self.store.setting(changes.TREE_HASH):
                 proposed.append(changes.change_setting(changes.TREE_HASH, tree))
         if proposed:

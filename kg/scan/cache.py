@@ -1,6 +1,7 @@
 """The scan cache: each file's stamp, parse and look-ups. It answers a project's questions."""
 
 import os
+import posixpath
 import sqlite3
 import zlib
 from array import array
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from kg.checkout.ignoring import folders_above
 from kg.model.errors import StoreError
 from kg.scan import project
-from kg.scan.parsing import Examined, Packed, Stamped, unpack, unpack_part
+from kg.scan.parsing import Examined, Packed, unpack, unpack_part
 from kg.scan.reader import Parsed, Unresolved
 from kg.scan.report import Skipped
 from kg.store.database import LIST, Database, listed, read_script
@@ -61,12 +62,19 @@ def discard_cache(store_folder: str) -> None:
             os.unlink(os.path.join(store_folder, name))
 
 
-def rows_if_any(store_folder: str, query: str) -> list[Any]:
-    """For a reader that can do without the cache, should it be missing or damaged."""
+def counts_by_reader(store_folder: str) -> dict[str, dict[str, int]]:
+    """Files, and their resolved and unresolved references. Empty if the cache is missing or damaged."""
+    query = (
+        "SELECT reader, count(*), sum(resolved), sum(unresolved) FROM file "
+        "WHERE reader != '' AND NOT dirty GROUP BY 1 ORDER BY 2 DESC"
+    )
     if has_cache(store_folder):
         with suppress(CacheDamaged), closing(ScanCache(store_folder)) as cache:
-            return cache.rows(query)
-    return []
+            return {
+                reader: {"files": files, "resolved": resolved, "unresolved": unresolved}
+                for reader, files, resolved, unresolved in cache.rows(query)
+            }
+    return {}
 
 
 class ScanCache(Database):
@@ -144,12 +152,12 @@ class ScanCache(Database):
         query = f"SELECT {columns} FROM (SELECT value FROM json_each(?)) AS root CROSS JOIN file ON {inside}"
         return self.rows(query, listed(roots))
 
-    def stamped(self, roots: Iterable[str] | None = None) -> dict[str, Stamped]:
-        """The files at or below these paths, or all."""
-        return {row[0]: Stamped._make(row) for row in self._at_or_below("path, stamp, hash", roots)}
+    def stamps(self, roots: Iterable[str] | None = None) -> dict[str, str]:
+        """Of the files at or below these paths, or of all."""
+        return dict(self._at_or_below("path, stamp", roots))
 
-    def hashes(self) -> list[tuple[str, str]]:
-        return self.rows("SELECT path, hash FROM file")
+    def hashes(self, roots: Iterable[str] | None = None) -> dict[str, str]:
+        return dict(self._at_or_below("path, hash", roots))
 
     def sources(self, roots: Iterable[str] | None) -> dict[str, Source]:
         return {path: Source(*rest) for path, *rest in self._at_or_below("path, hash, reader, mark", roots)}
@@ -260,7 +268,19 @@ class ScanCache(Database):
         self.run_many(
             "INSERT INTO file (path, stamp, hash, reader, mark, problem, folder, name, dirty) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*file[:6], *file.path.rpartition("/")[::2], bool(file.reader)) for file in changed],
+            [
+                (
+                    f.path,
+                    f.stamp,
+                    f.hash,
+                    f.reader,
+                    f.mark,
+                    f.problem,
+                    *posixpath.split(f.path),
+                    bool(f.reader),
+                )
+                for f in changed
+            ],
         )
         self.run_many(
             "INSERT INTO parse VALUES (?, ?, ?)", [(f.path, *f.packed) for f in changed if f.packed]

@@ -3,6 +3,7 @@
 import re
 
 from kg.scan import registry
+from kg.scan.syntax import Syntax
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|(?<!\w)'[^'\n]*+'?"""
 _HASH = rf"{_STRING}|(?P<comment>(?<!\S)#.*)"
@@ -24,8 +25,6 @@ def without_comments(path: str, reader: str, text: str) -> str:
     if hasattr(module, "without_comments"):
         return str(module.without_comments(path, text))
     if hasattr(module, "grammar"):
-        from kg.scan.syntax import Syntax
-
         return Syntax(module.grammar(path), text).without_comments()
     style = _STYLES.get(reader, _HASH)
     return re.sub(style, lambda found: blanked(found[0]) if found["comment"] else found[0], text)

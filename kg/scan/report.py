@@ -1,8 +1,9 @@
 """What a build did."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kg.model.events import Json
 from kg.model.words import counted
 
 _MOST_SKIPPED = 10
@@ -24,7 +25,7 @@ class BuildReport(NamedTuple):
     missing: int  # deleted files whose sightings were kept, for want of `prune`
     changed: Sequence[str]  # the files that got an event
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         skipped = [item._asdict() for item in self.skipped]
         return {**self._asdict(), "skipped": skipped, "changed": len(self.changed)}
 

@@ -51,14 +51,14 @@ class Snapshot:
         self.removed: set[str] = set()
         self.skipped: dict[str, str] = {}  # the reason, by path
         if paths is None or not self._look_at(paths | set(ALSO_IGNORED), last):
-            self._compare(list_files(workspace.root, workspace.folder), cache.stamped())
+            self._compare(list_files(workspace.root, workspace.folder), cache.stamps())
             if watcher:
                 watcher.discount_reads()
         self._memory.look = _Look(self._moment, self.version, self.touched, self.removed, self.skipped)
 
     def _look_at(self, paths: set[str], last: _Look) -> bool:
         """Carry the last look over, but for these paths. False if a look at everything is as quick."""
-        root, known, now = self.workspace.root, self.cache.stamped(paths), time.time_ns()
+        root, known, now = self.workspace.root, self.cache.stamps(paths), time.time_ns()
         # Which files are listed changes only with the ignore files and the index, and then all are looked at.
         listed = (paths & {*known, *last.touched, *ALSO_IGNORED}) - (last.removed - set(ALSO_IGNORED))
         stamps = {path: found for path in listed if (found := stamp(f"{root}/{path}", now)) is not None}
@@ -72,13 +72,12 @@ class Snapshot:
         self._compare(Listing(listing.stamps | stamps, listing.skipped), known)
         return True
 
-    def _compare(self, listing: Listing, known: Mapping[str, Stamped]) -> None:
+    def _compare(self, listing: Listing, known: Mapping[str, str]) -> None:
         self.skipped |= listing.skipped
         self.removed |= known.keys() - listing.stamps.keys()
-        for path, now in listing.stamps.items():
-            was = known.get(path)
-            if not (was and now and was.stamp == now):
-                self.touched[path] = Stamped(path, now, was.hash if was else "")
+        touched = {path: now for path, now in listing.stamps.items() if not now or now != known.get(path)}
+        hashes = self.cache.hashes(touched.keys() & known.keys()) if touched else {}
+        self.touched |= {path: Stamped(path, now, hashes.get(path, "")) for path, now in touched.items()}
 
     def note_cached(self) -> None:
         """A scan has put all the differences into the cache."""
@@ -106,4 +105,5 @@ class Snapshot:
 
     def hashes(self) -> dict[str, str]:
         """Of every file."""
-        return {path: was for path, was in self.cache.hashes() if path not in self.removed} | self.changed
+        cached = self.cache.hashes()
+        return {path: was for path, was in cached.items() if path not in self.removed} | self.changed

@@ -9,13 +9,15 @@ import pickle
 import subprocess
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from kg.model.errors import StoreError
 from kg.model.interpreter import python_running
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 T = TypeVar("T")
 _MOST_WORKERS = 16
@@ -28,6 +30,8 @@ def core_count() -> int:
 
 class Workers:
     def __init__(self, count: int) -> None:
+        from concurrent.futures import ThreadPoolExecutor  # it loads `logging`, which no hook needs
+
         command = python_running("kg.scan.worker")
         self._processes = [
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(count)
@@ -37,7 +41,7 @@ class Workers:
             self._idle.put(process)
         self._threads = ThreadPoolExecutor(count)
 
-    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]], ahead: int) -> Iterator[T]:
+    def map(self, function: Callable[..., T], calls: Iterable[tuple[object, ...]], ahead: int) -> Iterator[T]:
         """Results in order. At most `ahead` wait for each worker, so memory does not grow with the tree."""
         waiting: deque[Future[T]] = deque()
         for arguments in calls:
@@ -52,7 +56,7 @@ class Workers:
         if self._idle.qsize() == core_count() > 1:
             self._idle.get().kill()
 
-    def _call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         process = self._idle.get()
         assert process.stdin and process.stdout
         try:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from kg.checkout.config import bad_config, read_config
 from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, main_checkout, relative_to
@@ -11,6 +11,7 @@ from kg.checkout.watcher import Watcher
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
+from kg.model.events import Json
 from kg.model.vocabulary import Verb
 from kg.store import journal, layout
 from kg.store.database import BUSY_SECONDS
@@ -101,7 +102,7 @@ class Workspace:
                 self.warn(f"This worktree starts without the main checkout's rules and notes: {error.detail}")
 
     @cached_property
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Json:
         return read_config(self.root)
 
     def config_verbs(self) -> list[Verb]:
@@ -150,7 +151,7 @@ class Workspace:
         self.close()
 
 
-def _verb_from(table: Any) -> Verb:
+def _verb_from(table: Json) -> Verb:
     match table:
         case {"name": str(name), "domain": list(domain), "range": list(range_)}:
             return Verb(

@@ -1,6 +1,7 @@
 import pytest
 
 from kg.claims import facts
+from kg.code_graph import records
 from kg.model.errors import Refused
 from kg.rules import book, contradictions
 from kg.store import journal
@@ -175,3 +176,17 @@ def test_the_rules_for_a_file_are_those_that_it_could_break(shop):
         ORDERS: ["? apart: none of these imports another: shop/db, shop/plain.py."],
         "shop/service.py": [],
     }
+
+
+def test_a_build_opens_and_closes_contradictions(shop):
+    """The explorer and the exports show what the store holds, and judge nothing themselves."""
+
+    def open_after_a_build():
+        shop.build()
+        with shop.workspace() as workspace:
+            return records.count_open(workspace.store)
+
+    shop.write({TEXT: IMPORTS_DB})
+    assert open_after_a_build() == 1
+    shop.write({TEXT: ""})
+    assert open_after_a_build() == 0
