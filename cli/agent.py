@@ -17,7 +17,8 @@ from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.operations.briefing import brief
 from kg.operations.gate import gate
-from kg.operations.operation import Help, Reply, operation, run
+from kg.operations.operation import Group, Help, Reply, operation, run
+from kg.resident import control
 from kg.store.workspace import Workspace
 
 from .processes import Repository
@@ -101,6 +102,7 @@ def uninstall(
     """Take kg out of your agent hosts. The model and kg.toml stay."""
     root = None if global_ else workspace.root
     touched = [item for chosen in _chosen(host) for item in installing.uninstall(chosen, root)]
+    control.stop(workspace.folder)
     lines = list(_touched_lines(workspace, touched)) or ["kg was not installed here; nothing changed."]
     return Reply(_touched_json(touched), lines, _exit_code(touched))
 
@@ -160,3 +162,25 @@ def exec_(
     with_edge = {item["object"] for item in seen["evidence"]}
     lines += [f"names {name}" for name in (*seen["files"], *seen["urls"]) if name not in with_edge]
     return Reply(seen, lines or ["It names no file of this repository and no URL."])
+
+
+@operation(writes=True)
+def start(workspace: Workspace) -> control.Status:
+    """Start the resident, and wait until it answers. Hooks start one by themselves."""
+    workspace.create_store()
+    return control.start(workspace.root, workspace.folder)
+
+
+@operation(writes=True)
+def stop(workspace: Workspace) -> control.Status:
+    """End the resident. The next hook starts another, unless KG_RESIDENT is 0."""
+    return control.stop(workspace.folder)
+
+
+@operation()
+def status(workspace: Workspace) -> control.Status:
+    """Say whether a resident runs."""
+    return control.status(workspace.folder)
+
+
+RESIDENT = Group("resident", "The process that keeps hooks and questions quick.", (start, stop, status))

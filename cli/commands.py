@@ -9,6 +9,7 @@ _OWN: dict[str, list[Entry]] = {
     "Every day": [processes.run, agent.install],
     "Agents": [agent.precall, agent.exec_, agent.hook, processes.mcp, agent.uninstall],
     "RDF and sharing": [processes.export, processes.serve],
+    "Upkeep": [agent.RESIDENT],
 }
 
 

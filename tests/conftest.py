@@ -26,6 +26,7 @@ def isolated(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("KG_DEBUG", "1")
+    monkeypatch.setenv("KG_RESIDENT", "0")  # only the tests that stop theirs allow one
     monkeypatch.setattr(on_start, "PATIENCE_SECONDS", 120)  # or a slow machine would get its digest late
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.setenv(name, ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get(name)])))

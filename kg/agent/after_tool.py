@@ -6,9 +6,10 @@ from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
 from kg.agent.trail import follow
-from kg.answers.brief import brief, gist_and_doubt
+from kg.answers.brief import gist_and_doubt
 from kg.model.errors import StoreError
-from kg.store.database import LIST, listed
+from kg.operations.briefing import brief
+from kg.operations.operation import run
 from kg.store.spool import Spool
 from kg.store.workspace import Workspace
 
@@ -32,9 +33,9 @@ def _record(workspace: Workspace, seen: Observation) -> None:
     if not (changes := seen.changes):
         return
     try:
-        store, wanted = workspace.create_store(), [ref.name for ref in seen.entities]
-        known = store.value(f"SELECT count(*) FROM entity WHERE name IN {LIST} AND NOT stub", listed(wanted))
-        if seen.edges or seen.runs or known < len(wanted):
+        store = workspace.create_store()
+        stored = (store.entity(ref.name) for ref in seen.entities)
+        if seen.edges or seen.runs or any(entity is None or entity.stub for entity in stored):
             store.submit_or_spool(workspace.actor, changes, _WRITE_WAIT)
     except StoreError as error:
         if error.code != "store_busy":
@@ -54,7 +55,7 @@ def briefs(
         return []
     told = []
     for path in list(dict.fromkeys([*read, *written]))[:_MOST_BRIEFS]:
-        if not (text := brief(workspace, path)):
+        if not (text := run(brief, workspace, path).text):
             continue
         gist, doubt = gist_and_doubt(text)
         is_news = conversation.is_news(f"brief {path}", gist, event.subagent)

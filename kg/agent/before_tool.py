@@ -7,8 +7,10 @@ from kg.agent.events import Answer, Event, Host
 from kg.agent.harvest import harvest
 from kg.agent.proposals import proposed_contents
 from kg.agent.roots import is_same_repository, name_in
-from kg.answers.gate import DEFER, DENY, PROCEED, WARN, check_edit
+from kg.answers.gate import DEFER, DENY, PROCEED, WARN
 from kg.model.errors import KgError
+from kg.operations.gate import gate
+from kg.operations.operation import run
 from kg.store.faults import fault_of, log_fault
 from kg.store.locks import Busy
 from kg.store.workspace import Workspace
@@ -27,7 +29,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     if is_same_repository(workspace.root, event.cwd):  # markers speak of the repository where they were said
         _take_in_markers(workspace, event, conversation)
     try:
-        verdict = check_edit(workspace, contents)
+        verdict = run(gate, workspace, contents)
     except Busy:
         return Answer(notice="kg is still scanning, so it could not check this edit against the rules.")
     if verdict.decision == PROCEED:

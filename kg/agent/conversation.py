@@ -15,6 +15,7 @@ TO_AGENT = "agent"
 TO_PERSON = "person"
 
 _FOLDER = "conversations"
+_UNDO = "undo"  # the part that says what the others held before the resident's latest request
 _MOST_CONVERSATIONS = 200
 _MOST_ENTRIES = 400
 _MOST_HELD = 3
@@ -29,6 +30,8 @@ class Conversation:
     def __init__(self, store_folder: str, key: str) -> None:
         self.key = key
         self._store_folder = store_folder
+        self._request_id = ""
+        self._before: dict[str, str] = {}
 
     @classmethod
     def with_id(cls, store_folder: str, id_: str) -> Self:
@@ -52,8 +55,23 @@ class Conversation:
             memory = self.recall(part)
             before = json.dumps(memory)
             yield memory
-            if (after := json.dumps(memory)) != before:
-                write_side_file(self._path(part), after.encode())
+            if (after := json.dumps(memory)) == before:
+                return
+            if self._request_id and part not in self._before:
+                self._before[part] = before
+                write_side_file(self._path(_UNDO), json.dumps({self._request_id: self._before}).encode())
+            write_side_file(self._path(part), after.encode())
+
+    def keep_undo(self, request_id: str) -> None:
+        """For the resident, which may die after noting that something was told and before telling it."""
+        self._request_id = request_id
+
+    def undo(self, request_id: str) -> None:
+        """Take back what the resident noted during a request that it never answered."""
+        for part, before in self.recall(_UNDO).get(request_id, {}).items():
+            with self.revise(part) as memory:
+                memory.clear()
+                memory.update(json.loads(before))
 
     def is_news(self, topic: str, content: str, listener: str = "") -> bool:
         """True once for each content of a topic. A subagent is a listener of its own."""

@@ -1,19 +1,21 @@
 """`kg hook`: a host's payload in, its reply out. Whatever goes wrong, the host goes on."""
 
-import importlib
 import json
 import os
 import sys
-from collections.abc import Sequence
+import traceback
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
 from kg.agent import hosts
 from kg.agent.conversation import Conversation
-from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Event, Host
+from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, Answer, Event, Host
 from kg.agent.launcher import HOOK_WORDS
+from kg.agent.payload import read_payload
 from kg.agent.roots import root_for
 from kg.checkout.git import STORE_FOLDER, find_root
+from kg.checkout.watcher import Watcher
 from kg.model import limits
 from kg.model.actors import Actor
 from kg.model.errors import Refused
@@ -22,48 +24,43 @@ from kg.store.faults import fault_of, log_fault
 from kg.store.side_files import read_side_file
 from kg.store.workspace import Workspace
 
-# Each module has a `handle`, and only the one in use is imported.
-_HANDLERS = {
-    START: "on_start",
-    SAID: "on_message",
-    BEFORE_TOOL: "before_tool",
-    AFTER_TOOL: "after_tool",
-    STOP: "on_stop",
-}
 _BUSY_SECONDS = {BEFORE_TOOL: 3.0, AFTER_TOOL: 1.0}
 _PATIENT_SECONDS = 10.0
 
+Handler = Callable[[Workspace, Host, Event, Conversation], Answer]
+
 
 def main(arguments: Sequence[str]) -> int:
-    """It reads its own arguments: a parser would take longer to load, and exit 2, which blocks the host."""
-    call = _Call()
-    try:
-        if reply := call.reply(_options(arguments)):
-            sys.stdout.write(json.dumps(reply) + "\n")
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (Exception, KeyboardInterrupt) as error:
-        call.report(error)
+    Hook(arguments).answer(read_payload())
     return 0
 
 
+def _handler_for(moment: str) -> Handler:
+    """Without a resident a hook pays for each module that it loads, so it loads its own handler alone."""
+    if moment == START:
+        from kg.agent.on_start import handle
+    elif moment == SAID:
+        from kg.agent.on_message import handle
+    elif moment == BEFORE_TOOL:
+        from kg.agent.before_tool import handle
+    elif moment == AFTER_TOOL:
+        from kg.agent.after_tool import handle
+    else:
+        from kg.agent.on_stop import handle
+    return handle
+
+
 def _options(arguments: Sequence[str]) -> dict[str, str]:
+    """A parser would exit 2 on a mistake, and that blocks the host."""
     words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
     return dict(pairwise(words))
 
 
-def _payload() -> Json:
-    content = sys.stdin.buffer.read(limits.HOOK_PAYLOAD_BYTES + 1)
+def _parsed(content: bytes) -> Json:
     if len(content) > limits.HOOK_PAYLOAD_BYTES:
-        while sys.stdin.buffer.read(1 << 20):  # or the host would meet a broken pipe
-            pass
         raise Refused("too_large", f"A hook's payload may have {limits.HOOK_PAYLOAD_BYTES:,} bytes.")
     try:
-        try:
-            payload = json.loads(content)
-        except UnicodeDecodeError:
-            payload = json.loads(content.decode("utf-8-sig", "replace"))
+        payload = json.loads(content.decode(json.detect_encoding(content), "replace"))
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
@@ -71,47 +68,70 @@ def _payload() -> Json:
     return payload
 
 
-class _Call:
-    """Remembers as much as it has learned of where it is, for the fault log."""
+class Hook:
+    """One call by a host. The resident gives it a `watcher` and a `request_id`.
 
-    def __init__(self) -> None:
+    A caller whose resident died gives the same id as `cut_request`, and the work is done again. Each write
+    of a hook changes nothing the second time.
+    """
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        *,
+        watcher: Watcher | None = None,
+        request_id: str = "",
+        cut_request: str = "",
+    ) -> None:
+        self._options = _options(arguments)
+        self._watcher, self._request_id, self._cut_request = watcher, request_id, cut_request
+        self._db = self._options.get("--db", os.environ.get("KG_DB", ""))
         self._name = "hook"
-        self._folder = os.environ.get("KG_DB", "")
+        self.workspace: Workspace | None = None  # where it worked, once that is known
 
-    def reply(self, options: dict[str, str]) -> Json:
-        self._folder = named = options.get("--db", self._folder)
-        payload = _payload()
-        host = hosts.host_named(options.get("--host", hosts.DEFAULT))
+    def answer(self, content: bytes) -> None:
+        """Print the reply, if there is one."""
+        try:
+            if reply := self._reply(_parsed(content)):
+                print(json.dumps(reply), flush=True)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (Exception, KeyboardInterrupt) as error:
+            self._report(error)
+
+    def _reply(self, payload: Json) -> Json:
+        host = hosts.host_named(self._options.get("--host", hosts.DEFAULT))
         is_borrowed = host.name != "cursor" and "cursor_version" in payload
         host = hosts.host_named("cursor") if is_borrowed else host
         if (event := host.read(payload)) is None:
             return {}
         self._name = f"{host.name} {event.name}"
         event = event._replace(cwd=os.path.realpath(event.cwd or os.getcwd()))
-        root = root_for(event, store_is_named=bool(named))
+        root = root_for(event, store_is_named=bool(self._db))
         if root is None or (is_borrowed and _has_own_hooks(host, root)):
             return {}
-        return self._handle(host, event, root, named)
+        return host.reply(event, self._handle(host, event, root))
 
-    def _handle(self, host: Host, event: Event, root: str, db: str) -> Json:
-        patience = _BUSY_SECONDS.get(event.moment, _PATIENT_SECONDS)
-        with Workspace(root, Actor("hook", host.name), db, busy_seconds=patience) as workspace:
-            self._folder = workspace.folder
-            handler = importlib.import_module(f"kg.agent.{_HANDLERS[event.moment]}")
+    def _handle(self, host: Host, event: Event, root: str) -> Answer:
+        actor, patience = Actor("hook", host.name), _BUSY_SECONDS.get(event.moment, _PATIENT_SECONDS)
+        with Workspace(root, actor, self._db, busy_seconds=patience, watcher=self._watcher) as workspace:
+            self.workspace = workspace
             conversation = Conversation.with_id(workspace.folder, event.conversation)
-            return host.reply(event, handler.handle(workspace, host, event, conversation))
+            conversation.keep_undo(self._request_id)
+            if self._cut_request:
+                conversation.undo(self._cut_request)
+            return _handler_for(event.moment)(workspace, host, event, conversation)
 
-    def report(self, error: BaseException) -> None:
+    def _report(self, error: BaseException) -> None:
         fault = fault_of(self._name, error)
         with suppress(Exception):
-            folder = self._folder or os.path.join(find_root(os.getcwd()), STORE_FOLDER)
-            if self._folder or not os.path.islink(folder):
+            known = self.workspace.folder if self.workspace else self._db
+            folder = known or os.path.join(find_root(os.getcwd()), STORE_FOLDER)
+            if known or not os.path.islink(folder):
                 log_fault(folder, fault)
         with suppress(Exception):
             print(f"kg hook: {fault.detail} [{fault.code}]", file=sys.stderr)
             if os.environ.get("KG_DEBUG"):
-                import traceback
-
                 traceback.print_exception(error)
 
 

@@ -4,7 +4,8 @@ from kg.agent import inbox, rule_files
 from kg.agent.conversation import WATCH, Conversation, forget_old_conversations
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import OWED, upkeep_apart
-from kg.answers.digest import write_digest
+from kg.operations.briefing import digest
+from kg.operations.operation import run
 from kg.store.workspace import Workspace
 
 PATIENCE_SECONDS = 4.0
@@ -28,7 +29,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         with conversation.revise(WATCH) as watch:
             if "digest" in watch:
                 watch["digest"] = OWED
-        return Answer(f"{_UNFINISHED}\n{write_digest(workspace)}")
+        return Answer(f"{_UNFINISHED}\n{run(digest, workspace).text}")
     code, detail = conversation.recall(WATCH).get("failure", ("", ""))
     notice = f"kg could not bring its model up to date: {detail}" if code else ""
-    return Answer(write_digest(workspace), notice=notice)
+    return Answer(run(digest, workspace).text, notice=notice)

@@ -6,13 +6,13 @@ from kg.agent import inbox, rule_files
 from kg.agent.conversation import TO_AGENT, TO_PERSON, WATCH, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import upkeep, upkeep_apart
+from kg.code_graph import records
 from kg.model import describe
 from kg.model.errors import Refused, StoreError
 from kg.model.words import counted, one_line
 from kg.rules import book
 from kg.rules.findings import Finding, findings_in, ranked
 from kg.store import journal
-from kg.store.database import LIST, listed
 from kg.store.workspace import Workspace
 
 LOCK_SECONDS = 5.0
@@ -55,13 +55,8 @@ def _new_violations(workspace: Workspace, since: int, just_opened: Sequence[Find
     """Any command in this turn may have been the one to open the contradiction."""
     store = workspace.store
     validated = [rule.id for rule in book.live_rules(store) if book.is_validated(rule)]
-    records = store.records_where(
-        "kind = 'contradiction' AND record.seq > ? AND json_extract(data, '$.open') "
-        f"AND json_extract(data, '$.severity') = 'violation' AND json_extract(data, '$.rule_id') IN {LIST} "
-        "AND (SELECT max(value) FROM json_each(data, '$.edits')) > ?",
-        *(since, listed(validated), since),
-    )
-    return ranked({found.id: found for found in (*just_opened, *findings_in(store, records))}.values())
+    broken = records.violations_by_edits_after(store, since, validated)
+    return ranked({found.id: found for found in (*just_opened, *findings_in(store, broken))}.values())
 
 
 def _report(violations: Sequence[Finding]) -> str:

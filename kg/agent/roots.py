@@ -23,8 +23,12 @@ def name_in(root: str, cwd: str, path: str) -> str:
     return "" if "::" in name or name.partition("/")[0] in (".git", STORE_FOLDER) else name
 
 
+def _has_store(root: str) -> bool:
+    return bool(root) and layout.exists(os.path.join(root, STORE_FOLDER))
+
+
 def _is_modelled(root: str) -> bool:
-    return any(top and layout.exists(os.path.join(top, STORE_FOLDER)) for top in (root, main_checkout(root)))
+    return _has_store(root) or _has_store(main_checkout(root))
 
 
 def _is_project(root: str) -> bool:

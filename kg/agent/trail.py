@@ -10,7 +10,6 @@ from kg.agent.conversation import Conversation
 from kg.agent.events import Event
 from kg.agent.observer import Observation
 from kg.checkout.git import relative_to
-from kg.ledgers.lineage.watching import record_write
 from kg.model import limits, names
 from kg.model.instructions import instruction_name
 from kg.store.workspace import Workspace
@@ -24,6 +23,8 @@ def follow(workspace: Workspace, event: Event, conversation: Conversation, seen:
     _remember(conversation, {"read": read, "fetched": seen.urls, "written": seen.written})
     written = [*seen.written, *_outside(workspace, event, (edit.path for edit in tool.edits))]
     for path in filter(instruction_name, dict.fromkeys(written)):
+        from kg.ledgers.lineage.watching import record_write  # few of the tool calls need it
+
         trail = trail_of(conversation)
         replacements = tool.edits[0].replacements if len(tool.edits) == 1 else ()
         record_write(workspace, path, trail.get("read", ()), trail.get("fetched", ()), replacements)

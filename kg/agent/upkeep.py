@@ -11,8 +11,8 @@ from kg.answers.digest import digest, write_digest
 from kg.ledgers.commits.mining import mine
 from kg.model.actors import Actor
 from kg.model.interpreter import python_running
+from kg.operations.freshness import scanned
 from kg.rules.contradictions import Consolidation, consolidate
-from kg.scan.build import refresh
 from kg.store import journal
 from kg.store.faults import fault_of, log_fault
 from kg.store.locks import LONG_WAIT
@@ -25,7 +25,7 @@ def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Con
     """A person's rule came before this turn's edits, and the agent's markers speak of the code after them."""
     if any(queued.is_urgent for queued in inbox.waiting(conversation)):
         harvest(workspace, conversation, mid_turn=True, wait=wait)
-    refresh(workspace, wait)
+    scanned(workspace, wait)
     if inbox.waiting(conversation):
         harvest(workspace, conversation, mid_turn=False, wait=wait)
     outcome = consolidate(workspace)

@@ -106,6 +106,17 @@ def unsettled_contradictions(
     )
 
 
+def violations_by_edits_after(state: State, seq: int, rule_ids: Iterable[str]) -> list[Record]:
+    """The open violations of these rules that an edit scanned after an event has caused."""
+    return state.records_where(
+        "kind = 'contradiction' AND record.seq > ?1 AND json_extract(data, '$.open') "
+        "AND (SELECT max(value) FROM json_each(data, '$.edits')) > ?1 "
+        f"AND json_extract(data, '$.severity') = 'violation' AND json_extract(data, '$.rule_id') IN {LIST}",
+        seq,
+        listed(rule_ids),
+    )
+
+
 def count_open(state: State) -> int:
     return int(state.value(f"SELECT count(*) FROM record WHERE {_OPEN}"))
 

@@ -13,6 +13,7 @@ from kg.rules.contradictions import consolidate
 from kg.scan.build import Options, refresh, scan
 from kg.scan.cache import has_cache
 from kg.scan.report import BuildReport
+from kg.store.locks import LONG_WAIT
 from kg.store.side_files import read_side_file, write_side_file
 from kg.store.workspace import Workspace
 
@@ -28,9 +29,9 @@ class Scope(NamedTuple):
     is_capped: bool = False
 
 
-def scanned(workspace: Workspace) -> BuildReport:
+def scanned(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
     """The facts match the whole working tree. A missing store is made."""
-    report = refresh(workspace)
+    report = refresh(workspace, wait)
     keep_scope(workspace, Scope(workspace.root))
     return report
 

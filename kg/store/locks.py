@@ -28,7 +28,7 @@ class Busy(StoreError):
 
 
 @contextmanager
-def locked(folder: str, name: str, wait: float) -> Iterator[None]:
+def locked(folder: str, name: str, wait: float) -> Iterator[int]:
     """Hold `name`'s lock. It is not re-entrant. Take them in this order: scan, graph, write."""
     descriptor = _open(folder, name)
     try:
@@ -40,7 +40,7 @@ def locked(folder: str, name: str, wait: float) -> Iterator[None]:
                 )
             time.sleep(pause)
             pause = min(pause * 1.5, 0.004)  # any longer, and newcomers would keep getting in first
-        yield
+        yield descriptor  # a child that inherits it keeps the lock
     finally:
         os.close(descriptor)
 

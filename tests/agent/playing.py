@@ -1,6 +1,7 @@
 """A small project, and each host's side of a conversation about it, in that host's documented payloads."""
 
 import json
+import os
 import re
 import subprocess
 from typing import NamedTuple
@@ -75,6 +76,7 @@ class Claude:
         for entry in (entry for entry in entries if re.search(entry.get("matcher", ""), tool)):
             for handler in entry.get("hooks", [entry]):
                 environment = {"PATH": "/usr/bin:/bin", "HOME": str(self.repo.root.parent), "PYTHONPATH": "."}
+                environment["KG_RESIDENT"] = os.environ.get("KG_RESIDENT", "")
                 done = subprocess.run(
                     handler["command"],
                     shell=True,

@@ -1,0 +1,1 @@
+"""A warm process for each checkout that answers hooks and questions. It is only a cache."""
