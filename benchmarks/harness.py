@@ -1,5 +1,6 @@
 """What the benchmarks share: tools in environments of their own, scratch trees, and timed runs."""
 
+import json
 import os
 import shutil
 import statistics
@@ -27,11 +28,11 @@ class Run(NamedTuple):
 
 
 def environment() -> dict[str, str]:
-    """A scratch HOME, no telemetry, and the bytecode cache on, as users have it."""
+    """A scratch HOME and none of the caller's settings, so the bytecode cache is on, as users have it."""
     (home := CACHE / "home").mkdir(parents=True, exist_ok=True)
-    quiet = {"DO_NOT_TRACK": "1", "WORLD_MODEL_TELEMETRY_DISABLE": "1", "FASTMCP_CHECK_FOR_UPDATES": "off"}
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "KG_"))}
-    return {**inherited, **quiet, "HOME": str(home)}
+    (temp := CACHE / "tmp").mkdir(exist_ok=True)
+    no_resident = {"KG_RESIDENT": "0"}  # unless a benchmark starts one, and so stops it too
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(temp), **no_resident}
 
 
 def _pip(venv: Path, *arguments: str | Path) -> None:
@@ -49,8 +50,13 @@ def install(requirement: str) -> Path:
     return venv / "bin"
 
 
-def install_kg() -> Path:
-    """The `bin` folder with this checkout installed as a wheel. An editable install starts more slowly."""
+def install_kg(commit: str = "") -> Path:
+    """The `bin` folder with this checkout, or a commit, as a wheel. An editable install starts slower."""
+    if commit:
+        venv = CACHE / f"kg-{commit}"
+        if not (venv / "bin/kg").exists():
+            _pip(venv, "install", f"git+{ROOT.as_uri()}@{commit}")
+        return venv / "bin"
     venv = CACHE / "kg"
     with tempfile.TemporaryDirectory() as scratch:
         source = shutil.copytree(
@@ -91,11 +97,20 @@ def commit_all(root: Path) -> None:
     os.sync()  # or the first tool to sync would pay for writing the copy
 
 
-def timed(command: Command, cwd: Path, stdin: str = "", codes: Sequence[int] = (0,)) -> Run:
+@contextmanager
+def resident(kg: Path, root: Path) -> Iterator[int]:
+    """Gives its process id."""
+    try:
+        yield json.loads(timed([kg, "resident", "start", "--json"], root, KG_RESIDENT="1").output)["pid"]
+    finally:
+        timed([kg, "resident", "stop"], root)
+
+
+def timed(command: Command, cwd: Path, stdin: str = "", codes: Sequence[int] = (0,), **variables: str) -> Run:
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
         given.write(stdin.encode())
         given.seek(0)
-        variables, started = environment(), time.perf_counter()
+        variables, started = environment() | variables, time.perf_counter()
         process = subprocess.Popen(
             command, cwd=cwd, env=variables, stdin=given, stdout=printed, stderr=printed
         )

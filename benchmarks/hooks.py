@@ -1,30 +1,34 @@
 """The hooks on Django's `django/` package, as multiples of a bare Python start.
 
-Each hook is run by the command that `kg install` writes, from a wheel, in turns with the bare start.
+Each hook is run by the command that `kg install` writes, from a wheel, in turns with the bare start: with a
+resident, with none, and as the last release without a resident ran it.
 """
 
 import argparse
 import json
 import resource
 import shlex
-import shutil
 import statistics
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import (
     EDITED,
-    Command,
     commit_all,
     django_package,
     install_kg,
-    megabytes,
+    resident,
     scratch_repository,
     timed,
 )
 
+RELEASE = "34de3a0"  # had no resident; without one, a hook may take twice as long as it did there
+MOST_SLOWER = 2
+IDLE_SECONDS = 10
 LARGE = "django/db/models/query.py"  # over 100 KB
 RULES = """
 [[rule]]
@@ -94,51 +98,73 @@ def cases(root: Path) -> list[Case]:
         return {"hook_event_name": "Stop"}
 
     return [
-        Case("observer: a search", 5, lambda: tool("PostToolUse", "Grep", pattern="x", path=path)),
+        Case("observer: a search", 3, lambda: tool("PostToolUse", "Grep", pattern="x", path=path)),
         Case(
-            "observer: a shell line", 5, lambda: tool("PostToolUse", "Bash", command=f"grep x {EDITED} | wc")
+            "observer: a shell line", 3, lambda: tool("PostToolUse", "Bash", command=f"grep x {EDITED} | wc")
         ),
-        Case("observer and brief: a first read", 5, first_read, "kg on "),
-        Case("observer and brief: a first cat", 5, first_cat, "kg on "),
-        Case("observer: a test run", 5, lambda: tool("PostToolUse", "Bash", command=f"pytest {EDITED}")),
-        Case("gate: no new edge", 8, lambda: edit("# A comment.\n")),
-        Case("gate: no new edge, a large file", 8, edit_a_large_file),
-        Case("gate: a new edge", 14, lambda: edit("from django.utils import termcolors\n")),
-        Case("gate: a new file", 14, new_file),
-        Case("gate: a denial", 14, lambda: edit("from django.contrib.sitemaps import views\n"), '"deny"'),
-        Case("stop after one edit", 45, stop_after_an_edit),
+        Case("observer and brief: a first read", 3, first_read, "kg on "),
+        Case("observer and brief: a first cat", 3, first_cat, "kg on "),
+        Case("observer: a test run", 3, lambda: tool("PostToolUse", "Bash", command=f"pytest {EDITED}")),
+        Case("gate: no new edge", 4, lambda: edit("# A comment.\n")),
+        Case("gate: no new edge, a large file", 4, edit_a_large_file),
+        Case("gate: a new edge", 4, lambda: edit("from django.utils import termcolors\n")),
+        Case("gate: a new file", 4, new_file),
+        Case("gate: a denial", 6, lambda: edit("from django.contrib.sitemaps import views\n"), '"deny"'),
+        Case("stop after one edit", 6, stop_after_an_edit),
     ]
 
 
-def seconds(command: Command, root: Path, stdin: str, cpu: bool) -> tuple[float, str]:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run = timed(command, root, stdin)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return sum(after[:2]) - sum(before[:2]) if cpu else run.seconds, run.output
-
-
-def time_case(case: Case, root: Path, cpu: bool) -> float:
+def time_case(case: Case, root: Path, *, with_resident: bool) -> float:
     settings = json.loads((root / ".claude/settings.json").read_text())
     hook = shlex.split(settings["hooks"]["Stop"][0]["hooks"][0]["command"])
     payload = json.dumps({"session_id": "benchmark", "cwd": str(root)} | case.payload())
-    taken, reply = seconds(hook, root, payload, cpu)
+    taken, _, reply = timed(hook, root, payload, KG_RESIDENT="1" if with_resident else "0")
     if case.says not in reply or (reply and not case.says):
         raise SystemExit(f"{case.name} answered: {reply!r}")
     return taken
 
 
-def measure(root: Path, python: Path, options: argparse.Namespace) -> None:
-    print(f"{'hook':<34}{'ms':>8}{'bare ms':>9}{'ratio':>8}{'target':>8}")
-    for case in cases(root):
-        own, bare = [], []
-        for _ in range(options.repeats + 1):
-            own.append(time_case(case, root, options.cpu))
-            bare.append(seconds([python, "-c", "pass"], root, "", options.cpu)[0])
-        taken, start = statistics.median(own[1:]), statistics.median(bare[1:])
-        missed = "  missed" * (taken / start > case.target)
-        figures = f"{taken * 1e3:>8.1f}{start * 1e3:>9.1f}{taken / start:>8.1f}{case.target:>8}"
-        print(f"{case.name:<34}{figures}{missed}")
-    print(f"store: {megabytes(root / '.world-model'):.2f} MB", flush=True)
+@contextmanager
+def installed(programs: Path) -> Iterator[Path]:
+    """Django with two rules, a model and kg's hooks."""
+    with scratch_repository(django_package()) as root:
+        (root / "kg.toml").write_text(RULES)
+        commit_all(root)
+        timed([programs / "kg", "install", "--seed"], root)
+        timed([programs / "kg", "digest"], root)
+        yield root
+
+
+def measure(python: Path, warm: Path, cold: Path, released: Path, repeats: int) -> None:
+    print(f"{'in bare starts':<34} bare ms resident target   none{RELEASE:>9}  ratio")
+    for with_one, with_none, before in zip(cases(warm), cases(cold), cases(released), strict=True):
+        turns = [
+            (
+                timed([python, "-c", "pass"], warm).seconds,
+                time_case(with_one, warm, with_resident=True),
+                time_case(with_none, cold, with_resident=False),
+                time_case(before, released, with_resident=False),
+            )
+            for _ in range(repeats + 1)
+        ]
+        bare, *times = map(statistics.median, zip(*turns[1:], strict=True))
+        one, none, old = (taken / bare for taken in times)
+        verdict = "  missed" if one > with_one.target or none > MOST_SLOWER * old else ""
+        figures = f"{bare * 1e3:>8.1f}{one:>9.1f}{with_one.target:>7}{none:>7.1f}{old:>9.1f}"
+        print(f"{with_one.name:<34}{figures}{none / old:>7.2f}{verdict}", flush=True)
+
+
+def idle_use(pid: int) -> str:
+    """From /proc, so on Linux alone."""
+
+    def nanoseconds() -> int:
+        return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+
+    before = nanoseconds()
+    time.sleep(IDLE_SECONDS)
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    used, held = (nanoseconds() - before) / 1e6, pages * resource.getpagesize() / 1e6
+    return f"Idle for {IDLE_SECONDS} s, the resident used {used:.1f} ms of CPU and held {held:.0f} MB."
 
 
 def replay(root: Path, python: Path, total: int) -> None:
@@ -152,23 +178,16 @@ def replay(root: Path, python: Path, total: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=15)
-    parser.add_argument("--copies", type=int, default=1, help="how many times Django's size")
-    parser.add_argument("--events", type=int, default=0, help="measure again after this many hook events")
-    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    options = parser.parse_args()
+    repeats = parser.parse_args().repeats
     programs = install_kg()
-    with scratch_repository(django_package()) as root:
-        for number in range(1, options.copies):
-            shutil.copytree(root / "django", root / f"copy{number}" / "django")
-        (root / "kg.toml").write_text(RULES)
-        commit_all(root)
-        timed([programs / "kg", "install", "--seed"], root)
-        timed([programs / "kg", "digest"], root)
-        measure(root, programs / "python", options)
-        if options.events:
-            replay(root, programs / "python", options.events)
-            print(f"\nAfter {options.events:,} more events:")
-            measure(root, programs / "python", options)
+    with (
+        installed(programs) as warm,
+        installed(programs) as cold,
+        installed(install_kg(RELEASE)) as released,
+        resident(programs / "kg", warm) as pid,
+    ):
+        measure(programs / "python", warm, cold, released, repeats)
+        print(idle_use(pid))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Warm MCP look-ups over stdio on Django, beside code-review-graph's callers query, while hooks write."""
+"""Warm MCP look-ups over stdio on Django, while hooks write."""
 
 import json
 import statistics
@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ from harness import (
     Command,
     django_package,
     environment,
-    install,
     install_kg,
     scratch_repository,
     timed,
@@ -78,19 +77,13 @@ def write_through_hooks(kg: Path, root: Path, stop: threading.Event) -> None:
         )
 
 
-def compare(kg: Path, crg: Path, root: Path) -> None:
+def measure(kg: Path, root: Path) -> None:
     def events() -> int:
         return int(json.loads(timed([kg, "audit", "head", "--json"], root).output)["seq"])
 
-    timed([crg, "build"], root)
     timed([kg, "build"], root)
-    with ExitStack() as stack:
-        ours, theirs = (stack.enter_context(served(c, root)) for c in ([kg, "mcp"], [crg, "serve"]))
-        target = f"{root}/django/utils/crypto.py::{CALLED}"
+    with served([kg, "mcp"], root) as ours:
         calls = {
-            "code-review-graph callers_of": lambda: theirs(
-                "query_graph_tool", {"pattern": "callers_of", "target": target}
-            ),
             "kg callers": lambda: ours("callers", {"name": CALLED}),
             "kg query_fact": lambda: ours("query_fact", {"query": f"Who calls {CALLED}?"}),
         }
@@ -106,10 +99,10 @@ def compare(kg: Path, crg: Path, root: Path) -> None:
             writer.join()
     medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
     for name, median in zip(calls, medians, strict=True):
-        print(f"{name:<30} {median:6.1f} ms  {median / medians[0]:.2f}x")
+        print(f"{name:<30} {median:6.1f} ms")
     print(f"Hooks wrote {events() - before:,} events meanwhile.")
 
 
 if __name__ == "__main__":
     with scratch_repository(django_package()) as scratch:
-        compare(install_kg() / "kg", install("code-review-graph==2.3.9") / "code-review-graph", scratch)
+        measure(install_kg() / "kg", scratch)

@@ -11,7 +11,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import hooks
-from harness import commit_all, django_package, install_kg, megabytes, package, scratch_repository, timed
+from harness import (
+    commit_all,
+    django_package,
+    install_kg,
+    megabytes,
+    package,
+    resident,
+    scratch_repository,
+    timed,
+)
 
 # With Django, each is a folder of the large tree.
 OTHERS = {
@@ -77,13 +86,15 @@ def compare_hooks(kg: Path, roots: Sequence[Path], target: float, options: argpa
     for root in roots:
         timed([kg, "install"], root)
         timed([kg, "digest"], root)
-    for pair in zip(*map(hooks.cases, roots), strict=True):
-        turns = [
-            [hooks.time_case(case, root, options.cpu) for case, root in zip(pair, roots, strict=True)]
-            for _ in range(options.repeats + 1)
-        ]
-        first, second = (statistics.median(times) * 1e3 for times in zip(*turns[1:], strict=True))
-        row(f"{pair[0].name}, ms", first, second, target)
+    with resident(kg, roots[0]), resident(kg, roots[1]):
+        for pair in zip(*map(hooks.cases, roots), strict=True):
+            both = list(zip(pair, roots, strict=True))
+            turns = [
+                [hooks.time_case(case, root, with_resident=True) for case, root in both]
+                for _ in range(options.repeats + 1)
+            ]
+            first, second = (statistics.median(times) * 1e3 for times in zip(*turns[1:], strict=True))
+            row(f"{pair[0].name}, ms", first, second, target)
 
 
 def size(kg: Path, options: argparse.Namespace) -> None:
@@ -143,7 +154,7 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=1_000)
     parser.add_argument("--repeats", type=int, default=9)
-    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
+    parser.add_argument("--cpu", action="store_true", help="the build's CPU time, for a busy machine")
     options = parser.parse_args()
     kg = install_kg() / "kg"
     if options.size or not options.wear:

@@ -13,6 +13,7 @@ import random
 import re
 import signal
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import time
@@ -26,6 +27,7 @@ from harness import commit_all
 from kg.cli.main import main as command_line
 
 from kg.mcp.server import Door
+from kg.resident import control, wire
 
 STORE = Path(".world-model")
 ROLLBACK_JOURNAL = "journal.db-journal"
@@ -75,10 +77,23 @@ def url(key: str) -> str:
     return f"https://example.org/{key}"
 
 
+def fetch_of(key: str) -> str:
+    call = {"tool_name": "WebFetch", "tool_input": {"url": url(key)}, "tool_response": {}}
+    return json.dumps({"hook_event_name": "PostToolUse", "session_id": "soak", **call})
+
+
 def hook_writer(log: Log, stem: str, chance: random.Random) -> None:
     with log.attempt(f"{stem}url") as key:
-        call = {"tool_name": "WebFetch", "tool_input": {"url": url(key)}, "tool_response": {}}
-        kg("hook", stdin=json.dumps({"hook_event_name": "PostToolUse", "session_id": "soak", **call}))
+        kg("hook", stdin=fetch_of(key))
+
+
+def resident_writer(log: Log, stem: str, chance: random.Random) -> None:
+    """A hook as a host runs it. It goes through the resident, and starts another when that is killed."""
+    with log.attempt(f"{stem}url") as key:
+        command = [sys.executable, "-P", "-m", "kg", "hook"]
+        done = subprocess.run(command, input=fetch_of(key), capture_output=True, text=True)
+        if done.returncode or done.stderr:
+            raise Failed(f"kg hook: {done.stderr}")
 
 
 def cli_writer(log: Log, stem: str, chance: random.Random) -> None:
@@ -159,25 +174,31 @@ class Crowd:
     def kill_holder_of(self, name: str) -> bool:
         """Kill a process that has this file of the store open, if one still has once it is frozen."""
         path = os.path.abspath(STORE / name)
-        pid = next((pid for pid in self.roles if has_open(pid, path)), 0) if os.path.exists(path) else 0
-        if not pid:
+        resident = wire.read_address(str(STORE))[0]
+        pids = [resident, *self.roles] if os.path.exists(path) else []
+        if not (pid := next((pid for pid in pids if has_open(pid, path)), 0)):
             return False
         os.kill(pid, signal.SIGSTOP)
-        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        while Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "TZ":
+            time.sleep(0.0001)
         if not has_open(pid, path):
             os.kill(pid, signal.SIGCONT)
             return False
         if name == ROLLBACK_JOURNAL and any(Path(path).read_bytes()[:8]):  # SQLite has to roll it back
             self._log.add("hot")
         os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-        self._start(self.roles.pop(pid))
+        if pid == resident:
+            self._log.add("resident")
+        else:
+            os.waitpid(pid, 0)
+            self._start(self.roles.pop(pid))
         return True
 
     def finish(self) -> None:
         self._stop.touch()
         for pid in self.roles:
             os.waitpid(pid, 0)
+        control.stop(str(STORE))
 
 
 def has_open(pid: int, path: str) -> bool:
@@ -247,7 +268,7 @@ def soak(writers: int, wanted: int, seed: int) -> dict[str, object]:
     Door(os.getcwd()).call("note", {"text": "first"})
     for number, role in enumerate([hook_writer, lookup_reader, cli_writer, lookup_reader]):
         role(log, f"soak{10**9}x{number}", random.Random(seed))
-    doors = [hook_writer, cli_writer, hook_writer, mcp_writer]
+    doors = [hook_writer, cli_writer, resident_writer, mcp_writer]
     roles = [doors[number % len(doors)] for number in range(writers)]
     crowd = Crowd([*roles, builder, sparql_reader, sparql_reader, lookup_reader], log, seed)
     try:
@@ -258,6 +279,7 @@ def soak(writers: int, wanted: int, seed: int) -> dict[str, object]:
     return {
         "kills inside a write": kills[ROLLBACK_JOURNAL],
         "of those, in the commit itself": len(log.read("hot")),
+        "of those, of the resident": len(log.read("resident")),
         "kills with the graph open": kills["graph/LOCK"],
         "kills inside a write to the scan cache": kills["scan.db-journal"],
         "writes acknowledged": len(acknowledged),
@@ -277,7 +299,8 @@ def main() -> int:
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1, help="of the choices and pauses; timing still varies")
     options = parser.parse_args()
-    os.environ.pop("KG_DB", None)
+    for variable in ("KG_DB", "KG_RESIDENT"):
+        os.environ.pop(variable, None)
     with tempfile.TemporaryDirectory() as scratch:
         (root := Path(scratch, "tree")).mkdir()
         with contextlib.chdir(root):
