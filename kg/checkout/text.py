@@ -4,19 +4,12 @@ import codecs
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from kg.model.errors import Refused
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_PROBE = 8000  # how far git, too, looks for the NUL that shows a binary file
 
 
 class Unreadable(Refused):
@@ -27,29 +20,35 @@ class Unreadable(Refused):
         self.reason = reason
 
 
+def _recognise(content: bytes) -> tuple[str, str]:
+    """The text and its encoding."""
+    # Valid UTF-8 is never put to the guess, which takes `x="→"` for Cyrillic and `a+-b` for UTF-16.
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content[:_PROBE]:
+            return content.decode("utf-8-sig"), "utf-8-sig" if content.startswith(
+                codecs.BOM_UTF8
+            ) else "utf-8"
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(content.removeprefix(codecs.BOM_UTF8))
+    # A few accents fit many code pages equally well, and the Western one is by far the most common.
+    best = min(
+        matches, key=lambda match: (match.chaos, "cp1252" not in match.could_be_from_charset), default=None
+    )
+    if best is None or "\0" in str(best)[:_PROBE]:
+        raise Unreadable("binary, not text in any known encoding")
+    return str(best), best.encoding
+
+
 def encoding_of(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    head = content[:256]
-    if len(head) >= 4 and len(content) % 2 == 0:
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if min(even, odd) == 0 and max(even, odd) > len(head) * 0.4:
-            return "utf-16-be" if even else "utf-16-le"
-    return "utf-8"
+    """The encoding in which to write an edited file back. A code page gives way to UTF-8."""
+    _, encoding = _recognise(content)
+    return encoding if encoding.startswith("utf") else "utf-8"
 
 
 def decode(content: bytes) -> str:
-    """Text with `\\n` line ends, from UTF-8, -16 or -32, or else Windows-1252."""
-    encoding = encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        if not encoding.startswith("utf-8"):
-            raise Unreadable(f"not valid {encoding}; save it as UTF-8") from None
-        text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
-    if "\0" in text[:8000]:
-        raise Unreadable("binary, not text")
+    """Text with `\\n` line ends."""
+    text, _ = _recognise(content)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
