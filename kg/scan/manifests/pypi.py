@@ -6,27 +6,29 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kg.model import limits
+from kg.model.events import Json
 from kg.scan.languages.python import modules, packages
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency
 from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
-_REQUIREMENT = re.compile(
-    r"(?P<name>[A-Za-z0-9][\w.-]*+)\s*+(?:\[[^][]*\]\s*+)?"
-    r"(?:@\s*+(?P<url>\S.*?)(?:\s;.*)?|\(?(?P<range>[<>=!~][^;()]*+)?\)?\s*+(?:;.*)?)",
-    re.ASCII | re.DOTALL,
-)
 ARCHIVES = (".whl", ".gz", ".zip")
 _SCOPES = {"tests": "test", "testing": "test", "development": "dev", "doc": "docs", "main": "runtime"}
 
 
 def requirement(text: str, scope: str, line: int) -> Dependency | None:
     """A PEP 508 string, or None if it is not one."""
-    found = _REQUIREMENT.fullmatch(text.strip()) if len(text) <= limits.NAME_CHARS else None
-    if not found:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    if len(text) > limits.NAME_CHARS:
         return None
-    return Dependency("pypi", found["name"], (found["range"] or found["url"] or "").strip(), scope, line)
+    try:
+        found = Requirement(text.strip())
+    except InvalidRequirement:
+        return None
+    typed = re.search(r"[<>=!~][^;()]*", text) if found.specifier else None  # its own text is reordered
+    return Dependency("pypi", found.name, typed[0].strip() if typed else found.url or "", scope, line)
 
 
 def scope_named(group: str) -> str:
@@ -44,7 +46,7 @@ def parsed(
     dependencies = list(found)
     declares = {packages.declaration_key(one.name) for one in dependencies if not one.local}
     declares |= {packages.dotted_key(one.name) for one in dependencies if "." in one.name}
-    outline: dict[str, Any] = {}
+    outline: Json = {}
     if name and isinstance(name, str):
         outline[modules.PROJECT_NAME] = name
         declares.add(_project_key(name))
