@@ -1,10 +1,8 @@
 """Building and querying the graph with the rules of `kg.toml` in it. Scans and the graph know no rules."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from kg.graph import query_text, sparql, view
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.rules import book
@@ -14,9 +12,6 @@ from kg.scan.report import BuildReport
 from kg.store import lookup
 from kg.store.locks import LONG_WAIT
 from kg.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from kg.graph.sparql import Result
 
 _RULES_OF_FILE = "rulesOfFile"
 
@@ -43,16 +38,12 @@ def _judge(workspace: Workspace) -> None:
 
 
 def build(workspace: Workspace, options: Options) -> BuildReport:
-    """Scan, bring rules and contradictions up to date, and leave the graph ready for queries."""
-    from kg.graph import view
-    from kg.graph.follower import Follower
-
-    with Follower(workspace) as follower:
-        report = scan(workspace, options._replace(more_to_come=follower.expect_more))
-        workspace.adopt_config_verbs()
-        _judge(workspace)
-        options.progress("Graph", 0, 1)
-    view.update(workspace)
+    """Scan, and bring the rules, their contradictions and the graph up to date."""
+    report = scan(workspace, options)
+    workspace.adopt_config_verbs()
+    _judge(workspace)
+    options.progress("Graph", 0, 1)
+    view.keep_up(workspace)
     return report
 
 
@@ -62,10 +53,8 @@ def ask(
     bindings: Mapping[str, str] | None,
     formats: Sequence[str],
     timeout: float = limits.QUERY_SECONDS,
-) -> Result:
+) -> sparql.Result:
     """Where `name` is bound, `?rulesOfFile` holds the ids of the rules that cover that file."""
-    from kg.graph import query_text, sparql
-
     bindings = {key.lstrip("?$"): text for key, text in (bindings or {}).items()}
     if workspace.has_store:
         take_in_rules(workspace)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import re
+import tomllib
 from typing import TYPE_CHECKING, Any
 
 from kg.checkout.text import Unreadable
 from kg.model import limits
+from kg.model.events import Json
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -56,9 +58,7 @@ def load_json(text: str) -> Any:
     return value
 
 
-def load_toml(text: str) -> dict[str, Any]:
-    import tomllib
-
+def load_toml(text: str) -> Json:
     if re.search(_DEEP_TOML_KEY, text):  # tomllib takes time and memory in the square of a key's parts
         raise Unreadable(_TOO_DEEP)
     try:

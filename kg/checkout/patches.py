@@ -1,6 +1,8 @@
 """Replacements, unified diffs and the patches of Codex's `apply_patch`, applied to text in memory."""
 
 import re
+import textwrap
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -113,8 +115,6 @@ class Lines:
         return self._views[level]
 
     def find(self, wanted: Sequence[str], start: int = 0) -> int | None:
-        from bisect import bisect_left
-
         for level, likeness in enumerate(_LIKENESSES):
             text, starts = self._view(level)
             found = text.find("\n".join(["", *map(likeness, wanted), ""]), starts[start])
@@ -133,8 +133,6 @@ def replaced(text: str, old: str, new: str, everywhere: bool) -> str | None:
     lines, wanted = text.split("\n"), old.removesuffix("\n").split("\n")
     if (found := Lines(lines).find(wanted)) is None:
         return None
-    import textwrap
-
     indent = lines[found][: len(lines[found]) - len(lines[found].lstrip())]
     indented = textwrap.indent(textwrap.dedent(new.removesuffix("\n")), indent)
     return "\n".join([*lines[:found], indented, *lines[found + len(wanted) :]])

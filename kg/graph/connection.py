@@ -1,17 +1,20 @@
 """HTTP to an outside store: credentials from the environment, retries, and no redirects."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
-from typing import Any, NamedTuple
-
-import httpx2
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kg import __version__
 from kg.graph.sparql import FORMATS, Result
 from kg.model import limits
 from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import quoted
+
+if TYPE_CHECKING:
+    import httpx2
 
 USER, PASSWORD, TOKEN = "KG_STORE_USER", "KG_STORE_PASSWORD", "KG_STORE_TOKEN"
 PAUSES = (0.5, 2.0, 6.0)  # before each retry
@@ -28,6 +31,8 @@ class Answer(NamedTuple):
 
 def checked_url(typed: str) -> httpx2.URL:
     """No message repeats what was typed, which may hold a password."""
+    import httpx2
+
     try:
         url = httpx2.URL(typed)
     except (httpx2.InvalidURL, ValueError):
@@ -43,31 +48,36 @@ def shown(url: httpx2.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}"
 
 
-class _Login(httpx2.Auth):
+def _login(user: str, password: str) -> httpx2.Auth:
     """Digest or Basic, as the store asks. A store that offers Digest never sees the password."""
+    import httpx2
 
-    def __init__(self, user: str, password: str) -> None:
-        self._digest, self._basic = httpx2.DigestAuth(user, password), httpx2.BasicAuth(user, password)
-        self._basic_origins: set[tuple[str, bytes]] = set()
+    digest, basic = httpx2.DigestAuth(user, password), httpx2.BasicAuth(user, password)
+    basic_origins: set[tuple[str, bytes]] = set()
 
-    def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response, None]:
-        origin = request.url.scheme, request.url.netloc
-        if origin not in self._basic_origins:
-            digest = self._digest.auth_flow(request)
-            response = yield next(digest)
-            try:
-                yield digest.send(response)
-                return
-            except StopIteration:  # no Digest challenge; some stores forbid a stranger without asking
-                is_stranger = "authorization" not in request.headers
-                if response.status_code != 401 and not (response.status_code == 403 and is_stranger):
+    class Login(httpx2.Auth):
+        def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response, None]:
+            origin = request.url.scheme, request.url.netloc
+            if origin not in basic_origins:
+                flow = digest.auth_flow(request)
+                response = yield next(flow)
+                try:
+                    yield flow.send(response)
                     return
-            self._basic_origins.add(origin)
-        yield from self._basic.auth_flow(request)
+                except StopIteration:  # no Digest challenge; some stores forbid a stranger without asking
+                    is_stranger = "authorization" not in request.headers
+                    if response.status_code != 401 and not (response.status_code == 403 and is_stranger):
+                        return
+                basic_origins.add(origin)
+            yield from basic.auth_flow(request)
+
+    return Login()
 
 
 class Connection:
     def __init__(self, warn: Callable[[str], None], seconds: float) -> None:
+        import httpx2
+
         self._warn, self._seconds = warn, seconds
         user, password, token = (os.environ.get(name, "") for name in (USER, PASSWORD, TOKEN))
         token = token.strip()
@@ -77,7 +87,7 @@ class Connection:
         self._warned = not self._secrets
         headers = {"User-Agent": f"kg/{__version__}"}
         self._client = httpx2.Client(
-            auth=_Login(user, password) if user and not token else None,
+            auth=_login(user, password) if user and not token else None,
             headers=headers | ({"Authorization": f"Bearer {token}"} if token else {}),
             timeout=httpx2.Timeout(seconds, connect=min(seconds, 10)),
             follow_redirects=False,
@@ -95,8 +105,8 @@ class Connection:
         *,
         retry: bool = True,
     ) -> Answer:
-        form = {"query": query, **(dataset or {})}
-        return self.send("POST", url, retry=retry, data=form, headers={"Accept": accept})
+        fields = {"query": query, **(dataset or {})}
+        return self.send("POST", url, retry=retry, data=fields, headers={"Accept": accept})
 
     def select(
         self,
@@ -117,6 +127,8 @@ class Connection:
 
     def send(self, method: str, url: httpx2.URL, *, retry: bool = True, **options: Any) -> Answer:
         """Only a request that does no harm when repeated may `retry`."""
+        import httpx2
+
         if not self._warned and url.scheme == "http" and url.host not in _LOOPBACK:
             self._warned = True
             self._warn(f"Credentials go to {url.host} without encryption. Use https.")
@@ -128,8 +140,11 @@ class Connection:
                 if 200 <= answer.status < 300:
                     return answer
                 failure, asked = self._failure(url, answer), answer.headers.get("retry-after", "")
+            except (httpx2.ReadTimeout, TimeoutError):
+                failure = StoreError("remote_timeout", f"{shown(url)} did not answer in {self._seconds:g} s.")
             except (httpx2.HTTPError, NotImplementedError) as error:
-                failure = self._no_answer(url, error)
+                cause = self._redacted(str(error) or type(error).__name__)
+                failure = StoreError("remote_unreachable", f"{shown(url)} cannot be reached: {cause}.")
             if not pauses or isinstance(failure, Refused):
                 raise failure
             pause = pauses.pop(0)
@@ -147,7 +162,7 @@ class Connection:
                         "too_large", f"The result is over {limits.RESULT_BYTES:,} bytes. Add a LIMIT."
                     )
                 if time.monotonic() > deadline:
-                    raise httpx2.ReadTimeout("")
+                    raise TimeoutError
             if sent := response.request.headers.get("authorization", "").partition(" ")[2]:
                 self._secrets.append(sent)  # an error page may repeat the request
             return Answer(response.status_code, response.headers, bytes(content))
@@ -156,12 +171,6 @@ class Connection:
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, "***")
         return quoted(text, 300)
-
-    def _no_answer(self, url: httpx2.URL, error: Exception) -> KgError:
-        if isinstance(error, httpx2.ReadTimeout):
-            return StoreError("remote_timeout", f"{shown(url)} did not answer in {self._seconds:g} s.")
-        cause = self._redacted(str(error) or type(error).__name__)
-        return StoreError("remote_unreachable", f"{shown(url)} cannot be reached: {cause}.")
 
     def _failure(self, url: httpx2.URL, answer: Answer) -> KgError:
         said = f"{shown(url)} answered {answer.status}"
@@ -176,7 +185,9 @@ class Connection:
         said += f": {self._redacted(body)}." if body else "."
         if answer.status in _PASSING:
             return StoreError("remote_failed", said)
-        return Refused("remote_refused", said + " Check the URL." * (answer.status in (404, 405, 415)))
+        return Refused(
+            "remote_refused", f"{said} Check the URL." if answer.status in (404, 405, 415) else said
+        )
 
 
 def not_an_endpoint(url: httpx2.URL) -> Refused:

@@ -1,28 +1,28 @@
 """The Oxigraph database on disk. Whoever uses it holds the graph lock."""
 
+from __future__ import annotations
+
 import os
 import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse
-
 from kg.graph import position, terms
 from kg.graph.position import GRAPH_IRI, Position
+from kg.graph.projection import Description, triples_of
 from kg.graph.terms import PREFIXES, WM
 from kg.model.errors import is_lack_of_room
+from kg.model.words import counted, one_line
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-    from kg.graph.projection import Description
+    from pyoxigraph import Quad, Store
 
 DAMAGE = (OSError, RuntimeError)  # how Oxigraph reports a file that it cannot use
 _CHUNK_CHARS = 9_000_000
 _LOADERS = 3
-_EVIDENCE = NamedNode(f"{WM}evidence")
 _FORGET_POSITION = f"DROP SILENT GRAPH <{GRAPH_IRI}>"
 
 
@@ -37,6 +37,8 @@ class GraphDatabase:
     @property
     def store(self) -> Store:
         if self._store is None:
+            from pyoxigraph import Store
+
             if os.path.islink(self.path):  # a repository could ship one, to have us write elsewhere
                 os.unlink(self.path)
             try:
@@ -48,8 +50,8 @@ class GraphDatabase:
         return self._store
 
     def is_unwritable(self, error: Exception) -> bool:
-        places = filter(os.path.isdir, (self.folder, self.path))
-        return is_lack_of_room(error) or not all(os.access(place, os.W_OK) for place in places)
+        folders = filter(os.path.isdir, (self.folder, self.path))
+        return is_lack_of_room(error) or not all(os.access(folder, os.W_OK) for folder in folders)
 
     def close(self) -> None:
         self._store = None
@@ -80,22 +82,37 @@ class GraphDatabase:
         ]
 
     def position(self) -> Position | None:
+        from pyoxigraph import NamedNode
+
         stored = [
             quad.object for quad in self.store.quads_for_pattern(None, None, None, NamedNode(GRAPH_IRI))
         ]
         return position.from_text(getattr(stored[0], "value", "")) if len(stored) == 1 else None
 
-    def quads(self) -> Iterator[Quad]:
-        return self.store.quads_for_pattern(None, None, None, DefaultGraph())
+    def quads(self, about: str = "") -> Iterator[Quad]:
+        """The model's, or those of one subject, which is given in angle brackets."""
+        from pyoxigraph import DefaultGraph, NamedNode
+
+        return self.store.quads_for_pattern(
+            NamedNode(about[1:-1]) if about else None, None, None, DefaultGraph()
+        )
+
+    def difference(self, pages: Iterable[str]) -> str:
+        """How the graph differs from these triples. Oxigraph normalises literals, so each is looked up."""
+        expected, missing, example = 0, 0, ""
+        for quad in (quad for page in pages for quad in _parsed(page)):
+            expected += 1
+            if quad not in self.store:
+                missing += 1
+                example = example or one_line(str(quad))[:300]
+        if missing:
+            return f"The graph lacks {counted(missing, 'triple')}, such as {example}"
+        extra = sum(1 for _ in self.quads()) - expected
+        return f"The graph has {counted(extra, 'triple')} that the journal does not give." if extra else ""
 
     def replace_all(self, pages: Iterable[str], reached: Position) -> None:
-        self.load(pages)
-        self.store.update(_remember(reached))
-        self.store.flush()
-
-    def load(self, pages: Iterable[str]) -> None:
-        """Start afresh, with no position. Chunks load on other threads while this one writes the next."""
-        from concurrent.futures import ThreadPoolExecutor
+        """Start afresh. Chunks load on other threads while this one writes the next."""
+        from pyoxigraph import RdfFormat
 
         self.discard()
         with ThreadPoolExecutor(_LOADERS) as pool:
@@ -106,39 +123,45 @@ class GraphDatabase:
                 loading.append(pool.submit(self.store.bulk_load, chunk, RdfFormat.N_TRIPLES, lenient=True))
             for load in loading:
                 load.result()
+        self._stand_at(reached)
 
-    def replace(self, pages: Iterable[list["Description"]], verbs: Iterable[str], reached: Position) -> None:
+    def replace(self, pages: Iterable[list[Description]], verbs: Iterable[str], reached: Position) -> None:
         """A transaction for each page. Until the last, the graph has no position, so a crash rebuilds it."""
-        edges = {NamedNode(WM + name) for name in verbs}
+        edges = {WM + name for name in verbs}
         self.store.update(_FORGET_POSITION)
         for page in pages:
             old = {quad for description in page for quad in self._stated(description, edges)}
-            new = set(parse("".join(item.triples for item in page), RdfFormat.N_TRIPLES, lenient=True))
+            new = set(_parsed(triples_of(page)))
             self.store.update(
                 f"DELETE DATA {{ {_listed(old - new)} }} ; INSERT DATA {{ {_listed(new - old)} }}"
             )
-        self.store.update(_remember(reached))
+        self._stand_at(reached)
+
+    def _stand_at(self, reached: Position) -> None:
+        node = f"<{GRAPH_IRI}>"
+        self.store.update(
+            f"INSERT DATA {{ GRAPH {node} {{ {node} {node} {terms.text(reached.to_text())} }} }}"
+        )
         self.store.flush()
 
-    def _stated(self, description: "Description", edges: set[NamedNode]) -> Iterator[Quad]:
+    def _stated(self, description: Description, edges: set[str]) -> Iterator[Quad]:
         """What the graph now says for a row. An entity's edges belong to their facts, a scan to its file."""
-        for quad in self._about(NamedNode(description.node[1:-1])):
-            if quad.predicate not in edges:
+        for quad in list(self.quads(description.node)):
+            if quad.predicate.value not in edges:
                 yield quad
-            if quad.predicate == _EVIDENCE and quad.object.value.partition("#")[2].startswith("evidence/"):
-                yield from self._about(quad.object)
+            if quad.predicate.value == f"{WM}evidence" and str(quad.object).partition("#")[2].startswith(
+                "evidence/"
+            ):
+                yield from self.quads(str(quad.object))
         if description.scan:
-            yield from self._about(NamedNode(description.scan[1:-1]))
-        if description.edge:
-            yield from filter(self.store.__contains__, parse(description.edge, RdfFormat.N_TRIPLES))
-
-    def _about(self, node: NamedNode) -> list[Any]:
-        return list(self.store.quads_for_pattern(node, None, None, DefaultGraph()))
+            yield from self.quads(description.scan)
+        yield from filter(self.store.__contains__, _parsed(description.edge))
 
 
-def _remember(reached: Position) -> str:
-    node = f"<{GRAPH_IRI}>"
-    return f"INSERT DATA {{ GRAPH {node} {{ {node} {node} {terms.text(reached.to_text())} }} }}"
+def _parsed(triples: str) -> Iterator[Quad]:
+    from pyoxigraph import RdfFormat, parse
+
+    return parse(triples, RdfFormat.N_TRIPLES, lenient=True)
 
 
 def _listed(quads: Iterable[Quad]) -> str:

@@ -23,7 +23,6 @@ from kg.model.payloads import EvidenceItem, triple_of
 from kg.model.records import LINKING_TYPES, Field, Fields, Record, RecordType
 from kg.model.vocabulary import Verb
 from kg.store import layout, migration
-from kg.store.database import LIST, listed
 from kg.store.state import State
 from kg.store.store import Writer
 from kg.store.workspace import Workspace
@@ -51,11 +50,11 @@ def import_from(workspace: Workspace, source: str, *, everything: bool = False) 
     store = workspace.create_store()
     workspace.adopt_config_verbs()
     with store.write(Actor("import", origin)) as writer:
-        before = _sizes(store)
+        before = store.sizes()
         for verb in declared.values():
             writer.append(changes.add_verb(verb))
         counts = _Import(workspace, writer, Incoming(data, origin), everything).run()
-        counts.update({key: size - before[key] for key, size in _sizes(store).items()}, verbs=len(declared))
+        counts.update({key: size - before[key] for key, size in store.sizes().items()}, verbs=len(declared))
     for name, verb in declared.items():
         done = f"{'Widened' if name in verbs else 'Added'} the verb `{name}`, in this store alone."
         workspace.warn(f"{done} `{_command_adding(verb)}` writes it to kg.toml for the team.")
@@ -103,11 +102,6 @@ def _command_adding(verb: Verb) -> str:
     return f"kg ontology --add {verb.name} --domain {','.join(verb.domain)} --range {','.join(verb.range)}"
 
 
-def _sizes(state: State) -> dict[str, int]:
-    tables = {"facts": "claim WHERE predicate IS NOT NULL", "evidence": "evidence", "entities": "entity"}
-    return {key: state.value(f"SELECT count(*) FROM {table}") for key, table in tables.items()}
-
-
 def _comparable(type_: RecordType, data: Fields) -> Json:
     """What RDF keeps of a record's fields: a list is a set, and an empty one is no field."""
     many = {field.name for field in type_.fields if field.many}
@@ -124,9 +118,7 @@ class _Import:
         self.incoming, self.everything = incoming, everything
         self.counts: Counter[str] = Counter()
         self._ids: dict[str, str] = {}  # the id here of each fact and record, by its node
-        self._joined = dict(
-            self.store.rows("SELECT name, merged_into FROM entity WHERE merged_into NOT NULL")
-        )
+        self._joined = self.store.joined_stubs()
 
     def run(self) -> Counter[str]:
         if self.everything:
@@ -239,7 +231,7 @@ class _Import:
         outside = [node for node in nodes if not self.incoming.data.values(node, f"<{WM}id>")]
         known = {node: self.store.current_id(terms.name_in(plain(node))) for node in outside}
         ids = [self._ids.get(node) or known.get(node, "") for node in nodes]
-        present = set(self.store.column(f"SELECT id FROM {field.holds} WHERE id IN {LIST}", listed(ids)))
+        present = self.store.existing(field.holds, ids)
         return [id_ for id_ in ids if id_ in present]
 
     def _id_here(self, record: IncomingRecord, data: Fields) -> tuple[str, Record | None]:

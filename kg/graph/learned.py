@@ -12,7 +12,6 @@ from kg.model.actors import CONFIG
 from kg.model.evidence import Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import values_of
-from kg.store.database import LIST, listed
 from kg.store.state import State
 
 IMPORTED = "import:"  # before an actor who has authority only where the change was made
@@ -29,7 +28,7 @@ def id_suffix(kind: str, made: str) -> str:
 
 def triples(state: State, iris: Iris) -> list[list[str]]:
     describer = Projection(state, iris)
-    facts = state.with_evidence(state.facts("id IN (SELECT claim FROM evidence WHERE kind != 'static')"))
+    facts = state.learned_facts()
     parts, named = [], {name for fact in facts for name in (fact.subject, fact.object)}
     for fact in facts:
         node, subject, object_ = iris.fact(fact.id), iris.entity(fact.subject), iris.entity(fact.object)
@@ -38,7 +37,7 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         parts += [describer.evidence_triples(node, fact.id, item) for item in asserted]
     shared = [kind for kind, type_ in RECORD_TYPES.items() if type_.learned and type_.rdf_class]
     nodes, ids = {}, {}
-    for record in state.records_where(f"kind IN {LIST} AND actor != ?", listed(shared), str(CONFIG)):
+    for record in (one for kind in shared for one in state.records(kind) if one.actor != str(CONFIG)):
         evidence = [_as_first_given(item) for item in record.evidence]
         original = record._replace(actor=record.actor.removeprefix(IMPORTED), evidence=evidence)
         parts.append(describer.describe_record(original).triples)
@@ -48,7 +47,7 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         ids[node, f"<{WM}id>"] = terms.text(record.id.removesuffix(suffix))
         fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "entity"]
         named.update(name for field in fields for name in values_of(field, record.data))
-    for name, kind in state.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(named)):
+    for name, kind in state.kinds_of(named).items():
         parts.append(projection.entity_triples(iris.entity(name), kind, name))
     used = {fact.predicate for fact in facts}
     parts += [

@@ -46,8 +46,8 @@ def paths(wanted: Iterable[str], verbs: Collection[str]) -> dict[str, str]:
     found = {}
     for term in inferred:
         steps = [
-            f"{mark}<{WM}{verb}>"
-            for mark, relation in (("", f"{RDFS}subPropertyOf"), ("^", f"{OWL}inverseOf"))
+            f"{direction}<{WM}{verb}>"
+            for direction, relation in (("", f"{RDFS}subPropertyOf"), ("^", f"{OWL}inverseOf"))
             for verb in sorted(verbs)
             if f"<{WM}{verb}> <{relation}> <{WM}{term}> ." in known
         ]

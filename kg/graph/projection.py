@@ -8,18 +8,17 @@ from typing import Any, NamedTuple
 from kg.graph import ontology, terms
 from kg.graph.terms import CLASSES, PROV, RDF, TRUE, TYPE, WM, Iris
 from kg.model.confidence import STALE
-from kg.model.events import canonical
-from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
+from kg.model.events import Payload, canonical
+from kg.model.evidence import Evidence, sighting
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Field, Record, values_of
-from kg.store.database import LIST, listed
+from kg.store.changed_rows import ChangedRows, EntityRow, FactRow, FileChange
 from kg.store.state import State, loaded
 
 VERSION = 1  # raise it when the same state would give other triples
-PAGE = 1_000
 
-# A reader's detail, and the property and form that it takes on the fact.
-SIGHTING_DETAIL: dict[str, tuple[str, Callable[[Any], str]]] = {
+# A reader's detail, and the property and the kind of literal that it has on the fact.
+SIGHTING_DETAIL: dict[str, tuple[str, Callable[[object], str]]] = {
     "type_only": ("typeOnly", terms.boolean),
     "declared": ("declared", terms.boolean),
     "version": ("version", lambda value: terms.text(str(value))),
@@ -87,12 +86,12 @@ def belief_triples(node: str, status: str, observed: float, normative: float) ->
     return node.join(_belief(status, observed, normative))
 
 
-def detail_triples(node: str, detail: Mapping[str, Any]) -> str:
+def detail_triples(node: str, detail: Payload) -> str:
     return describe(
         node,
         [
-            (f"<{WM}{term}>", form(detail[key]))
-            for key, (term, form) in SIGHTING_DETAIL.items()
+            (f"<{WM}{term}>", literal(detail[key]))
+            for key, (term, literal) in SIGHTING_DETAIL.items()
             if detail.get(key)
         ],
     )
@@ -103,118 +102,87 @@ def triples_of(page: Iterable[Description]) -> str:
 
 
 class Projection:
-    """Describes the rows that changed after one event and up to another; by default, the whole state."""
+    """Describes the rows that changed after an event; by default, the whole state."""
 
-    def __init__(self, state: State, iris: Iris, after: int = 0, until: int | None = None) -> None:
+    def __init__(self, state: State, iris: Iris, after: int = 0) -> None:
         self.state = state
         self.iris = iris
-        self.after = after
-        self._in_time = "" if until is None else f"seq <= {until:d} AND"
+        self._changed = ChangedRows(state, after)
         self._entity = lru_cache(maxsize=16_384)(iris.entity)
         self._scan = lru_cache(maxsize=256)(iris.scan)
 
-    def pages(self, facts: Iterable[list[Description]] | None = None) -> Iterator[list[Description]]:
-        """What is named comes after what names it, so a write in between leaves nothing dangling.
-
-        `facts` stands in for the pages of facts.
-        """
-        yield from self._changes()
-        yield from self._records()
-        yield from self.facts() if facts is None else facts
-        yield from self._entities()
-        changed = set(self.state.column("SELECT name FROM verb WHERE seq > ?", self.after))
+    def pages(self) -> Iterator[list[Description]]:
+        """What is named comes after what names it, so a write in between leaves nothing dangling."""
+        for changes in self._changed.file_changes():
+            yield list(map(self._describe_change, changes))
+        for records in self._changed.records():
+            yield [self.describe_record(record) for record in records if RECORD_TYPES[record.kind].rdf_class]
+        for facts in self._changed.facts():
+            evidence = self.state.evidence_for(fact.id for fact in facts if not fact.only_sighting)
+            yield [self._describe_fact(fact, evidence) for fact in facts]
+        for entities in self._changed.entities():
+            yield list(map(self._describe_entity, entities))
+        changed = self._changed.verb_names()
         verbs = [verb for verb in self.state.verbs().values() if verb.name in changed]
         yield [Description(f"<{WM}{verb.name}>", ontology.verb_triples(verb)) for verb in verbs]
 
-    def text(self, facts: Iterable[list[Description]] | None = None) -> Iterator[str]:
+    def text(self) -> Iterator[str]:
         """The whole graph, the ontology included, a page at a time."""
         yield ontology.triples()
-        yield from map(triples_of, self.pages(facts))
+        yield from map(triples_of, self.pages())
 
-    def _paged(self, table: str, key: str, columns: str, where: str = "1") -> Iterator[list[Any]]:
-        """Rows that begin with their key. No cursor stays open between pages."""
-        select = f"SELECT {key}, {columns} FROM {table} WHERE ({where}) AND {self._in_time}"
-        if self.after:
-            keys = self.state.column(f"SELECT {key} FROM {table} WHERE seq > ?", self.after)
-            for start in range(0, len(keys), PAGE):
-                if rows := self.state.rows(f"{select} {key} IN {LIST}", listed(keys[start : start + PAGE])):
-                    yield rows
-            return
-        last: object = -1  # SQLite sorts every number before all text
-        while rows := self.state.rows(f"{select} {key} > ? ORDER BY {key} LIMIT {PAGE}", last):
-            yield rows
-            last = rows[-1][0]
+    def _describe_change(self, change: FileChange) -> Description:
+        node = self.iris.change(change.id)
+        pairs = [(TYPE, f"<{WM}FileChange>"), (f"<{WM}changedFile>", self._entity(change.file))]
+        return Description(node, describe(node, pairs + self._provenance("", change.at, change.task)))
 
-    def _entities(self) -> Iterator[list[Description]]:
-        scanned = "kind = 'file' AND EXISTS (SELECT 1 FROM sighting WHERE file = name AND live)"
-        columns = f"name, kind, merged_into, iif({scanned}, seq, 0), form, mark, line, stub, gone"
-        for rows in self._paged("entity", "number", columns):
-            yield [self._describe_entity(*row[1:]) for row in rows]
-
-    def _describe_entity(
-        self, name: str, kind: str, merged_into: str | None, scanned_in: int, *traits: Any
-    ) -> Description:
-        node = self._entity(name)
-        if merged_into:
-            return Description(node, f"{node} <{WM}mergedInto> {self._entity(merged_into)} .\n")
-        form, mark, line, stub, gone = traits
-        triples = entity_triples(node, kind, name)
-        if form:
-            triples += f"{node} <{WM}form> {terms.text(form)} .\n"
-        if mark:
-            triples += f"{node} <{WM}mark> {terms.text(mark)} .\n"
-        if line:
-            triples += f"{node} <{WM}line> {terms.integer(line)} .\n"
-        if stub:
-            triples += f"{node} <{WM}stub> {TRUE} .\n"
-        if gone:
-            triples += f"{node} <{WM}gone> {TRUE} .\n"
-        if kind != "file":
+    def _describe_entity(self, entity: EntityRow) -> Description:
+        node = self._entity(entity.name)
+        if entity.merged_into:
+            return Description(node, f"{node} <{WM}mergedInto> {self._entity(entity.merged_into)} .\n")
+        traits = {
+            "form": entity.form_or_reader and terms.text(entity.form_or_reader),
+            "mark": entity.mark and terms.text(entity.mark),
+            "line": entity.line and terms.integer(entity.line),
+            "stub": entity.stub and TRUE,
+            "gone": entity.gone and TRUE,
+        }
+        triples = entity_triples(node, entity.kind, entity.name)
+        triples += "".join([f"{node} <{WM}{term}> {value} .\n" for term, value in traits.items() if value])
+        if entity.kind != "file":
             return Description(node, triples)
-        scan = self._scan(name)
-        if scanned_in:
-            actor, at = self.state.row("SELECT actor, at FROM event WHERE seq = ?", scanned_in)
-            weight = EVIDENCE_KINDS["static"].weight
-            shared = Evidence(f"scan:{name}", "static", name, SUPPORTS, weight, actor, at, True, True)
+        scan = self._scan(entity.name)
+        if entity.scanned_in:
+            shared = sighting(entity.name, entity.name, *self.state.who_and_when(entity.scanned_in))
             triples += describe(scan, [(TYPE, f"<{WM}Scan>"), *self._evidence_pairs(shared)])
         return Description(node, triples, scan=scan)
 
-    def facts(self) -> Iterator[list[Description]]:
-        # Most facts have one live sighting and nothing else, and need no second query.
-        columns = (
-            "subject, predicate, object, status, observed, normative, merged_into, "
-            "(SELECT iif(count(*) = 1 AND live, CAST(lines AS INTEGER) || char(10) || detail || "
-            "char(10) || file, NULL) FROM sighting WHERE sighting.claim = claim.id "
-            "AND NOT EXISTS (SELECT 1 FROM evidence WHERE evidence.claim = claim.id))"
+    def _describe_fact(self, fact: FactRow, evidence: Mapping[str, list[Evidence]]) -> Description:
+        node, subject, object_ = (
+            self.iris.fact(fact.id),
+            self._entity(fact.subject),
+            self._entity(fact.object),
         )
-        for rows in self._paged("claim", "id", columns, "predicate IS NOT NULL"):
-            evidence = self.state.evidence_for(row[0] for row in rows if not row[-1])
-            yield [self._describe_fact(row, evidence) for row in rows]
-
-    def _describe_fact(self, row: Sequence[Any], evidence: Mapping[str, list[Evidence]]) -> Description:
-        id_, subject, predicate, object_, status, observed, normative, merged_into, only_sighting = row
-        node, subject, object_ = self.iris.fact(id_), self._entity(subject), self._entity(object_)
-        edge = f"{subject} <{WM}{predicate}> {object_} .\n"
-        if merged_into:
-            successor = self.iris.fact(merged_into)
-            return Description(node, f"{node} <{WM}mergedInto> {successor} .\n", edge)
-        if only_sighting:
-            line, detail, path = only_sighting.split("\n", 2)
+        edge = f"{subject} <{WM}{fact.predicate}> {object_} .\n"
+        if fact.merged_into:
+            return Description(node, f"{node} <{WM}mergedInto> {self.iris.fact(fact.merged_into)} .\n", edge)
+        if fact.only_sighting:
+            line, detail, path = fact.only_sighting.split("\n", 2)
             grounds = self._sighting(node, path, int(line), loaded(detail))
         else:
-            grounds = self._all_evidence(node, id_, evidence.get(id_, []))
-        statement = statement_triples(node, subject, predicate, object_)
-        belief = belief_triples(node, status, observed, normative)
-        stated = edge if observed and status != STALE else ""
+            grounds = self._all_evidence(node, fact.id, evidence.get(fact.id, []))
+        statement = statement_triples(node, subject, fact.predicate, object_)
+        belief = belief_triples(node, fact.status, fact.observed, fact.normative)
+        stated = edge if fact.observed and fact.status != STALE else ""
         return Description(node, f"{statement}{belief}{stated}{grounds}", edge)
 
-    def _sighting(self, node: str, path: str, line: int, detail: Mapping[str, Any]) -> str:
+    def _sighting(self, node: str, path: str, line: int, detail: Payload) -> str:
         triples = f"{node} <{WM}evidence> {self._scan(path)} .\n{node} <{WM}line> {terms.integer(line)} .\n"
         return triples + detail_triples(node, detail) if detail else triples
 
     def _all_evidence(self, node: str, claim: str, evidence: Sequence[Evidence]) -> str:
         """Only one sighting shares its file's node, so that `wm:line` is a line of that file."""
-        seen = [item for item in evidence if item.kind == "static" and item.witnessed and item.live]
+        seen = [item for item in evidence if item.is_sighting and item.live]
         shared = next((item for item in seen if item.id == f"scan:{item.detail.get('file')}"), None)
         triples, ids = "", set()
         if shared:
@@ -255,16 +223,6 @@ class Projection:
         pairs.append((_WHEN, terms.time(at)))
         return [*pairs, (f"<{WM}duringTask>", self.iris.record(task))] if task else pairs
 
-    def _records(self) -> Iterator[list[Description]]:
-        ids = self.state.column(
-            "SELECT id FROM record WHERE seq > ?1 "
-            "UNION SELECT id FROM claim WHERE seq > ?1 AND predicate IS NULL",
-            self.after,
-        )
-        for start in range(0, len(ids), PAGE):
-            records = self.state.records_where(f"id IN {LIST}", listed(ids[start : start + PAGE]))
-            yield [self.describe_record(record) for record in records if RECORD_TYPES[record.kind].rdf_class]
-
     def describe_record(self, record: Record) -> Description:
         record_type, node = RECORD_TYPES[record.kind], self.iris.record(record.id)
         pairs = [
@@ -285,15 +243,6 @@ class Projection:
     def _value(self, field: Field, value: Any) -> str:
         if field.holds == "entity":
             return self._entity(value)
-        if field.holds == "claim" and not self.state.row("SELECT 1 FROM record WHERE id = ?", value):
+        if field.holds == "claim" and not self.state.existing("record", [value]):
             return self.iris.fact(value)
         return _LITERALS.get(field.holds, self.iris.record)(value)
-
-    def _changes(self) -> Iterator[list[Description]]:
-        query = f"SELECT id, file, at, task FROM file_change WHERE {self._in_time} seq > ?"
-        page = []
-        for id_, path, at, task in self.state.rows(query, self.after):
-            node = self.iris.change(id_)
-            pairs = [(TYPE, f"<{WM}FileChange>"), (f"<{WM}changedFile>", self._entity(path))]
-            page.append(Description(node, describe(node, pairs + self._provenance("", at, task))))
-        yield page

@@ -1,14 +1,14 @@
 """Sending the model to an outside store: load a staging graph, count it, and only then swap it in."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from typing import IO, NamedTuple
-
-from httpx2 import URL
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from kg.graph import export
 from kg.graph.connection import Connection, checked_url, not_an_endpoint
@@ -16,6 +16,9 @@ from kg.graph.repository import iris_of
 from kg.graph.terms import OWL
 from kg.model.errors import KgError, Refused, StoreError
 from kg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from httpx2 import URL
 
 # Each pushed graph says of its repository which model it holds, so the stamp is swapped in with the data.
 STAMP = f"<{OWL}versionInfo>"

@@ -1,4 +1,4 @@
-"""Reading SPARQL text just far enough to name its form, bind its variables and spell out its paths.
+"""Reading SPARQL text just far enough to tell its kind, bind its variables and spell out its paths.
 
 Nothing here guards the store: `kg.graph.worker` leaves that to the parser that runs the query.
 """
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kg.graph.terms import PREFIXES, WM
 
 UPDATES = frozenset(("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"))
-_FORMS = UPDATES | {"SELECT", "ASK", "CONSTRUCT", "DESCRIBE"}
+_KEYWORDS = UPDATES | {"SELECT", "ASK", "CONSTRUCT", "DESCRIBE"}
 _TOKEN = re.compile(
     r"""
       \#[^\r\n]*
@@ -39,9 +39,9 @@ def tokens(query: str) -> list[Token]:
     return [Token(match[0], match.end()) for match in _TOKEN.finditer(query) if match[0][0] != "#"]
 
 
-def form_of(query: str) -> str:
+def keyword_of(query: str) -> str:
     """SELECT, ASK, CONSTRUCT, DESCRIBE, the first word of an update, or ""."""
-    return next((token.text.upper() for token in tokens(query) if token.text.upper() in _FORMS), "")
+    return next((token.text.upper() for token in tokens(query) if token.text.upper() in _KEYWORDS), "")
 
 
 def with_prefixes(query: str) -> str:

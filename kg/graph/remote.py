@@ -1,10 +1,11 @@
 """Running a query on an outside store that models were pushed to."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-
-from httpx2 import URL
+from typing import TYPE_CHECKING
 
 from kg.graph import ontology, query_text, sparql, terms
 from kg.graph.bindings import bound
@@ -16,6 +17,9 @@ from kg.model import names
 from kg.model.errors import Refused
 from kg.model.vocabulary import BUILT_IN
 from kg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from httpx2 import URL
 
 EVERY = "all"
 _FOR_SOLUTIONS = ("json", "xml", "csv", "tsv")
@@ -42,7 +46,7 @@ def run(
     """As `sparql.run`. The default graph is one repository's, or with `EVERY` the union of all."""
     url = checked_url(endpoint)
     sparql.check(query, timeout)
-    gives_graph = query_text.form_of(query) in ("CONSTRUCT", "DESCRIBE")
+    gives_graph = query_text.keyword_of(query) in ("CONSTRUCT", "DESCRIBE")
     format_ = next((name for name in formats if (name in _FOR_SOLUTIONS) != gives_graph), None)
     if format_ is None:
         raise Refused("bad_format", "CONSTRUCT and DESCRIBE give turtle; SELECT and ASK, csv, tsv or json.")
@@ -101,7 +105,7 @@ def _dataset(workspace: Workspace, query: str, pushed: list[str], repository: st
 def _find(connection: Connection, url: URL, dataset: Dataset, typed: str) -> str:
     """The full name of an entity in the outside store, which this checkout need not know."""
     exact = f"SELECT ?entity {{ ?entity <{terms.WM}name> {terms.text(typed)} }} LIMIT 1"
-    if any(mark in typed for mark in "/:") and connection.select(url, exact, dataset, retry=False):
+    if any(separator in typed for separator in "/:") and connection.select(url, exact, dataset, retry=False):
         return typed
     ending = f"FILTER (STRENDS(?name, {terms.text(typed)}))"
     query = f"SELECT DISTINCT ?name {{ ?entity <{terms.WM}name> ?name {ending} }}"
@@ -113,12 +117,11 @@ def _find(connection: Connection, url: URL, dataset: Dataset, typed: str) -> str
 def _one(typed: str, known: Sequence[str], what: str) -> str:
     if typed in known:
         return typed
-    matches = sorted(name for name in known if name.endswith(tuple(mark + typed for mark in "/:.")))
+    matches = sorted(name for name in known if name.endswith(tuple(separator + typed for separator in "/:.")))
     if len(matches) == 1:
         return matches[0]
     listed = ", ".join((matches or sorted(known))[:_MOST_LISTED])
     if matches:
         raise Refused("ambiguous_name", f"{typed!r} could be any of {len(matches):,}: {listed}.")
-    raise Refused(
-        "unknown_name", f"The store has no {what} {typed!r}." + f" It has: {listed}." * bool(listed)
-    )
+    held = f" It has: {listed}." if listed else ""
+    raise Refused("unknown_name", f"The store has no {what} {typed!r}.{held}")

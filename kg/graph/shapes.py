@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyoxigraph import RdfFormat
 
@@ -11,6 +11,7 @@ from kg.graph.document import Document, plain
 from kg.graph.screen import Screen
 from kg.graph.shape_text import shapes_for
 from kg.graph.terms import SHAPES, TYPE, WM
+from kg.model.events import Json
 from kg.model.vocabulary import Verb
 from kg.model.words import counted
 from kg.store.workspace import Workspace
@@ -38,7 +39,7 @@ class Report(NamedTuple):
     def conforms(self) -> bool:
         return not self.results
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         results = [result._asdict() for result in self.results]
         return {"conforms": self.conforms, "results": results, "unjudged": self.unjudged}
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.graph import ontology, query_text, view
 from kg.graph.bindings import bound
@@ -96,14 +96,14 @@ def _refuse_at_sight(query: str, timeout: float) -> None:
     if not names.is_storable(query):
         raise Refused("bad_query", "The query holds a NUL or bytes that are not UTF-8.")
     # For the message only: the worker runs nothing but queries.
-    if (form := query_text.form_of(query)) in query_text.UPDATES:
+    if (keyword := query_text.keyword_of(query)) in query_text.UPDATES:
         advice = "Change the model with `kg observe`, `kg retract` or `kg import`."
-        raise Refused("forbidden_query", f"{form} is an update, and SPARQL is read-only here. {advice}")
+        raise Refused("forbidden_query", f"{keyword} is an update, and SPARQL is read-only here. {advice}")
 
 
 def _ask_worker(folder: str, query: str, formats: Sequence[str], timeout: float) -> Result:
-    request: dict[str, Any] = {"folder": folder, "query": query, "seconds": max(timeout, 0.001)}
-    request |= {"formats": [FORMATS[name] for name in formats], "wait": view.LOCK_SECONDS}
+    media_types = [FORMATS[name] for name in formats]
+    request = [folder, query, media_types, max(timeout, 0.001), view.LOCK_SECONDS]
     command = python_running("kg.graph.worker")
     done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
     if done.returncode == 0:

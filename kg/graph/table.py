@@ -1,10 +1,10 @@
 """A query's result as text for people."""
 
 import json
-from typing import Any
 
 from kg.graph import terms
 from kg.graph.sparql import FORMATS, Result
+from kg.model.events import Json
 from kg.model.words import counted, one_line
 
 _WIDEST = 70  # a longer cell pushes its own row along, and is never cut
@@ -26,7 +26,7 @@ def lines(result: Result, repository: str, most: int | None = None) -> list[str]
     return [*("  ".join(map(str.ljust, row, widths)).rstrip() for row in table), total]
 
 
-def cell(term: dict[str, Any] | None, repository: str) -> str:
+def cell(term: Json | None, repository: str) -> str:
     if term is None:
         return ""
     value = term["value"] if isinstance(term["value"], str) else json.dumps(term["value"])

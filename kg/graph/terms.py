@@ -1,8 +1,8 @@
 """Names as IRIs and values as literals. Terms are written as N-Triples, which SPARQL also reads."""
 
 import re
+from decimal import Decimal
 from json.encoder import encode_basestring
-from typing import Any
 
 from kg.model import names
 from kg.model.records import Field
@@ -97,15 +97,10 @@ def integer(value: int) -> str:
 
 
 def decimal(value: float) -> str:
-    digits = repr(value)
-    if "e" in digits:
-        from decimal import Decimal
-
-        digits = f"{Decimal(digits):f}"
-    return f'"{digits}"^^<{XSD}decimal>'
+    return f'"{Decimal(repr(value)):f}"^^<{XSD}decimal>'
 
 
-def boolean(value: Any) -> str:
+def boolean(value: object) -> str:
     return TRUE if value else FALSE
 
 

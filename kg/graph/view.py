@@ -1,14 +1,12 @@
 """The RDF view of the journal: caught up on each use, and rebuilt whenever it cannot be trusted."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from kg.graph import ontology, position, projection
+from kg.graph.database import DAMAGE, GraphDatabase
 from kg.graph.position import Position
 from kg.graph.projection import Projection, snapshot
 from kg.graph.repository import iris_of
@@ -17,16 +15,25 @@ from kg.model import limits
 from kg.model.errors import StoreError, unwritable
 from kg.model.record_types import RECORD_TYPES
 from kg.store import journal
+from kg.store.changed_rows import ChangedRows
 from kg.store.locks import locked
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-if TYPE_CHECKING:
-    from kg.graph.database import GraphDatabase
-
 LOCK_SECONDS = 4 * limits.QUERY_SECONDS
 _ALWAYS_CATCH_UP = 500  # rows
 _REBUILD_SHARE = 0.15  # changing a row costs about six times as much as loading it
+_FACTS_IN_A_SECOND = 8_000
+
+
+def keep_up(workspace: Workspace) -> None:
+    """Catch up a graph that exists. A first one that would be slow to make waits until it is needed."""
+    if position.read_copy(workspace.folder) or _is_small(workspace.store):
+        update(workspace)
+
+
+def _is_small(state: State) -> bool:
+    return sum(state.tally().values()) <= _FACTS_IN_A_SECOND
 
 
 def update(workspace: Workspace) -> None:
@@ -41,14 +48,14 @@ def update(workspace: Workspace) -> None:
 def opened(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
     """The caught-up graph, under its lock. Read results whole, and keep nothing of it past the block."""
     with locked_graph(workspace, wait) as graph:
-        from kg.graph.database import DAMAGE
-
         wanted = head(workspace, workspace.store)
         try:
             current = _catch_up(workspace.store, graph, wanted)
         except DAMAGE:
             current = False
         if not current:
+            if not os.path.isdir(graph.path) and not _is_small(workspace.store):
+                workspace.warn("Making the RDF graph, on its first use. Later uses only catch it up.")
             _rebuild(workspace.store, graph, wanted)
         yield graph
 
@@ -60,9 +67,6 @@ def rebuild(workspace: Workspace) -> None:
 
 def check(workspace: Workspace) -> str:
     """What is wrong with the graph, or "". Being behind, or not yet whole, is not wrong."""
-    from kg.graph.comparison import difference
-    from kg.graph.database import DAMAGE
-
     with locked_graph(workspace) as graph:
         if not position.read_copy(graph.folder):  # it is written last, so an update was cut short
             graph.discard()
@@ -74,7 +78,7 @@ def check(workspace: Workspace) -> str:
                 wanted = head(workspace, state)
                 if not _catch_up(state, graph, wanted):
                     _rebuild(state, graph, wanted)
-                return difference(graph, Projection(state, Iris(wanted.repository)).text())
+                return graph.difference(Projection(state, Iris(wanted.repository)).text())
         except DAMAGE as error:
             if graph.is_unwritable(error):
                 raise
@@ -84,8 +88,6 @@ def check(workspace: Workspace) -> str:
 @contextmanager
 def locked_graph(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[GraphDatabase]:
     """The graph as it is. `opened` also catches it up."""
-    from kg.graph.database import DAMAGE, GraphDatabase
-
     with locked(workspace.store.folder, "graph", wait):
         graph = GraphDatabase(workspace.folder)
         try:
@@ -116,11 +118,15 @@ def _catch_up(state: State, graph: GraphDatabase, wanted: Position) -> bool:
         return False
     reached = graph.position()
     if reached != wanted:
-        if not reached or not reached.seq or reached[2:] != wanted[2:]:
+        if (
+            not reached
+            or not reached.seq
+            or (reached.repository, reached.version) != (wanted.repository, wanted.version)
+        ):
             return False
         if not journal.holds(state, reached.seq, reached.hash):
             return False
-        changed = state.value("SELECT count(*) FROM claim WHERE seq > ?", reached.seq)
+        changed = ChangedRows(state, reached.seq).count_claims()
         if changed > max(_ALWAYS_CATCH_UP, _REBUILD_SHARE * sum(state.tally().values())):
             return False
         position.remove_copy(graph.folder)

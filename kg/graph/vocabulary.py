@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kg.checkout.config import edit_config
-from kg.graph import ontology
+from kg.graph import document, ontology
+from kg.graph.document import Document
 from kg.graph.terms import CLASSES, OWL, RDFS, SKOS, WM
 from kg.model import changes
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.vocabulary import BUILT_IN, Verb, check_new_verb
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
-
-    from kg.graph.document import Document
 
 _KINDS = {f"<{class_}>": kind for kind, class_ in CLASSES.items()}
 
@@ -48,7 +48,7 @@ def _write_verb(config: TOMLDocument, verb: Verb) -> None:
     import tomlkit
     from tomlkit.items import AoT
 
-    fields: dict[str, Any] = {"name": verb.name, "domain": list(verb.domain), "range": list(verb.range)}
+    fields: Json = {"name": verb.name, "domain": list(verb.domain), "range": list(verb.range)}
     if verb.definition:
         fields["definition"] = verb.definition
     tables = config.setdefault("verb", tomlkit.aot())
@@ -84,10 +84,8 @@ def declared_in(data: Document, known: Mapping[str, Verb]) -> dict[str, Verb]:
     return declared
 
 
-def described(verbs: Mapping[str, Verb]) -> list[dict[str, Any]]:
+def described(verbs: Mapping[str, Verb]) -> list[Json]:
     """Each verb with what the ontology says of it."""
-    from kg.graph import document
-
     data = document.from_pages(
         [ontology.triples(), *map(ontology.verb_triples, ontology.added(verbs.values()))]
     )

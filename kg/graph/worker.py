@@ -1,7 +1,7 @@
 """Runs one untrusted query, in a process of its own: Oxigraph cannot be interrupted in any other way.
 
-A request comes as JSON on stdin, and the result goes to stdout. A failure is a last line of JSON on
-stderr. This process takes the graph lock itself, so the lock lasts exactly as long as the query.
+`_answer` gets its arguments as JSON on stdin, and the result goes to stdout. A failure is a last line of
+JSON on stderr. This process takes the graph lock itself, so the lock lasts exactly as long as the query.
 """
 
 import faulthandler
@@ -22,12 +22,12 @@ from kg.model.errors import KgError, Refused, StoreError
 from kg.store.locks import locked
 
 
-def _letter(letter: str) -> str:
+def _spellings(letter: str) -> str:
     return rf"(?:{letter}|\\u(?:0000)?00(?:{ord(letter):x}|{ord(letter.upper()):x}))"
 
 
 _SERVICE = re.compile(
-    f"({''.join(map(_letter, 'ser'))}){_letter('v')}({''.join(map(_letter, 'ice'))})", re.IGNORECASE
+    f"({''.join(map(_spellings, 'ser'))}){_spellings('v')}({''.join(map(_spellings, 'ice'))})", re.IGNORECASE
 )
 
 
@@ -69,23 +69,24 @@ def _serialised(result: Any, media_types: list[str]) -> tuple[str, bytes]:
     raise Refused("bad_format", f"That format cannot hold this result: {suits}, or a table.")
 
 
-def _answer(request: dict[str, Any]) -> tuple[str, bytes]:
-    query, folder = request["query"], request["folder"]
+def _answer(
+    folder: str, query: str, media_types: list[str], seconds: float, wait: float
+) -> tuple[str, bytes]:
     # This watchdog needs no GIL, and works even if the process that asked has died.
-    faulthandler.dump_traceback_later(request["seconds"], exit=True)
+    faulthandler.dump_traceback_later(seconds, exit=True)
     refuse_service(query)
     if not folder:
-        return _serialised(Store().query(query, prefixes=PREFIXES), request["formats"])
+        return _serialised(Store().query(query, prefixes=PREFIXES), media_types)
     faulthandler.cancel_dump_traceback_later()
-    with locked(folder, "graph", request["wait"]), closing(GraphDatabase(folder)) as graph:
+    with locked(folder, "graph", wait), closing(GraphDatabase(folder)) as graph:
         try:
             reached = graph.position()
         except (OSError, RuntimeError):
             reached = None
         if reached is None or reached != position.read_copy(folder):
             raise StoreError("store_damaged", "The graph is not where it should be. Run `kg doctor`.")
-        faulthandler.dump_traceback_later(request["seconds"], exit=True)
-        answer = _serialised(graph.query(query), request["formats"])
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        answer = _serialised(graph.query(query), media_types)
         faulthandler.cancel_dump_traceback_later()
         return answer
 
@@ -115,7 +116,7 @@ def _explained(error: Exception) -> KgError:
 def main() -> None:
     _limit_memory()
     try:
-        media_type, content = _answer(json.loads(sys.stdin.buffer.read()))
+        media_type, content = _answer(*json.loads(sys.stdin.buffer.read()))
     except (KgError, SyntaxError, OSError, RuntimeError, ValueError) as error:
         failure = _explained(error)
         sys.exit("\n" + json.dumps([failure.exit_code, failure.code, failure.detail]))

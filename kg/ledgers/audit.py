@@ -2,8 +2,6 @@
 
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
 
 from kg.model.errors import Refused, StoreError
 from kg.model.events import GENESIS, Event, Json, sha256
@@ -20,9 +18,8 @@ def _leaf(event_hash: str) -> bytes:
 
 
 def _leaves(state: State, until: int) -> list[bytes]:
-    hashes = state.column("SELECT hash FROM event WHERE seq BETWEEN 1 AND ? ORDER BY seq", until)
     try:
-        return [_leaf(hash_) for hash_ in hashes]
+        return [_leaf(hash_) for hash_ in journal.hashes(state, until)]
     except (TypeError, ValueError):
         raise StoreError("store_damaged", "An event's hash was changed. Run `kg audit verify`.") from None
 
@@ -44,16 +41,12 @@ def log(
 ) -> Json:
     """The latest events, oldest first. `type_` is a whole type, or its part before the dot."""
     store = workspace.store
-    where = "seq > ?1 AND (?2 = '' OR type = ?2 OR substr(type, 1, length(?2) + 1) = ?2 || '.')"
-    matching = store.column(
-        f"SELECT seq FROM event WHERE {where} ORDER BY seq", max(0, min(after, _LARGEST_SIZE - 1)), type_
-    )
+    matching = journal.numbers_of_type(store, type_, max(0, min(after, _LARGEST_SIZE - 1)))
     omitted = 0 if limit is None else max(len(matching) - limit, 0)
     try:
         events = [
             {**event._asdict(), "payload": json.loads(event.payload)}
-            for seq in matching[omitted:]
-            for event in journal.events(store, seq - 1, seq)
+            for event in map(store.event, matching[omitted:])
         ]
     except ValueError:
         raise StoreError("store_damaged", "An event's payload was changed. Run `kg audit verify`.") from None
@@ -66,11 +59,7 @@ def event_about(workspace: Workspace, id_: str) -> int:
     """The event that last changed a record or gave evidence for a fact. A number is an event's own."""
     store = workspace.store
     id_ = store.current_id(id_)
-    seq = store.value("SELECT seq FROM record WHERE id = ?", id_) or store.value(
-        "SELECT max(seq) FROM (SELECT seq FROM evidence WHERE claim = ?1 "
-        "UNION ALL SELECT seq FROM sighting WHERE claim = ?1)",
-        id_,
-    )
+    seq = store.last_event_about(id_)
     if not seq and not (id_.isascii() and id_.isdigit() and len(id_) < 19):
         raise Refused("unknown_event", f"{id_[:100]!r} is no fact's or record's id, and no event's number.")
     return int(seq or id_)
@@ -96,8 +85,8 @@ def verify(workspace: Workspace, known_head: str | None = None) -> Json:
 def _position_of(state: State, hash_: str, size: int) -> int | None:
     if hash_ in (GENESIS, proofs.root([]).hex()):
         return 0
-    if seq := state.value("SELECT seq FROM event WHERE hash = ? AND seq > 0", hash_):
-        return int(seq)
+    if hash_ in (hashes := journal.hashes(state, size)):
+        return hashes.index(hash_) + 1
     roots = enumerate(proofs.roots(_leaves(state, size)), 1)
     return next((seq for seq, root in roots if root.hex() == hash_), None)
 
@@ -118,7 +107,7 @@ def prove(workspace: Workspace, seq: int, *, consistency: bool = False) -> Json:
         claim = {
             "type": "inclusion",
             "seq": seq,
-            "event": next(journal.events(store, seq - 1, seq))._asdict(),
+            "event": store.event(seq)._asdict(),
         }
         path = proofs.inclusion_path(leaves, seq - 1)
     return claim | {"size": size, "root": proofs.root(leaves).hex(), "path": [node.hex() for node in path]}
@@ -147,7 +136,7 @@ def _node(text: str) -> bytes:
     return bytes.fromhex(text)
 
 
-def _fault(proof: Mapping[str, Any]) -> str | None:
+def _fault(proof: Json) -> str | None:
     seq, size, root = proof["seq"], proof["size"], _node(proof["root"])
     path = [_node(text) for text in proof["path"]]
     if not (type(seq) is type(size) is int and 1 <= seq <= size < _LARGEST_SIZE):

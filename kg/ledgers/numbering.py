@@ -23,7 +23,7 @@ class Series(NamedTuple):
 
     def next_id(self, state: State) -> str:
         """Call it inside the write transaction, or two writers may get one id."""
-        taken = state.column("SELECT id FROM record WHERE id GLOB ?", f"{self.prefix}*")
+        taken = state.record_ids(self.prefix)
         return self._id(max((self._number(id_) or 0 for id_ in taken), default=0) + 1)
 
     def find(self, state: State, typed: str) -> Record:

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from kg.checkout import formats, text
 from kg.model import limits
+from kg.model.events import Json
 from kg.model.injection import injection_sign
 from kg.model.instructions import HOST_FOLDERS, SKILL_FILE
 from kg.store.workspace import Workspace
@@ -16,7 +16,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTAL
 _PLAIN_KEY = re.compile(r"^(name|description):(.*)$", re.MULTILINE | re.IGNORECASE)
 
 
-def list_skills(workspace: Workspace, search: str = "") -> dict[str, Any]:
+def list_skills(workspace: Workspace, search: str = "") -> Json:
     """The project's first. `search` is a part of a name or a description."""
     skills, skipped, seen = [], [], set()
     for scope, path in _skill_files(workspace):
@@ -57,7 +57,7 @@ def _paths_in(folder: str) -> list[str]:
     return []
 
 
-def _skill(path: str) -> dict[str, Any]:
+def _skill(path: str) -> Json:
     content = text.read_text(path, limits.SOURCE_BYTES)
     front = _FRONT_MATTER.match(content)
     keys = _keys(front[1] or "") if front else {}

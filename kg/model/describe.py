@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from kg.model import confidence
 from kg.model.claims import Fact
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES, Evidence
-from kg.model.records import Record, RecordType, values_of
+from kg.model.record_types import RECORD_TYPES
+from kg.model.records import Record, values_of
 from kg.model.words import one_line, quoted
 
 GLYPHS = {"validated": "✓", "unverified": "?", "contradicted": "✗", "stale": "-"}
@@ -16,31 +17,26 @@ def fact_line(fact: Fact) -> str:
     place = fact.location
     if place and fact.subject.partition("::")[0] == place.rpartition(":")[0]:
         place = f"line {place.rpartition(':')[2]}"
-    remarks = [place, "claimed" * fact.claimed, "stale" * (fact.status == confidence.STALE)]
+    remarks = [place, "claimed" if fact.claimed else "", "stale" if fact.status == confidence.STALE else ""]
     remark = ", ".join(filter(None, remarks))
     return one_line(f"{GLYPHS[fact.status]} {fact.sentence}" + (f"  ({remark})" if remark else ""))
 
 
-def _type_of(record: Record) -> RecordType:
-    from kg.model.record_types import RECORD_TYPES  # here, since a brief describes only facts
-
-    return RECORD_TYPES[record.kind]
-
-
 def record_line(record: Record) -> str:
-    own_line = _type_of(record).line
+    own_line = RECORD_TYPES[record.kind].line
     line = one_line(f"• {own_line(record)}") if own_line else _searched_line(record)
     return line + (f"  (flagged: the text {record.flagged})" if record.flagged else "")
 
 
 def _searched_line(record: Record) -> str:
-    fields = [field for field in _type_of(record).fields if field.searched]
+    fields = [field for field in RECORD_TYPES[record.kind].fields if field.searched]
     text = " ".join(
         str(value) for field in fields if field.holds == "text" for value in values_of(field, record.data)
     )
     about = [name for field in fields if field.holds == "entity" for name in values_of(field, record.data)]
     line = f"{GLYPHS.get(record.status, '•')} {record.id} {quoted(text)}"
-    return one_line(line + (f"  (about {', '.join(about[:3])}{', …' * (len(about) > 3)})" if about else ""))
+    shown = [*about[:3], "…"] if len(about) > 3 else about
+    return one_line(f"{line}  (about {', '.join(shown)})" if about else line)
 
 
 def belief(fact: Fact) -> str:
@@ -56,14 +52,15 @@ def evidence_line(item: Evidence) -> str:
     state = ("no longer seen" if item.is_sighting else "withdrawn") if item.withdrawn else ""
     standing = "witnessed" if item.witnessed and not item.is_sighting else ""
     remarks = ", ".join(filter(None, [f"{item.actor} on {item.at[:10]}{commit}", standing, state]))
-    return f"{item.weight:.2f} {'against: ' * (item.polarity == REFUTES)}{source}  ({remarks})"
+    return f"{item.weight:.2f} {'against: ' if item.polarity == REFUTES else ''}{source}  ({remarks})"
 
 
 def _formula(weights: dict[str, float]) -> str:
     if len(weights) < 2:
         return f"{confidence.noisy_or(weights):.2f}"
     factors = [f"(1 − {weight:.2f})" for weight in sorted(weights.values(), reverse=True)]
-    return f"[1 − {' × '.join(factors[:4])}{f' × {len(factors) - 4} more' * (len(factors) > 4)}]"
+    shown = [*factors[:4], f"{len(factors) - 4} more"] if len(factors) > 4 else factors
+    return f"[1 − {' × '.join(shown)}]"
 
 
 def explanation(fact: Fact) -> Iterator[str]:

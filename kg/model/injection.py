@@ -1,6 +1,6 @@
 """Telling text that describes the code from text that tries to steer an agent.
 
-These are patterns for common English forms. They miss paraphrases, so stored text is quoted as well.
+These are patterns for common English wordings. They miss paraphrases, so stored text is quoted as well.
 """
 
 import re
@@ -55,5 +55,7 @@ def injection_sign(text: str) -> str:
         return "holds hidden characters"
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower().replace("’", "'")
     by_line = "\n".join(" ".join(line.split()) for line in plain.splitlines())
-    forms = {by_line, " ".join(by_line.split())}
-    return next((sign for sign, pattern in _SIGNS.items() if any(re.search(pattern, f) for f in forms)), "")
+    spellings = {by_line, " ".join(by_line.split())}
+    return next(
+        (sign for sign, pattern in _SIGNS.items() if any(re.search(pattern, f) for f in spellings)), ""
+    )

@@ -6,11 +6,10 @@ arrives whole, or several moves on, from another store.
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model.errors import Refused
-
-Data = Mapping[str, Any]
+from kg.model.records import Fields
 
 
 def has_text(value: object) -> bool:
@@ -30,8 +29,8 @@ class Lifecycle(NamedTuple):
 
     def state_named(self, typed: str) -> str:
         """In any letter case, with `-` or `_`."""
-        by_form = {state.lower().replace("-", "_"): state for state in self.moves}
-        state = by_form.get(typed.strip().lower().replace("-", "_"), typed)
+        by_spelling = {state.lower().replace("-", "_"): state for state in self.moves}
+        state = by_spelling.get(typed.strip().lower().replace("-", "_"), typed)
         check_choice(self.field, state, tuple(self.moves))
         return state
 
@@ -40,7 +39,7 @@ class Lifecycle(NamedTuple):
             way_out = f"It can go to: {', '.join(legal)}." if legal else f"{old} is final."
             raise Refused("illegal_transition", f"A {self.noun} cannot go from {old} to {new}. {way_out}")
 
-    def check(self, before: Data | None, after: Data) -> None:
+    def check(self, before: Fields | None, after: Fields) -> None:
         history = after["history"]
         if not (isinstance(history, list) and history and all(isinstance(step, dict) for step in history)):
             raise Refused("bad_value", f"A {self.noun}'s `history` lists its moves.")

@@ -3,6 +3,7 @@
 import hashlib
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from kg.model import limits
 from kg.model.errors import Refused
@@ -15,7 +16,6 @@ KINDS = (FILE, SYMBOL, MODULE, REFERENT)
 WHOLE_TREE = "."  # in a pin: every file at once
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", "init")
-_PURL_SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_~/:")
 
 
 class Ref(NamedTuple):
@@ -52,8 +52,7 @@ def package(ecosystem: str, name: str) -> Ref:
         name = "-".join(filter(None, name.lower().replace("_", "-").replace(".", "-").split("-")))
     elif ecosystem in ("composer", "github", "hex", "pub"):
         name = name.lower()
-    quoted = "".join(chr(byte) if byte in _PURL_SAFE else f"%{byte:02X}" for byte in name.encode())
-    return Ref(REFERENT, f"pkg:{ecosystem}/{quoted}")
+    return Ref(REFERENT, f"pkg:{ecosystem}/{quote(name, safe='/:')}")
 
 
 def is_package(name: str) -> bool:
@@ -65,11 +64,7 @@ def plain_purl(purl: str) -> str:
     ecosystem, _, name = purl[len("pkg:") :].partition("?")[0].partition("#")[0].partition("/")
     namespace, slash, last = name.rpartition("/")
     name = namespace + slash + (last.partition("@")[0] or last)
-    if "%" in name:
-        from urllib.parse import unquote
-
-        name = unquote(name)
-    return package(ecosystem.lower(), name).name if name else purl
+    return package(ecosystem.lower(), unquote(name)).name if name else purl
 
 
 def file_of(name: str) -> str:
@@ -83,7 +78,7 @@ def is_constructor(name: str) -> bool:
 
 
 def last_part(ref: Ref) -> str:
-    """The shortest form that a user may type: `check` for `auth/hash.py::Hasher.check`."""
+    """The shortest name that a user may type: `check` for `auth/hash.py::Hasher.check`."""
     name = ref.name.rstrip("/")
     if ref.kind == SYMBOL:
         return name.rpartition("::")[2].rpartition(".")[2]

@@ -11,7 +11,7 @@ _CREDENTIALS = (
     r"|(?<=://)[\w.%-]++:(?!\d*+[?#])[^/?#\s]++(?=[?#])"  # a password that holds `?` or `#`
     r"|(?<!\S)[^\s/:@]++:[^\s/@]++@(?!sha\d+:)(?=[\w.-]++:)"  # user:password@host:path, but no image's digest
 )
-# A fragment is kept only if it names a place: one such as `#access_token=...` is a query too.
+# A fragment is kept only if it names a section: one such as `#access_token=...` is a query too.
 _QUERY = r"""(://[^\s"'?#]*+)(?:\?[^\s"'#]*+)?(?:(#[\w./:^~-]*+)(?![^\s"'])|#[^\s"']*+)?"""
 _HOST = r"(?:\w++::)?(?:[^\s/@?]++@|//)?[\w-]++(?:\.[\w-]++)++(?:/|:(?!:))"
 _QUERY_WITH_NO_SCHEME = rf"(?<!\S)({_HOST}[^\s?]*+)\?[^\s#=]*+=[^\s#]*+"

@@ -48,7 +48,6 @@ class Options(NamedTuple):
     max_files: int | None = None
     progress: Progress = lambda step, done, total: None
     wait: float = LONG_WAIT
-    more_to_come: Callable[[], None] = lambda: None  # as a long first scan records, around each commit
 
 
 def refresh(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
@@ -228,12 +227,8 @@ class _Scan:
         recorder = Recorder(self.store, self.cache, self._created)
         recorder.note_missing(missing)
         sources, links = self.cache.sources(dirty), []
-        is_long_and_first = len(dirty) >= _WORTH_WORKERS and not self.cache.meta("journal")
-        more_to_come = self.options.more_to_come if is_long_and_first else lambda: None
-        more_to_come()
         for group in _in_transactions(self._link([*dirty, *pruned])):
             recorder.record((file, sources.get(file.path, Source("", "", ""))) for file in group)
-            more_to_come()
             links += [_link_of(file) for file in group if file.path in sources]
         recorder.pass_on_what_was_learned(is_complete=is_complete)
         head = journal.head(self.store)

@@ -22,7 +22,7 @@ class Recorder:
     def __init__(self, store: Store, cache: ScanCache, created: Container[str]) -> None:
         self._store, self._created = store, created
         store.run("PRAGMA cache_size = -16000")  # in KiB: a scan comes back to the same index pages
-        self._renames = Renames(cache) if store.row("SELECT 1 FROM sighting LIMIT 1") else None
+        self._renames = Renames(cache) if versions.has_scans(store) else None
         self._missing: set[str] = set()
         self.changed: list[str] = []
         self.entities_added = 0
@@ -32,7 +32,7 @@ class Recorder:
     def record(self, files: Iterable[tuple[Scanned, Sequence[str]]]) -> None:
         """One transaction. Each file comes with its hash, reader and mark."""
         with self._store.write(SCANNER) as writer:
-            before, restored = self._entity_count(), []
+            before, restored = self._store.entity_count(), []
             for file, (hash_, reader, mark) in files:
                 symbols = (Definition(*_journalled(Symbol(*row))) for row in file.symbols)
                 sightings = {claim: Sighted(*row) for claim, row in file.sightings.items()}
@@ -46,19 +46,16 @@ class Recorder:
                 else:
                     restored.append((versions.current(self._store, file.path), version))
             writer.append(changes.restore_files(restored))
-            self.entities_added += self._entity_count() - before
+            self.entities_added += self._store.entity_count() - before
             if self._renames:
                 self._renames.save()
-
-    def _entity_count(self) -> int:
-        return self._store.value("SELECT max(number) FROM entity") or 0
 
     def _take_note(self, scan: FileScan) -> None:
         """Count what the scan changes, and keep what came and went, before the store takes it."""
         path = scan.file
-        live = set(self._store.column("SELECT claim FROM sighting WHERE file = ? AND live", path))
+        live = versions.sightings_of(self._store, path)
         self.changed.append(path)
-        self.sighted += sum(not live or seen.claim not in live for seen in scan.sighted)
+        self.sighted += sum(seen.claim not in live for seen in scan.sighted) if live else len(scan.sighted)
         self.withdrawn += len(scan.withdrawn)
         if self._renames:
             old = versions.symbols_of(self._store, path)

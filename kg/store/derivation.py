@@ -29,7 +29,7 @@ class Derivation:
         return self.state.setting(CURRENT_TASK)
 
     def touch(self, claim: str, triple: tuple[str, str, str] | None = None) -> None:
-        """Mark a claim as changed. A fact that may be new comes with its triple."""
+        """Note that a claim has changed. A fact that may be new comes with its triple."""
         if triple or claim not in self._touched:
             self._touched[claim] = triple
 
@@ -50,7 +50,7 @@ class Derivation:
             )
         if len(known) == len(kinds):
             return
-        first = (state.value("SELECT max(number) FROM entity") or 0) + 1
+        first = state.entity_count() + 1
         missing = sorted([Ref(kind, name) for name, kind in kinds.items() if name not in known])
         new = [
             (number, ref.name, ref.kind, names.last_part(ref), int(stub), seq)

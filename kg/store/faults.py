@@ -25,16 +25,16 @@ def log_path(store_folder: str) -> str:
 
 
 def fault_of(hook: str, error: BaseException) -> Fault:
-    """An unforeseen error's own text may quote a command or a file, so only its type and place are kept."""
+    """An unforeseen error's own text may quote a command or a file, so only its type and line are kept."""
     if isinstance(error, OSError):
         error = KgError.unexpected(error)
     if isinstance(error, KgError):
         return Fault(timestamp(), hook, error.code, error.detail[:500])
-    place, trace = "", error.__traceback__
+    where, trace = "", error.__traceback__
     while trace:
-        place = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
+        where = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
         trace = trace.tb_next
-    return Fault(timestamp(), hook, "internal_error", f"{type(error).__name__}{place}. Please report it.")
+    return Fault(timestamp(), hook, "internal_error", f"{type(error).__name__}{where}. Please report it.")
 
 
 def log_fault(store_folder: str, fault: Fault) -> None:

@@ -38,6 +38,16 @@ def events(database: Database, after: int = 0, until: int | None = None) -> Iter
         after = page[-1][0]
 
 
+def hashes(database: Database, until: int) -> list[str]:
+    return database.column("SELECT hash FROM event WHERE seq BETWEEN 1 AND ? ORDER BY seq", until)
+
+
+def numbers_of_type(database: Database, type_: str, after: int = 0) -> list[int]:
+    """`type_` is a whole type, its part before the dot, or "" for all."""
+    matches = "?2 = '' OR type = ?2 OR substr(type, 1, length(?2) + 1) = ?2 || '.'"
+    return database.column(f"SELECT seq FROM event WHERE seq > ?1 AND ({matches}) ORDER BY seq", after, type_)
+
+
 def _text_or_bytes(stored: bytes) -> str | bytes:
     try:
         return stored.decode()

@@ -1,7 +1,7 @@
 """Reading the current state: entities, facts, evidence, records and the vocabulary."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kg.model import names
 from kg.model.changes import TREE_HASH
@@ -54,6 +54,25 @@ class State(Database):
     def event(self, seq: int) -> Event:
         return Event(*self.row("SELECT * FROM event WHERE seq = ?", seq))
 
+    def who_and_when(self, seq: int) -> tuple[str, str]:
+        actor, at = self.row("SELECT actor, at FROM event WHERE seq = ?", seq)
+        return actor, at
+
+    def existing(self, table: str, keys: Iterable[str]) -> set[str]:
+        """Those of the names or ids that the table `entity`, `claim` or `record` holds."""
+        key = "name" if table == "entity" else "id"
+        return set(self.column(f"SELECT {key} FROM {table} WHERE {key} IN {LIST}", listed(keys)))
+
+    def sizes(self) -> dict[str, int]:
+        tables = {"facts": "claim WHERE predicate IS NOT NULL", "evidence": "evidence", "entities": "entity"}
+        return {key: self.value(f"SELECT count(*) FROM {table}") for key, table in tables.items()}
+
+    def entity_count(self) -> int:
+        return self.value("SELECT max(number) FROM entity") or 0
+
+    def joined_stubs(self) -> dict[str, str]:
+        return dict(self.rows("SELECT name, merged_into FROM entity WHERE merged_into NOT NULL"))
+
     def kinds_of(self, entity_names: Iterable[str]) -> dict[str, str]:
         return dict(self.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(entity_names)))
 
@@ -86,6 +105,10 @@ class State(Database):
     def facts(self, where: str, *parameters: object) -> list[Fact]:
         """Facts without their evidence; `with_evidence` adds it."""
         return [Fact(*row) for row in self.rows(f"{_FACT} ({where})", *parameters)]
+
+    def learned_facts(self) -> list[Fact]:
+        """Those that rest on more than scans, with their evidence."""
+        return self.with_evidence(self.facts("id IN (SELECT claim FROM evidence WHERE kind != 'static')"))
 
     def fact(self, id_: str) -> Fact | None:
         """The fact with its evidence. An id from before a stub was joined still finds it."""
@@ -146,8 +169,10 @@ class State(Database):
         evidence = self.evidence_for(claims) if claims else {}
         return [record._replace(evidence=evidence.get(record.id, [])) for record in records]
 
-    def records(self, kind: str) -> list[Record]:
-        return self.records_where("kind = ?", kind)
+    def records(self, kind: str, **wanted: str) -> list[Record]:
+        """Oldest first: the records of a kind, whose fields have the values that are given."""
+        where = "".join(f" AND json_extract(data, '$.{name}') = ?" for name in wanted)
+        return self.records_where(f"kind = ?{where}", kind, *wanted.values())
 
     def record(self, id_: str) -> Record | None:
         return next(iter(self.records_where("id = ?", id_)), None)
@@ -158,6 +183,26 @@ class State(Database):
         return self.records_where(
             f"id IN (SELECT record FROM link WHERE {condition} AND kind = ?)", *parameters, kind
         )
+
+    def record_texts(self, kind: str, holding: Sequence[str] = ("",)) -> Iterator[tuple[str, str]]:
+        """Oldest first and read in pages: each id with its unparsed fields, if they hold one of the texts."""
+        holds = " OR ".join("instr(data, ?)" for _ in holding)
+        query = (
+            f"SELECT number, id, data FROM record WHERE kind = ? AND number > ? AND ({holds}) ORDER BY number"
+        )
+        number = 0
+        while page := self.rows(f"{query} LIMIT 50", kind, number, *holding):
+            yield from ((id_, data) for _, id_, data in page)
+            number, _, _ = page[-1]
+
+    def record_ids(self, prefix: str) -> list[str]:
+        return self.column("SELECT id FROM record WHERE id GLOB ?", f"{prefix}*")
+
+    def last_event_about(self, id_: str) -> int | None:
+        """The one that last changed a record or gave evidence for a fact."""
+        said = "SELECT seq FROM evidence WHERE claim = ?1 UNION ALL SELECT seq FROM sighting WHERE claim = ?1"
+        changed: int | None = self.value("SELECT seq FROM record WHERE id = ?", id_)
+        return changed or self.value(f"SELECT max(seq) FROM ({said})", id_)
 
     def verbs(self) -> dict[str, Verb]:
         added = self.rows("SELECT name, domain, range, definition FROM verb")

@@ -34,12 +34,17 @@ def symbols_of(state: State, path: str) -> dict[str, Definition]:
     return found
 
 
+def sightings_of(state: State, path: str) -> dict[str, tuple[str, str]]:
+    """The lines and the stored detail of each fact that the file shows now, by claim id."""
+    rows = state.rows("SELECT claim, lines, detail FROM sighting WHERE file = ? AND live", path)
+    return {claim: (lines, detail) for claim, lines, detail in rows}
+
+
 def difference(state: State, new: FileContent) -> FileScan | None:
     """What turns the file as it stands into `new`, or None if they are alike."""
     old_symbols = symbols_of(state, new.file)
     symbols = [symbol for name, symbol in new.symbols.items() if old_symbols.pop(name, None) != symbol]
-    rows = state.rows("SELECT claim, lines, detail FROM sighting WHERE file = ? AND live", new.file)
-    old_sightings = {claim: (lines, detail) for claim, lines, detail in rows}
+    old_sightings = sightings_of(state, new.file)
     sighted, moved = [], {}
     for claim, seen in new.sightings.items():
         lines, detail = old_sightings.pop(claim, (None, None))
@@ -80,6 +85,10 @@ def content_at(state: State, path: str, version: int) -> FileContent:
             f"SELECT version {_OF_FILE} AND seq < ? ORDER BY seq DESC LIMIT 1", path, version
         )
     return scans.content_after(path, history[::-1])
+
+
+def has_scans(state: State) -> bool:
+    return bool(state.row("SELECT 1 FROM scan LIMIT 1"))
 
 
 def scanned_paths(state: State) -> list[str]:

@@ -57,10 +57,14 @@ class _Copier:
             return
         if event.type == "evidence.added":
             items = [self._standing_alone(event, item) for item in payload["items"]]
-            payload["items"] = [item for item in items if "triple" in item or self._has_claim(item["claim"])]
+            payload["items"] = [
+                item for item in items if "triple" in item or self._store.existing("claim", [item["claim"]])
+            ]
             self._make_entities(list(kinds_mentioned(items)), event)
         elif event.type == "evidence.withdrawn":
-            payload["items"] = [(claim, id_) for claim, id_ in payload["items"] if self._has_claim(claim)]
+            payload["items"] = [
+                (claim, id_) for claim, id_ in payload["items"] if self._store.existing("claim", [claim])
+            ]
         elif event.type in _MOVES:
             self._make_entities([*payload["names"], *payload["names"].values()], event)
         elif record_type := RECORD_TYPES.get(event.type.partition(".")[0]):
@@ -72,9 +76,6 @@ class _Copier:
                     self._make_facts(values_of(field, fields), event)
         if payload.get("items") != []:
             self._writer.copy(event, payload)
-
-    def _has_claim(self, id_: str) -> bool:
-        return bool(self._store.row("SELECT 1 FROM claim WHERE id = ?", id_))
 
     def _ref(self, name: str) -> Ref:
         return Ref(self._main.value("SELECT kind FROM entity WHERE name = ?", name), name)
@@ -100,7 +101,7 @@ class _Copier:
 
     def _make_facts(self, ids: list[str], event: Event) -> None:
         for id_ in ids:
-            if not self._has_claim(id_) and (triple := self._triple(id_)):
+            if not self._store.existing("claim", [id_]) and (triple := self._triple(id_)):
                 self._make_entities([triple.subject.name, triple.object.name], event)
                 item = changes.evidence(triple, "static")
                 item["withdrawn"] = True

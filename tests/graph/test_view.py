@@ -3,19 +3,17 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg.agent.launcher import python_module
-from kg.graph import database, edges, follower, position, projection, view
-from kg.graph.growing import Growing
+from kg.graph import database, edges, position, view
 from kg.graph.repository import iris_of, normalised
 from kg.graph.terms import PREFIXES
 from kg.model import changes
-from kg.model.errors import StoreError
+from kg.store import changed_rows
 from tests.graph.support import IMPORT, ask, head, rows, submit
 from tests.shop import SHOP
 
@@ -90,103 +88,46 @@ def test_catching_up_gives_the_graph_of_a_fresh_projection(new_repo, steps):
     repo = new_repo().write(SHOP)
     repo.build()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(projection, "PAGE", 7)
+        patch.setattr(changed_rows, "PAGE", 7)
         patch.setattr(database.GraphDatabase, "replace_all", lambda *_: pytest.fail("it was rebuilt"))
         for step in steps:
             step(repo)
         assert problem(repo) == ""
 
 
-@settings(max_examples=10)
-@given(steps=st.lists(st.sampled_from(STEPS), min_size=4, max_size=9))
-def test_a_graph_made_while_facts_change_is_that_of_a_fresh_projection(new_repo, steps):
-    repo = new_repo().write(SHOP)
-    repo.build()
-    with pytest.MonkeyPatch.context() as patch, repo.workspace() as workspace:
-        patch.setattr(projection, "PAGE", 7)
-        patch.setattr(view, "update", lambda workspace: None)  # the steps leave the graph to `Growing`
-        Growing(workspace).rebuild(step(repo) for step in steps)
-    assert position.read_copy(repo.root / ".world-model").seq == head(repo)
-    assert problem(repo) == ""
-
-
-def test_a_restore_while_the_graph_is_being_made_leaves_no_later_fact_in_it(shop, tmp_path):
-    shop.kg("backup", tmp_path / "backup")
-    shop.kg("observe", "sign_up", "uses", "postmark")
-
-    def commits():
-        yield
-        assert shop.kg("restore", tmp_path / "backup").code == 0
-
-    with shop.workspace() as workspace, suppress(StoreError):
-        Growing(workspace).rebuild(commits())
-    assert not ask(shop, '?f rdf:object ?o FILTER CONTAINS(STR(?o), "postmark")')
-    assert problem(shop) == ""
-
-
-def test_a_remote_added_while_the_graph_is_being_made_renames_all_of_it(shop):
-    def commits():
-        yield
-        shop.git("remote", "add", "origin", "https://example.org/team/shop.git")
-
-    with shop.workspace() as workspace:
-        Growing(workspace).rebuild(commits())
-    assert problem(shop) == ""
-
-
 MANY = {f"m{n}.py": f"import m{n + 1}\n\ndef f():\n    m{n + 1}.f()\n" for n in range(150)}
 
 
-def test_a_long_first_build_has_its_graph_made_beside_it(repo, monkeypatch):
-    monkeypatch.setattr(database.GraphDatabase, "replace_all", lambda *_: pytest.fail("it was made here"))
+def test_a_large_stores_first_graph_waits_for_its_first_use_and_is_then_kept_up(repo, monkeypatch):
+    monkeypatch.setattr(view, "_FACTS_IN_A_SECOND", 100)
     repo.write(MANY).build()
-    assert len(rows(repo, "SELECT * { ?a wm:calls ?b }")) == 149
-    assert problem(repo) == ""
-
-
-@pytest.mark.parametrize("command", [[sys.executable, "-c", "raise SystemExit(1)"], ["no-such-program"]])
-def test_a_build_makes_the_graph_itself_if_the_other_process_fails(repo, monkeypatch, command):
-    monkeypatch.setattr(follower, "python_running", lambda *_: command)
-    repo.write(MANY).build()
+    assert not (repo.root / ".world-model/graph").exists()
+    assert repo.json("doctor")["ok"]
+    first, second = (repo.kg("sparql", "SELECT * { ?a wm:calls ?b }", "--json") for _ in range(2))
+    assert len(first.json["results"]["bindings"]) == 149
+    assert ("first use" in first.err, second.err) == (True, "")
+    repo.write({"m0.py": ""}).build()
     assert position.read_copy(repo.root / ".world-model").seq == head(repo)
     assert problem(repo) == ""
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it signals a group of processes")
 @pytest.mark.parametrize("stop", ["killpg(0, signal.SIGINT)", "kill(os.getpid(), signal.SIGKILL)"])
-def test_a_first_build_that_is_stopped_leaves_no_process_and_no_half_graph(repo, stop):
+def test_a_first_build_that_is_stopped_leaves_no_half_graph(repo, stop):
     program = f"""
-import os, signal, sys, time
+import os, signal, sys
 from kg.cli.main import main
-from kg.scan.recording import Recorder
-
-def stop(*_, **__):
-    while not os.path.exists(".world-model/graph.lock"):
-        time.sleep(0.01)
-    os.{stop}
+from kg.graph.database import GraphDatabase
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-Recorder.pass_on_what_was_learned = stop
+GraphDatabase._stand_at = lambda *_: os.{stop}
 sys.exit(main(["build"]))
 """
-    done = subprocess.run(
-        [sys.executable, "-c", program],
-        cwd=repo.write(MANY).root,
-        capture_output=True,
-        start_new_session=True,
-        timeout=120,
-    )
+    command, root = [sys.executable, "-c", program], repo.write(MANY).root
+    done = subprocess.run(command, cwd=root, capture_output=True, start_new_session=True, timeout=120)
     assert (done.returncode, done.stderr) == (130 if "SIGINT" in stop else -9, b"")
-    assert len(rows(repo, "SELECT * { ?a wm:calls ?b }")) == 149  # which needs the other's lock
+    assert len(rows(repo, "SELECT * { ?a wm:calls ?b }")) == 149
     assert repo.json("doctor")["ok"]
-
-
-def test_a_named_store_has_its_first_graph_made_beside_the_scan_too(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(database.GraphDatabase, "replace_all", lambda *_: pytest.fail("it was made here"))
-    monkeypatch.setenv("KG_DB", str(tmp_path / "other"))
-    repo.write(MANY).build("--db", "../-named")
-    assert position.read_copy(repo.root.parent / "-named")
-    assert not (tmp_path / "other").exists() and not (repo.root / ".world-model").exists()
 
 
 def test_kg_started_as_a_host_starts_it_runs_no_module_of_the_repository(repo):
@@ -199,7 +140,7 @@ def test_kg_started_as_a_host_starts_it_runs_no_module_of_the_repository(repo):
 
 
 def test_loading_in_many_chunks_loses_nothing(shop, monkeypatch):
-    monkeypatch.setattr(projection, "PAGE", 5)
+    monkeypatch.setattr(changed_rows, "PAGE", 5)
     monkeypatch.setattr(database, "_CHUNK_CHARS", 5_000)
     with shop.workspace() as workspace:
         view.rebuild(workspace)

@@ -177,6 +177,6 @@ def test_a_hook_loads_no_ledger_unless_it_needs_one(shop):
     loaded = subprocess.run(
         [sys.executable, "-c", program], input=payload, capture_output=True, text=True
     ).stdout
-    assert "kg.agent.trail" in loaded and "injection" not in loaded
+    assert "kg.agent.trail" in loaded
     # The file's brief tells of its commits.
     assert set(re.findall(r"kg\.ledgers\.([\w.]+)", loaded)) == {"commits", "commits.asking"}

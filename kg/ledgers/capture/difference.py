@@ -78,7 +78,8 @@ def _regex(tokens: Sequence[str]) -> str:
     escaped = [re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", token) for token in tokens]
     gaps = [r"\s+" if _is_word(a) and _is_word(b) else r"\s*" for a, b in pairwise(tokens)]
     body = "".join(token + gap for token, gap in zip(escaped, [*gaps, ""], strict=True))
-    return r"\b" * _is_word(tokens[0]) + body + r"\b" * _is_word(tokens[-1])
+    start, end = (r"\b" if _is_word(token) else "" for token in (tokens[0], tokens[-1]))
+    return start + body + end
 
 
 def _general(edit: _Edit) -> Pattern | None:
@@ -108,9 +109,9 @@ def pattern(before: str, after: str) -> Pattern | None:
     general = Counter(filter(None, map(_general, edits)))
     candidates = [found for found, _ in general.most_common()]
     for operator in ("==", "!="):
-        if any(list(edit.tokens[edit.start : edit.end]) == [operator] for edit in edits):
-            is_tightened = after.count(f"{operator}=") > before.count(f"{operator}=")
-            candidates += [Pattern(f"[^=!<>]{operator}[^=]", "loose-equality", True)] * is_tightened
+        is_tightened = after.count(f"{operator}=") > before.count(f"{operator}=")
+        if is_tightened and any(list(edit.tokens[edit.start : edit.end]) == [operator] for edit in edits):
+            candidates.append(Pattern(f"[^=!<>]{operator}[^=]", "loose-equality", True))
     edits.sort(key=lambda edit: edit.start == edit.end)  # what was removed says more than what was added
     candidates += (found for edit in edits for found in _particular(edit))
     for found in candidates[:_MOST_TRIES]:

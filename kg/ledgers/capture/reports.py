@@ -4,12 +4,12 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
 from kg.model.record_types.capture import DECISION_TYPES, EVENT_TYPES
-from kg.model.records import Record
+from kg.model.records import Fields, Record
 from kg.model.redaction import MASK, is_secret_name, scrubbed
 from kg.store import journal, lookup
 from kg.store.workspace import Workspace
@@ -39,12 +39,12 @@ def file_name(workspace: Workspace, typed: str) -> str:
     return name
 
 
-def _kept(value: Any, depth: int = 0) -> Any:
+def _kept(value: object, depth: int = 0) -> object:
     """Details as they are stored: without secrets, and with long text, such as a file's, cut short."""
     if depth > limits.DATA_NESTING:
         raise Refused("too_large", f"Details may be nested {limits.DATA_NESTING} deep.")
     if isinstance(value, str):
-        return scrubbed(value[:_DETAIL_CHARS]) + "…" * (len(value) > _DETAIL_CHARS)
+        return scrubbed(value[:_DETAIL_CHARS]) + ("…" if len(value) > _DETAIL_CHARS else "")
     if isinstance(value, Mapping):
         return {
             key: MASK if isinstance(item, str) and is_secret_name(key) else _kept(item, depth + 1)
@@ -53,7 +53,7 @@ def _kept(value: Any, depth: int = 0) -> Any:
     return [_kept(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
-def _details(name: str, value: Mapping[str, Any] | None) -> Any:
+def _details(name: str, value: Fields | None) -> object:
     kept = _kept(value)
     try:
         size = len(json.dumps(kept, ensure_ascii=False, allow_nan=False))
@@ -64,7 +64,7 @@ def _details(name: str, value: Mapping[str, Any] | None) -> Any:
     return kept or None
 
 
-def put(workspace: Workspace, kind: str, fields: Mapping[str, Any], about: Iterable[str] = ()) -> Record:
+def put(workspace: Workspace, kind: str, fields: Fields, about: Iterable[str] = ()) -> Record:
     """Each report is a record of its own, even one that repeats another. Empty fields are left out."""
     store = workspace.create_store()
     given = {key: value for key, value in fields.items() if value not in (None, "", [])}
@@ -103,7 +103,7 @@ def record_action(
     session: str = "",
     entities: Sequence[str] = (),
     reasoning: str = "",
-    evidence: Mapping[str, Any] | None = None,
+    evidence: Fields | None = None,
     success: bool = True,
 ) -> Record:
     if len(entities) > _MOST_ENTITIES:
@@ -130,8 +130,8 @@ def record_decision(
     file: str = "",
     reasoning: str = "",
     tool: str = "",
-    proposal: Mapping[str, Any] | None = None,
-    correction: Mapping[str, Any] | None = None,
+    proposal: Fields | None = None,
+    correction: Fields | None = None,
 ) -> Record:
     path = file and file_name(workspace, file)
     fields = {
@@ -152,8 +152,7 @@ def reported(workspace: Workspace, kind: str, file: str = "", **wanted: str) -> 
         return []
     given = {key: value for key, value in wanted.items() if value}
     given |= {"file_path": file_name(workspace, file)} if file else {}
-    where = "".join(f" AND json_extract(data, '$.{key}') = ?" for key in given)
-    return workspace.store.records_where(f"kind = ?{where}", kind, *given.values())[::-1]
+    return workspace.store.records(kind, **given)[::-1]
 
 
 def record_outcome(workspace: Workspace, session: str, results: Sequence[TestResult]) -> Record:

@@ -41,14 +41,9 @@ def changes_to(state: State, paths: Collection[str]) -> list[Change]:
         return []
     # A cheap first test on the text, which holds a plain name as it is.
     hints = [path if json.dumps(path) == f'"{path}"' else '"paths"' for path in asked]
-    hinted = " OR ".join(["instr(data, ?)"] * len(hints))
-    rows = state.rows(
-        f"SELECT id, data FROM record WHERE kind = 'commit' AND ({hinted}) ORDER BY number DESC",
-        *hints,
-    )
     found = [
         Change(data["committed_at"], id_.removeprefix(PREFIX), data["paths"], data.get("fix", ""))
-        for id_, text in rows
+        for id_, text in reversed(list(state.record_texts("commit", hints)))
         if not set(asked).isdisjoint((data := json.loads(text)).get("paths", ()))
     ]
     return sorted(found, key=lambda change: change.at, reverse=True)

@@ -1,8 +1,7 @@
 """Keeping the store's commits in step with HEAD. While HEAD stays, this costs one call of git."""
 
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from kg.checkout.git import git_text, head_commit, run_git
 from kg.ledgers.commits.asking import PREFIX
@@ -10,7 +9,9 @@ from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
 from kg.model import changes, limits
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError, unwritable
-from kg.model.events import Change, timestamp
+from kg.model.events import Change, Json, timestamp
+from kg.model.injection import injection_sign
+from kg.model.records import Fields
 from kg.model.redaction import scrubbed
 from kg.store import journal
 from kg.store.locks import LONG_WAIT, locked
@@ -77,15 +78,13 @@ def _id(commit: str) -> str:
     return PREFIX + commit[:16]
 
 
-def _renamed(data: Mapping[str, Any], log: Log) -> dict[str, Any]:
+def _renamed(data: Fields, log: Log) -> Json:
     return {"paths": sorted({log.renamed.get(path, path) for path in data.get("paths", ())}) or None}
 
 
-def _fields(commit: Commit) -> dict[str, Any]:
+def _fields(commit: Commit) -> Json:
     fields = {"committed_at": timestamp(min(max(commit.seconds, 1), _LAST_SECOND)), "paths": commit.paths}
     if not is_fix(subject := commit.subject[:_SUBJECT_CHARS]):
         return fields
-    from kg.model.injection import injection_sign
-
     # A subject is a stranger's text, and reaches an agent unasked.
     return fields | {"fix": "(subject withheld)" if injection_sign(subject) else scrubbed(subject)}

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from kg.graph.repository import iris_of
 from kg.ledgers.dead_ends.recording import DEAD_ENDS
@@ -10,6 +9,7 @@ from kg.model.errors import Refused, StoreError
 from kg.model.events import GENESIS, Event, Json, canonical, sha256
 from kg.model.injection import injection_sign
 from kg.model.lifecycle import check_choice
+from kg.model.payloads import payload_of
 from kg.model.record_types import RECORD_TYPES
 from kg.model.record_types.dead_ends import DRAFTS, line, missing
 from kg.model.records import Record
@@ -24,16 +24,14 @@ FORMATS = ("full", "memory-note")
 def _replayed(state: State) -> Iterator[tuple[Event, str, Json | None, Json]]:
     """Each event, with its record's id and that record's fields before and after it."""
     latest: dict[str, Json] = {}
-    for event in map(
-        Event._make, state.rows("SELECT * FROM event WHERE type GLOB 'dead_end.*' ORDER BY seq")
-    ):
-        payload = json.loads(event.payload)
+    for event in map(state.event, journal.numbers_of_type(state, "dead_end")):
+        payload = payload_of(event)
         before = latest.get(payload["id"])
         latest[payload["id"]] = merged(before or {}, payload["fields"])
         yield event, payload["id"], before, latest[payload["id"]]
 
 
-def _journalled(data: Any) -> Json:
+def _journalled(data: Json) -> Json:
     """Without `about`, which changes with no event of the dead end's when a stub joins its file."""
     return {name: value for name, value in data.items() if name != "about"}
 
@@ -46,7 +44,7 @@ def doctor(workspace: Workspace) -> Json:
     else:
         with store.transaction("DEFERRED"):
             issues = list(_issues(store))
-    records = store.value("SELECT count(*) FROM record WHERE kind = 'dead_end'")
+    records = len(list(store.record_texts("dead_end")))
     return {"ok": not issues, "records": records, "issues": issues}
 
 
@@ -60,7 +58,7 @@ def _issues(state: State) -> Iterator[Json]:
                 record_type.guard(before, after)
         except Refused as error:
             yield {"seq": event.seq, "message": f"{id_}: {error.detail}"}
-    stored = dict(state.rows("SELECT id, data FROM record WHERE kind = 'dead_end'"))
+    stored = dict(state.record_texts("dead_end"))
     for id_ in sorted({*stored, *latest}):
         seq, data = latest.get(id_, (None, None))
         try:
@@ -76,7 +74,7 @@ def require_sound(workspace: Workspace) -> None:
         raise StoreError("store_damaged", f"The dead ends cannot be trusted: {issues[0]['message']}.")
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
@@ -86,14 +84,13 @@ def _texts(value: Any) -> Iterator[str]:
 
 def _bars_to_admission(record: Record) -> list[str]:
     data = record.data
-    bars = [f"its status is {data['status']}"] * (data["status"] in DRAFTS)
+    bars = [f"its status is {data['status']}"] if data["status"] in DRAFTS else []
     bars += [f"it lacks {name}" for name in missing(data)]
-    bars += ["it has neither applicable_paths nor surface"] * (
-        not {"applicable_paths", "surface"} & set(data)
-    )
+    if not {"applicable_paths", "surface"} & set(data):
+        bars.append("it has neither applicable_paths nor surface")
     # A note carries the whole record, so its sources, criteria and history are judged as well.
     sign = record.flagged or injection_sign("\n".join(_texts(data)))
-    return bars + [f"its text {sign}"] * bool(sign)
+    return [*bars, f"its text {sign}"] if sign else bars
 
 
 def export(workspace: Workspace, id_: str, format_: str = "full") -> Json:

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from kg.ledgers.dead_ends.standing import Present, artifact_id
@@ -19,6 +19,7 @@ from kg.model.record_types.dead_ends import (
     REOPENED,
     missing,
 )
+from kg.model.records import Fields
 from kg.model.redaction import scrubbed_command, without_secrets
 from kg.store.workspace import Workspace
 
@@ -80,7 +81,7 @@ def _step(workspace: Workspace, status: str) -> Json:
     return {"status": status, "actor": str(workspace.actor), "at": timestamp()}
 
 
-def _put(workspace: Workspace, action: str, id_: str, fields: Mapping[str, Any]) -> Json:
+def _put(workspace: Workspace, action: str, id_: str, fields: Fields) -> Json:
     store = workspace.store
     store.submit(
         workspace.actor,

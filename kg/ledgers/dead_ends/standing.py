@@ -9,12 +9,13 @@ from kg.model import names
 from kg.model.errors import Refused
 from kg.model.record_types.dead_ends import ACTIVE, LAPSED, line
 from kg.model.records import Record
+from kg.scan.listing import list_files
+from kg.scan.parsing import file_hash
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
 _ABSENT = "absent"
 _ID_LENGTHS = {"": (40, 64), "commit": (40, 64), "tree": (40, 64), "sha256": (64,), "surface": (64,)}
-_IS_ACTIVE = f"kind = 'dead_end' AND json_extract(data, '$.status') = '{ACTIVE}'"
 
 
 def artifact_id(root: str, typed: str) -> str:
@@ -44,8 +45,6 @@ class Present:
 
     @cached_property
     def _files(self) -> list[str]:
-        from kg.scan.listing import list_files
-
         return sorted(list_files(self._workspace.root, self._workspace.folder).stamps)
 
     def hashes(self, paths: Iterable[str]) -> dict[str, str]:
@@ -56,8 +55,6 @@ class Present:
         return {path: self._hashes[path] for path in paths}
 
     def _hash(self, path: str) -> str:
-        from kg.scan.parsing import file_hash
-
         if path.endswith("/"):
             inside = self.hashes(name for name in self._files if name.startswith(path.removeprefix("./")))
             return names.digest(*(part for pair in inside.items() for part in pair))
@@ -83,11 +80,13 @@ class Present:
 
 def active(state: State, path: str | None = None) -> list[Record]:
     """Newest first. With a path, those that name it or a folder above it."""
-    if path is None:
-        return state.records_where(_IS_ACTIVE)[::-1]
-    covers = "value IN (?1, './') OR (value LIKE '%/' AND substr(?1, 1, length(value)) = value)"
-    applies = f"EXISTS (SELECT 1 FROM json_each(data, '$.applicable_paths') WHERE {covers})"
-    return state.records_where(f"{_IS_ACTIVE} AND {applies}", path)[::-1]
+    records = state.records("dead_end", status=ACTIVE)[::-1]
+    return records if path is None else [record for record in records if _covers(record, path)]
+
+
+def _covers(record: Record, path: str) -> bool:
+    named = record.data.get("applicable_paths", ())
+    return any(one in (path, "./") or (one.endswith("/") and path.startswith(one)) for one in named)
 
 
 def lines_for_agent(workspace: Workspace, path: str | None, most: int, width: int) -> tuple[list[str], int]:

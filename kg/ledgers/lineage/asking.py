@@ -77,8 +77,8 @@ def trace(workspace: Workspace, name: str, *, version: int | None = None, contex
 def descendants(workspace: Workspace, origin: str, *, context: bool = False) -> Json:
     """Every version that a source led to. For a skill: its own versions, and what those led to."""
     graph, own = _Graph(workspace.store, context), _versions(workspace, origin)
-    forms = {without_secrets(origin).rstrip("/"), path_name(workspace, origin)}
-    matching = {id_ for id_, source in graph.sources.items() if source.data["name"].rstrip("/") in forms}
+    spellings = {without_secrets(origin).rstrip("/"), path_name(workspace, origin)}
+    matching = {id_ for id_, source in graph.sources.items() if source.data["name"].rstrip("/") in spellings}
     if not matching and not own:
         raise Refused("unknown_name", f"{origin!r} is no recorded source or name. See `kg lineage status`.")
     readers: dict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -1,6 +1,7 @@
 """How strongly each source is tied to what a write added."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from kg.store.state import State
 
 STRONG_SHINGLES = 3
 _FEWEST_FOR_BOILERPLATE = 5
-_PAGE = 50
 
 
 class Overlap(NamedTuple):
@@ -24,15 +24,9 @@ class Overlap(NamedTuple):
 
 def _recorded(state: State, key: Key) -> Iterator[tuple[str, tuple[int, ...]]]:
     """Each recorded source's family and hashes, read in pages."""
-    query = (
-        "SELECT number, data FROM record WHERE kind = 'lineage_hashes' AND number > ? ORDER BY number LIMIT ?"
-    )
-    last = 0
-    while page := state.rows(query, last, _PAGE):
-        last = page[-1][0]
-        for data in (json.loads(row[1]) for row in page):
-            if data["key_id"] == key.id and "family" in data:
-                yield data["family"], unpack(data["packed"])
+    for _, text in state.record_texts("lineage_hashes"):
+        if (data := json.loads(text))["key_id"] == key.id and "family" in data:
+            yield data["family"], unpack(data["packed"])
 
 
 def boilerplate(state: State, key: Key, candidates: set[int], overlaps: Sequence[Overlap]) -> set[int]:
@@ -44,7 +38,7 @@ def boilerplate(state: State, key: Key, candidates: set[int], overlaps: Sequence
         held[family] |= candidates.intersection(numbers)
     for overlap in overlaps:
         held[overlap.family] |= overlap.shingles | overlap.anchors
-    common = max(_FEWEST_FOR_BOILERPLATE, -(-len(held) // 20))
+    common = max(_FEWEST_FOR_BOILERPLATE, math.ceil(len(held) / 20))
     counts = Counter(number for numbers in held.values() for number in numbers)
     return {number for number, count in counts.items() if count >= common}
 

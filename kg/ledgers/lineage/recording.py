@@ -85,10 +85,9 @@ def oldest_first(versions: Iterable[Record]) -> list[Record]:
 
 def versions_of(state: State, name: str) -> list[Record]:
     """Oldest first. Its file's path will do for a name."""
-    is_version = "kind = 'lineage_version' AND json_extract(data, ?) = ?"
-    named = state.records_where(is_version, "$.name", name)
-    if not named and (at_path := state.records_where(is_version, "$.path", name)):
-        named = state.records_where(is_version, "$.name", at_path[-1].data["name"])
+    named = state.records("lineage_version", name=name)
+    if not named and (at_path := state.records("lineage_version", path=name)):
+        named = state.records("lineage_version", name=at_path[-1].data["name"])
     return oldest_first(named)
 
 
@@ -214,15 +213,15 @@ class _Recording:
         """The recorded version that the source is: by its text, or else as a later state of its file."""
         if source.is_user or not fingerprint or is_url(source.name):
             return ""
-        query = (
-            "SELECT id FROM record WHERE kind = 'lineage_version' AND json_extract(data, ?) = ? "
-            "ORDER BY json_extract(data, '$.path') IS ? DESC, number DESC LIMIT 1"
-        )
-        if same_text := self.state.value(query, "$.fingerprint", fingerprint, source.name):
-            return str(same_text)
-        same_file = self.state.value(query, "$.path", source.name, source.name) or ""
+        if same_text := self.state.records("lineage_version", fingerprint=fingerprint):
+            same_path = [version for version in same_text if version.data.get("path") == source.name]
+            return (same_path or same_text)[-1].id
+        same_file = self._latest("lineage_version", path=source.name)
         lines = self._numbers(filter(None, _lines(source.text))) if same_file else set()
         return same_file if self._resembles(same_file, lines) else ""
+
+    def _latest(self, kind: str, **wanted: str) -> str:
+        return next((record.id for record in reversed(self.state.records(kind, **wanted))), "")
 
     def _resembles(self, owner: str, numbers: set[int]) -> bool:
         """Whether most of the smaller of the two is in the other."""
@@ -232,11 +231,7 @@ class _Recording:
 
     def _family(self, name: str, numbers: set[int]) -> str:
         """A revision belongs with the text before it, or a file that is often edited would be boilerplate."""
-        latest = self.state.value(
-            "SELECT id FROM record WHERE kind = 'lineage_source' AND json_extract(data, '$.name') = ? "
-            "ORDER BY number DESC LIMIT 1",
-            name,
-        )
+        latest = self._latest("lineage_source", name=name)
         stored = self._hashes(latest) if latest and self._resembles(latest, numbers) else None
         return stored.data["family"] if stored else ""
 

@@ -45,8 +45,8 @@ def record_write(
 def _name_for(workspace: Workspace, path: str) -> str:
     """A skill goes by its name, unless a skill in another place has taken it."""
     name = instruction_name(path)
-    places = (version.data.get("path", "") for version in versions_of(workspace.store, name))
-    return path if any(other != path and instruction_name(other) == name for other in places) else name
+    paths = (version.data.get("path", "") for version in versions_of(workspace.store, name))
+    return path if any(other != path and instruction_name(other) == name for other in paths) else name
 
 
 def _text_of(workspace: Workspace, path: str) -> str | None:

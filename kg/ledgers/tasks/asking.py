@@ -7,11 +7,12 @@ from kg.model.changes import CURRENT_TASK
 from kg.model.events import Json
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, STAGES, is_open
 from kg.model.records import Record
-from kg.store import lookup
-from kg.store.state import State, within
+from kg.scan.build import refresh
+from kg.store import lookup, task_work
+from kg.store.state import State
 from kg.store.workspace import Workspace
 
-_BOOKKEEPING = "('task', 'thought', 'lineage_source', 'lineage_hashes')"
+_BOOKKEEPING = ("task", "thought", "lineage_source", "lineage_hashes")
 _NEXT = {
     "INIT": "start gathering context",
     "GATHER": "finish reading, then analyse",
@@ -43,18 +44,17 @@ def show(workspace: Workspace, id_: str) -> Json:
     """The task, its trail, and all that was recorded while it was current."""
     store = workspace.store
     task = TASKS.find(store, id_)
-    facts = store.facts("id IN (SELECT claim FROM evidence WHERE task = ?)", task.id)
-    records = store.rows(
-        f"SELECT kind, id FROM record WHERE task = ? AND kind NOT IN {_BOOKKEEPING} ORDER BY number", task.id
-    )
+    kinds = task_work.record_kinds(store, task.id)
     return _summary(store, task) | {
         "description": task.data.get("description"),
         "history": task.data["history"],
         "thoughts": _thoughts(store, task),
         "seal_holds": trail.root_of(store, task) == task.data["root"] if "root" in task.data else None,
         "files": trail.files_of(store, task),
-        "facts": [fact.to_json() for fact in store.with_evidence(facts)],
-        "records": [{"kind": kind, "id": record_id} for kind, record_id in records],
+        "facts": [fact.to_json() for fact in task_work.facts(store, task.id)],
+        "records": [
+            {"kind": kind, "id": record_id} for record_id, kind in kinds.items() if kind not in _BOOKKEEPING
+        ],
     }
 
 
@@ -94,28 +94,17 @@ def _next_action(state: State, task: Record) -> str:
 
 def why(workspace: Workspace, name: str) -> Json:
     """The tasks under which a file, or any in a folder, changed: the latest first, with their thoughts."""
-    from kg.scan.build import refresh
-
     store = workspace.store
     refresh(workspace)
     path = names.file_of(lookup.resolve_scope(workspace, name))
-    condition, parameters = within("file", path)
-    rows = store.rows(
-        f"SELECT task, count(*), max(at) FROM file_change WHERE {condition} "
-        "GROUP BY task ORDER BY max(seq) DESC",
-        *parameters,
-    )
-    seen_here = {row[0] for row in rows}
-    elsewhere = store.rows(
-        "SELECT id, count(*), changed_at FROM (SELECT record.id, changed_at, value AS file "
-        f"FROM record, json_each(data, '$.files') WHERE kind = 'task') WHERE {condition} GROUP BY id",
-        *parameters,
-    )
-    rows += [row for row in elsewhere if row[0] not in seen_here]
-    rows.sort(key=lambda row: row[2], reverse=True)
+    work = task_work.on(store, path)
     tasks = [
         _summary(store, task) | {"changes": count, "last_change": at, "thoughts": _thoughts(store, task)}
-        for id_, count, at in rows
+        for id_, count, at in work
         if (task := store.record(id_))
     ]
-    return {"name": path, "tasks": tasks, "changes_without_task": sum(row[1] for row in rows if not row[0])}
+    return {
+        "name": path,
+        "tasks": tasks,
+        "changes_without_task": sum(one.changes for one in work if not one.task),
+    }

@@ -12,6 +12,8 @@ from kg.model.errors import Refused
 from kg.model.events import Json, timestamp
 from kg.model.record_types.tasks import LIFECYCLE, is_open, thought_hash
 from kg.model.records import Record
+from kg.scan.build import refresh
+from kg.store import versions
 from kg.store.workspace import Workspace
 
 DETAILS = ("title", "description", "priority", "assignee", "project")
@@ -126,10 +128,7 @@ def _settle_changes(workspace: Workspace) -> None:
 
     A first scan under a task would credit it with every file. But a folder with no git may be anything.
     """
-    was_scanned = workspace.store.row("SELECT 1 FROM entity WHERE kind = 'file' AND form != '' LIMIT 1")
-    if was_scanned or os.path.exists(workspace.path_of(".git")):
-        from kg.scan.build import refresh
-
+    if versions.has_scans(workspace.store) or os.path.exists(workspace.path_of(".git")):
         try:
             refresh(workspace)
         except Refused as error:

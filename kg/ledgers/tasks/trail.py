@@ -1,12 +1,10 @@
 """A task's trail: its moves and thoughts in order, and their Merkle root."""
 
-from typing import Any
-
 from kg.ledgers.numbering import Series
-from kg.model.events import canonical
+from kg.model.events import Json, canonical
 from kg.model.record_types.tasks import thought_entry
 from kg.model.records import Record
-from kg.store import proofs
+from kg.store import proofs, task_work
 from kg.store.state import State
 
 TASKS = Series("task", "T-", 1, "kg task list")
@@ -22,11 +20,10 @@ def thoughts_of(state: State, task: Record) -> list[Record]:
 
 def files_of(state: State, task: Record) -> list[str]:
     """Those that changed under it, here or in a checkout that it came from."""
-    seen_here = state.column("SELECT file FROM file_change WHERE task = ?", task.id)
-    return sorted({*seen_here, *task.data.get("files", ())})
+    return sorted({*task_work.files(state, task.id), *task.data.get("files", ())})
 
 
-def entries(state: State, task: Record) -> list[dict[str, Any]]:
+def entries(state: State, task: Record) -> list[Json]:
     """The leaves of the seal: what the task is, and then all that happened to it."""
     heading = {"title": task.data["title"], "description": task.data.get("description", "")}
     steps = [*task.data["history"], *(thought_entry(thought.data) for thought in thoughts_of(state, task))]

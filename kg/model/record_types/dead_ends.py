@@ -3,8 +3,8 @@
 from typing import Any
 
 from kg.model.errors import Refused
-from kg.model.lifecycle import Data, Lifecycle, check_choice, has_text
-from kg.model.records import Field, Record, RecordType
+from kg.model.lifecycle import Lifecycle, check_choice, has_text
+from kg.model.records import Field, Fields, Record, RecordType
 from kg.model.words import quoted
 
 ACTIVE, NEED_EVIDENCE, REOPENED, SUPERSEDED = "active", "need-evidence", "reopened", "superseded"
@@ -53,17 +53,17 @@ _STORY = (
 )
 
 
-def selector_of(data: Data) -> str:
+def selector_of(data: Fields) -> str:
     scope: str = data.get("exclusion_scope", "")
     return "route" if scope == "exact" else scope
 
 
-def scope_id(data: Data) -> str:
+def scope_id(data: Fields) -> str:
     id_: str = data.get(f"{selector_of(data)}_id", "")
     return id_
 
 
-def missing(data: Data) -> list[str]:
+def missing(data: Fields) -> list[str]:
     """The fields that the record lacks to be active."""
     needed = [*_NEEDED, f"{selector_of(data)}_id"] if selector_of(data) else _NEEDED
     return [name for name in needed if not data.get(name) or (name in CHOICES and data[name] == "unknown")]
@@ -76,7 +76,7 @@ def check_entries(name: str, entries: Any, *keys: str) -> None:
         raise Refused("bad_value", f"`{name}` is a list of objects, each with text in: {', '.join(keys)}.")
 
 
-def _check_proof(step: Data, criteria: list[str]) -> None:
+def _check_proof(step: Fields, criteria: list[str]) -> None:
     if not has_text(step.get("reason")) or not step.get("source_refs"):
         raise Refused("proof_required", "A change of status needs a `reason` and `source_refs`.")
     check_entries("source_refs", step["source_refs"], "kind", "ref")
@@ -92,7 +92,7 @@ def _check_proof(step: Data, criteria: list[str]) -> None:
             raise Refused("unchanged_criterion", f"{change['criterion_id']!r} is the same before and after.")
 
 
-def _guard(before: Data | None, after: Data) -> None:
+def _guard(before: Fields | None, after: Fields) -> None:
     LIFECYCLE.check(before, after)
     for name, choices in CHOICES.items():
         check_choice(name, after.get(name), choices)
@@ -110,7 +110,7 @@ def _guard(before: Data | None, after: Data) -> None:
         _check_amendment(before, after)
 
 
-def _check_amendment(before: Data, after: Data) -> None:
+def _check_amendment(before: Fields, after: Fields) -> None:
     if before["status"] == SUPERSEDED:
         raise Refused("illegal_transition", "A superseded dead end is final. Capture a new one.")
     if before["status"] == ACTIVE and any(before.get(name) != after.get(name) for name in _BINDING):

@@ -1,19 +1,19 @@
 """Lineage: each version of an agent's instructions, and the sources that it drew on. No text is held."""
 
 from kg.model.errors import Refused
-from kg.model.lifecycle import Data, check_choice
-from kg.model.records import Field, RecordType
+from kg.model.lifecycle import check_choice
+from kg.model.records import Field, Fields, RecordType
 
 STRENGTHS = ("strong", "anchor", "context")
 SOURCE_CLASSES = ("user", "url", "file", "instructions")
 
 
-def _guard_unchanged(before: Data | None, after: Data) -> None:
+def _guard_unchanged(before: Fields | None, after: Fields) -> None:
     if before:
         raise Refused("immutable_record", "Recorded lineage cannot be changed. Record another version.")
 
 
-def _guard_source(before: Data | None, after: Data) -> None:
+def _guard_source(before: Fields | None, after: Fields) -> None:
     _guard_unchanged(before, after)
     check_choice("class", after["class"], SOURCE_CLASSES)
 

@@ -1,12 +1,11 @@
 """Tasks, and the thoughts that make up their decision trail."""
 
 from itertools import pairwise
-from typing import Any
 
 from kg.model.errors import Refused
-from kg.model.events import canonical, sha256
-from kg.model.lifecycle import Data, Lifecycle, check_choice, has_text
-from kg.model.records import FLAGGED, Field, Record, RecordType, Surroundings
+from kg.model.events import Json, canonical, sha256
+from kg.model.lifecycle import Lifecycle, check_choice, has_text
+from kg.model.records import FLAGGED, Field, Fields, Record, RecordType, Surroundings
 from kg.model.words import quoted
 
 DONE, CANCELLED = "DONE", "CANCELLED"
@@ -23,16 +22,16 @@ ROLES = ("orchestrator", "manager", "executor", "model")
 PRIORITIES = ("urgent", "high", "normal", "low")
 
 
-def is_open(task: Data) -> bool:
+def is_open(task: Fields) -> bool:
     return bool(LIFECYCLE.moves[task["state"]]) and "root" not in task
 
 
-def thought_entry(thought: Data) -> dict[str, Any]:
+def thought_entry(thought: Fields) -> Json:
     """What a seal covers. The task's id is left out, since an import may have to change it."""
     return {name: value for name, value in thought.items() if name not in ("task", FLAGGED.name)}
 
 
-def thought_hash(thought: Data) -> str:
+def thought_hash(thought: Fields) -> str:
     return sha256(canonical(thought_entry(thought)))
 
 
@@ -40,7 +39,7 @@ def _sealed() -> Refused:
     return Refused("task_sealed", "The task is sealed, and nothing can be added. Create a new task.")
 
 
-def _guard_task(before: Data | None, after: Data) -> None:
+def _guard_task(before: Fields | None, after: Fields) -> None:
     if before and "root" in before:
         raise _sealed()
     LIFECYCLE.check(before, after)
@@ -55,7 +54,7 @@ def _guard_task(before: Data | None, after: Data) -> None:
         raise Refused("reason_required", "Cancelling a task needs a reason.")
 
 
-def _guard_ending(around: Surroundings, before: Data | None, after: Data) -> None:
+def _guard_ending(around: Surroundings, before: Fields | None, after: Fields) -> None:
     """An import brings a task before its thoughts, so it is judged by its history alone."""
     ends_now = after["state"] == DONE and not (before and before["state"] == DONE) and not around.imported
     if ends_now and not any(thought.data["type"] == "reflection" for thought in around.linking("thought")):
@@ -66,7 +65,7 @@ def _guard_ending(around: Surroundings, before: Data | None, after: Data) -> Non
         )
 
 
-def _guard_thought(before: Data | None, after: Data) -> None:
+def _guard_thought(before: Fields | None, after: Fields) -> None:
     if before:
         raise Refused("immutable_record", "A thought cannot be changed. Add another.")
     check_choice("type", after["type"], THOUGHT_TYPES)
@@ -75,7 +74,7 @@ def _guard_thought(before: Data | None, after: Data) -> None:
         raise Refused("bad_text", "A thought cannot be empty.")
 
 
-def _guard_trail(around: Surroundings, before: Data | None, after: Data) -> None:
+def _guard_trail(around: Surroundings, before: Fields | None, after: Fields) -> None:
     task = around.record(after["task"])
     if task is None or task.kind != "task":
         raise Refused("unknown_task", f"No task has the id {after['task']!r}.")

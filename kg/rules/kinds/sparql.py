@@ -9,7 +9,7 @@ from functools import partial
 from kg.code_graph import facts, timeline
 from kg.code_graph.edges import Edge, split_location
 from kg.graph import sparql
-from kg.graph.query_text import form_of
+from kg.graph.query_text import keyword_of
 from kg.graph.terms import name_in
 from kg.model import limits, names
 from kg.model.errors import Refused
@@ -29,7 +29,7 @@ Row = Mapping[str, Mapping[str, str]]
 
 
 def _query(value: object) -> str:
-    if form_of(kind.words(value)) not in ("SELECT", "ASK"):
+    if keyword_of(kind.words(value)) not in ("SELECT", "ASK"):
         raise Malformed("must be a SELECT or an ASK")
     return str(value)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from kg.checkout.formats import load_toml
 from kg.model import names
+from kg.model.events import Json
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
 from kg.scan.manifests.workspaces import nearest
@@ -29,9 +30,9 @@ class Crate(NamedTuple):
     version: str = ""
 
 
-def _requirement(value: object) -> dict[str, Any]:
+def _requirement(value: object) -> Json:
     given = {"version": value} if isinstance(value, str) else table(value)
-    kept: dict[str, Any] = {
+    kept: Json = {
         key: given[key] for key in ("package", "path", "version") if isinstance(given.get(key), str)
     }
     return kept | {key: True for key in ("workspace", "optional") if given.get(key) is True}
@@ -40,7 +41,7 @@ def _requirement(value: object) -> dict[str, Any]:
 def parse(path: str, text: str) -> Parsed:
     data, lines = load_toml(text), KeyLines(text)
     package, library = table(data, "package"), table(data, "lib")
-    outline: dict[str, Any] = {"is_workspace": "workspace" in data, "dependencies": {}}
+    outline: Json = {"is_workspace": "workspace" in data, "dependencies": {}}
     if name := "".join(strings(library.get("name", package.get("name")))):
         outline["library"] = [name.replace("-", "_"), "".join(strings(library.get("path"))) or "src/lib.rs"]
         outline["is_2015"] = package.get("edition", "2015") == "2015"
@@ -88,7 +89,7 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
     )
 
 
-def _crate(project: Project, manifest: str, key: str, requirement: dict[str, Any]) -> Crate:
+def _crate(project: Project, manifest: str, key: str, requirement: Json) -> Crate:
     above = (in_folder(folder, MANIFEST) for folder in folders_above(manifest))
     root = next((found for found in above if project.entry(found, "is_workspace")), manifest)
     if "workspace" in requirement:

@@ -11,6 +11,7 @@ from typing import Any
 
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
 from kg.scan.manifests.declared import strings
 from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting
@@ -25,7 +26,7 @@ def _absolute(directory: str, path: str) -> str:
     return posixpath.normpath(posixpath.join("/", directory, path))
 
 
-def _words(entry: dict[str, Any]) -> list[str]:
+def _words(entry: Json) -> list[str]:
     command = " ".join(strings(entry.get("command")))
     split = (re.sub(r"""["']|\\(?= )""", "", word) for word in _WORD.findall(command))
     return strings(entry.get("arguments")) or list(split)

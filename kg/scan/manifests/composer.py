@@ -1,9 +1,8 @@
 """composer.json and composer.lock: PHP dependencies, and which namespace belongs to which package."""
 
-from typing import Any
-
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
 from kg.scan.manifests.declared import Dependency, KeyLines, link, strings, table
 from kg.scan.reader import Parsed
 
@@ -37,7 +36,7 @@ def parse(path: str, text: str) -> Parsed:
     return Parsed(outline=outline, references=dependencies)
 
 
-def _locked_namespaces(lock: dict[str, Any]) -> dict[str, list[str]]:
+def _locked_namespaces(lock: Json) -> dict[str, list[str]]:
     owners: dict[str, list[str]] = {}
     for packages in (lock.get("packages"), lock.get("packages-dev")):
         for package in map(table, packages if isinstance(packages, list) else []):

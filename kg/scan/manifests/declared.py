@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import names
+from kg.model.events import Json
 from kg.model.redaction import without_secrets
 from kg.scan.project import Project
 from kg.scan.reader import Sighting, Unresolved
@@ -37,17 +38,17 @@ class KeyLines:
     """Where keys are in JSON, TOML or XML text, whose parsers keep no positions. Comments do not count."""
 
     def __init__(self, text: str) -> None:
-        self._places: dict[str, list[tuple[int, int]]] = {}
+        self._found: dict[str, list[tuple[int, int]]] = {}
         line, counted = 1, 0
         for token in _COMMENT_STRING_OR_WORD.finditer(text):
             if token["comment"] or not (word := _WORD.search(token[0])):
                 continue
             line += text.count("\n", counted, token.start())
             counted = token.start()
-            self._places.setdefault(word[0], []).append((counted, line))
+            self._found.setdefault(word[0], []).append((counted, line))
             if "." in word[0] and token[0][0] != '"':  # TOML's `[dependencies.serde]`
                 for part in re.finditer(r"[^.]+", word[0]):
-                    self._places.setdefault(part[0], []).append((counted + part.start(), line))
+                    self._found.setdefault(part[0], []).append((counted + part.start(), line))
 
     def line(self, *keys: str) -> int:
         """The line of the last key, each sought after the one before: `line("dependencies", "left-pad")`.
@@ -57,13 +58,13 @@ class KeyLines:
         start, line = 0, 1
         for key in keys:
             word = _WORD.search(key)
-            places = self._places.get(word[0], []) if word else []
-            if (index := bisect_left(places, (start, 0))) < len(places):
-                start, line = places[index][0] + 1, places[index][1]
+            found = self._found.get(word[0], []) if word else []
+            if (index := bisect_left(found, (start, 0))) < len(found):
+                start, line = found[index][0] + 1, found[index][1]
         return line
 
 
-def table(value: object, *keys: str) -> dict[str, Any]:
+def table(value: object, *keys: str) -> Json:
     """The mapping under `keys`, or an empty one if the data has another shape."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kg.checkout.text import Unreadable
 from kg.model import names
+from kg.model.events import Json
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, beside
 from kg.scan.manifests.workspaces import nearest
@@ -52,7 +53,7 @@ def _directives(text: str) -> Iterator[tuple[str, list[str], str, int]]:
 
 
 def parse(path: str, text: str) -> Parsed:
-    outline: dict[str, Any] = {}
+    outline: Json = {}
     required, local = [], []
     for verb, words, comment, line in _directives(text):
         if verb == "module":

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     r"(?P<comment>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))"
     r"|(?P<string>\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"
     r"|\"(?:\$\{[^}\n]{0,200}\}|[^\"\\\n]|\\.)*\"?|'(?:[^'\\\n]|\\.)*'?)"
-    r"|(?P<word>[\w.]+)|(?P<mark>\S|\n)"
+    r"|(?P<word>[\w.]+)|(?P<sign>\S|\n)"
 )
 _COORDINATES = re.compile(r"([\w.-]+):([\w.-]+)(?::([^:@]*))?(?:[:@].*)?")
 _CONTROL = frozenset({"if", "else", "for", "when", "try", "catch", "def", "val", "var", "ext", "println"})
@@ -31,7 +31,7 @@ class Token(NamedTuple):
 
 
 def tokens(text: str) -> Iterator[Token]:
-    """The words, strings and marks of Groovy, Kotlin or Scala, without comments."""
+    """The words, strings and signs of Groovy, Kotlin or Scala, without comments."""
     line = 1
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup or ""
@@ -61,20 +61,20 @@ def _statements(text: str, problems: list[str]) -> Iterator[tuple[_Block, list[T
     statement: list[Token] = []
     brackets = 0
     for token in tokens(text):
-        mark = token.text if token.kind == "mark" else ""
-        brackets = max(0, brackets + (mark in ("(", "[")) - (mark in (")", "]")))
-        goes_on = brackets or (statement and statement[-1][:2] == ("mark", ","))
-        if mark not in ("{", "}", ";") and (mark != "\n" or goes_on):
-            statement += [token] if mark != "\n" else []
+        sign = token.text if token.kind == "sign" else ""
+        brackets = max(0, brackets + (sign in ("(", "[")) - (sign in (")", "]")))
+        goes_on = brackets or (statement and statement[-1][:2] == ("sign", ","))
+        if sign not in ("{", "}", ";") and (sign != "\n" or goes_on):
+            statement += [token] if sign != "\n" else []
             continue
         if statement:
             yield blocks[-1], statement
-        if mark == "{":
+        if sign == "{":
             blocks.append(_open(blocks[-1], statement, brackets, token.line))
             brackets = 0
-        elif mark == "}" and len(blocks) > 1:
+        elif sign == "}" and len(blocks) > 1:
             brackets = blocks.pop().brackets
-        elif mark == "}":
+        elif sign == "}":
             problems.append(f"unexpected }} at line {token.line}")
         statement = []
     if statement:
@@ -93,9 +93,9 @@ def scope_of(configuration: str) -> str:
 
 
 def _dependencies(statement: list[Token], variables: dict[str, str]) -> Iterator[Dependency]:
-    head, rest = statement[0], [token for token in statement[1:] if token.kind != "mark"]
-    assigns = statement[1:2] == [("mark", "=", head.line)]
-    if head.kind == "mark" or head.text in _CONTROL or "." in head.text or assigns:
+    head, rest = statement[0], [token for token in statement[1:] if token.kind != "sign"]
+    assigns = statement[1:2] == [("sign", "=", head.line)]
+    if head.kind == "sign" or head.text in _CONTROL or "." in head.text or assigns:
         return
     if head.text == "add" and rest:
         head, *rest = rest
@@ -139,9 +139,9 @@ def _value(token: Token, variables: dict[str, str]) -> str:
 
 def _plugin(statement: list[Token]) -> Iterator[Dependency]:
     """A plugin with no version is Gradle's own, or is declared elsewhere."""
-    match [token.text for token in statement if token.kind != "mark"]:
-        case ["id" | "kotlin" as form, name, "version", version, *_]:
-            name = name if form == "id" else f"org.jetbrains.kotlin.{name}"
+    match [token.text for token in statement if token.kind != "sign"]:
+        case ["id" | "kotlin" as call, name, "version", version, *_]:
+            name = name if call == "id" else f"org.jetbrains.kotlin.{name}"
             yield Dependency("maven", f"{name}/{name}.gradle.plugin", version, "build", statement[0].line)
         case ["alias", name, *_]:
             yield Dependency(_CATALOG, name, "", "build", statement[0].line)
@@ -152,7 +152,7 @@ def parse(path: str, text: str) -> Parsed:
     variables: dict[str, str] = {}
     problems: list[str] = []
     for block, statement in _statements(text, problems):
-        if [token.kind for token in statement[-3:]] == ["word", "mark", "string"] and statement[
+        if [token.kind for token in statement[-3:]] == ["word", "sign", "string"] and statement[
             -2
         ].text == "=":
             variables[statement[-3].text.rpartition("ext.")[2]] = statement[-1].text

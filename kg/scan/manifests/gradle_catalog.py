@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from kg.checkout.formats import load_toml
+from kg.model.events import Json
 from kg.scan.manifests.declared import strings, table
 from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting
@@ -14,14 +15,14 @@ def _accessor(alias: str) -> str:
     return re.sub(r"[-_]", ".", alias).lower()
 
 
-def _version(value: object, versions: dict[str, Any]) -> str:
+def _version(value: object, versions: Json) -> str:
     if isinstance(reference := table(value).get("ref"), str):
         value = versions.get(reference)
     bounds = [value, *(table(value).get(key) for key in ("strictly", "require", "prefer"))]
     return next(iter(strings(bounds)), "")
 
 
-def _artifact(value: object, versions: dict[str, Any], is_plugin: bool) -> list[tuple[str, str]]:
+def _artifact(value: object, versions: Json, is_plugin: bool) -> list[tuple[str, str]]:
     fields = table(value)
     written = [
         value,

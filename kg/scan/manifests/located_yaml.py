@@ -1,11 +1,15 @@
 """YAML as plain dicts and lists whose strings know their lines, with merge keys applied."""
 
-from typing import Any
+from __future__ import annotations
 
-from yaml import MappingNode, Node, SequenceNode
+from typing import TYPE_CHECKING, Any
 
 from kg.checkout.formats import compose_yaml
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
+
+if TYPE_CHECKING:
+    from yaml import Node
 
 
 class Text(str):
@@ -14,13 +18,13 @@ class Text(str):
     line = 1
 
 
-def documents(text: str) -> list[Any]:
+def documents(text: str) -> list[object]:
     return [_plain(node, {}) for node in compose_yaml(text)]
 
 
-def mapping(text: str) -> dict[str, Any]:
+def mapping(text: str) -> Json:
     """A file whose documents must be mappings, as one. An empty file is an empty mapping."""
-    merged: dict[str, Any] = {}
+    merged: Json = {}
     for document in documents(text):
         if not isinstance(document, dict | None):
             raise Unreadable("not a YAML mapping of keys to values")
@@ -50,11 +54,11 @@ def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _plain(node: Node, done: dict[int, Any]) -> Any:
+def _plain(node: Node, done: dict[int, object]) -> object:
     if id(node) not in done:
-        if isinstance(node, MappingNode):
+        if getattr(node, "id", "") == "mapping":
             done[id(node)] = _mapping(node, done)
-        elif isinstance(node, SequenceNode):
+        elif isinstance(node.value, list):
             done[id(node)] = [] if node.tag == "!reference" else [_plain(item, done) for item in node.value]
         elif node.tag.endswith(":null"):
             done[id(node)] = None
@@ -64,9 +68,9 @@ def _plain(node: Node, done: dict[int, Any]) -> Any:
     return done[id(node)]
 
 
-def _mapping(node: MappingNode, done: dict[int, Any]) -> dict[str, Any]:
-    own: dict[str, Any] = {}
-    merged: dict[str, Any] = {}
+def _mapping(node: Node, done: dict[int, object]) -> Json:
+    own: Json = {}
+    merged: Json = {}
     for key_node, value_node in node.value:
         key, value = _plain(key_node, done), _plain(value_node, done)
         if key == "<<":

@@ -43,7 +43,7 @@ def parse(path: str, text: str) -> Parsed:
 
 
 def _dependency(node: Node, about_deps: bool) -> tuple[str, Dependency] | None:
-    """The application's name and its declaration, if the tuple has the form of one."""
+    """The application's name and its declaration, if the tuple has the shape of one."""
     parts = [child for child in node.named_children if child.type != "comment"]
     if not 2 <= len(parts) <= 3 or parts[0].type != "atom" or (app := literal(parts[0])) in ("ok", "error"):
         return None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kg.checkout.formats import load_xml
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, beside
 from kg.scan.manifests.xml_lines import element_lines
@@ -49,7 +50,7 @@ def parse(path: str, text: str) -> Parsed:
         raise Unreadable(f"not an MSBuild project: its root element is <{root.tag}>, not <Project>")
     lines = element_lines(text, root)
     found: list[Dependency] = []
-    outline: dict[str, Any] = {"usings": [], "linked": []}
+    outline: Json = {"usings": [], "linked": []}
     for item in root.iter():
         tag = item.tag.lower()
         included = _OWN_FOLDER.sub("", _metadata(item, "id" if tag == "package" else "include"))
@@ -76,7 +77,9 @@ def parse(path: str, text: str) -> Parsed:
     outline["projects"] = sorted({each.local for each in found if each.local})
     is_project = path.lower().endswith(".csproj")
     return Parsed(
-        outline=outline, references=found, declares=[f"csproj-in:{path.rpartition('/')[0]}"] * is_project
+        outline=outline,
+        references=found,
+        declares=[f"csproj-in:{path.rpartition('/')[0]}"] if is_project else [],
     )
 
 

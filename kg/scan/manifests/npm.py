@@ -7,6 +7,7 @@ from typing import Any
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
 from kg.model import names
+from kg.model.events import Json
 from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
@@ -76,7 +77,7 @@ def _targets(value: object, conditions: list[str]) -> Iterator[list[str]]:
             yield from _targets(item, [*conditions, condition])
 
 
-def _named_files(data: dict[str, Any], lines: KeyLines) -> Iterator[tuple[str, int]]:
+def _named_files(data: Json, lines: KeyLines) -> Iterator[tuple[str, int]]:
     for field in (*_ENTRY_FIELDS, "bin"):
         yield from ((entry, lines.line(field)) for entry in strings(data.get(field)))
     for command, entry in table(data, "bin").items():

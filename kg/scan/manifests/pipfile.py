@@ -28,9 +28,9 @@ def parse(path: str, text: str) -> Parsed:
 
 
 def _dependency(name: str, stated: dict[str, object], scope: str, line: int) -> Dependency | None:
-    place = "".join(strings(stated.get("path") or stated.get("file"))[:1])
-    if place and "://" not in place and not place.endswith(pypi.ARCHIVES):
-        return pypi.local_project(place.removeprefix("file:"), scope, line)
-    sources = strings([*(stated.get(key) for key in ("version", "git", "hg", "svn", "bzr")), place])
+    path = "".join(strings(stated.get("path") or stated.get("file"))[:1])
+    if path and "://" not in path and not path.endswith(pypi.ARCHIVES):
+        return pypi.local_project(path.removeprefix("file:"), scope, line)
+    sources = strings([*(stated.get(key) for key in ("version", "git", "hg", "svn", "bzr")), path])
     named = pypi.requirement(name, scope, line)
     return named and named._replace(version=sources[0])

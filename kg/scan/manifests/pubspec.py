@@ -4,8 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
+from kg.model.events import Json
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, table
+from kg.scan.manifests.located_yaml import mapping, text_at, texts
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
@@ -13,12 +15,9 @@ _SCOPES = {"dependencies": "runtime", "dev_dependencies": "dev"}
 
 
 def parse(path: str, text: str) -> Parsed:
-    # Linking a Dart file loads this module, and should not pay for YAML.
-    from kg.scan.manifests.located_yaml import mapping, text_at, texts
-
     manifest = mapping(text)
     name = text_at(manifest, "name")
-    outline: dict[str, Any] = {"name": name, "workspace": "workspace" in manifest or "melos" in manifest}
+    outline: Json = {"name": name, "workspace": "workspace" in manifest or "melos" in manifest}
     for section in (*_SCOPES, "dependency_overrides"):
         for package, source in table(manifest, section).items():
             if folder := text_at(source, "path"):

@@ -1,9 +1,9 @@
 """`pyproject.toml`: PEP 621, dependency groups, and the tables of Poetry, PDM, uv, Hatch and setuptools."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from kg.checkout.formats import load_toml
+from kg.model.events import Json
 from kg.scan.manifests import pypi
 from kg.scan.manifests.declared import Dependency, KeyLines, strings, table
 from kg.scan.manifests.pypi import link
@@ -27,7 +27,7 @@ def parse(path: str, text: str) -> Parsed:
     return pypi.parsed(found, name, _import_roots(table(data, "tool")), problem)
 
 
-def _lists(data: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
+def _lists(data: Json) -> Iterator[tuple[tuple[str, ...], str]]:
     """The keys of each list of requirement strings, and its scope."""
     yield ("project", "dependencies"), "runtime"
     for extra in table(data, "project", "optional-dependencies"):
@@ -42,7 +42,7 @@ def _lists(data: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
     yield ("build-system", "requires"), "build"
 
 
-def _poetry(data: dict[str, Any], lines: KeyLines) -> Iterator[Dependency]:
+def _poetry(data: Json, lines: KeyLines) -> Iterator[Dependency]:
     poetry = table(data, "tool", "poetry")
     sections: dict[tuple[str, ...], str] = {("dependencies",): "runtime", ("dev-dependencies",): "dev"}
     sections |= {("group", name, "dependencies"): pypi.scope_named(name) for name in table(poetry, "group")}
@@ -60,7 +60,7 @@ def _poetry(data: dict[str, Any], lines: KeyLines) -> Iterator[Dependency]:
                 yield Dependency("pypi", name, version, "optional" if optional else scope, line)
 
 
-def _import_roots(tools: dict[str, Any]) -> Iterator[str]:
+def _import_roots(tools: Json) -> Iterator[str]:
     yield from strings(table(tools, "setuptools", "package-dir").get(""))
     yield from strings(table(tools, "setuptools", "packages", "find").get("where"))
     yield from strings(table(tools, "pdm", "build").get("package-dir"))

@@ -8,13 +8,13 @@ from kg.scan.reader import Parsed
 
 __all__ = ["link", "parse"]
 
-# On one letter for each token: s for a string, w for a word, and marks as themselves.
+# On one letter for each token: s for a string, w for a word, and signs as themselves.
 _MODULE = re.compile(r"(s)%{1,3}(s)%([sw])(?:\)?%([sw]))?")
 
 
 def parse(path: str, text: str) -> Parsed:
-    tokens = [token for token in gradle.tokens(text) if token[:2] != ("mark", "\n")]
-    shape = "".join(token.kind[0] if token.kind != "mark" else token.text for token in tokens)
+    tokens = [token for token in gradle.tokens(text) if token[:2] != ("sign", "\n")]
+    shape = "".join(token.kind[0] if token.kind != "sign" else token.text for token in tokens)
     values = {
         tokens[match.start()].text: tokens[match.end() - 1].text for match in re.finditer(r"w=s(?!%)", shape)
     }

@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from tree_sitter import Node
 
+from kg.model.events import Json
 from kg.model.redaction import without_secrets
 from kg.scan.manifests.declared import Dependency, link
 from kg.scan.reader import Parsed
@@ -79,8 +79,6 @@ def parse(path: str, text: str) -> Parsed:
             written = _string(arguments.get("path"))
             for folder in [posixpath.normpath(written)] if written else [f"{top}/{name}" for top in _FOLDERS]:
                 folders["" if folder == "." else f"{folder}/"] = module
-    outline: dict[str, Any] = {
-        f"product:{name}": packages.get(source.lower()) for name, source in products.items()
-    }
+    outline: Json = {f"product:{name}": packages.get(source.lower()) for name, source in products.items()}
     declares = sorted({f"swift-target:{module}" for module in folders.values()})
     return Parsed((), {**outline, "targets": folders}, found, declares, syntax.problem())

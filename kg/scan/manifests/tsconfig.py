@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
 from kg.model import names
+from kg.model.events import Json
 from kg.scan.manifests import npm
 from kg.scan.manifests.declared import KeyLines, beside, strings, table
 from kg.scan.manifests.workspaces import matches
@@ -48,7 +49,7 @@ def parse(path: str, text: str) -> Parsed:
     if not isinstance(data, dict):
         raise Unreadable("not a JSON object")
     options = table(data, "compilerOptions")
-    settings: dict[str, Any] = {key: strings(options[key]) for key in _FOLDER_OPTIONS if key in options}
+    settings: Json = {key: strings(options[key]) for key in _FOLDER_OPTIONS if key in options}
     settings |= {key: strings(data[key]) for key in _FILE_LISTS if key in data}
     if "paths" in options:
         settings["paths"] = {alias: strings(targets) for alias, targets in table(options, "paths").items()}

@@ -10,7 +10,7 @@ from kg.scan.project import Project, folders_above
 from kg.scan.reader import Parsed, Sighting
 
 # Only the first of these that exists is in force.
-_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[\d+\])?(?!\S)")
 _WORD = re.compile(r"(?:\\.|\S)+")
 
@@ -51,7 +51,7 @@ def _parts(pattern: str) -> list[str]:
 
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting]:
-    if path != next((place for place in _PLACES if project.has_file(place)), None):
+    if path != next((one for one in _PATHS if project.has_file(one)), None):
         return
     by_prefix: dict[str, list[_Rule]] = {}  # so that a file meets only the rules that could match it
     for rule in (_Rule(*row) for row in references):

@@ -1,7 +1,6 @@
 """Compose files: images, and the Dockerfiles, env files and mounted files of each service."""
 
-from typing import Any
-
+from kg.model.events import Json
 from kg.scan.manifests.declared import table
 from kg.scan.manifests.located_yaml import Text, items, mapping, text_at, texts
 from kg.scan.operations.mentions import Anchor, Mentions, joined, link, with_defaults
@@ -16,7 +15,7 @@ def parse(path: str, text: str) -> Parsed:
     return found.parsed()
 
 
-def read(found: Mentions, document: dict[str, Any]) -> None:
+def read(found: Mentions, document: Json) -> None:
     _files(found, texts(document.get("include"), "path"))
     for section in ("configs", "secrets"):
         _files(found, texts([table(entry) for entry in table(document, section).values()], "file"))
@@ -38,11 +37,11 @@ def _files(found: Mentions, paths: list[Text]) -> None:
 
 
 def _build(found: Mentions, build: object) -> None:
-    places = texts(table(build), "dockerfile") + texts(build, "context")
+    paths = texts(table(build), "dockerfile") + texts(build, "context")
     keys = texts(list(table(build)))
-    if not (places or keys) or "dockerfile_inline" in table(build):
+    if not (paths or keys) or "dockerfile_inline" in table(build):
         return
-    line = (places or keys)[0].line
+    line = (paths or keys)[0].line
     context = with_defaults(build if isinstance(build, str) else text_at(build, "context", "."))
     if "://" in context or context.startswith("git@"):
         found.repository(context, "build", line)

@@ -1,8 +1,8 @@
 """GitHub workflows and actions: the actions and images that they use, and the files that steps name."""
 
 import re
-from typing import Any
 
+from kg.model.events import Json
 from kg.scan.manifests.declared import table
 from kg.scan.manifests.located_yaml import Text, items, mapping, text_at, texts
 from kg.scan.operations.mentions import UNKNOWN, Anchor, Mentions, joined, link
@@ -41,7 +41,7 @@ def _expanded(text: str) -> str:
     )
 
 
-def _step(found: Mentions, step: dict[str, Any]) -> None:
+def _step(found: Mentions, step: Json) -> None:
     for action in texts(step.get("uses")):
         _uses(found, action)
     for key, value in table(step, "with").items():

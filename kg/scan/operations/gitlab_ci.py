@@ -1,7 +1,6 @@
 """GitLab pipelines: images, includes, and the files that scripts name."""
 
-from typing import Any
-
+from kg.model.events import Json
 from kg.scan.manifests.declared import table
 from kg.scan.manifests.located_yaml import Text, documents, items, text_at, texts
 from kg.scan.operations.mentions import UNKNOWN, Anchor, Mentions, link, with_defaults
@@ -33,7 +32,7 @@ def parse(path: str, text: str) -> Parsed:
     return found.parsed()
 
 
-def _variables(job: dict[str, Any]) -> dict[str, str]:
+def _variables(job: Json) -> dict[str, str]:
     values = table(job, "variables")
     return {name: with_defaults(text) for name in values for text in texts(values[name], "value")}
 

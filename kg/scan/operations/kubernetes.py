@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from kg.checkout.text import Unreadable
+from kg.model.events import Json
 from kg.scan.manifests.declared import table
 from kg.scan.manifests.located_yaml import documents, items, text_at, texts
 from kg.scan.operations import compose
@@ -65,7 +66,7 @@ def _containers(found: Mentions, value: object) -> None:
                 _containers(found, item)
 
 
-def _kustomization(found: Mentions, document: dict[str, Any]) -> None:
+def _kustomization(found: Mentions, document: Json) -> None:
     for path in texts([document.get(key) for key in _KUSTOMIZE_PATHS], "path"):
         if re.match(r"[\w+]+://|git@|git::|github\.com/", path):
             found.repository(path, "runtime", path.line)

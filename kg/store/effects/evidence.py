@@ -24,10 +24,10 @@ def kinds_mentioned(items: Sequence[EvidenceItem]) -> dict[str, str]:
 
 def admit_added(state: State, actor: Actor, type_: str, payload: EvidenceAdded) -> EvidenceAdded | None:
     items, verbs = payload["items"], state.verbs()
-    claims = listed({item["claim"] for item in items})
-    stored = state.evidence_for(item["claim"] for item in items)
-    known = set(state.column(f"SELECT id FROM claim WHERE id IN {LIST}", claims))
-    rules = set(state.column(f"SELECT id FROM record WHERE id IN {LIST} AND kind = 'rule'", claims))
+    claims = {item["claim"] for item in items}
+    stored = state.evidence_for(claims)
+    known = state.existing("claim", claims)
+    rules = set(state.column(f"SELECT id FROM record WHERE id IN {LIST} AND kind = 'rule'", listed(claims)))
     kinds = state.kinds_of(kinds_mentioned(items))
     admitted: dict[str, EvidenceItem] = {}
     for item in items:

@@ -12,11 +12,8 @@ from kg.model.payloads import RecordPut
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import FLAGGED, LINKING_TYPES, Fields, RecordType, Surroundings, values_of
 from kg.model.words import indexed_words
-from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.state import State, loaded
-
-_TARGETS = {"entity": ("entity", "name"), "claim": ("claim", "id"), "record": ("record", "id")}
 
 
 def merged(old: Fields, fields: Fields) -> Json:
@@ -66,13 +63,10 @@ def _flag(record_type: RecordType, changed: Fields, data: Fields) -> Json:
 
 def _check_targets(state: State, record_type: RecordType, fields: Fields) -> None:
     for field in record_type.fields:
-        if field.holds in LINKING_TYPES and (targets := values_of(field, fields)):
-            table, key = _TARGETS[field.holds]
-            known = state.column(f"SELECT {key} FROM {table} WHERE {key} IN {LIST}", listed(targets))
-            if missing := set(targets) - set(known):
-                raise Refused(
-                    "unknown_name", f"`{field.name}` names {min(missing)!r}, which is no known {table}."
-                )
+        targets = values_of(field, fields) if field.holds in LINKING_TYPES else []
+        if targets and (missing := set(targets) - state.existing(field.holds, targets)):
+            unknown = f"`{field.name}` names {min(missing)!r}, which is no known {field.holds}."
+            raise Refused("unknown_name", unknown)
 
 
 def apply(derivation: Derivation, payload: RecordPut) -> None:
