@@ -9,7 +9,6 @@ from kg.code_graph.stored import StoredEdges
 from kg.model import describe, names
 from kg.model.events import Json
 from kg.model.words import counted
-from kg.scan.build import refresh
 from kg.store import lookup
 from kg.store.workspace import Workspace
 
@@ -56,12 +55,6 @@ class Callers(NamedTuple):
 
 def callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
     """The project's own code comes first. For an outside name or a package, its users."""
-    refresh(workspace)
-    return known_callers(workspace, name, limit)
-
-
-def known_callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
-    """As of the last scan."""
     store = workspace.store
     target = lookup.resolve(workspace, name, (names.SYMBOL,))
     graph = CodeGraph(StoredEdges(store))

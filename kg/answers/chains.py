@@ -15,7 +15,6 @@ from kg.model import describe, names
 from kg.model.claims import Fact
 from kg.model.events import Json
 from kg.model.words import counted
-from kg.scan.build import refresh
 from kg.store import lookup
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -74,7 +73,6 @@ def _chain(state: State, nodes: Sequence[str], dependencies: Callable[[str], Tie
 
 def path(workspace: Workspace, start: str, goal: str) -> Chain:
     """A shortest chain: of calls where either end is a symbol, else of imports. Empty if there is none."""
-    refresh(workspace)
     state = workspace.store
     graph = CodeGraph(StoredEdges(state))
     ends = [lookup.resolve_scope(workspace, typed) for typed in (start, goal)]
@@ -99,7 +97,6 @@ def path(workspace: Workspace, start: str, goal: str) -> Chain:
 
 def cycles(workspace: Workspace) -> list[Cycle]:
     """Each group of files that import each other, largest first."""
-    refresh(workspace)
     graph = CodeGraph(StoredEdges(workspace.store))
     return [
         Cycle(files, _chain(workspace.store, way_round, graph.imports_of))

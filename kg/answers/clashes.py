@@ -18,7 +18,7 @@ from kg.model.errors import Refused
 from kg.model.records import Record
 from kg.model.words import quoted, words
 from kg.rules import book
-from kg.rules.contradictions import consolidate, current, list_contradictions
+from kg.rules.contradictions import consolidate, list_contradictions
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -78,7 +78,6 @@ def _of_notes(state: State) -> Iterator[Clash]:
 
 
 def clashes(workspace: Workspace, text: str = "") -> list[Clash]:
-    current(workspace)
     found, asked = [*_of_rules(workspace.store), *_of_notes(workspace.store)], set(telling_words(text))
     return [c for c in found if not asked or asked & set(words(f"{text_of(c.a)} {text_of(c.b)} {c.reason}"))]
 
@@ -149,7 +148,6 @@ def _side(state: State, id_: str) -> Held:
 
 def settle(workspace: Workspace, id_a: str, id_b: str, strategy: str, notes: str = "") -> Settlement:
     """Withdraw the loser's evidence. Refused if a person, kg.toml or the scanner stands behind it."""
-    current(workspace)
     a, b = _side(workspace.store, id_a), _side(workspace.store, id_b)
     if a.id == b.id:
         raise Refused("bad_usage", "Give the ids of two different facts.")

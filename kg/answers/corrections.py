@@ -23,7 +23,6 @@ from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
 from kg.rules.tables import checked_table
 from kg.scan import registry
-from kg.scan.build import refresh
 from kg.scan.cache import ScanCache
 from kg.scan.comments import without_comments
 from kg.scan.overlay import Overlay
@@ -79,7 +78,6 @@ def record_correction(
         raise Refused(
             "no_difference", "The versions differ in spacing at most, so there is nothing to learn."
         )
-    refresh(workspace)
     book.sync_config_rules(workspace)
     lesson = _graph_lesson(workspace, path, before, after) or _text_lesson(path, before, after)
     shown = difference.example(before, after, lesson.sign if lesson else "")

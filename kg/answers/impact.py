@@ -123,7 +123,6 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
     """A file reaches all that imports it, directly or not. A symbol reaches what calls or extends it."""
     if bool(typed) == (diff is not None):
         raise Refused("bad_usage", "Name files or symbols, or give --diff REF; one of the two.")
-    refresh(workspace)
     state = workspace.store
     if any(lookup.is_root(workspace, text) for text in typed):
         return _of_everything(workspace)
@@ -251,7 +250,7 @@ def _unresolved(workspace: Workspace, changed: Changed, importers: Iterable[str]
     wanted = {names.last_part(names.Ref(names.SYMBOL, name)) for name in symbols}
     try:
         by_file = _unresolved_in(workspace, importers)
-    except CacheDamaged:
+    except CacheDamaged:  # a scan makes the cache again
         refresh(workspace)
         by_file = _unresolved_in(workspace, importers)
     return sum(item.text.rpartition(".")[2] in wanted for items in by_file.values() for item in items)

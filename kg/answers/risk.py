@@ -17,7 +17,7 @@ from kg.model.events import Json, timestamp
 from kg.model.words import counted
 from kg.oracles.history import recent_verdicts
 from kg.oracles.run import without_parameters
-from kg.rules.contradictions import current, list_contradictions
+from kg.rules.contradictions import list_contradictions
 from kg.store.workspace import Workspace
 
 LIKELY_TO_FAIL = 0.3
@@ -134,7 +134,6 @@ def tests_near(workspace: Workspace, paths: Sequence[str], reach: Impact | None)
 
 def risk(workspace: Workspace, file: str) -> Risk:
     path = file_name(workspace, file)
-    current(workspace)
     reach, history = reach_of(workspace, [path]), history_of(workspace, path)
     fixes, co_edits = asking.fixes(history), asking.co_edits(workspace, history, [path])
     year_ago, month_ago = (timestamp(time.time() - days * _DAY) for days in (365, 30))

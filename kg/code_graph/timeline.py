@@ -118,3 +118,35 @@ def last_said(state: State, claim_id: str) -> int:
     """The latest event that gave a claim evidence which is still live."""
     said = (f"SELECT seq FROM {table} WHERE claim = ?1 AND live" for table in ("evidence", "sighting"))
     return int(state.value(f"SELECT ifnull(max(seq), 0) FROM ({' UNION ALL '.join(said)})", claim_id))
+
+
+def last_sighted(state: State, claim_ids: Iterable[str]) -> int:
+    """The latest scan that newly saw one of these facts, or 0."""
+    return (
+        state.value(f"SELECT max(seq) FROM sighting WHERE claim IN {LIST} AND live", listed(claim_ids)) or 0
+    )
+
+
+def sighted_by(state: State, path: str, seq: int) -> set[str]:
+    """The ids of the facts that a file has shown ever since an event."""
+    return set(state.column("SELECT claim FROM sighting WHERE file = ? AND live AND seq <= ?", path, seq))
+
+
+def entity_changed_at(state: State, name: str) -> int:
+    return state.value("SELECT seq FROM entity WHERE name = ?", name) or 0
+
+
+def record_changed_at(state: State, id_: str) -> int:
+    return state.value("SELECT seq FROM record WHERE id = ?", id_) or 0
+
+
+def is_edit(state: State, seq: int) -> bool:
+    """Whether a file's scan is no part of the first one, which a rule may be older than."""
+    first_scan = "SELECT seq FROM event WHERE type = 'file.scanned' LIMIT 1"
+    between = f"SELECT 1 FROM event WHERE seq > ({first_scan}) AND seq < ?1 AND actor != 'scanner'"
+    return bool(state.row(f"SELECT 1 FROM file_change WHERE seq = ?1 UNION ALL {between} LIMIT 1", seq))
+
+
+def files_edited_since(state: State, seq: int) -> list[str]:
+    scanned = state.rows("SELECT name, seq FROM entity WHERE seq > ? AND kind = 'file' AND form != ''", seq)
+    return [path for path, scan in scanned if is_edit(state, scan)]

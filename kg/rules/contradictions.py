@@ -15,7 +15,6 @@ from kg.rules.breaks import edit_behind
 from kg.rules.findings import Finding, findings_in, ranked
 from kg.rules.rejudging import Judged, judge_changes
 from kg.rules.tables import BUILT_IN_CHECKS
-from kg.scan.build import refresh
 from kg.store import journal
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -57,7 +56,7 @@ class Consolidation(NamedTuple):
 
 
 def consolidate(workspace: Workspace) -> Consolidation:
-    """Bring the contradictions in line with the store. It does not scan; `current` does."""
+    """Bring the contradictions in line with the store. It does not scan."""
     store, failures = workspace.store, []
     try:
         book.sync_config_rules(workspace)
@@ -79,12 +78,6 @@ def consolidate(workspace: Workspace) -> Consolidation:
     if (position := [head.seq, head.hash, judged.settled]) != [seq, hash_, settled]:
         memo.keep(store.folder, "judged", position)
     return _outcome(store, proposed, records, failures)
-
-
-def current(workspace: Workspace) -> Consolidation:
-    """Scan, with pruning, and consolidate."""
-    refresh(workspace)
-    return consolidate(workspace)
 
 
 def _differences(state: State, judged: Judged, rules: dict[str, Record], after: int) -> Iterator[Change]:

@@ -13,7 +13,6 @@ from kg.rules.contradictions import (
     RETRACT,
     SUPERSEDE,
     consolidate,
-    current,
 )
 from kg.rules.findings import Finding, entrenchment, findings_in
 from kg.rules.tables import BUILT_IN_CHECKS
@@ -38,7 +37,7 @@ def resolve(workspace: Workspace, id_: str, resolution: str) -> Finding:
     if resolution not in RESOLUTIONS:
         raise Refused("bad_usage", f"{resolution!r} is not one of: {', '.join(RESOLUTIONS)}.")
     store = workspace.store
-    failures = current(workspace).failures
+    failures = consolidate(workspace).failures
     found = _find(store, id_)
     if not found.open and found.resolution != ACCEPT:
         if resolution in (FIXED, found.resolution):

@@ -1,10 +1,14 @@
 """`callers`, `impact`, `path`, `cycles` and the rules read one graph, so they give one answer."""
 
+import json
 import random
+import subprocess
+import sys
 from itertools import permutations
 
 import pytest
 
+from tests.agent.playing import Claude
 from tests.rules.support import config, violations
 
 JOBS = """
@@ -124,3 +128,16 @@ def test_a_path_exists_just_where_impact_reaches_and_callers_are_its_first_step(
     for name in names if make is _classes else ():
         direct = {other for other, distance in reached[name].items() if distance == 1 and other in names}
         assert callers(repo, name).keys() - {name} == direct
+
+
+def test_a_stop_hook_finds_a_cycle_without_loading_networkx(repo):
+    repo.write({"a.py": "import b\n", "b.py": ""} | config({"kind": "acyclic"}))
+    repo.build()
+    repo.write({"b.py": "import a\n"})
+    program = "import sys; from kg.agent.hook import main; main([]); print(*sys.modules)"
+    payload = json.dumps(Claude(repo).common("Stop"))
+    said = subprocess.run(
+        [sys.executable, "-c", program], input=payload, capture_output=True, text=True
+    ).stdout
+    assert "closes a cycle" in said
+    assert {"networkx", "rdflib", "pyshacl", "owlrl", "typer"}.isdisjoint(said.split())

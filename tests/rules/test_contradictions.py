@@ -4,6 +4,7 @@ from kg.claims import facts
 from kg.code_graph import records
 from kg.model.errors import Refused
 from kg.rules import book, contradictions
+from kg.scan.build import refresh
 from kg.store import journal
 from tests.rules.support import IMPORTS_DB, ORDERS, SHOP, STAY_LOW, TEXT, config, propose
 
@@ -14,6 +15,11 @@ IMPORT = ("shop/service.py", "imports", ORDERS)
 def shop(repo):
     repo.write(SHOP | config(STAY_LOW)).json("consolidate")
     return repo
+
+
+def consolidated(workspace):
+    refresh(workspace)
+    return contradictions.consolidate(workspace)
 
 
 def opened(repo, *arguments):
@@ -40,14 +46,12 @@ def test_only_an_edit_makes_a_new_violation_and_it_is_told_once(repo):
     repo.write(SHOP | config(STAY_LOW) | {TEXT: IMPORTS_DB})
     with repo.workspace() as workspace:
         book.sync_config_rules(workspace)
-        first = contradictions.current(workspace)
+        first = consolidated(workspace)
         assert (len(first.opened), first.new_violations) == (1, [])
         repo.write({"shop/utils/new.py": IMPORTS_DB})
-        assert [found.location for found in contradictions.current(workspace).new_violations] == [
-            "shop/utils/new.py:1"
-        ]
+        assert [found.location for found in consolidated(workspace).new_violations] == ["shop/utils/new.py:1"]
         head = journal.head(workspace.store)
-        assert contradictions.current(workspace).opened == []
+        assert consolidated(workspace).opened == []
         assert journal.head(workspace.store) == head
     assert not (repo.root / ".world-model/graph").exists()
 
