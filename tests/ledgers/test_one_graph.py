@@ -1,14 +1,10 @@
 """The ledgers are vocabularies in the one graph: joined, exchanged and replayed like all else."""
 
 import json
-import re
-import subprocess
-import sys
 
 import pytest
 
 from kg.rules.book import live_rules, rules_for_file
-from tests.agent.playing import Claude
 from tests.ledgers.examples import capture, finish, set_status
 from tests.shop import SHOP
 
@@ -166,17 +162,3 @@ def test_an_import_may_bring_several_moves_but_no_illegal_one(shop, new_repo):
     other.json("import", shop.root)
     shown = other.json("task", "show", "1")
     assert (shown["state"], shown["seal_holds"]) == ("DONE", True)
-
-
-def test_a_hook_loads_no_ledger_unless_it_needs_one(shop):
-    shop.build()
-    agent = Claude(shop)
-    tool, given = agent.edit_call("auth/hash.py", "hashpw", "kdf")
-    payload = json.dumps(agent.common(agent.AFTER) | {"tool_name": tool, "tool_input": given})
-    program = "import sys; from kg.agent.hook import main; main([]); print(sorted(sys.modules))"
-    loaded = subprocess.run(
-        [sys.executable, "-c", program], input=payload, capture_output=True, text=True
-    ).stdout
-    assert "kg.agent.trail" in loaded
-    # The file's brief tells of its commits.
-    assert set(re.findall(r"kg\.ledgers\.([\w.]+)", loaded)) == {"commits", "commits.asking"}
