@@ -1,8 +1,8 @@
 """Names as IRIs and values as literals. Terms are written as N-Triples, which SPARQL also reads."""
 
 import re
+from decimal import Decimal
 from json.encoder import encode_basestring
-from typing import Any
 
 from kg.model import names
 from kg.model.records import Field
@@ -62,8 +62,8 @@ class Iris:
     def scan(self, path: str) -> str:
         return f"<{self.repository}#scan/{escaped(path)}>"
 
-    def change(self, seq: int) -> str:
-        return f"<{self.repository}#change/{seq}>"
+    def change(self, id_: str) -> str:
+        return f"<{self.repository}#change/{id_}>"
 
 
 def name_in(iri: str) -> str:
@@ -97,15 +97,10 @@ def integer(value: int) -> str:
 
 
 def decimal(value: float) -> str:
-    digits = repr(value)
-    if "e" in digits:
-        from decimal import Decimal
-
-        digits = f"{Decimal(digits):f}"
-    return f'"{digits}"^^<{XSD}decimal>'
+    return f'"{Decimal(repr(value)):f}"^^<{XSD}decimal>'
 
 
-def boolean(value: Any) -> str:
+def boolean(value: object) -> str:
     return TRUE if value else FALSE
 
 

@@ -9,18 +9,20 @@ from kg.model import names
 from kg.model.events import canonical
 from kg.rules.patterns import Pattern, Patterns, Test
 
+Table = Mapping[str, Any]  # a `[[rule]]` of TOML
+
 VIOLATION = "violation"
 SEVERITIES = (VIOLATION, "warning", "info")
 
 
-def id_of(table: Mapping[str, Any]) -> str:
+def id_of(table: Table) -> str:
     return "rule-" + names.digest(canonical(table))
 
 
 class Rule:
-    """`table` is a `[[rule]]` that `kg.rules.tables` has checked."""
+    """A rule with its patterns compiled. `kg.rules.tables` must have checked the table."""
 
-    def __init__(self, table: Mapping[str, Any], is_path: Test, *, validated: bool = True) -> None:
+    def __init__(self, table: Table, is_path: Test, *, validated: bool = True) -> None:
         self.table = table
         self.name: str = table["name"]
         self.kind: str = table["kind"]
@@ -42,6 +44,14 @@ class Rule:
     def ignores(self) -> list[tuple[Pattern, Pattern]]:
         pairs = (entry.split("->") for entry in self.table.get("ignore", ()))
         return [(Pattern(a.strip(), self.is_path), Pattern(b.strip(), self.is_path)) for a, b in pairs]
+
+    def paths_named(self) -> list[str]:
+        """The patterns that are paths now. When one comes or goes, the rule means something else."""
+        parts = (*self.table.get("layers", ()), *self.table.get("groups", ()))
+        texts = [text for part in parts for text in ([part] if isinstance(part, str) else part)]
+        texts += [*self.table.get("from", ()), *self.table.get("patterns", ())]
+        texts += [side for entry in self.table.get("ignore", ()) for side in entry.split("->")]
+        return [text for text in texts if self.is_path(text.strip().removeprefix("!"))]
 
     def patterns(self, texts: Iterable[str]) -> Patterns:
         return Patterns(texts, self.is_path)

@@ -1,12 +1,14 @@
 """The rest of the tree as a reader's `link` sees it, with every look-up recorded."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar, cast
 from zlib import crc32
 
+from kg.checkout.ignoring import folders_above as folders_above
 from kg.scan.reader import Parsed
 
 T = TypeVar("T")
+Outline = Mapping[str, Any]  # each reader has its own shape
 _MOST_REMEMBERED = 100_000  # answers and memos, of about a kilobyte each
 
 
@@ -19,8 +21,9 @@ class Tree(Protocol):
     def files_in(self, folder: str) -> Sequence[str]: ...
     def files_named(self, name: str) -> Sequence[str]: ...
     def all_files(self) -> Sequence[str]: ...
-    def outline(self, path: str) -> Mapping[str, Any]: ...
+    def outline(self, path: str) -> Outline: ...
     def declaring(self, key: str) -> Sequence[str]: ...
+    def parsed(self, path: str) -> tuple[str, Parsed]: ...
 
 
 def _question(*parts: str) -> int:
@@ -28,38 +31,19 @@ def _question(*parts: str) -> int:
     return crc32("\0".join(parts).encode("utf-8", "surrogatepass"))
 
 
-def folders_above(path: str) -> Iterator[str]:
-    """From the path's own folder up to the root, which is ""."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
 def in_folder(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
 
 
-def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
-    """Whether a path's levels fit one glob each. `**` stands for any number of levels."""
-    from fnmatch import fnmatchcase
-
-    reached = [0]
-    for glob in globs:
-        if glob == "**":
-            reached = list(range(reached[0], len(levels) + 1))
-        elif not (reached := [i + 1 for i in reached if i < len(levels) and fnmatchcase(levels[i], glob)]):
-            return False
-    return len(levels) in reached
-
-
 def questions_on_presence(path: str) -> set[int]:
     """The look-ups whose answer may change when a file comes or goes, those about folders aside."""
+    return {_question("file", path), *questions_on_listing(path)}
+
+
+def questions_on_listing(path: str) -> set[int]:
+    """The look-ups whose answer lists a file among others."""
     folder, _, name = path.rpartition("/")
-    return {question_on_file(path), _question("in", folder), _question("named", name), _question("all")}
-
-
-def question_on_file(path: str) -> int:
-    return _question("file", path)
+    return {_question("in", folder), _question("named", name), _question("all")}
 
 
 def question_on_folder(folder: str) -> int:
@@ -135,7 +119,7 @@ class Project:
         return self._ask(("named", name), self._tree.files_named)
 
     def all_files(self) -> Sequence[str]:
-        """Costly: the asker is linked again whenever any file comes or goes."""
+        """Costly: the file that asks is linked again whenever any file comes or goes."""
         return self._ask(("all",), self._tree.all_files)
 
     def declaring(self, key: str) -> Sequence[str]:
@@ -143,13 +127,13 @@ class Project:
         return self._ask(("declaring", key), self._tree.declaring)
 
     def entry(self, path: str, key: str) -> Any:
-        """One entry of a file's outline, or None. The asker is linked again only if that entry changes."""
+        """One entry of a file's outline, or None. Only a change of that entry calls for a new link."""
         return self._ask(("entry", path, key), self._entry)
 
     def _entry(self, path: str, key: str) -> Any:
         return self._tree.outline(path).get(key)
 
-    def outline(self, path: str) -> Mapping[str, Any]:
+    def outline(self, path: str) -> Outline:
         """A whole outline, empty for an unknown file. Prefer `entry`."""
         return self._ask(("outline", path), self._tree.outline)
 

@@ -1,14 +1,14 @@
 """Reading the current state: entities, facts, evidence, records and the vocabulary."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from kg.model import names
 from kg.model.changes import TREE_HASH
 from kg.model.claims import Entity, Fact
 from kg.model.confidence import STALE, STATUSES
-from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS, Evidence
+from kg.model.events import Event, Json
+from kg.model.evidence import Evidence, sighting
 from kg.model.records import Record
 from kg.model.vocabulary import Verb, with_built_in
 from kg.store.database import LIST, Database, listed
@@ -40,7 +40,7 @@ def within(column: str, name: str) -> tuple[str, tuple[str, ...]]:
     return f"({column} = ? OR ({column} > ? AND {column} < ?))", (name, prefix, past_prefix(prefix))
 
 
-def loaded(text: str) -> Any:
+def loaded(text: str) -> Json:
     return json.loads(text) if text else {}
 
 
@@ -50,6 +50,31 @@ def line_numbers(text: str) -> list[int]:
 
 class State(Database):
     """`where` arguments are SQL that kg wrote; users' text goes in the parameters."""
+
+    def event(self, seq: int) -> Event:
+        return Event(*self.row("SELECT * FROM event WHERE seq = ?", seq))
+
+    def who_and_when(self, seq: int) -> tuple[str, str]:
+        actor, at = self.row("SELECT actor, at FROM event WHERE seq = ?", seq)
+        return actor, at
+
+    def existing(self, table: str, keys: Iterable[str]) -> set[str]:
+        """Those of the names or ids that the table `entity`, `claim` or `record` holds."""
+        key = "name" if table == "entity" else "id"
+        return set(self.column(f"SELECT {key} FROM {table} WHERE {key} IN {LIST}", listed(keys)))
+
+    def sizes(self) -> dict[str, int]:
+        tables = {"facts": "claim WHERE predicate IS NOT NULL", "evidence": "evidence", "entities": "entity"}
+        return {key: self.value(f"SELECT count(*) FROM {table}") for key, table in tables.items()}
+
+    def entity_count(self) -> int:
+        return self.value("SELECT max(number) FROM entity") or 0
+
+    def joined_stubs(self) -> dict[str, str]:
+        return dict(self.rows("SELECT name, merged_into FROM entity WHERE merged_into NOT NULL"))
+
+    def kinds_of(self, entity_names: Iterable[str]) -> dict[str, str]:
+        return dict(self.rows(f"SELECT name, kind FROM entity WHERE name IN {LIST}", listed(entity_names)))
 
     def entities(self, where: str, *parameters: object) -> list[Entity]:
         return [Entity(*row) for row in self.rows(f"{_ENTITY} ({where})", *parameters)]
@@ -80,6 +105,10 @@ class State(Database):
     def facts(self, where: str, *parameters: object) -> list[Fact]:
         """Facts without their evidence; `with_evidence` adds it."""
         return [Fact(*row) for row in self.rows(f"{_FACT} ({where})", *parameters)]
+
+    def learned_facts(self) -> list[Fact]:
+        """Those that rest on more than scans, with their evidence."""
+        return self.with_evidence(self.facts("id IN (SELECT claim FROM evidence WHERE kind != 'static')"))
 
     def fact(self, id_: str) -> Fact | None:
         """The fact with its evidence. An id from before a stub was joined still finds it."""
@@ -112,50 +141,38 @@ class State(Database):
         """All evidence, live or not: sightings first, then the rest from oldest to newest."""
         wanted = listed(claim_ids)
         found: dict[str, list[Evidence]] = {}
-        weight = EVIDENCE_KINDS["static"].weight
         for claim, path, lines, detail, live, actor, at in self.rows(
             f"SELECT claim, file, lines, detail, live, actor, at FROM sighting JOIN event USING (seq) "
             f"WHERE claim IN {LIST}",
             wanted,
         ):
-            seen = {"file": path, "lines": line_numbers(lines), **loaded(detail)}
-            ref = f"{path}:{seen['lines'][0]}"
-            found.setdefault(claim, []).append(
-                Evidence(
-                    f"scan:{path}",
-                    "static",
-                    ref,
-                    SUPPORTS,
-                    weight,
-                    actor,
-                    at,
-                    bool(live),
-                    True,
-                    not live,
-                    {},
-                    seen,
-                )
+            numbers = line_numbers(lines)
+            seen = sighting(path, f"{path}:{numbers[0]}", actor, at)._replace(
+                live=bool(live), withdrawn=not live, detail={"file": path, "lines": numbers, **loaded(detail)}
             )
-        for claim, *row in self.rows(
-            f"SELECT claim, {', '.join(Evidence._fields)} FROM evidence "
-            f"WHERE claim IN {LIST} ORDER BY at, seq, id",
+            found.setdefault(claim, []).append(seen)
+        for claim, pin, detail, task, *plain, live, witnessed, withdrawn in self.rows(
+            "SELECT claim, pin, detail, task, id, kind, ref, polarity, weight, actor, at, live, witnessed, "
+            f"withdrawn FROM evidence WHERE claim IN {LIST} ORDER BY at, seq, id",
             wanted,
         ):
-            fields = [*row[:7], *map(bool, row[7:10]), loaded(row[10]), loaded(row[11]), row[12]]
-            found.setdefault(claim, []).append(Evidence._make(fields))
+            flags = map(bool, (live, witnessed, withdrawn))
+            item = Evidence._make((*plain, *flags, loaded(pin), loaded(detail), task))
+            found.setdefault(claim, []).append(item)
         return found
 
     def records_where(self, where: str, *parameters: object) -> list[Record]:
         """Oldest first. Claims come with their evidence."""
         rows = self.rows(f"{_RECORD} ({where}) ORDER BY number", *parameters)
-        evidence = self.evidence_for(claims) if (claims := [row[1] for row in rows if row[7]]) else {}
-        return [
-            Record._make((kind, id_, json.loads(data), *rest, evidence.get(id_, [])))
-            for kind, id_, data, *rest in rows
-        ]
+        records = [Record(kind, id_, json.loads(data), *rest) for kind, id_, data, *rest in rows]
+        claims = [record.id for record in records if record.status]
+        evidence = self.evidence_for(claims) if claims else {}
+        return [record._replace(evidence=evidence.get(record.id, [])) for record in records]
 
-    def records(self, kind: str) -> list[Record]:
-        return self.records_where("kind = ?", kind)
+    def records(self, kind: str, **wanted: str) -> list[Record]:
+        """Oldest first: the records of a kind, whose fields have the values that are given."""
+        where = "".join(f" AND json_extract(data, '$.{name}') = ?" for name in wanted)
+        return self.records_where(f"kind = ?{where}", kind, *wanted.values())
 
     def record(self, id_: str) -> Record | None:
         return next(iter(self.records_where("id = ?", id_)), None)
@@ -166,6 +183,26 @@ class State(Database):
         return self.records_where(
             f"id IN (SELECT record FROM link WHERE {condition} AND kind = ?)", *parameters, kind
         )
+
+    def record_texts(self, kind: str, holding: Sequence[str] = ("",)) -> Iterator[tuple[str, str]]:
+        """Oldest first and read in pages: each id with its unparsed fields, if they hold one of the texts."""
+        holds = " OR ".join("instr(data, ?)" for _ in holding)
+        query = (
+            f"SELECT number, id, data FROM record WHERE kind = ? AND number > ? AND ({holds}) ORDER BY number"
+        )
+        number = 0
+        while page := self.rows(f"{query} LIMIT 50", kind, number, *holding):
+            yield from ((id_, data) for _, id_, data in page)
+            number, _, _ = page[-1]
+
+    def record_ids(self, prefix: str) -> list[str]:
+        return self.column("SELECT id FROM record WHERE id GLOB ?", f"{prefix}*")
+
+    def last_event_about(self, id_: str) -> int | None:
+        """The one that last changed a record or gave evidence for a fact."""
+        said = "SELECT seq FROM evidence WHERE claim = ?1 UNION ALL SELECT seq FROM sighting WHERE claim = ?1"
+        changed: int | None = self.value("SELECT seq FROM record WHERE id = ?", id_)
+        return changed or self.value(f"SELECT max(seq) FROM ({said})", id_)
 
     def verbs(self) -> dict[str, Verb]:
         added = self.rows("SELECT name, domain, range, definition FROM verb")

@@ -59,7 +59,7 @@ class Documents:
     def every(self, workspace: Workspace, state: State) -> Iterator[tuple[str, str, Page]]:
         """Each kind, key and document, kind by kind. Searches are left out."""
         wanted = [(kind, "") for kind in ("summary", "names", "contradictions", "rules", "trend", "queries")]
-        wanted += [("map", place) for place in self._once(state, "map", Architecture).places()]
+        wanted += [("map", name) for name in self._once(state, "map", Architecture).places()]
         wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.rdf_class]
         for kind, key in wanted:
             yield kind, key, self.get(workspace, state, kind, key)
@@ -67,7 +67,7 @@ class Documents:
             yield "record", record.id, pages.record_page(state, record)
         for entity in state.entities("1"):
             yield "entity", entity.name, pages.entity_page(state, entity)
-        histories = history.histories(journal.events(state))
+        histories = history.histories(state)
         ids = [row[0] for row in paged(state, "claim", "id", "seq", "predicate IS NOT NULL")]
         for start in range(0, len(ids), _PER_READ):
             facts = state.facts(f"id IN {LIST}", listed(ids[start : start + _PER_READ]))
@@ -84,8 +84,8 @@ def _summary(workspace: Workspace, state: State) -> Page:
     return named | pages.summary(state)
 
 
-def _map(architecture: Architecture, state: State, place: str) -> Page:
-    return architecture.level(state, place or architecture.top())
+def _map(architecture: Architecture, state: State, name: str) -> Page:
+    return architecture.level(state, name or architecture.top())
 
 
 def _facts_found(workspace: Workspace, text: str) -> Page:

@@ -1,8 +1,10 @@
 import pytest
 
 from kg.claims import facts
+from kg.code_graph import records
 from kg.model.errors import Refused
 from kg.rules import book, contradictions
+from kg.scan.build import refresh
 from kg.store import journal
 from tests.rules.support import IMPORTS_DB, ORDERS, SHOP, STAY_LOW, TEXT, config, propose
 
@@ -13,6 +15,11 @@ IMPORT = ("shop/service.py", "imports", ORDERS)
 def shop(repo):
     repo.write(SHOP | config(STAY_LOW)).json("consolidate")
     return repo
+
+
+def consolidated(workspace):
+    refresh(workspace)
+    return contradictions.consolidate(workspace)
 
 
 def opened(repo, *arguments):
@@ -39,14 +46,12 @@ def test_only_an_edit_makes_a_new_violation_and_it_is_told_once(repo):
     repo.write(SHOP | config(STAY_LOW) | {TEXT: IMPORTS_DB})
     with repo.workspace() as workspace:
         book.sync_config_rules(workspace)
-        first = contradictions.current(workspace)
+        first = consolidated(workspace)
         assert (len(first.opened), first.new_violations) == (1, [])
         repo.write({"shop/utils/new.py": IMPORTS_DB})
-        assert [found.location for found in contradictions.current(workspace).new_violations] == [
-            "shop/utils/new.py:1"
-        ]
+        assert [found.location for found in consolidated(workspace).new_violations] == ["shop/utils/new.py:1"]
         head = journal.head(workspace.store)
-        assert contradictions.current(workspace).opened == []
+        assert consolidated(workspace).opened == []
         assert journal.head(workspace.store) == head
     assert not (repo.root / ".world-model/graph").exists()
 
@@ -175,3 +180,17 @@ def test_the_rules_for_a_file_are_those_that_it_could_break(shop):
         ORDERS: ["? apart: none of these imports another: shop/db, shop/plain.py."],
         "shop/service.py": [],
     }
+
+
+def test_a_build_opens_and_closes_contradictions(shop):
+    """The explorer and the exports show what the store holds, and judge nothing themselves."""
+
+    def open_after_a_build():
+        shop.build()
+        with shop.workspace() as workspace:
+            return records.count_open(workspace.store)
+
+    shop.write({TEXT: IMPORTS_DB})
+    assert open_after_a_build() == 1
+    shop.write({TEXT: ""})
+    assert open_after_a_build() == 0
