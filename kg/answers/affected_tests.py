@@ -13,6 +13,7 @@ from kg.code_graph import entities, facts
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import Reach
 from kg.model import names
+from kg.model.test_names import RUST_TEST
 from kg.model.words import counted
 from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
@@ -81,9 +82,14 @@ def choose(
     importers: Iterable[str],
     *,
     is_diff: bool,
+    reached: Iterable[str] = (),
 ) -> list[AffectedTest]:
-    """`files` changed as a whole. `importers` holds all the files that can see the change, nearest first."""
-    chooser = _Chooser(workspace, graph)
+    """`files` changed as a whole. `importers` holds all the files that can see the change, nearest first.
+
+    `reached` holds the symbols that depend on the change.
+    """
+    chooser, importers = _Chooser(workspace, graph), list(importers)
+    chooser.add_inline_tests({*symbols, *reached}, set(importers) if files else set())
     for name in symbols:
         chooser.symbol_changed(name, is_diff)
     for path in files:
@@ -148,6 +154,14 @@ class _Chooser:
         self._add_those_that_ran(
             self._coverage.within(f"{path}::") | self._coverage.of([path]), WIDENED, reason
         )
+
+    def add_inline_tests(self, symbols: set[str], files: set[str]) -> None:
+        """Rust's tests stand among the code that they test."""
+        for edge in sorted(self._graph.entering(RUST_TEST, ["uses"])):
+            if edge.file in files:
+                self._add(edge.file, GRAPH)
+            elif edge.subject in symbols:
+                self._add(edge.subject, GRAPH)
 
     def file_changed(self, path: str) -> None:
         if is_source(path):

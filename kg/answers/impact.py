@@ -142,7 +142,13 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
         files,
         [symbol for symbol in symbols if "::" in symbol.name],
         affected_tests.choose(
-            workspace, graph, changed.files, changed.symbols, importers, is_diff=diff is not None
+            workspace,
+            graph,
+            changed.files,
+            changed.symbols,
+            importers,
+            is_diff=diff is not None,
+            reached=[symbol.name for symbol in symbols],
         ),
         sorted(referenced_by),
         _unresolved(workspace, changed, importers),

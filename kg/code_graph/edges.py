@@ -19,6 +19,7 @@ class Edge(NamedTuple):
     file: str = ""  # where it is seen, if anywhere
     line: int = 0
     type_only: bool = False
+    in_tests: bool = False  # a file's call that only repeats that of one of its test blocks
 
     @property
     def id(self) -> str:

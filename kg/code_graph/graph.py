@@ -147,12 +147,13 @@ class CodeGraph:
         found: Ties = {}
         for target in (name, *self._stand_ins(name)):
             for edge in sorted(self.entering(target, verbs)):
-                if target == name or edge.subject != name:  # an override's call of its base is no recursion
+                # An override's call of its base is no recursion.
+                if not edge.in_tests and (target == name or edge.subject != name):
                     found.setdefault(edge.subject, edge)
         return found
 
     def dependencies(self, name: str) -> Ties:
-        edges = sorted(self.leaving(name, SYMBOL_VERBS))
+        edges = sorted(edge for edge in self.leaving(name, SYMBOL_VERBS) if not edge.in_tests)
         found = {edge.object: edge for edge in edges}
         for edge in edges:
             for other in self._landings(edge.object):

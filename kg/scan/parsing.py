@@ -118,6 +118,8 @@ def parse_proposed(path: str, content: bytes, settings: Settings) -> Examined:
 
 def parse_content(file: Examined, content: bytes, settings: Settings) -> Examined:
     reader = registry.reader_for(file.path, content[:200].partition(b"\n")[0])
+    if not reader and file.path.endswith(".json") and b'"compilerOptions"' in content:
+        reader = "tsconfig"  # a config that another extends may have any name
     if not reader:
         return file
     try:

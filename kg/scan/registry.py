@@ -46,6 +46,7 @@ READERS: tuple[Entry, ...] = (
     Entry("typescript", "languages.javascript", "*.ts *.tsx *.mts *.cts"),
     Entry("vue", "languages.javascript", "*.vue"),
     Entry("svelte", "languages.javascript", "*.svelte"),
+    Entry("astro", "languages.javascript", "*.astro"),
     Entry("npm", "manifests.npm", "package.json"),
     Entry("pnpm", "manifests.pnpm", "pnpm-workspace.yaml"),
     Entry(

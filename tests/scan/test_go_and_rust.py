@@ -83,7 +83,7 @@ struct Shop { tills: Vec<Till>, spare: Option<Till> }
         ("if let Some(safe) = shop.spare.as_ref() {} else { safe.open() }", "Safe.open"),
         ("while let Some(it) = shop.tills.pop() { it.open() }", "Till.open"),
         ("for it in shop.tills.iter().rev() { it.open() }", "Till.open"),
-        ("for it in shop.tills.iter().map(|_| safe) { it.open() }", None),
+        ("for it in shop.tills.iter().map(|_| safe) { it.open() }", "Safe.open"),
         ("for it in safes { it.open() }", "Safe.open"),
         ("let it = pair.1; assert_eq!(it.char(), 'a')", "Till.char"),
     ],
@@ -92,3 +92,27 @@ def test_a_rust_pattern_gives_each_variable_its_own_type(repo, body, called):
     function = f"fn go(place: &Place, pair: Pair, shop: Shop, safe: Safe, safes: &[Safe]) {{ {body} }}"
     repo.write({"src/lib.rs": RUST_TYPES + function}).build()
     assert repo.edges("calls") == ({("src/lib.rs::go", f"src/lib.rs::{called}")} if called else set())
+
+
+def test_a_rust_test_among_the_code_is_chosen_when_it_reaches_the_change(repo):
+    tests = "#[test] fn halves() { half(); } #[tokio::test] async fn other() {} fn helper() { half(); }"
+    half = f"pub fn half() {{}}\n#[cfg(test)] mod tests {{ use super::*; {tests} }}"
+    repo.write({"src/lib.rs": "mod half;", "src/half.rs": half}).build()
+
+    def chosen(name):
+        return [test["name"] for test in repo.json("impact", name)["tests"]]
+
+    assert chosen("src/half.rs::half") == ["src/half.rs::tests.halves"]
+    assert chosen("src/half.rs") == ["src/half.rs"]
+    assert chosen("src/lib.rs") == []
+
+
+def test_a_go_type_satisfies_an_interface_only_while_their_methods_agree(repo):
+    files = {
+        "a/a.go": "package a\ntype Shelf struct{}\nfunc (Shelf) Take(id int) {}",
+        "b/b.go": "package b\ntype Taker interface{ Take(int) }",
+    }
+    repo.write(files).build()
+    assert repo.edges("implements") == {("a/a.go::Shelf", "b/b.go::Taker")}
+    repo.edit("b/b.go", "(int)", "(string)").build()
+    assert repo.edges("implements") == set()

@@ -1,6 +1,9 @@
 import json
+from contextlib import closing
 
 import pytest
+
+from kg.scan.cache import ScanCache
 
 
 def imports_of(repo, path, files):
@@ -136,3 +139,34 @@ def test_a_wrapped_component_is_a_function(repo):
         ("button.tsx", "button.tsx::style"),
     }
     assert ("button.tsx::Button", "react.forwardRef") in repo.edges("uses")
+
+
+def test_an_extended_config_may_have_any_name(repo):
+    files = {
+        "tsconfig.json": '{"extends": "./config/base.json"}',
+        "config/base.json": '{"compilerOptions": {"paths": {"@/*": ["../src/*"]}}}',
+        "src/a.ts": "",
+        "main.ts": 'import "@/a";',
+    }
+    assert imports_of(repo, "main.ts", files) == {"src/a.ts"}
+
+
+def test_a_call_in_a_test_block_is_its_files_too_but_is_listed_once(repo):
+    test = "import { f } from './a'\ndescribe('f', () => { it('works', () => f()) })"
+    repo.write({"a.js": "export function f() {}", "a.test.js": test}).build()
+    assert repo.edges("calls") == {("a.test.js", "a.js::f"), ("a.test.js::test(f > works)", "a.js::f")}
+    assert [caller["name"] for caller in repo.json("callers", "f")["callers"]] == [
+        "a.test.js::test(f > works)"
+    ]
+    assert [test["name"].partition("::")[0] for test in repo.json("impact", "f")["tests"]] == ["a.test.js"]
+
+
+def test_a_member_of_an_unknown_value_is_only_a_possible_use(repo):
+    text = "class Till { open() {} }\nfunction f(it, name: string) {\n it.open()\n it.open\n name.open() }"
+    repo.write({"a.ts": text}).build()
+    assert repo.edges("calls") == repo.edges("mentions") == set()
+    with closing(ScanCache(str(repo.root / ".world-model"))) as cache:
+        assert sorted(cache.possible_uses("open")["a.ts"]) == [
+            ("open", "calls", "f", 3),
+            ("open", "mentions", "f", 4),
+        ]

@@ -35,6 +35,7 @@ class Row(NamedTuple):
     drop: str = ""  # a regular expression for the parts of the text to leave out
     template: str = "{}"  # what the text becomes
     optional: bool = False  # with no such argument, the text is empty
+    chained: bool = False  # it applies only after a prefix, and with no literal of its own
     target: Picks = ()  # none: what is decorated or exported. "holder": the value that the method is of
     target_named: str = ""  # the target is a literal; put in this template, it is looked up by the reader
     method: str = ""  # by default the name, in capitals
@@ -62,6 +63,10 @@ class Table:
     def wants(self, name: str) -> bool:
         """Whether some row has this last name: the cheap test of what `parse` should keep."""
         return name in self._by_name
+
+    def named(self, name: str) -> Sequence[Row]:
+        """The rows with this last name, whatever holds it."""
+        return self._by_name.get(name, ())
 
     def rows(self, on: Construct, holder: str, name: str, gives: str = "") -> list[Row]:
         """The rows that apply. `holder` is "" if it is unknown, which only `of = ["*"]` takes."""

@@ -101,6 +101,8 @@ def _targets(row: Row, usage: Usage, find: Find) -> Sequence[Ref]:
 
 
 def _routes(row: Row, usage: Usage) -> Iterator[str]:
+    if row.chained and (not usage.prefix or _literals(["*"], usage)):
+        return
     listed = [method.rpartition(".")[2] for method in _literals(row.methods, usage)]
     if not listed and picked(row.methods, usage.arguments):
         listed = ["ANY"]  # they are computed

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, and the scripts of Vue and Svelte components."""
+"""JavaScript and TypeScript, with Vue, Svelte and Astro components."""
 
 from kg.scan.languages.javascript.linking import link
 from kg.scan.languages.javascript.parsing import parse

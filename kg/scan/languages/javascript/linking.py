@@ -1,60 +1,46 @@
-"""Edges: each import resolved, and each call followed through imports, re-exports and classes."""
+"""Edges: each import resolved, and each use followed through imports, re-exports and types."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from kg.model import names
+from kg.model.names import Ref
 from kg.model.redaction import without_secrets
-from kg.scan.languages.javascript import platform
-from kg.scan.languages.javascript.expressions import GLOBAL, IMPORT, LOCAL, SUPER
+from kg.model.test_names import is_script_block
+from kg.scan.languages.inference.edges import Linker, Target
+from kg.scan.languages.inference.terms import Op
+from kg.scan.languages.inference.usages import Wired
+from kg.scan.languages.inference.values import LIBRARY, Declared, Module, Outside, Value, options_of
+from kg.scan.languages.javascript import platform, source, templates
+from kg.scan.languages.javascript.names import Names
 from kg.scan.languages.javascript.parsing import References
 from kg.scan.languages.javascript.resolve import is_code, resolve
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP
+from kg.scan.manifests import npm
 from kg.scan.manifests.declared import beside
+from kg.scan.manifests.workspaces import nearest
 from kg.scan.project import Project
-from kg.scan.reader import Sighting, Unresolved
+from kg.scan.reader import Edge, Edges, Sighting, Unresolved
 
-OUTSIDE = "outside"
-
-
-class Value(NamedTuple):
-    """A definition in the file `home`, that file as a module, a name in the package `home`, or a global."""
-
-    origin: str
-    home: str
-    name: str = ""
-    is_instance: bool = False
-    wrappers: int = 0  # how many arrays deep it is
+# Frameworks that find their routes by the paths of files.
+_FILE_ROUTERS = ("next", "@sveltejs/kit", "astro")
 
 
-# The standard library's own values, and what comes of them.
-_PLATFORM = Value(GLOBAL, "")
-# A name that exists, and so hides any other, but whose value is not known.
-_OPAQUE = Value("", "")
-
-
-def link(path: str, references: References, project: Project) -> Iterator[Sighting | Unresolved]:
-    here = names.file(path)
-    run = {target[1] for _, target, _, _ in references["calls"] if target and _runs_an_import(target)}
-    has_types = path.lower().endswith((".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"))
-    for line, specifier, type_only in references["imports"]:
+def link(path: str, references: References, project: Project) -> Edges:
+    here, run, types_only = names.file(path), _run_imports(references), {}
+    has_types = path.lower().endswith((".ts", ".tsx", ".mts", ".cts")) or source.is_component(path)
+    for line, specifier, type_only, lazy in references["imports"]:
         module = resolve(project, path, specifier)
-        detail = {"type_only": True} if type_only else None
+        detail = {"type_only": type_only, "lazy": lazy}
         if module is None:
             yield Unresolved("imports", without_secrets(specifier), line)
         elif module.package:
             # TypeScript drops an import whose names are only used as types, whether or not it says `type`.
-            is_dropped = type_only or (has_types and specifier not in run)
-            package = module.types if module.types and is_dropped else module.package
+            if module.types and (type_only or (has_types and specifier not in run)):
+                types_only[module.package] = module.types
+            package = types_only.get(module.package, module.package)
             yield Sighting(here, "depends_on", names.package("npm", package), line, detail)
-        elif module.path and module.path != path:
+        for target in module.paths if module else ():
             yield Sighting(
-                here,
-                "imports" if is_code(module.path) else "references",
-                names.file(module.path),
-                line,
-                detail,
+                here, "imports" if is_code(target) else "references", names.file(target), line, detail
             )
     yield from (Unresolved("imports", text, line) for text, line in references["computed"])
     for relative, line in references["directives"]:
@@ -62,142 +48,104 @@ def link(path: str, references: References, project: Project) -> Iterator[Sighti
             yield Sighting(here, "references", names.file(named), line)
         else:
             yield Unresolved("references", relative, line)
-    values = _Values(project)
-    for predicate, found in (("calls", references["calls"]), ("implements", references["bases"])):
-        for subject, target, text, line in found:
-            value = values.callable(values.follow(path, target))
-            if (edges := _edges(predicate, value, values)) is None:
-                yield Unresolved(predicate, text, line)
-            for verb, entity in edges or ():
-                yield Sighting(names.symbol_or_file(path, subject), verb, entity, line)
+    for name, line in references["tags"]:
+        if component := _registered_component(project, path, name):
+            yield from (Sighting(here, verb, names.file(component), line) for verb in ("imports", "calls"))
+    edges = list(_Linker(project, path, references, types_only).edges())
+    yield from edges
+    yield from _as_the_files_own(here, edges)
 
 
-def _runs_an_import(target: Sequence[str] | None) -> bool:
-    """A method of an imported class does not count, since the class may only be a declared type."""
-    return bool(target and target[0] == IMPORT and INSTANCE not in target)
+def _as_the_files_own(file: Ref, edges: list[Edge]) -> Edges:
+    """A test block is top-level code too, so its calls are also its file's. Walks pass over those."""
+    calls = [edge for edge in edges if isinstance(edge, Sighting) and edge.predicate in ("calls", "uses")]
+    direct = {(call.predicate, call.object) for call in calls if call.subject == file}
+    for call in calls:
+        if (
+            is_script_block(call.subject.name.partition("::")[2])
+            and (call.predicate, call.object) not in direct
+        ):
+            yield call._replace(subject=file, detail={"in_tests": True})
 
 
-def _edges(predicate: str, value: Value, values: "_Values") -> list[tuple[str, names.Ref]] | None:
-    is_call = predicate == "calls"
-    if value.origin == LOCAL and not value.is_instance and values.form(value) not in (None, "object"):
-        return [(predicate, names.symbol(value.home, value.name))]
-    if value.origin == IMPORT and value.home.endswith((".vue", ".svelte")):
-        return [(predicate, names.file(value.home))]
-    if value.origin == GLOBAL:
-        if is_call:
+def _run_imports(references: References) -> set[str]:
+    """The specifiers of which something is called. A method of a declared type does not count."""
+    rows, found = references["rows"], set()
+    for verb, _, term, _, _ in references["sites"]:
+        while verb == "calls" and rows[term][0] in (Op.MEMBER, Op.CONTENT):
+            term = rows[term][2][0]
+        if verb == "calls" and rows[term][0] == Op.IMPORT:
+            found.add(rows[term][1])
+    return found
+
+
+def _registered_component(project: Project, path: str, name: str) -> str | None:
+    """The file of a component that the build imports by itself: as declared, or by Nuxt's convention."""
+    manifest = nearest(project, path, npm.MANIFEST)
+    for declarations in project.declaring(templates.component_key(name)):
+        component = beside(declarations, project.entry(declarations, "components")[name])
+        if (
+            component
+            and project.has_file(component)
+            and nearest(project, declarations, npm.MANIFEST) == manifest
+        ):
+            return component
+    if npm.declaration(project, path, "nuxt") is None:
+        return None
+    found = [
+        file
+        for file in project.files_named(f"{name}.vue")
+        if "/components/" in f"/{file}" and nearest(project, file, npm.MANIFEST) == manifest
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+class _Linker(Linker):
+    purl_type = "npm"
+
+    def __init__(
+        self, project: Project, path: str, references: References, types_only: dict[str, str]
+    ) -> None:
+        super().__init__(Names(project), path, references)
+        self._project, self._types_only = project, types_only
+
+    def package(self, outside: Outside) -> list[Ref]:
+        return super().package(Outside(self._types_only.get(outside.package, outside.package), outside.name))
+
+    def called(self, value: Value) -> list[Target]:
+        if isinstance(value, Module) and source.is_component(value.home):
+            return [("calls", names.file(value.home))]
+        if not isinstance(value, Declared):
+            return super().called(value)
+        if value.home == LIBRARY:
             return [("uses", names.referent(value.name))] if value.name in platform.EVALUATORS else []
-        return [(predicate, names.referent(value.name))] if value.name else []
-    if value.origin != OUTSIDE:
-        return None
-    package = [names.package("npm", value.home)] if value.home else []
-    # A bare package name means the package.
-    named = [] if value.name == value.home else [names.referent(value.name)]
-    return (
-        [("uses", entity) for entity in named + package] if is_call else [(predicate, (named + package)[0])]
-    )
+        targets = super().called(value)
+        for wrapped in self.evaluator.entry(value.home, f"wraps:{value.name}"):
+            for option in options_of(wrapped):
+                is_code = (
+                    isinstance(option, Declared) and self.evaluator.form(option.home, option.name) != "type"
+                )
+                own = [
+                    symbol for symbol in self.symbols(option) if is_code and ("calls", symbol) not in targets
+                ]
+                targets += [("mentions", symbol) for symbol in own]
+        return targets
 
+    def inherited(self, value: Value) -> list[Target]:
+        if isinstance(value, Module) and source.is_component(value.home):
+            return [("implements", names.file(value.home))]
+        return super().inherited(value)
 
-class _Values:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-
-    def form(self, value: Value) -> str | None:
-        form: str | None = self.project.entry(value.home, f"form:{value.name}")
-        return form
-
-    def follow(self, path: str, target: Sequence[str] | None) -> Value:
-        if not target:
-            return _OPAQUE
-        origin, name, *steps = target
-        if origin == LOCAL:
-            value = Value(LOCAL, path, name)
-        elif origin == GLOBAL:
-            value = (
-                Value(GLOBAL, "", name)
-                if name in platform.GLOBALS or name in platform.EVALUATORS
-                else _OPAQUE
+    def holder(self, wired: Wired, owner: Value | None) -> str:
+        if wired.on == "file":
+            return next(
+                (name for name in _FILE_ROUTERS if npm.declaration(self._project, self.path, name)), ""
             )
-        elif module := resolve(self.project, path, name):
-            package = module.types if module.types and not _runs_an_import(target) else module.package
-            value = Value(IMPORT, module.path) if module.path else Value(OUTSIDE, package, module.outside)
-        else:
-            return _OPAQUE
-        for step in steps:
-            value = self._step(value, step) or _OPAQUE
-        return value
+        callee = self.frame.settle(wired.callee)
+        if isinstance(callee, Declared) and callee.home == LIBRARY and "." not in callee.name:
+            return "globalThis"
+        return super().holder(wired, owner)
 
-    def callable(self, value: Value) -> Value:
-        """For a CommonJS module, what it exports as a whole."""
-        for _ in range(MAX_STEPS):
-            if value.origin != IMPORT or (whole := self._entry(value.home, "export:=")) is None:
-                break
-            value = whole
-        return value
-
-    def _entry(self, path: str, key: str) -> Value | None:
-        if (target := self.project.entry(path, key)) is None:
-            return None
-        return self.project.memo(("js entry", path, key), lambda: self.follow(path, target), _OPAQUE)
-
-    def _step(self, value: Value, step: str) -> Value | None:
-        if step == WRAP:
-            return value._replace(wrappers=value.wrappers + 1)
-        if step == UNWRAP:
-            return value._replace(wrappers=value.wrappers - 1) if value.wrappers else None
-        return _PLATFORM if value.wrappers else self._select(value, step)
-
-    def _select(self, value: Value, step: str) -> Value | None:
-        if step in (INSTANCE, RESULT):
-            value = self.callable(value)
-        if value.origin == GLOBAL:
-            # What a built-in returns may be anything that it was given.
-            return None if step == RESULT else _PLATFORM
-        if value.origin == OUTSIDE:
-            if step == RESULT:
-                return None
-            if step == INSTANCE:
-                return value._replace(is_instance=True)
-            return value if step == "default" else Value(OUTSIDE, value.home, f"{value.name}.{step}")
-        if not value.origin:
-            return None
-        if step == INSTANCE:
-            return value._replace(is_instance=True) if value.origin == LOCAL else None
-        if step == RESULT:
-            return self._entry(value.home, f"result:{value.name}")
-        if step == SUPER:
-            return self._entry(value.home, f"base:{value.name}:0")
-        find = self._export if value.origin == IMPORT else self._member
-        return self.project.memo(("js member", value, step), lambda: find(value, step), None)
-
-    def _export(self, module: Value, name: str) -> Value | None:
-        if found := self._entry(module.home, f"export:{name}"):
-            return found
-        if whole := self._entry(module.home, "export:="):
-            return self._step(whole, name) or (whole if name == "default" else None)
-        if name == "default":
-            return module
-        for target in self.project.entry(module.home, "stars") or ():
-            source = self.follow(module.home, target)
-            # Which names an outside module has is not known.
-            if source.origin in (IMPORT, LOCAL) and (found := self._step(source, name)):
-                return found
-        return None
-
-    def _member(self, owner: Value, name: str) -> Value | None:
-        member = Value(LOCAL, owner.home, f"{owner.name}.{name}")
-        if found := self._entry(owner.home, f"value:{member.name}"):
-            return found
-        if self.form(member):
-            return member
-        form = self.form(owner)
-        if name == "prototype":
-            return owner._replace(is_instance=True)
-        if name in ("call", "apply") and form in ("function", "method") and not owner.is_instance:
-            return owner
-        for index in count():
-            if (base := self._entry(owner.home, f"base:{owner.name}:{index}")) is None:
-                break
-            base = self.callable(base)
-            if base.origin in (LOCAL, IMPORT) and (found := self._step(base, name)):
-                return found
-        return None
+    def find(self, text: str) -> Sequence[Ref]:
+        target = beside(self.path, text)
+        return [names.file(target)] if target and self._project.has_file(target) else []

@@ -25,6 +25,8 @@ GLOBALS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+DOM_TYPES = r"(?:HTML|SVG|CSS|DOM)\w+|\w*(?:Element|Event|Observer)|Document|Node|Window|File|AbortSignal"
+
 # These run a string as code, which a rule may want to forbid.
 EVALUATORS = ("eval", "Function")
 

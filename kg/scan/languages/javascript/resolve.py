@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
+from kg.scan.languages.javascript import bundlers
 from kg.scan.languages.javascript.platform import builtin
 from kg.scan.manifests import npm, tsconfig
 from kg.scan.manifests.declared import beside
@@ -13,7 +14,7 @@ from kg.scan.project import Project, in_folder
 T = TypeVar("T")
 
 _CODE = (".ts", ".tsx", ".js", ".jsx")
-_IMPLIED = (*_CODE, ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".svelte")
+_IMPLIED = (*_CODE, ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".svelte", ".astro")
 # What a suffix in a specifier may stand for: the source that compiles to it.
 _SOURCES = {
     "js": _CODE,
@@ -23,13 +24,14 @@ _SOURCES = {
 }
 _DECLARATIONS = {"mjs": ".d.mts", "cjs": ".d.cts"}
 _DECLARATION_SUFFIX = r"\.d\.([cm]?)ts$"
+_PLATFORMS = (".ios", ".android", ".native", ".web")
 _BUILD_FOLDERS = ("dist", "lib", "build", "out")
 
 
 class Module(NamedTuple):
-    """A local file, or an outside module by its specifier, with its package unless the host provides it."""
+    """Local files, or an outside module by its specifier, with its package unless the host provides it."""
 
-    path: str = ""
+    paths: tuple[str, ...] = ()  # one, or one for each platform
     outside: str = ""
     package: str = ""
     types: str = ""  # the `@types` package, where that alone is declared
@@ -114,8 +116,26 @@ class _Resolver:
         for candidate in paths:
             for declarations in order if candidate is not None else ():
                 if found := self._at(candidate or "", declarations, folder_only):
-                    return Module(found)
+                    return Module(
+                        (found, *(self._for_platforms(candidate or "") if self._is_native() else ()))
+                    )
+            if candidate and (found_for_platforms := self._for_platforms(candidate)):
+                return Module(found_for_platforms)
         return None
+
+    def _is_native(self) -> bool:
+        declared = (npm.declaration(self.project, self.importer, name) for name in ("react-native", "expo"))
+        return any(declared) or "moduleSuffixes" in self.config.settings
+
+    def _for_platforms(self, path: str) -> tuple[str, ...]:
+        """`./Buzz` is `Buzz.ios.ts` in one build and `Buzz.android.ts` in another."""
+        _, suffixes = self.config.settings.get("moduleSuffixes", ("", _PLATFORMS))
+        for stem in (path, in_folder(path, "index")):
+            folder = self.project.files_in(stem.rpartition("/")[0])
+            spelled = {stem + suffix + code for suffix in suffixes if suffix for code in _CODE}
+            if found := tuple(file for file in folder if file in spelled and file != self.importer):
+                return found
+        return ()
 
     def _file(self, path: str, declarations: bool) -> str | None:
         return next(filter(self.project.has_file, _spellings(path, declarations)), None) if path else None
@@ -149,8 +169,14 @@ class _Resolver:
     def _aliased(self, specifier: str) -> Module | None:
         config = self.config
         aliases: dict[str, list[str]] = self.project.memo(("js aliases", config.path), config.aliases, {})
-        if match := _best_match(aliases, specifier):
-            return self._first(target.replace("*", match[1]) for target in aliases[match[0]])
+        folder = self.importer.rpartition("/")[0]
+        bundled: dict[str, list[str]] = self.project.memo(
+            ("js bundler aliases", folder), lambda: bundlers.aliases_for(self.project, self.importer), {}
+        )
+        for known in (aliases, bundled):
+            match = _best_match(known, specifier)
+            if match and (found := self._first(target.replace("*", match[1]) for target in known[match[0]])):
+                return found
         return None
 
     def _targets(self, subpaths: Mapping[str, list[list[str]]], name: str) -> list[str]:
@@ -203,13 +229,13 @@ class _Resolver:
         return self._in_package(manifest, [*entries, subpath, *bundled])
 
     def _may_be_local(self, specifier: str, manifest: str) -> bool:
-        """Whether an undeclared name is likely a bundler's alias. Such config is code, and is not read."""
+        """Whether an undeclared name is likely an alias that a bundler's config computes."""
         match = _best_match(self.config.aliases(), specifier)
         if match is not None and match[0] != "*":
             return True
         paths = (beside(manifest, f"{folder}/{specifier.lstrip('@')}") for folder in (".", "src"))
         found = self._first(paths) if "/" in specifier else None
-        return found is not None and found.path != self.importer
+        return found is not None and self.importer not in found.paths
 
     def _in_package(self, manifest: str, targets: list[str]) -> Module | None:
         paths = [candidate for target in targets if (candidate := beside(manifest, target)) is not None]

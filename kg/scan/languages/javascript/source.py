@@ -15,9 +15,15 @@ _COMMENT_OR_SCRIPT = (
     r"(?is)<!--.*?(?:-->|\Z)|<svelte:head>.*?(?:</svelte:head>|\Z)"
     r"""|<script(?=[\s>])((?:"[^"]*"|'[^']*'|[^<>"'])*+)(?:(?<=/)>|>(.*?)(?:</script\s*>|\Z))"""
 )
+_FRONT_MATTER = r"(?s)\s*+---(.*?\n)---"
 _ATTRIBUTE = r"""(?<![\w:-])([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
 _IMPORT_TYPE = rb"""\bimport\(["']([^"'\n]+)["']\)(?=\.(?!then\b|catch\b|finally\b))"""
 _VARIANCE = rb"(?<![^<,\s])(?:in out|in|out) (?=[A-Z_$][\w$]*+\s*+(?:extends\b|[,=>]))"
+# A generic call signature at the start of a line, which the grammar takes for the last member's arguments.
+_CALL_SIGNATURE = (
+    rb"""(?<=[\w\])}>"'`])(?<!=>)(?<!\breturn)(?<!\basync)[ \t\r]*+\n\s*([ \t])<"""
+    rb"(?=\s*+(?:const )?[A-Z_]\w*+\s*+(?:[,=]|>\s*+\(|extends\b))"
+)
 # Stands for the `type` of `export type *`.
 TYPE_STAND_IN = b"/**/"
 
@@ -32,13 +38,30 @@ def grammar(path: str) -> Grammar:
     return _BY_SUFFIX.get(path.rpartition(".")[2].lower(), JAVASCRIPT)
 
 
-def _is_component(path: str) -> bool:
-    return path.lower().endswith((".vue", ".svelte"))
+def is_component(path: str) -> bool:
+    return path.lower().endswith((".vue", ".svelte", ".astro"))
+
+
+def _front_matter(path: str, text: str) -> re.Match[str] | None:
+    """The script between `---` lines with which an Astro file starts."""
+    return re.match(_FRONT_MATTER, text) if path.lower().endswith(".astro") else None
+
+
+def markup(path: str, text: str) -> str:
+    """A component's template, on the lines where it stands."""
+    if front := _front_matter(path, text):
+        text = blanked(front[0]) + text[front.end() :]
+    text = re.sub(
+        _COMMENT_OR_SCRIPT,
+        lambda found: found[0] if found[0].startswith("<svelte") else blanked(found[0]),
+        text,
+    )
+    return re.sub(r"(?is)<style[\s>].*?(?:</style|\Z)", lambda found: blanked(found[0]), text)
 
 
 def without_comments(path: str, text: str) -> str:
     """A component keeps its template, which is code too."""
-    if not _is_component(path):
+    if not is_component(path):
         return Syntax(grammar(path), text).without_comments()
 
     def code_of(found: re.Match[str]) -> str:
@@ -51,6 +74,8 @@ def without_comments(path: str, text: str) -> str:
             + text[found.end(2) : found.end()]
         )
 
+    if front := _front_matter(path, text):
+        text = text[: front.start(1)] + Syntax(TYPESCRIPT, front[1]).without_comments() + text[front.end(1) :]
     return re.sub(_COMMENT_OR_SCRIPT, code_of, text)
 
 
@@ -59,7 +84,9 @@ def _attributes(tag: str) -> dict[str, str]:
 
 
 def read(path: str, text: str) -> Source:
-    syntax, imports = _component(text) if _is_component(path) else Source(Syntax(grammar(path), text), [])
+    syntax, imports = (
+        _component(path, text) if is_component(path) else Source(Syntax(grammar(path), text), [])
+    )
     if syntax.grammar != JAVASCRIPT and syntax.root.has_error:
         syntax, hidden = _respelled(syntax)
         return Source(syntax, imports + hidden)
@@ -82,18 +109,26 @@ def _respelled(syntax: Syntax) -> Source:
         imports.append((found[1].decode(), line_of(keyword), True))
         return b"_" * len(found[0])
 
-    source = re.sub(_IMPORT_TYPE, as_name, syntax.source)
+    separated = bytearray(syntax.source)
+    for signature in re.finditer(_CALL_SIGNATURE, syntax.without_comments().encode()):
+        separated[signature.start(1)] = ord(";")
+    source = re.sub(_IMPORT_TYPE, as_name, bytes(separated))
     source = re.sub(_VARIANCE, lambda found: b" " * len(found[0]), source)
     source = re.sub(rb"(?<=\bexport )type(?= \*)", TYPE_STAND_IN, source)
     source = re.sub(rb"(?m)(?<=^export default function) ?(?=[(<])", b" default", source)
     return Source(Syntax(syntax.grammar, source.decode()), imports)
 
 
-def _component(text: str) -> Source:
+def _component(path: str, text: str) -> Source:
     """The scripts alone, each on the lines where it stands."""
     chosen, parts, loaded = JAVASCRIPT, [], []
     position, line = 0, 1
-    for found in re.finditer(_COMMENT_OR_SCRIPT, text):
+    if path.lower().endswith(".astro"):
+        chosen = TYPESCRIPT
+    if front := _front_matter(path, text):
+        parts += ["\n" * text.count("\n", 0, front.start(1)), front[1], ";"]
+        position, line = front.end(1), 1 + text.count("\n", 0, front.end(1))
+    for found in re.compile(_COMMENT_OR_SCRIPT).finditer(text, position):
         if found[1] is None:
             continue
         attributes = _attributes(found[1])
@@ -103,7 +138,10 @@ def _component(text: str) -> Source:
         skipped = text.count("\n", position, start)
         if "src" in attributes:
             loaded.append((attributes["src"], line + skipped, False))
-        parts += ["\n" * skipped, text[start:end], ";"]
+        column = len(
+            text[max(position, text.rfind("\n", position, start) + 1) : start].encode("utf-8", "replace")
+        )
+        parts += ["\n" * skipped, " " * column, text[start:end], ";"]
         position, line = end, line + skipped + text.count("\n", start, end)
         chosen = _BY_SUFFIX.get(attributes.get("lang", "").lower(), chosen)
     return Source(Syntax(chosen, "".join(parts)), loaded)

@@ -19,6 +19,12 @@ def has_attribute(item: Node, word: bytes) -> bool:
     return any(word in (attribute.text or b"") for attribute in attributes_of(item))
 
 
+def is_test(function: Node) -> bool:
+    """`#[test]`, `#[tokio::test]`, `#[rstest]` and their like."""
+    last = (text_of(attribute.children[0]).rpartition("::")[2] for attribute in attributes_of(function))
+    return any(name in ("test", "rstest", "test_case", "quickcheck", "wasm_bindgen_test") for name in last)
+
+
 def is_public(item: Node) -> bool:
     return item.children[0].type == "visibility_modifier"
 

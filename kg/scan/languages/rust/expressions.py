@@ -1,152 +1,192 @@
-"""What a path, an expression or a type stands for, as far as its own file tells.
+"""The terms for Rust's paths, expressions and types. A reference stands for what it points to."""
 
-A target is the inline module that it is written in (as a prefix, "" for the file's own), a path with
-`::` between its segments, and then steps.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from kg.scan.languages.lexical import INSTANCE, MAX_STEPS, RESULT, UNWRAP, WRAP, Scope, Target, step
-from kg.scan.syntax import parts, text_of
+from kg.scan.languages.inference.terms import REQUIRED, UNKNOWN, Op, Term
+from kg.scan.languages.inference.walk import Scope, Walk
+from kg.scan.languages.rust.paths import (
+    FIELD,
+    PATHS,
+    TYPES,
+    VALUES,
+    Path,
+    module_of,
+    name_of,
+    segments,
+    variable,
+)
+from kg.scan.syntax import Syntax, parts
 
-# Starts a step to a field, since a field and a method may share a name.
-FIELD = "."
-# The one step of a macro's call.
-MACRO = "!"
-
-_SEGMENTS = {"identifier", "type_identifier", "self", "super", "crate"}
-_PATHS = _SEGMENTS | {
-    "scoped_identifier",
-    "scoped_type_identifier",
-    "generic_type",
-    "generic_type_with_turbofish",
-}
-_SAME_AS_LAST = {
-    "reference_expression",
-    "parenthesized_expression",
+# Bound to a value of the type that `Self` names.
+SELF_TYPE = "Self type"
+_SAME_AS_LAST = ("reference_expression", "parenthesized_expression", "unary_expression", "await_expression")
+_BLOCKS = ("block", "unsafe_block", "async_block", "else_clause", "expression_statement", "match_arm")
+_SAME_TYPE = (
     "reference_type",
+    "pointer_type",
     "dynamic_type",
     "abstract_type",
-}
-_POINTERS = ("Box", "Rc", "Arc")
+    "type_binding",
+    "higher_ranked_trait_bound",
+)
+# Each gives another value of its receiver's type.
+_COPIES = ("clone", "to_owned")
+_MOST_ITEMS = 24
 
 
-def name_of(node: Node | None) -> str:
-    return text_of(node).removeprefix("r#")
+def listed_parameters(function: Node) -> list[Node]:
+    """Those that take arguments, which `self` does not in a method call."""
+    listed = parts(function.child_by_field_name("parameters"))
+    return [
+        parameter
+        for parameter in listed
+        if parameter.type not in ("self_parameter", "attribute_item")
+        and name_of(parameter.child_by_field_name("pattern")) != "self"
+    ]
 
 
-def variable(name: str) -> str:
-    """Variables are bound under names of their own, since they hide no module or type."""
-    return f"let {name}"
+class Expressions(Walk):
+    def __init__(self, syntax: Syntax) -> None:
+        super().__init__(syntax, "rust")
+        self.scopes: dict[int, Scope] = {}  # the scope inside each block, arm and closure, by node
 
+    def path(self, written: list[str], namespace: str, scope: Scope, at: int = 0) -> Term:
+        if not written:
+            return UNKNOWN
+        if len(written) == 1 and namespace == VALUES and (binding := scope.find(variable(written[0]), at)):
+            return binding.term()
+        if not (binding := scope.find(written[0])):
+            return self.terms.add(Op.NAME, Path(namespace, module_of(scope), written).text())
+        term = binding.term()
+        op, text, _ = self.terms.rows[term]
+        if op == Op.NAME:
+            start = Path.from_text(text)
+            return self.terms.add(Op.NAME, Path(namespace, start.module, start.segments + written[1:]).text())
+        for segment in written[1:]:
+            term = self.terms.member(term, segment)
+        return term
 
-def module_of(scope: Scope) -> str:
-    while scope.prefix is None and scope.parent:
-        scope = scope.parent
-    return scope.prefix or ""
+    def value(self, node: Node | None, scope: Scope) -> Term:
+        return self.once(self._value, node, scope)
 
+    def held(self, node: Node | None, scope: Scope) -> Term:
+        return self.terms.content(self.value(node, scope))
 
-def segments(node: Node | None) -> list[str]:
-    """A path's names. A leading `::` gives a first name of "", and anything but a path gives none."""
-    found: list[str] = []
-    while node is not None and node.type in _PATHS:
-        if node.type in _SEGMENTS:
-            return [name_of(node), *reversed(found)]
-        if node.type.startswith("generic"):
-            node = node.child_by_field_name("type")
-            continue
-        found.append(name_of(node.child_by_field_name("name")))
-        if (node := node.child_by_field_name("path")) is None:
-            return ["", *reversed(found)]
-    return []
+    def annotated(self, node: Node | None, scope: Scope) -> Term:
+        """A value of a type."""
+        return self.once(self._annotated, node, scope)
 
+    def named_type(self, node: Node | None, scope: Scope) -> Term:
+        return self.path(segments(node), TYPES, scope)
 
-def path_target(path: list[str], scope: Scope, at: int = 0) -> Target | None:
-    if not path:
-        return None
-    if len(path) == 1 and (binding := scope.find(variable(path[0]), at)):
-        return binding.target()
-    if not (binding := scope.find(path[0])):
-        return [module_of(scope), "::".join(path)]
-    start = binding.target()
-    if not start:
-        return start if len(path) == 1 else None
-    return [start[0], "::".join([start[1], *path[1:]])]
-
-
-def evaluate(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
-    if node is None or depth > MAX_STEPS:
-        return None
-    if node.type in _PATHS:
-        return path_target(segments(node), scope, node.start_byte)
-    if node.type == "closure_expression":
-        return []
-    if not (inner := parts(node)):
-        return None
-    if node.type in _SAME_AS_LAST:
-        return evaluate(inner[-1], scope, depth + 1)
-    if node.type == "call_expression" and inner[0].type == "field_expression":
-        receiver, *_, method = parts(inner[0])
-        if text_of(method) in ("unwrap", "expect"):
-            return step(evaluate(receiver, scope, depth + 1), UNWRAP)
-    if node.type == "call_expression":
-        return step(callee(inner[0], scope, depth + 1), RESULT)
-    steps = {
-        "field_expression": [FIELD + name_of(inner[-1])],
-        "struct_expression": [INSTANCE],
-        "try_expression": [UNWRAP],
-        "await_expression": [],
-    }.get(node.type)
-    return None if steps is None else step(evaluate(inner[0], scope, depth + 1), *steps)
-
-
-def callee(node: Node, scope: Scope, depth: int = 0) -> Target | None:
-    if node.type == "generic_function":
-        node = node.children[0]
-    if node.type == "field_expression":
-        return step(evaluate(node.children[0], scope, depth), name_of(node.child_by_field_name("field")))
-    return evaluate(node, scope, depth)
-
-
-def instance_of(node: Node | None, scope: Scope, depth: int = 0) -> Target | None:
-    while node is not None and node.type in _SAME_AS_LAST and (inner := parts(node)):
-        node = inner[-1]
-    if node is not None and node.type == "array_type" and depth < MAX_STEPS:
-        return step(instance_of(node.child_by_field_name("element"), scope, depth + 1), WRAP)
-    path = segments(node)
-    if node is not None and node.type == "generic_type" and path and depth < MAX_STEPS:
-        first = next(iter(parts(node.child_by_field_name("type_arguments"))), None)
-        if path[-1] in _POINTERS:
-            return instance_of(first, scope, depth + 1)
-        if path[-1] in ("Option", "Result"):
-            return step(instance_of(first, scope, depth + 1), WRAP)
-        if path == ["Vec"] and (element := instance_of(first, scope, depth + 1)):
-            return step(element, WRAP)
-    return step(path_target(path, scope, -1), INSTANCE)
-
-
-def use_tree(tree: Node | None) -> Iterator[tuple[str, list[str], Node]]:
-    """Each leaf of a `use`: the name that it binds (`*` for a glob), its path and its node."""
-    pending: list[tuple[Node | None, list[str]]] = [(tree, [])]
-    while pending:
-        node, above = pending.pop()
-        if node is None:
-            continue
-        if node.type == "use_list":
-            pending += [(child, above) for child in reversed(parts(node))]
-        elif node.type == "scoped_use_list":
-            pending.append(
-                (
-                    node.child_by_field_name("list"),
-                    above + (segments(node.child_by_field_name("path")) or [""]),
+    def _value(self, node: Node, scope: Scope) -> Term:
+        terms, inner, scope = self.terms, parts(node), self.scopes.get(node.id, scope)
+        if node.type in PATHS:
+            return self.path(segments(node), VALUES, scope, node.start_byte)
+        match node.type, inner:
+            case "closure_expression", _:
+                return self.signature(node, scope)
+            case "call_expression", [callee, listed]:
+                return self._call(
+                    callee, [self.value(given, scope) for given in parts(listed)[:_MOST_ITEMS]], scope
                 )
+            case "field_expression", [owner, field]:
+                return terms.member(self.value(owner, scope), FIELD + name_of(field))
+            case "struct_expression", [named, _]:
+                return terms.of(Op.INSTANCE, terms.content(self.named_type(named, scope)))
+            case "index_expression", [owner, index] if index.type == "range_expression":
+                return self.held(owner, scope)
+            case "try_expression" | "index_expression", [owner, *_]:
+                return terms.of(Op.ELEMENT, self.value(owner, scope))
+            case "type_cast_expression", [_, written]:
+                return self.annotated(written, scope)
+            case kind, [*_, last] if kind in _SAME_AS_LAST or (
+                kind in _BLOCKS and node.children[-1].type != ";"
+            ):
+                return self.held(last, scope)
+        return self._compound(node, inner[:_MOST_ITEMS], scope)
+
+    def _compound(self, node: Node, inner: list[Node], scope: Scope) -> Term:
+        match node.type:
+            case "tuple_expression":
+                return self.tuple(self.held(item, scope) for item in inner)
+            case "array_expression":
+                return self.terms.add(Op.LIBRARY, "Vec", self.held(next(iter(inner), None), scope))
+            case "if_expression":
+                return self.terms.union(self.held(branch, scope) for branch in inner[1:])
+            case "match_expression":
+                return self.terms.union(self.held(arm, scope) for arm in parts(inner[-1])[:_MOST_ITEMS])
+        return self.terms.add(Op.LIBRARY, "") if node.type.endswith("_literal") else UNKNOWN
+
+    def tuple(self, items: Iterable[Term]) -> Term:
+        return self.terms.shape({f"{FIELD}{index}": item for index, item in enumerate(items)})
+
+    def callee(self, node: Node, scope: Scope) -> Term:
+        if node.type == "generic_function":
+            node = node.children[0]
+        if node.type == "field_expression":
+            return self.terms.member(
+                self.value(node.children[0], scope), name_of(node.child_by_field_name("field"))
             )
-        elif node.type == "use_wildcard":
-            yield "*", above + segments(next(iter(parts(node)), None)), node
-        else:
-            is_aliased = node.type == "use_as_clause"
-            own = segments(node.child_by_field_name("path") if is_aliased else node)
-            if path := above if above and own == ["self"] else above + own:
-                yield name_of(node.child_by_field_name("alias")) if is_aliased else path[-1], path, node
+        return self.value(node, scope)
+
+    def _call(self, callee: Node, arguments: list[Term], scope: Scope) -> Term:
+        if callee.type == "field_expression" and name_of(callee.child_by_field_name("field")) in _COPIES:
+            return self.held(callee.children[0], scope)
+        return self.terms.call(self.callee(callee, scope), arguments, self._type_arguments(callee, scope))
+
+    def _type_arguments(self, node: Node, scope: Scope) -> list[Term]:
+        listed = parts(node.child_by_field_name("type_arguments"))
+        return [self.annotated(given, scope) for given in listed if given.type != "lifetime"]
+
+    def _annotated(self, node: Node, scope: Scope) -> Term:
+        terms, inner = self.terms, parts(node)
+        match node.type, inner:
+            case kind, [*_, last] if kind in _SAME_TYPE:
+                return self.annotated(last, scope)
+            case "array_type", [element, *_]:
+                return terms.add(Op.LIBRARY, "Vec", self.annotated(element, scope))
+            case "tuple_type", _:
+                return self.tuple(self.annotated(item, scope) for item in inner)
+            case "bounded_type" | "trait_bounds", _:
+                return terms.union(filter(None, (self.annotated(bound, scope) for bound in inner)))
+            case "function_type", _:
+                return self.signature(node, scope)
+            case "primitive_type" | "unit_type", _:
+                return terms.add(Op.LIBRARY, "")
+        written, given = segments(node), self._type_arguments(node, scope)
+        if written == ["Self"] and (own := scope.find(SELF_TYPE)):
+            return own.term()
+        if written and written[-1] in ("Option", "Result"):  # many a crate has its own alias of `Result`
+            return terms.add(Op.LIBRARY, written[-1], *given)
+        named = self.path(written, TYPES, scope)
+        return named if terms.rows[named].op == Op.VARIABLE else terms.of(Op.INSTANCE, named, *given)
+
+    def parameter(self, function: Node, parameter: Node, index: int, scope: Scope) -> Term:
+        if function.type == "function_type" or parameter.type == "parameter":
+            return self.annotated(parameter.child_by_field_name("type") or parameter, scope)
+        return self.terms.add(Op.PARAMETER, str(index), self._expected(function, scope.parent or scope))
+
+    def _expected(self, closure: Node, scope: Scope) -> Term:
+        """The type that a call expects of a closure, given the arguments before it."""
+        listed = closure.parent
+        if listed is None or listed.type != "arguments" or listed.parent is None:
+            return UNKNOWN
+        arguments = parts(listed)[:_MOST_ITEMS]
+        if closure not in arguments:
+            return UNKNOWN
+        index = arguments.index(closure)
+        known = [self.value(given, scope) if at < index else UNKNOWN for at, given in enumerate(arguments)]
+        return self.terms.add(
+            Op.EXPECTED, str(index), self._call(listed.parent.children[0], known, scope), UNKNOWN
+        )
+
+    def signature(self, node: Node, scope: Scope, variables: Iterable[Term] = ()) -> Term:
+        listed = listed_parameters(node)
+        types = [self.parameter(node, parameter, index, scope) for index, parameter in enumerate(listed)]
+        result = self.annotated(node.child_by_field_name("return_type"), scope)
+        if not result and node.type == "closure_expression":
+            result = self.held(node.child_by_field_name("body"), scope)
+        return self.terms.signature(REQUIRED * len(listed), types, result, variables)

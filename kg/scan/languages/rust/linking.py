@@ -1,27 +1,20 @@
-"""Edges: modules, uses and calls, by Rust's rules for paths."""
-
-from collections.abc import Iterator
-from typing import Any
+"""Edges: modules, uses, traits and the uses of names, by Rust's rules for paths."""
 
 from kg.model import names
+from kg.model.names import Ref
+from kg.model.test_names import RUST_TEST
+from kg.scan.languages.inference.edges import Linker, Target
+from kg.scan.languages.inference.values import Declared, Foreign, Module, Outside, Value
 from kg.scan.languages.rust import modules
-from kg.scan.languages.rust.resolve import (
-    BUILT_IN,
-    ITEM,
-    MODULE,
-    OUTSIDE,
-    TYPES,
-    VALUES,
-    VARIANT,
-    Names,
-    Value,
-)
+from kg.scan.languages.rust.names import Names
+from kg.scan.languages.rust.parsing import References
+from kg.scan.languages.rust.paths import FIELD, Path
 from kg.scan.manifests.declared import beside
 from kg.scan.project import Project
-from kg.scan.reader import Sighting, Unresolved
+from kg.scan.reader import Edges, Sighting, Unresolved
 
 
-def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, references: References, project: Project) -> Edges:
     here, known = names.file(path), Names(project)
     for name, line in references["modules"]:
         if not (files := modules.files_of(project, path, name)):
@@ -33,51 +26,48 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
             yield Sighting(here, predicate, names.file(target), line)
         else:
             yield Unresolved(predicate, f"{macro}!({relative})", line)
+    for test, line in references["tests"]:
+        yield Sighting(names.symbol(path, test), "uses", names.referent(RUST_TEST), line)
     yield from _imports(path, references, known)
-    for caller, target, text, line in references["calls"]:
-        if (edges := _call_edges(known.follow(path, target, VALUES))) is None:
-            yield Unresolved("calls", text, line)
-        for predicate, entity in edges or ():
-            yield Sighting(names.symbol_or_file(path, caller), predicate, entity, line)
-    yield from _bases(path, references, known)
+    linker = _Linker(known, path, references)
+    yield from linker.edges()
+    yield from linker.traits(references)
 
 
-def _imports(path: str, references: Any, known: Names) -> Iterator[Sighting | Unresolved]:
+def _imports(path: str, references: References, known: Names) -> Edges:
     """A path depends on the last module that it names, in a `use` or written out in code."""
-    for key in ("uses", "paths"):
-        for target, line in references[key]:
-            if not target:
-                continue
-            source = known.last_module(path, target)
-            if source is None:
-                if key == "uses":
-                    yield Unresolved("imports", target[1], line)
-            elif source.origin == MODULE and source.home != path:
+    for is_use, paths in ((True, references["imports"]), (False, references["paths"])):
+        for text, line in paths:
+            source = known.last_module(path, text)
+            if source is None and is_use:
+                yield Unresolved("imports", "::".join(Path.from_text(text).segments), line)
+            elif isinstance(source, Module) and source.home != path:
                 yield Sighting(names.file(path), "imports", names.file(source.home), line)
-            elif source.origin == OUTSIDE and source.home:
-                yield Sighting(names.file(path), "depends_on", names.package("cargo", source.home), line)
+            elif isinstance(source, Outside) and source.package:
+                yield Sighting(names.file(path), "depends_on", names.package("cargo", source.package), line)
 
 
-def _call_edges(value: Value | None) -> list[tuple[str, names.Ref]] | None:
-    if value and value.wrappers:  # a method of the standard container around it
-        return []
-    if value is None or value.is_instance or value.origin == MODULE:
-        return None
-    if value.origin == OUTSIDE:
-        package = [names.package("cargo", value.home)] if value.home else []
-        return [("uses", entity) for entity in (names.referent(value.name), *package)]
-    return [("calls", names.symbol(value.home, value.name))] if value.origin in (ITEM, VARIANT) else []
+class _Linker(Linker):
+    purl_type = "cargo"
 
+    def symbol(self, declared: Declared) -> Ref:
+        return names.symbol(declared.home, declared.name.replace(f".{FIELD}", "."))
 
-def _bases(path: str, references: Any, known: Names) -> Iterator[Sighting | Unresolved]:
-    for own, target, text, line in references["bases"]:
-        implementer, trait = known.follow(path, own, TYPES), known.follow(path, target, TYPES)
-        # A file's facts are about its own symbols, so an `impl` for another file's type is the file's.
-        is_own = implementer is not None and implementer.origin == ITEM and implementer.home == path
-        subject = names.symbol_or_file(path, implementer.name if implementer and is_own else "")
-        if trait is None:
-            yield Unresolved("implements", text, line)
-        elif trait.origin == ITEM:
-            yield Sighting(subject, "implements", names.symbol(trait.home, trait.name), line)
-        elif trait.origin in (OUTSIDE, BUILT_IN) and trait.name:
-            yield Sighting(subject, "implements", names.referent(trait.name), line)
+    def called(self, value: Value) -> list[Target]:
+        if isinstance(value, Declared) and self.evaluator.outlined(value.home, f"variant:{value.name}"):
+            return [
+                ("calls", names.symbol(value.home, value.name.rpartition(".")[0])),
+                ("mentions", self.symbol(value)),
+            ]
+        return super().called(value)
+
+    def traits(self, references: References) -> Edges:
+        for implementer, trait, text, line in references["bases"]:
+            own, implemented = self.frame.settle(implementer), self.frame.settle(trait)
+            # A file's facts are about its own symbols, so an `impl` for another file's type is the file's.
+            name = own.name if isinstance(own, Declared) and own.home == self.path else ""
+            if implemented is None or isinstance(implemented, Foreign):
+                yield Unresolved("implements", text, line)
+                continue
+            for verb, entity in self.inherited(implemented):
+                yield Sighting(names.symbol_or_file(self.path, name), verb, entity, line)

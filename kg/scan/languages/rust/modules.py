@@ -1,4 +1,7 @@
-"""The tree of modules: which file a `mod` loads, and which module and crate a file belongs to."""
+"""The tree of modules: which file a `mod` loads, and which module and crate a file belongs to.
+
+A module is a file's own, or one written inline, as in `Module("src/lib.rs", "tests.")`.
+"""
 
 import posixpath
 import re
@@ -6,17 +9,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from kg.scan.languages.inference.values import Module
 from kg.scan.manifests import cargo
 from kg.scan.manifests.declared import beside
 from kg.scan.manifests.workspaces import nearest
 from kg.scan.project import Project
-
-
-class Module(NamedTuple):
-    """A file's own module, or one written inline, as in `Module("src/lib.rs", "tests.")`."""
-
-    path: str
-    prefix: str = ""
 
 
 class Parent(NamedTuple):
@@ -73,19 +70,19 @@ def files_of(project: Project, path: str, name: str) -> dict[str, bool]:
 
 
 def parent(project: Project, module: Module) -> Parent | None:
-    if module.prefix:
-        outer = module.prefix[:-1].rpartition(".")[0]
-        return Parent(Module(module.path, outer and f"{outer}."), False, module.prefix[:-1])
+    if module.name:
+        outer = module.name[:-1].rpartition(".")[0]
+        return Parent(Module(module.home, outer and f"{outer}."), False, module.name[:-1])
 
     def find() -> Parent | None:
-        for path in project.declaring(key(module.path)):
+        for path in project.declaring(key(module.home)):
             for name in project.entry(path, "modules") or ():
-                if module.path in (loaded := _loaded(project, path, name)):
+                if module.home in (loaded := _loaded(project, path, name)):
                     inline = name.rpartition(".")[0]
-                    return Parent(Module(path, inline and f"{inline}."), loaded[module.path], name)
+                    return Parent(Module(path, inline and f"{inline}."), loaded[module.home], name)
         return None
 
-    return project.memo(("rust parent", module.path), find, None)
+    return project.memo(("rust parent", module.home), find, None)
 
 
 def _loaded(project: Project, path: str, name: str) -> dict[str, bool]:
@@ -114,8 +111,8 @@ def crate_root(project: Project, path: str) -> Module:
 
     def find() -> Module:
         top = ancestors(project, Module(path))[-1]
-        manifest = nearest(project, top.path, cargo.MANIFEST)
-        library = manifest and not _is_target(project, top.path) and cargo.library_root(project, manifest)
-        return Module(library) if library and top.path.startswith(posixpath.dirname(library)) else top
+        manifest = nearest(project, top.home, cargo.MANIFEST)
+        library = manifest and not _is_target(project, top.home) and cargo.library_root(project, manifest)
+        return Module(library) if library and top.home.startswith(posixpath.dirname(library)) else top
 
     return project.memo(("rust root", path), find, Module(path))
