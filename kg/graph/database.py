@@ -6,7 +6,6 @@ import os
 import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -112,6 +111,8 @@ class GraphDatabase:
 
     def replace_all(self, pages: Iterable[str], reached: Position) -> None:
         """Start afresh. Chunks load on other threads while this one writes the next."""
+        from concurrent.futures import Future, ThreadPoolExecutor  # with `logging`, too slow for a hook
+
         from pyoxigraph import RdfFormat
 
         self.discard()
