@@ -17,6 +17,7 @@ def main() -> None:
     with scratch_repository(django_package()) as root:
         graph, other = root / ".world-model/graph", root.parent / "other"
         timed([kg, "build"], root)
+        timed([kg, "sparql", "ASK {}"], root)
 
         def rebuild() -> Run:
             shutil.rmtree(graph)

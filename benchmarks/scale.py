@@ -125,6 +125,7 @@ def wear(kg: Path, options: argparse.Namespace) -> None:
 
     with tree(django_package(), without="*.[mp]o") as fresh:  # translations would only slow the rounds
         timed([kg, "build"], fresh)
+        timed([kg, "sparql", "ASK {}"], fresh)  # so that the graph wears too
         worn = Path(shutil.copytree(fresh, fresh.with_name("worn")))
         timed([kg, "build"], worn)
         edited = sorted(str(path.relative_to(worn)) for path in worn.glob("django/contrib/*/apps.py"))

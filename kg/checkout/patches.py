@@ -139,7 +139,7 @@ def replaced(text: str, old: str, new: str, everywhere: bool) -> str | None:
 
 
 def patched(text: str, hunks: Sequence[Hunk]) -> str | None:
-    """None if a hunk fits nowhere."""
+    """The text with the hunks applied, or None if one fits nowhere."""
     lines = text.removesuffix("\n").split("\n") if text else []
     finder, result, appended = Lines(lines), [], []
     copied = position = 0

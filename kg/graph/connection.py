@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
 
 def checked_url(typed: str) -> httpx2.URL:
-    """No message repeats what was typed, which may hold a password."""
+    """A store's address, parsed. No message repeats what was typed, which may hold a password."""
     import httpx2
 
     try:
@@ -126,7 +126,7 @@ class Connection:
         self.send("POST", url, retry=retry, data={"update": update})
 
     def send(self, method: str, url: httpx2.URL, *, retry: bool = True, **options: Any) -> Answer:
-        """Only a request that does no harm when repeated may `retry`."""
+        """Send a request. Only a request that does no harm when repeated may `retry`."""
         import httpx2
 
         if not self._warned and url.scheme == "http" and url.host not in _LOOPBACK:

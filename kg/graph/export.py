@@ -34,7 +34,7 @@ def pages(workspace: Workspace) -> Iterator[str]:
 
 
 def write(workspace: Workspace, output: IO[bytes], format_: str = "turtle") -> int:
-    """Returns the number of triples. N-Quads and TriG put them in a graph named for the repository."""
+    """Write the graph and count its triples. N-Quads and TriG name it for the repository."""
     count = 0
     graph = f" <{iris_of(workspace).repository}>" if format_ in ("nquads", "trig") else ""
 

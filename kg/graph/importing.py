@@ -32,7 +32,7 @@ _BATCH = 1_000
 
 
 def import_from(workspace: Workspace, source: str, *, everything: bool = False) -> dict[str, int]:
-    """`source` is an RDF file, a store, or a checkout that has one. The counts are of what is new."""
+    """Take in an RDF file, a store, or a checkout's store, and count what is new."""
     data, origin = _read(source, everything)
     verbs = vocabulary.verbs_of(workspace)
     declared = vocabulary.declared_in(data, verbs)

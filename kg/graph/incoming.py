@@ -170,7 +170,7 @@ class Incoming:
         return min(moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z", self._now)
 
     def records(self) -> list[IncomingRecord]:
-        """Oldest first."""
+        """The document's records, oldest first."""
         found = [
             IncomingRecord(
                 node,

@@ -50,7 +50,7 @@ class Pushed(NamedTuple):
 
 
 def addresses(store: str, query: str | None = None, update: str | None = None) -> Addresses:
-    """Those not given follow from a known layout; failing that, each is the one before it."""
+    """A store's three URLs. Those not given follow from a known layout, or are the one before."""
     url = checked_url(store)
     path = url.raw_path.decode().partition("?")[0].rstrip("/")
     usual = [checked_url(query or store)] * 2
@@ -155,7 +155,7 @@ class _Target:
         self.connection.send(method, url, content=triples, headers={"Content-Type": "text/turtle"})
 
     def find_update_address(self, unused_graph: str) -> None:
-        """A store that takes no update says so before the upload, not after."""
+        """Find the URL that takes updates, so that a refusal comes before the upload."""
         refusals = []
         for url in self.to.updates:
             self.update_url = url
@@ -179,7 +179,7 @@ class _Target:
                 self.drop(graph)
 
     def swap(self, staging: str, stamp: str, triples: int) -> None:
-        """Never repeated: a second MOVE, from a graph that has gone, would empty the target."""
+        """Move the staging graph in, once: a second MOVE would empty the target."""
         failure = ""
         try:
             self.connection.update(self.update_url, f"MOVE <{staging}> TO <{self.graph}>", retry=False)

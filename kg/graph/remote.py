@@ -43,7 +43,7 @@ def run(
     timeout: float,
     repository: str | None = None,
 ) -> Result:
-    """As `sparql.run`. The default graph is one repository's, or with `EVERY` the union of all."""
+    """Ask an outside store. The default graph is one repository's, or with `EVERY` the union of all."""
     url = checked_url(endpoint)
     sparql.check(query, timeout)
     gives_graph = query_text.keyword_of(query) in ("CONSTRUCT", "DESCRIBE")

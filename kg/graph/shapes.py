@@ -56,7 +56,7 @@ class Report(NamedTuple):
 
 
 def validate(workspace: Workspace, file: str | None = None) -> Report:
-    """A file is judged with the verbs that it declares, as well as ours."""
+    """Check the graph, or a file, which may declare verbs of its own."""
     verbs = vocabulary.verbs_of(workspace)
     if file is not None:
         data = document.from_file(file)

@@ -22,7 +22,7 @@ _KINDS = {f"<{class_}>": kind for kind, class_ in CLASSES.items()}
 
 
 def verbs_of(workspace: Workspace) -> dict[str, Verb]:
-    """Built in, stored and in kg.toml. It needs no store."""
+    """The verbs in force: built in, stored and in kg.toml. It needs no store."""
     if workspace.has_store:
         workspace.adopt_config_verbs()
         return workspace.store.verbs()

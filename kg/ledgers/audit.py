@@ -66,7 +66,7 @@ def event_about(workspace: Workspace, id_: str) -> int:
 
 
 def verify(workspace: Workspace, known_head: str | None = None) -> Json:
-    """`known_head` is an event's hash, or a root, that was kept elsewhere. Later events may follow it."""
+    """Check the chain, and that it holds `known_head`, a hash or root that was kept elsewhere."""
     known = None if known_head is None else _typed_hash(known_head)
     store = workspace.store
     size = journal.head(store).seq
@@ -114,7 +114,7 @@ def prove(workspace: Workspace, seq: int, *, consistency: bool = False) -> Json:
 
 
 def check(proof: object, known_root: str | None = None) -> Json:
-    """Needs no store. With `known_root`, the proof must also be about that root."""
+    """Check a proof, with no store. With `known_root`, it must also be about that root."""
     known = None if known_root is None else _typed_hash(known_root)
     if not isinstance(proof, dict) or proof.get("type") not in ("inclusion", "consistency"):
         raise Refused("bad_proof", "This is not a proof. `kg audit prove SEQ` makes one.")

@@ -22,7 +22,7 @@ class Series(NamedTuple):
         return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 18 else None
 
     def next_id(self, state: State) -> str:
-        """Call it inside the write transaction, or two writers may get one id."""
+        """The next free id. Call it inside the write transaction, or two writers may get one id."""
         taken = state.record_ids(self.prefix)
         return self._id(max((self._number(id_) or 0 for id_ in taken), default=0) + 1)
 

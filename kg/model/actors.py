@@ -12,7 +12,7 @@ class Actor(NamedTuple):
 
     @property
     def is_user(self) -> bool:
-        """Only the harvest of a person's own message may speak on this channel."""
+        """Whether a person speaks. Only the harvest of their own message may use this channel."""
         return self.channel == "user"
 
     @property

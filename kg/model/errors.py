@@ -39,7 +39,7 @@ class StoreError(KgError):
 
 
 def unwritable(path: str, cause: object) -> StoreError:
-    """`cause` is what the system, SQLite or Oxigraph said."""
+    """The error for a failed write. `cause` is what the system, SQLite or Oxigraph said."""
     if is_lack_of_room(cause):
         advice = "Nothing is lost. Free some disk space and try again."
     else:
@@ -49,6 +49,6 @@ def unwritable(path: str, cause: object) -> StoreError:
 
 
 def is_lack_of_room(cause: object) -> bool:
-    """By its words, since Oxigraph gives no error number."""
+    """Whether a failure is a full disk, by its words, since Oxigraph gives no error number."""
     signs = ("no space left", "not enough space", "quota", "file too large", "disk is full", "disk i/o error")
     return any(sign in str(cause).lower() for sign in signs)

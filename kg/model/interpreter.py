@@ -5,7 +5,7 @@ import sys
 
 
 def python_running(module: str, *arguments: str) -> list[str]:
-    """It calls the module's `main`, and a repository must not be able to supply anything that this imports.
+    """The command that calls a module's `main`, importing nothing that a repository could supply.
 
     -P keeps the current folder off the import path. A hook ignores PYTHONPATH, so its children do too.
     """

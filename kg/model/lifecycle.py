@@ -28,7 +28,7 @@ class Lifecycle(NamedTuple):
     moves: Mapping[str, tuple[str, ...]]
 
     def state_named(self, typed: str) -> str:
-        """In any letter case, with `-` or `_`."""
+        """The state that was typed, in any letter case, with `-` or `_`."""
         by_spelling = {state.lower().replace("-", "_"): state for state in self.moves}
         state = by_spelling.get(typed.strip().lower().replace("-", "_"), typed)
         check_choice(self.field, state, tuple(self.moves))

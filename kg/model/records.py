@@ -114,7 +114,7 @@ class Record(NamedTuple):
 
     @property
     def flagged(self) -> str:
-        """If set, its text must stay out of whatever an agent is told unasked."""
+        """Why its text must stay out of whatever an agent is told unasked, or ""."""
         return str(self.data.get(FLAGGED.name, ""))
 
     def to_json(self) -> Json:

@@ -66,7 +66,7 @@ class ChangedRows(NamedTuple):
         return int(self.state.value("SELECT count(*) FROM claim WHERE seq > ?", self.after))
 
     def records(self) -> Iterator[list[Record]]:
-        """Those whose fields changed, and those whose belief did."""
+        """The records whose fields or whose belief changed."""
         believed = "SELECT id FROM claim WHERE seq > ?1 AND predicate IS NULL"
         query = f"SELECT id FROM record WHERE seq > ?1 UNION {believed}"
         for ids in _in_pages(self.state.column(query, self.after)):

@@ -24,7 +24,7 @@ def read_script(name: str, beside: str = __file__) -> str:
 
 
 class Database:
-    """No cursor is ever left open, since an open one blocks every writer."""
+    """A connection that leaves no cursor open, since an open one blocks every writer."""
 
     def __init__(self, path: str, busy_seconds: float = BUSY_SECONDS) -> None:
         self.path = path
@@ -60,7 +60,7 @@ class Database:
             raise self.explain(error) from None
 
     def run_script(self, script: str) -> None:
-        """Unlike `executescript`, this stays inside the open transaction."""
+        """Run several statements. Unlike `executescript`, this stays inside the open transaction."""
         statement = ""
         for line in script.splitlines(keepends=True):
             statement += line
@@ -82,7 +82,7 @@ class Database:
             raise
 
     def copy_into(self, target: "Database") -> None:
-        """In one step, so the copy is of one moment and the target is never seen half written."""
+        """Copy in one step, so the copy is of one moment and the target is never seen half written."""
         try:
             self.connection.backup(target.connection)
         except sqlite3.Error as error:  # a temporary database has no name to give

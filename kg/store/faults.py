@@ -38,7 +38,7 @@ def fault_of(hook: str, error: BaseException) -> Fault:
 
 
 def log_fault(store_folder: str, fault: Fault) -> None:
-    """It never fails, and makes no store. A full log replaces the one before it."""
+    """Log a hook's fault. It never fails, and makes no store. A full log replaces the one before."""
     path = log_path(store_folder)
     with suppress(OSError):
         append_to_side_file(path, json.dumps(fault))
@@ -47,7 +47,7 @@ def log_fault(store_folder: str, fault: Fault) -> None:
 
 
 def logged_faults(store_folder: str) -> list[Fault]:
-    """Oldest first."""
+    """The faults in the log, oldest first."""
     path, faults = log_path(store_folder), []
     for line in (read_side_file(f"{path}.1") + read_side_file(path)).splitlines():
         with suppress(ValueError, TypeError):

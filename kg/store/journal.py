@@ -30,7 +30,7 @@ def holds(database: Database, seq: int, hash_: str) -> bool:
 
 
 def events(database: Database, after: int = 0, until: int | None = None) -> Iterator[Event]:
-    """Read in pages, so that writers go on meanwhile."""
+    """The events in order, read in pages so that writers go on meanwhile."""
     last = head(database).seq if until is None else until
     query = "SELECT * FROM event WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?"
     while page := database.rows(query, after, last, _PAGE):
@@ -43,7 +43,7 @@ def hashes(database: Database, until: int) -> list[str]:
 
 
 def numbers_of_type(database: Database, type_: str, after: int = 0) -> list[int]:
-    """`type_` is a whole type, its part before the dot, or "" for all."""
+    """The numbers of the events of a whole type, of its part before the dot, or with "" of all."""
     matches = "?2 = '' OR type = ?2 OR substr(type, 1, length(?2) + 1) = ?2 || '.'"
     return database.column(f"SELECT seq FROM event WHERE seq > ?1 AND ({matches}) ORDER BY seq", after, type_)
 

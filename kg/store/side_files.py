@@ -20,7 +20,7 @@ def side_folder(store_folder: str, name: str) -> str:
 
 
 def read_side_file(path: str) -> bytes:
-    """Empty if it cannot be read."""
+    """The file's content, which is empty if it cannot be read."""
     with suppress(OSError), open(path, "rb", opener=_open_unless_link) as stream:
         return stream.read()
     return b""

@@ -80,7 +80,7 @@ class State(Database):
         return [Entity(*row) for row in self.rows(f"{_ENTITY} ({where})", *parameters)]
 
     def entity(self, name: str) -> Entity | None:
-        """A stub that has joined a real entity answers with that entity."""
+        """The entity of that name, or the real one that a stub of that name has joined."""
         joined = self.value("SELECT merged_into FROM entity WHERE name = ?", name)
         return next(iter(self.entities("name = ?", joined or name)), None)
 
@@ -107,7 +107,7 @@ class State(Database):
         return [Fact(*row) for row in self.rows(f"{_FACT} ({where})", *parameters)]
 
     def learned_facts(self) -> list[Fact]:
-        """Those that rest on more than scans, with their evidence."""
+        """The facts that rest on more than scans, with their evidence."""
         return self.with_evidence(self.facts("id IN (SELECT claim FROM evidence WHERE kind != 'static')"))
 
     def fact(self, id_: str) -> Fact | None:
@@ -162,7 +162,7 @@ class State(Database):
         return found
 
     def records_where(self, where: str, *parameters: object) -> list[Record]:
-        """Oldest first. Claims come with their evidence."""
+        """The records that match, oldest first. Claims come with their evidence."""
         rows = self.rows(f"{_RECORD} ({where}) ORDER BY number", *parameters)
         records = [Record(kind, id_, json.loads(data), *rest) for kind, id_, data, *rest in rows]
         claims = [record.id for record in records if record.status]

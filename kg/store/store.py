@@ -109,7 +109,7 @@ class Store(State):
             return [event for change in changes if (event := writer.append(change))]
 
     def submit_or_spool(self, actor: Actor, changes: Sequence[Change], wait: float) -> None:
-        """For hooks, which must not keep the host waiting."""
+        """Write now, or leave the changes for later, since a hook must not keep the host waiting."""
         try:
             with self.write(actor, wait) as writer:
                 for change in changes:

@@ -17,7 +17,7 @@ def facts(state: State, task: str) -> list[Fact]:
 
 
 def record_kinds(state: State, task: str) -> dict[str, str]:
-    """By id, oldest first."""
+    """The kind of each record made under the task, by id and oldest first."""
     return dict(state.rows("SELECT id, kind FROM record WHERE task = ? ORDER BY number", task))
 
 

@@ -77,7 +77,7 @@ def path_of(state: State, version: int) -> str:
 
 
 def content_at(state: State, path: str, version: int) -> FileContent:
-    """Each scan is a difference from the version before it, so this reads back to the file's first."""
+    """What the file held in a version. Each scan is a difference, so this reads back to its first."""
     history = []
     while version:
         history.append(scans.from_payload(payload_of(state.event(version))))

@@ -65,7 +65,7 @@ def _details(name: str, value: Fields | None) -> object:
 
 
 def put(workspace: Workspace, kind: str, fields: Fields, about: Iterable[str] = ()) -> Record:
-    """Each report is a record of its own, even one that repeats another. Empty fields are left out."""
+    """Store a report as a new record, even if it repeats another. Empty fields are left out."""
     store = workspace.create_store()
     given = {key: value for key, value in fields.items() if value not in (None, "", [])}
     given |= {key: scrubbed(given[key]) for key in ("reasoning", "description") if key in given}

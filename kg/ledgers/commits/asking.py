@@ -36,7 +36,7 @@ class CoEdit(NamedTuple):
 
 
 def changes_to(state: State, paths: Collection[str]) -> list[Change]:
-    """Newest first."""
+    """The commits that changed any of the paths, newest first."""
     if not (asked := sorted(paths)[:_MOST_FILES_ASKED]):
         return []
     # A cheap first test on the text, which holds a plain name as it is.
@@ -50,7 +50,7 @@ def changes_to(state: State, paths: Collection[str]) -> list[Change]:
 
 
 def companions(history: Sequence[Change], paths: Collection[str]) -> list[CoEdit]:
-    """Likeliest first. A recent commit counts for more than an old one, and a small for more than a large."""
+    """Files that change with these, likeliest first. Recent and small commits count for more."""
     scores: dict[str, float] = {}
     times: dict[str, list[str]] = {}
     for age, change in enumerate(history):

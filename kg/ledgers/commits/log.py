@@ -40,7 +40,7 @@ def is_fix(subject: str) -> bool:
 
 
 def read_log(root: str, revisions: str, most: int) -> Log | None:
-    """None if git cannot tell. Without the files' contents, only exact renames are followed."""
+    """The commits, or None if git cannot tell. Without the files' contents, only exact renames show."""
     for renames in ("-M", "-M100%"):
         output = run_git(root, *OFFLINE, *_LOG, renames, f"--max-count={most}", revisions, "--")
         if output is not None:

@@ -37,7 +37,7 @@ def _journalled(data: Json) -> Json:
 
 
 def doctor(workspace: Workspace) -> Json:
-    """It repairs nothing."""
+    """Check the dead ends against their events. It repairs nothing."""
     store = workspace.store
     if broken := journal.first_break(store):
         issues = [{"seq": broken.seq, "message": f"the journal is broken: {broken.reason}"}]

@@ -79,7 +79,7 @@ class Present:
 
 
 def active(state: State, path: str | None = None) -> list[Record]:
-    """Newest first. With a path, those that name it or a folder above it."""
+    """The active dead ends, newest first. With a path, those that name it or a folder above it."""
     records = state.records("dead_end", status=ACTIVE)[::-1]
     return records if path is None else [record for record in records if _covers(record, path)]
 

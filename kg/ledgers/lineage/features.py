@@ -47,7 +47,7 @@ def shingles(words: Sequence[str]) -> Iterator[Shingle]:
 
 
 def anchors(text: str) -> set[str]:
-    """Each is KIND:TOKEN."""
+    """The text's distinctive tokens, each as KIND:TOKEN."""
     found = {anchor for url in set(_URL.findall(text)) for anchor in _url_anchors(url)}
     rest = _URL.sub(" ", text)
     found.update(f"email:{address.lower()}" for address in (_EMAIL.findall(rest) if "@" in rest else ()))

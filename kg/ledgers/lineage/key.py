@@ -40,7 +40,7 @@ def stored_key(folder: str) -> Key | None:
 
 
 def key_for(folder: str) -> Key:
-    """A key that is missing or damaged is replaced. Earlier versions keep their edges."""
+    """The store's key, made anew if it is missing or damaged. Earlier versions keep their edges."""
     with locked(folder, "lineage", BUSY_SECONDS):
         if key := stored_key(folder):
             return key

@@ -79,12 +79,12 @@ def record(
 
 
 def oldest_first(versions: Iterable[Record]) -> list[Record]:
-    """By time and then as stored, since an import may bring versions that are older than ours."""
+    """Sort by time and then as stored, since an import may bring versions older than ours."""
     return sorted(versions, key=lambda version: version.at)
 
 
 def versions_of(state: State, name: str) -> list[Record]:
-    """Oldest first. Its file's path will do for a name."""
+    """The versions of a text, oldest first. Its file's path will do for a name."""
     named = state.records("lineage_version", name=name)
     if not named and (at_path := state.records("lineage_version", path=name)):
         named = state.records("lineage_version", name=at_path[-1].data["name"])

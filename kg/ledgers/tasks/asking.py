@@ -61,7 +61,7 @@ def show(workspace: Workspace, id_: str) -> Json:
 def list_tasks(
     workspace: Workspace, *, state: str | None = None, project: str | None = None, limit: int | None = None
 ) -> Json:
-    """Newest first."""
+    """The tasks, newest first."""
     wanted = state and LIFECYCLE.state_named(state)
     found = [
         task

@@ -43,7 +43,7 @@ def create(
 
 
 def update(workspace: Workspace, id_: str, details: Mapping[str, str | None]) -> Json:
-    """None leaves a detail as it is, and "" removes it."""
+    """Change a task's details. None leaves a detail as it is, and "" removes it."""
     store, id_ = workspace.store, TASKS.find(workspace.store, id_).id
     store.submit(workspace.actor, changes.put_record("task", "updated", id_, _details(details)))
     return _brief(TASKS.find(store, id_))

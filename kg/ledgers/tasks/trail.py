@@ -11,7 +11,7 @@ TASKS = Series("task", "T-", 1, "kg task list")
 
 
 def thoughts_of(state: State, task: Record) -> list[Record]:
-    """By position, never by time, which may tie."""
+    """A task's thoughts in order of position, never of time, which may tie."""
     thoughts = state.records_about("thought", task.id)
     return sorted(
         thoughts, key=lambda thought: (thought.data["position"], canonical(thought_entry(thought.data)))
@@ -19,7 +19,7 @@ def thoughts_of(state: State, task: Record) -> list[Record]:
 
 
 def files_of(state: State, task: Record) -> list[str]:
-    """Those that changed under it, here or in a checkout that it came from."""
+    """The files that changed under a task, here or in a checkout that it came from."""
     return sorted({*task_work.files(state, task.id), *task.data.get("files", ())})
 
 

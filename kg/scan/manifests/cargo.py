@@ -1,7 +1,7 @@
 """Cargo.toml: dependencies, targets, and what a crate's name means in a package's code."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.formats import load_toml
 from kg.model import names
@@ -73,7 +73,7 @@ def parse(path: str, text: str) -> Parsed:
     return Parsed(outline=outline, references={"dependencies": rows, "targets": targets})
 
 
-def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, references: Json, project: Project) -> Iterator[Sighting | Unresolved]:
     for key, requirement, scope, line in references["dependencies"]:
         crate = _crate(project, path, key, requirement)
         if crate.package:

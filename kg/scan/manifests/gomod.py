@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.checkout.text import Unreadable
 from kg.model import names
@@ -75,7 +75,7 @@ def parse(path: str, text: str) -> Parsed:
     return Parsed(outline=outline, references={"required": required, "local": local})
 
 
-def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, references: Json, project: Project) -> Iterator[Sighting | Unresolved]:
     for dependency in (Dependency(*row) for row in references["required"]):
         found = _module(project, path, dependency.name) or Package()
         if found.folder is not None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from kg.checkout.formats import load_json
 from kg.checkout.text import Unreadable
@@ -92,7 +91,7 @@ def _named_files(data: Json, lines: KeyLines) -> Iterator[tuple[str, int]]:
                 yield word.rpartition("=")[2], lines.line("scripts", script)
 
 
-def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
+def link(path: str, references: Json, project: Project) -> Iterator[Sighting | Unresolved]:
     for dependency in (Dependency(*row) for row in references["dependencies"]):
         name, version = _unaliased(dependency.name, dependency.version)
         if local := local_package(project, path, dependency.name):

@@ -42,7 +42,7 @@ def local_project(folder: str, scope: str, line: int) -> Dependency:
 def parsed(
     found: Iterable[Dependency], name: object = "", roots: Iterable[str] = (), problem: str = ""
 ) -> Parsed:
-    """`name` is the manifest's own project's, and `roots` are the folders that its code is imported from."""
+    """A manifest's result, with its own project's name and the folders that its code is imported from."""
     dependencies = list(found)
     declares = {packages.declaration_key(one.name) for one in dependencies if not one.local}
     declares |= {packages.dotted_key(one.name) for one in dependencies if "." in one.name}

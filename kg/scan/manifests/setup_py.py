@@ -1,10 +1,10 @@
 """setuptools' `setup.py`, which is read as Python too. Only what it states literally is declared."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from tree_sitter import Node
 
+from kg.model.events import Json
 from kg.scan.languages.python import packages
 from kg.scan.languages.python.expressions import parts_of
 from kg.scan.languages.python.literals import Literals, string
@@ -25,7 +25,7 @@ _SCOPES = {
 
 
 def with_declarations(code: Parsed, syntax: Syntax) -> Parsed:
-    """`code` is the file as the Python reader saw it. An ordinary module may be named `setup` too."""
+    """Add a setup script's declarations to what the Python reader saw. Any module may be named `setup`."""
     if all(_BUILD_TOOLS.isdisjoint(row.module.split(".")) for row in code.references["imports"]):
         return code
     literals = Literals(syntax)
@@ -73,8 +73,8 @@ def _requirements(item: Node, scope: str) -> Iterator[Dependency | None]:
             yield pypi.requirement(entry, scope, min(line_of(item) + offset, item.end_point[0] + 1))
 
 
-def link(path: str, references: Any, project: Project, code: Iterable[Sighting | Unresolved]) -> Edges:
-    """A package that the script both imports and declares is one fact, which must say that it is declared."""
+def link(path: str, references: Json, project: Project, code: Iterable[Sighting | Unresolved]) -> Edges:
+    """Join the script's imports and declarations: a package in both is one fact, and is declared."""
     declared = list(pypi.link(path, references["declared"], project))
     yield from declared
     yield from (Unresolved("depends_on", keyword, line) for keyword, line in references["computed"])

@@ -22,7 +22,7 @@ def admit_scanned(state: State, actor: Actor, type_: str, payload: Payload) -> P
 
 
 def admit_restored(state: State, actor: Actor, type_: str, payload: FilesRestored) -> FilesRestored | None:
-    """Its facts were checked when they were first seen."""
+    """Admit any return: its facts were checked when they were first seen."""
     return payload if payload["items"] else None
 
 
