@@ -7,7 +7,6 @@ from kg.model.changes import CURRENT_TASK
 from kg.model.events import Json
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, STAGES, is_open
 from kg.model.records import Record
-from kg.scan.build import refresh
 from kg.store import lookup, task_work
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -95,7 +94,6 @@ def _next_action(state: State, task: Record) -> str:
 def why(workspace: Workspace, name: str) -> Json:
     """The tasks under which a file, or any in a folder, changed: the latest first, with their thoughts."""
     store = workspace.store
-    refresh(workspace)
     path = names.file_of(lookup.resolve_scope(workspace, name))
     work = task_work.on(store, path)
     tasks = [
