@@ -1,10 +1,10 @@
 """setuptools' `setup.py`, which is read as Python too. Only what it states literally is declared."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from tree_sitter import Node
 
-from kg.model.events import Json
 from kg.scan.languages.python import packages
 from kg.scan.languages.python.expressions import parts_of
 from kg.scan.languages.python.literals import Literals, string
@@ -73,7 +73,7 @@ def _requirements(item: Node, scope: str) -> Iterator[Dependency | None]:
             yield pypi.requirement(entry, scope, min(line_of(item) + offset, item.end_point[0] + 1))
 
 
-def link(path: str, references: Json, project: Project, code: Iterable[Sighting | Unresolved]) -> Edges:
+def link(path: str, references: Any, project: Project, code: Iterable[Sighting | Unresolved]) -> Edges:
     """Join the script's imports and declarations: a package in both is one fact, and is declared."""
     declared = list(pypi.link(path, references["declared"], project))
     yield from declared
