@@ -7,7 +7,6 @@ from kg.model.changes import CURRENT_TASK
 from kg.model.events import Json
 from kg.model.record_types.tasks import LIFECYCLE, PRIORITIES, STAGES, is_open
 from kg.model.records import Record
-from kg.scan.build import refresh
 from kg.store import lookup, task_work
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -61,7 +60,7 @@ def show(workspace: Workspace, id_: str) -> Json:
 def list_tasks(
     workspace: Workspace, *, state: str | None = None, project: str | None = None, limit: int | None = None
 ) -> Json:
-    """Newest first."""
+    """The tasks, newest first."""
     wanted = state and LIFECYCLE.state_named(state)
     found = [
         task
@@ -95,7 +94,6 @@ def _next_action(state: State, task: Record) -> str:
 def why(workspace: Workspace, name: str) -> Json:
     """The tasks under which a file, or any in a folder, changed: the latest first, with their thoughts."""
     store = workspace.store
-    refresh(workspace)
     path = names.file_of(lookup.resolve_scope(workspace, name))
     work = task_work.on(store, path)
     tasks = [

@@ -25,7 +25,7 @@ _SCOPES = {
 
 
 def with_declarations(code: Parsed, syntax: Syntax) -> Parsed:
-    """`code` is the file as the Python reader saw it. An ordinary module may be named `setup` too."""
+    """Add a setup script's declarations to what the Python reader saw. Any module may be named `setup`."""
     if all(_BUILD_TOOLS.isdisjoint(row.module.split(".")) for row in code.references["imports"]):
         return code
     literals = Literals(syntax)
@@ -74,7 +74,7 @@ def _requirements(item: Node, scope: str) -> Iterator[Dependency | None]:
 
 
 def link(path: str, references: Any, project: Project, code: Edges) -> Edges:
-    """A package that the script both imports and declares is one fact, which must say that it is declared."""
+    """Join the script's imports and declarations: a package in both is one fact, and is declared."""
     declared = list(pypi.link(path, references["declared"], project))
     yield from declared
     yield from (Unresolved("depends_on", keyword, line) for keyword, line in references["computed"])
