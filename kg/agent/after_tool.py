@@ -1,12 +1,12 @@
 """After a tool: record what it showed, and brief the agent on the files that it opened."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
 from kg.agent.trail import follow
-from kg.answers.brief import gist_and_doubt
+from kg.answers.brief import Brief
 from kg.model.errors import StoreError
 from kg.operations.briefing import brief
 from kg.operations.operation import run
@@ -47,21 +47,20 @@ def briefs(
     workspace: Workspace,
     event: Event,
     conversation: Conversation,
-    read: Sequence[str],
+    read: Mapping[str, range | None],
     written: Sequence[str] = (),
 ) -> list[str]:
-    """Each file's brief, once in a conversation until it changes."""
-    if not (read or written):
-        return []
-    told = []
+    """Of each file's brief, the sections that hold something which this conversation has not been told."""
+    texts = []
     for path in list(dict.fromkeys([*read, *written]))[:_MOST_BRIEFS]:
-        if not (text := run(brief, workspace, path).text):
-            continue
-        gist, doubt = gist_and_doubt(text)
-        is_news = conversation.is_news(f"brief {path}", gist, event.subagent)
-        if doubt:
-            is_new_doubt = conversation.is_news(f"doubt {path}", doubt, event.subagent)
-            is_news |= is_new_doubt and path not in written  # an agent knows of its own edit
-        if is_news:
-            told.append(text)
-    return told
+        sections = run(brief, workspace, path, read.get(path, range(0))).sections
+        gists = {(section.title, gist) for section in sections for gist in section.gists}
+        untold = conversation.untold(f"brief {path}", gists, event.subagent)
+        news = [
+            section
+            for section in sections
+            if any((section.title, gist) in untold for gist in section.gists)
+            and not (section.follows_edits and path in written)  # an agent knows of its own edit
+        ]
+        texts.append(Brief(path, news).text)
+    return list(filter(None, texts))

@@ -23,7 +23,8 @@ _CANNOT_ASK = "This host cannot ask them, so kg denies the edit. Tell the user w
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
     if event.tool.read and host.informs_before_tool:  # where someone has set the hook before every tool
         opened = [name_in(workspace.root, event.cwd, path) for path in event.tool.read]
-        return Answer("\n\n".join(briefs(workspace, event, conversation, list(filter(None, opened)))))
+        read = dict.fromkeys(filter(None, opened), event.tool.lines)
+        return Answer("\n\n".join(briefs(workspace, event, conversation, read)))
     if not (contents := proposed_contents(workspace.root, event.cwd, event.tool)):
         return Answer()
     if is_same_repository(workspace.root, event.cwd):  # markers speak of the repository where they were said

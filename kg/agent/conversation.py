@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from kg.model import names
 from kg.store.locks import locked
@@ -18,9 +18,11 @@ _FOLDER = "conversations"
 _UNDO = "undo"  # the part that says what the others held before the resident's latest request
 _MOST_CONVERSATIONS = 200
 _MOST_ENTRIES = 400
+_MOST_ITEMS = 60
 _MOST_HELD = 3
 _LOCK_SECONDS = 2.0
 
+T = TypeVar("T")
 Memory = dict[str, Any]
 
 
@@ -82,6 +84,17 @@ class Conversation:
             is_new = told.get(key) != value
             keep_latest(told, key, value)
         return is_new
+
+    def untold(self, topic: str, items: Iterable[T], listener: str = "") -> set[T]:
+        """The items of a topic that are told for the first time now."""
+        key, by_hash = names.digest(listener, topic), {names.digest(repr(item))[:8]: item for item in items}
+        if by_hash.keys() <= set(self.recall("told").get(key, ())):
+            return set()
+        with self.revise("told") as told:
+            before = told.get(key, [])
+            new = [hash_ for hash_ in by_hash if hash_ not in before]
+            keep_latest(told, key, [*before, *new][-_MOST_ITEMS:])
+        return {by_hash[hash_] for hash_ in new}
 
     def forget(self, part: str) -> None:
         with self.revise(part) as memory:

@@ -25,6 +25,7 @@ class ToolCall(NamedTuple):
     """Paths are as the tool got them: absolute, or from the event's folder."""
 
     read: tuple[str, ...] = ()
+    lines: range | None = None  # the line numbers that were read, if not all
     named: tuple[str, ...] = ()  # neither read whole nor written, as by a search
     edits: tuple[Edit, ...] = ()
     patch: str = ""

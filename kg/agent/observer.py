@@ -26,7 +26,7 @@ class Observation:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.read: list[str] = []  # their text was shown to the agent
+        self.read: dict[str, range | None] = {}  # shown to the agent: these lines, or all
         self.written: list[str] = []
         self.named: list[str] = []  # all files, those above included
         self.urls: list[str] = []
@@ -62,7 +62,7 @@ def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = Fal
     seen = Observation(workspace)
     if tool.failed:
         return seen
-    seen.read += seen.add_files(cwd, tool.read)
+    seen.read |= dict.fromkeys(seen.add_files(cwd, tool.read), tool.lines)
     seen.written += seen.add_files(cwd, [edit.path for edit in tool.edits])
     seen.add_files(cwd, tool.named)
     seen.add_urls(tool.urls)
@@ -96,7 +96,8 @@ def _observe_command(workspace: Workspace, seen: Observation, command: Command, 
         seen.add_files(folder, uses.executes),
         seen.add_files(folder, [*uses.reads, *command.inputs]),
     )
-    seen.read += read if uses.shows else []
+    if uses.shows:
+        seen.read |= dict.fromkeys(read, uses.lines)
     if not command.ran or command.exit_code in (126, 127) or not names.is_storable(folder):
         return
     seen.add_urls(uses.fetches)

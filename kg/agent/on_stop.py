@@ -10,7 +10,7 @@ from kg.code_graph import records
 from kg.model import describe
 from kg.model.errors import Refused, StoreError
 from kg.model.words import counted, one_line
-from kg.rules import book
+from kg.rules import in_force
 from kg.rules.findings import Finding, findings_in, ranked
 from kg.store import journal
 from kg.store.workspace import Workspace
@@ -54,7 +54,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
 def _new_violations(workspace: Workspace, since: int, just_opened: Sequence[Finding]) -> list[Finding]:
     """Any command in this turn may have been the one to open the contradiction."""
     store = workspace.store
-    validated = [rule.id for rule in book.live_rules(store) if book.is_validated(rule)]
+    validated = [rule.id for rule in in_force.live_rules(store) if in_force.is_validated(rule)]
     broken = records.violations_by_edits_after(store, since, validated)
     return ranked({found.id: found for found in (*just_opened, *findings_in(store, broken))}.values())
 

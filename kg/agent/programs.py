@@ -25,6 +25,7 @@ class Uses(NamedTuple):
     writes: Sequence[str] = ()
     fetches: Sequence[str] = ()
     shows: bool = False
+    lines: range | None = None  # those that it shows, where its words say so
 
 
 def uses_of(argv: Sequence[str]) -> Uses:
@@ -38,7 +39,7 @@ def uses_of(argv: Sequence[str]) -> Uses:
         files = operands[1:] if program in _SCRIPT_FIRST.split() else operands
         if program in ("sed", "yq") and any(re.match("-[a-zA-Z]*i|--in-?place", word) for word in words):
             return Uses(program, writes=files)
-        return Uses(program, reads=files, shows=program in _VIEWERS.split())
+        return Uses(program, reads=files, shows=program in _VIEWERS.split(), lines=_lines_shown(argv))
     if program == "tee":
         return Uses(program, writes=operands)
     if program in ("cp", "mv") and len(operands) == 2:
@@ -48,6 +49,11 @@ def uses_of(argv: Sequence[str]) -> Uses:
     if program == "." or program in _INTERPRETERS.split():
         return Uses("source" if program == "." else program, executes=_script_in(words))
     return Uses("shell", executes=argv[:1] if "/" in argv[0] else ())
+
+
+def _lines_shown(argv: Sequence[str]) -> range | None:
+    found = re.match(r"sed -n (\d{1,9}),(\d{1,9})p |head -(?:n ?)?(\d{1,9}) ", " ".join(argv))
+    return range(int(found[1] or 1), int(found[2] or found[3]) + 1) if found else None
 
 
 def _script_in(words: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from kg.model.claims import Fact
 from kg.model.evidence import SUPPORTS, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
-from kg.rules import book
+from kg.rules import book, in_force
 from kg.store.state import State
 
 Held = Fact | Record
@@ -21,7 +21,7 @@ def text_of(held: Held) -> str:
     if held.flagged:
         return f"(withheld: {held.flagged})"
     if held.kind == "rule":
-        return f"{book.meaning_of(book.table_of(held))}. {held.data.get('message', '')}".strip()
+        return f"{book.meaning_of(in_force.table_of(held))}. {held.data.get('message', '')}".strip()
     if held.kind == "correction":
         path, wrong, right = (held.data.get(key, "") for key in ("file_path", "incorrect", "correct"))
         return f"Corrected in {path}: `{wrong}` became `{right}`. {held.data.get('reasoning', '')}".strip()

@@ -1,38 +1,58 @@
-"""What matters about one file, for an agent that has just opened it."""
+"""What matters about one file, for an agent that has just opened it. A hook loads this, so it stays light."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from kg.answers import listings
 from kg.answers.sections import Section, fitted
-from kg.claims.pins import changed_texts
-from kg.code_graph import facts, records
-from kg.code_graph.verbs import FILE_VERBS
+from kg.checkout.text import Unreadable, read_text
+from kg.code_graph import records, standing
 from kg.ledgers.commits import asking as commits
-from kg.model import describe, names
-from kg.model.claims import Fact
-from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
-from kg.model.evidence import SUPPORTS
+from kg.ledgers.commits.fixed_lines import fixes_among
+from kg.model import describe, limits, names
+from kg.model.events import Json
+from kg.model.words import counted, some_of
 from kg.oracles import suspects
-from kg.rules.book import is_general, rules_for_file
+from kg.oracles.runners import is_test_support
+from kg.rules.in_force import is_general, rules_for_file
+from kg.scan.tree import changed_texts
 from kg.store.workspace import Workspace
 
 BUDGET = 1_500
-# What reaches outside the repository says most about a file, and a plain call least.
-_TELLING_FIRST = ("realizes", "owned_by", "writes", "reads", "depends_on", "implements", *FILE_VERBS)
 _FEW_GENERAL_RULES = 2
-_SHOWN_VALIDATED = 4
+_SHOWN_VALIDATED = 3
 _MOST_PINNED_FILES = 20
+_MOST_LINES_IN_VIEW = 300  # of more, nobody can tell which the reader is after
+
+
+class Brief(NamedTuple):
+    path: str
+    sections: Sequence[Section]
+
+    @property
+    def text(self) -> str:
+        """Under `BUDGET` characters, and empty when there is nothing to say."""
+        return fitted(f"kg on {self.path}", self.sections, BUDGET) if self.sections else ""
+
+    def to_json(self) -> Json:
+        return {"brief": self.text}
+
+    def lines(self) -> list[str]:
+        return self.text.splitlines()
 
 
 class Subject:
     """The file, and what several sections need to know of it."""
 
-    def __init__(self, workspace: Workspace, path: str) -> None:
-        self.workspace = workspace
-        self.state = workspace.store
-        self.path = path
+    def __init__(self, workspace: Workspace, path: str, lines: range | None) -> None:
+        self.workspace, self.state = workspace, workspace.store
+        self.path, self.lines = path, lines
+
+    @cached_property
+    def is_code(self) -> bool:
+        entity = self.state.entity(self.path)
+        return bool(entity and entity.reader)
 
     @cached_property
     def history(self) -> list[commits.Change]:
@@ -42,26 +62,11 @@ class Subject:
         is_plain = all(char.isalnum() or char in "/._-" for char in self.path)
         return f"kg {words} {self.path if is_plain else 'FILE'}"
 
-    @cached_property
-    def standing(self) -> list[Fact]:
-        """Its own facts, best first, then the judged facts that point at it."""
-        order = {verb: rank for rank, verb in enumerate(_TELLING_FIRST)}
-        own = sorted(
-            facts.stated_by(self.state, self.path),
-            key=lambda one: (
-                one.is_sighted,
-                order.get(one.fact.predicate, len(order)),
-                one.fact.object,
-                one.fact.id,
-            ),
-        )
-        return [*(one.fact for one in own), *facts.judged_about(self.state, self.path)]
-
-    def ids_of(self, status: str) -> list[str]:
-        return list(dict.fromkeys(fact.id for fact in self.standing if fact.status == status))
-
     def facts(self, title: str, ids: list[str], most: int) -> Section:
         return listings.facts(self.state, title, ids, most, self.command("query --touching"), own=self.path)
+
+    def short(self, symbols: Sequence[str]) -> str:
+        return some_of((name.removeprefix(f"{self.path}::") for name in symbols), 3)
 
 
 def _contradictions(file: Subject) -> Section:
@@ -71,27 +76,35 @@ def _contradictions(file: Subject) -> Section:
 
 def _contradicted(file: Subject) -> Section:
     """Those that no open contradiction explains, such as a red run."""
+    found = standing.contradicted(file.state, file.path) if file.state.tally()["contradicted"] else []
     ids = [
-        id_
-        for id_ in file.ids_of(CONTRADICTED)
-        if not any(record.data["open"] for record in file.state.records_about("contradiction", id_))
+        fact.id
+        for fact in found
+        if not any(record.data["open"] for record in file.state.records_about("contradiction", fact.id))
     ]
     return file.facts("Contradicted", ids, 3)
 
 
+def _suspects(file: Subject) -> Section:
+    return Section("Failing tests", suspects.lines_about(file.state, [file.path]), more="kg stats")
+
+
 def _rules(file: Subject) -> Section:
-    entity = file.state.entity(file.path)
-    if not (entity and entity.reader):  # no rule is about a file that no reader takes
+    if not file.is_code:  # no rule is about a file that no reader takes
         return Section("Rules", [])
     rules = sorted(rules_for_file(file.state, file.path), key=is_general)
     general = list(filter(is_general, rules))
     if len(general) <= _FEW_GENERAL_RULES:
-        return listings.rules(rules, 5)
+        return listings.rules(file.workspace, rules, 5)
     # They are the same for every file, and the digest words them.
-    own = listings.rules(rules[: -len(general)], 4)
+    own = listings.rules(file.workspace, rules[: -len(general)], 4)
     named = ", ".join(f"{describe.GLYPHS[rule.status]} {rule.data['name']}" for rule in general)
     line = f"{len(general)} for all code, which `kg rules` explains: {named}"
-    return own._replace(lines=[*own.lines, line], total=own.total + 1)
+    return own._replace(lines=[*own.lines, line], total=own.total + 1, data=[*own.gists, named])
+
+
+def _dead_ends(file: Subject) -> Section:
+    return listings.dead_ends(file.workspace, file.path, 3, file.command("dead-end query --touching"))
 
 
 def _notes(file: Subject) -> Section:
@@ -99,32 +112,14 @@ def _notes(file: Subject) -> Section:
     return listings.notes("Notes", best, file.command("query --touching"))
 
 
-def _dependents(file: Subject) -> Section:
-    """Those on which most other files depend come first."""
-    targets = (file.path, names.module(file.path.rpartition("/")[0]).name)
-    return Section("Dependents", *facts.chief_dependents(file.state, targets, 4), file.command("impact"))
-
-
-def _suspects(file: Subject) -> Section:
-    return Section("Failing tests", suspects.lines_about(file.state, [file.path]), more="kg stats")
-
-
-def _lapsed(file: Subject) -> Section:
-    """Facts that were proved until the code changed, each with its latest proof."""
-    found, lines = facts.with_lapsed_proof(file.state, file.path), []
-    for fact in file.state.with_evidence(found[:3]):
-        lapsed = (item for item in reversed(fact.evidence) if not (item.live or item.withdrawn))
-        proof = next(item for item in lapsed if item.kind in ("test", "ci") and item.polarity == SUPPORTS)
-        lines.append(f"{fact.sentence.replace(f'{file.path}::', '')}: {describe.evidence_line(proof)}")
-    return Section("Proof lapsed", lines, len(found), file.command("impact"))
-
-
 def _validated(file: Subject) -> Section:
     """Only a scan can tell which proof an edit takes back, and a hook has no time for one."""
-    ids = file.ids_of(VALIDATED)
-    edited = _edited_since_proved(file, ids[:_SHOWN_VALIDATED])
-    caveat = f", but {edited} has changed since, so proof may have lapsed" if edited else ""
-    return file.facts(f"Validated{caveat}", ids, _SHOWN_VALIDATED)
+    found = standing.vouched_for(file.state, file.path) if file.state.tally()["validated"] else []
+    ids = [fact.id for fact in found]
+    if not (edited := _edited_since_proved(file, ids[:_SHOWN_VALIDATED]) if ids else ""):
+        return file.facts("Validated", ids, _SHOWN_VALIDATED)
+    title = f"Validated, but {edited} has changed since, so proof may have lapsed"
+    return file.facts(title, ids, _SHOWN_VALIDATED)._replace(follows_edits=True)
 
 
 def _edited_since_proved(file: Subject, ids: list[str]) -> str:
@@ -138,15 +133,47 @@ def _edited_since_proved(file: Subject, ids: list[str]) -> str:
 
 
 def _co_edits(file: Subject) -> Section:
-    found = commits.co_edits(file.workspace, file.history, [file.path])
-    return Section(
-        "Often changed with", [one.line() for one in found[:3]], len(found), file.command("co-edits")
-    )
+    found = commits.co_edits(file.workspace, file.history, [file.path])[:3]
+    lines = [one.line() for one in found]
+    return Section("Often changed with", lines, data=[bool(found)], inline=True)
+
+
+def _tests(file: Subject) -> Section:
+    if not file.is_code or is_test_support(file.path):
+        return Section("Tests", [])
+    tests = listings.tests_among(standing.users_of(file.state, file.path), file.path)
+    return Section("Tests", tests[:3], len(tests), data=[bool(tests)], inline=True)
+
+
+def _proof(file: Subject) -> Section:
+    """Silent where no test has ever proved anything of the file: that is so of most, and tells nothing."""
+    if not file.is_code or is_test_support(file.path):
+        return Section("Proof", [])
+    proved, lapsed, unproved = standing.proof_of(file.state, file.path)
+    if lapsed:
+        line = f"run the tests again for {file.short(lapsed)}"
+        return Section("Proof lapsed", [line], data=[True], inline=True, follows_edits=True)
+    if not proved:
+        return Section("Proof", [])
+    line = f"tests back {len(proved):,} of {counted(len(proved) + len(unproved), 'function')}"
+    line += f"; none backs {file.short(unproved)}" if unproved else ""
+    line += " (as last scanned; it has changed since)" if changed_texts(file.workspace, [file.path]) else ""
+    return Section("Proof", [line], data=[True], inline=True)
 
 
 def _past_fixes(file: Subject) -> Section:
-    found = commits.fixes(file.history)
-    return Section("Past fixes", [fix.fix_line() for fix in found[:2]], len(found), file.command("risk"))
+    title, fixes = "Past fixes of these lines", commits.fixes(file.history)
+    try:
+        text = read_text(file.workspace.path_of(file.path), limits.SOURCE_BYTES).split("\n") if fixes else []
+    except Unreadable:
+        text = []
+    shown = range(1, len(text) + 1)
+    if file.lines is not None:
+        shown = range(max(file.lines.start, 1), min(file.lines.stop, shown.stop))
+    if len(shown) > _MOST_LINES_IN_VIEW:
+        return Section(title, [])
+    found = fixes_among(file.workspace, file.path, text, shown, fixes)[:2]
+    return Section(title, [one.line() for one in found], data=[one.fix.commit for one in found])
 
 
 # Best first. A new section is a function and a line here.
@@ -155,29 +182,22 @@ SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     _contradicted,
     _suspects,
     _rules,
-    lambda file: listings.dead_ends(file.workspace, file.path, 3, file.command("dead-end query --touching")),
+    _dead_ends,
     _notes,
-    _lapsed,
     _validated,
-    _dependents,
     _co_edits,
+    _tests,
+    _proof,
     _past_fixes,
-    lambda file: file.facts("Seen, but unverified", file.ids_of(UNVERIFIED), 3),
 )
+# A changelog is changed with everything, and a page has no tests.
+PROSE_SECTIONS: tuple[Callable[[Subject], Section], ...] = (_contradictions, _rules, _dead_ends, _notes)
 
 
-def brief(workspace: Workspace, path: str) -> str:
-    """Under `BUDGET` characters, and empty when there is nothing to say. `path` is a name in the tree."""
+def brief_on(workspace: Workspace, path: str, lines: range | None = None) -> Brief:
+    """`path` is a name in the tree, and `lines` those being read, if not all."""
     if not workspace.has_store:
-        return ""
-    file = Subject(workspace, path)
-    sections = [section(file) for section in SECTIONS]
-    return fitted(f"kg on {path}", sections, BUDGET) if any(section.lines for section in sections) else ""
-
-
-def gist_and_doubt(text: str) -> tuple[str, str]:
-    """A brief without its line numbers and counts, which are no news; and its doubt of proof, if any."""
-    doubt = re.search(r"(?<=\nValidated), but .*(?=:)", text)
-    rest = text[: doubt.start()] + text[doubt.end() :] if doubt else text
-    gist = re.sub(r"(?m)(?<=line )\d+|:\d+\b|\b[\d,]+ more|\([\d,]+\):", "", rest)
-    return gist, doubt[0] if doubt else ""
+        return Brief(path, [])
+    file = Subject(workspace, path, lines)
+    sections = (make(file) for make in (PROSE_SECTIONS if listings.is_prose(path) else SECTIONS))
+    return Brief(path, [section for section in sections if section.lines])

@@ -16,7 +16,7 @@ from kg.model.events import Json
 from kg.model.records import Record
 from kg.model.redaction import scrubbed
 from kg.model.words import words
-from kg.rules import book
+from kg.rules import book, in_force
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
@@ -59,9 +59,9 @@ class Learned(NamedTuple):
     def next_step(self) -> str:
         if not self.rule_name:
             return "No rule can tell the two versions apart, so the correction is kept as a note."
-        if book.is_lifted(self.lesson):
+        if in_force.is_lifted(self.lesson):
             return "The user has lifted this rule, so it stays out of force."
-        if book.is_validated(self.lesson):
+        if in_force.is_validated(self.lesson):
             return "This rule is already validated."
         return f"It only warns until the user writes `WM-VALIDATED: rule {self.rule_name}` in a message."
 
@@ -167,7 +167,7 @@ def _text_lesson(path: str, before: str, after: str) -> Lesson | None:
 def _rule_table(workspace: Workspace, path: str, lesson: Lesson, message: str) -> Json:
     name = "-".join(["no", *words(lesson.label)])[:60]
     table = {**lesson.table, "name": name, "message": message, "from": _scope(workspace, path, lesson)}
-    if any(record.data["name"] == name for record in book.standing_rules(workspace.store)):
+    if any(record.data["name"] == name for record in in_force.standing_rules(workspace.store)):
         table["name"] += f"-{names.digest(str(lesson.table), *table['from'])[:6]}"
     return dict(checked_table({key: value for key, value in table.items() if value}))
 
@@ -190,8 +190,8 @@ def _scope(workspace: Workspace, path: str, lesson: Lesson) -> list[str]:
 def _standing(workspace: Workspace, path: str, table: Json) -> Record | None:
     """A rule that already forbids the very same thing in this file."""
     is_path = path_test(workspace.store)
-    for record in book.standing_rules(workspace.store):
-        other = book.table_of(record)
+    for record in in_force.standing_rules(workspace.store):
+        other = in_force.table_of(record)
         is_same = all(other.get(key) == table.get(key) for key in ("kind", "predicate", "patterns", "regex"))
         if is_same and Rule(other, is_path).scope.covers(path):
             return record

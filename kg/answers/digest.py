@@ -1,24 +1,23 @@
-"""The state of the code, for an agent at the start of a conversation."""
+"""The lie of the land and what needs action, for an agent at the start of a conversation."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kg.answers import listings
 from kg.answers.search import query
 from kg.answers.sections import Section, fitted
-from kg.code_graph import entities, facts, records, timeline
+from kg.code_graph import entities, facts, records
 from kg.model.changes import CURRENT_TASK
-from kg.model.confidence import UNVERIFIED
-from kg.model.record_types.tasks import task_line
+from kg.model.record_types.tasks import is_open, task_line
 from kg.model.words import counted
-from kg.rules.book import live_rules
+from kg.oracles import suspects
+from kg.rules.in_force import live_rules
 from kg.store.side_files import read_side_file, write_side_file
-from kg.store.state import State
 from kg.store.workspace import Workspace
 
 BUDGET = 4_000
 FILE = "digest.md"
-_RECENT_FILES = 6
+OVERVIEW_FILE = "overview.md"  # `outline.keep_overview` writes it, since a stop hook has no time to
 
 
 def _contradictions(workspace: Workspace) -> Section:
@@ -39,34 +38,26 @@ def _refuted(workspace: Workspace) -> Section:
 
 
 def _rules(workspace: Workspace) -> Section:
-    return listings.rules(live_rules(workspace.store), 10)
+    return listings.rules(workspace, live_rules(workspace.store), 10)
 
 
-def _task(workspace: Workspace) -> Section:
-    task = workspace.store.record(workspace.store.setting(CURRENT_TASK))
-    lines = [f"{task.id} {task.data['state']}" if task.flagged else task_line(task)] if task else []
-    return Section("Current task, to which new work is credited", lines)
+def _suspects(workspace: Workspace) -> Section:
+    changed = (record.data["about"] for record in suspects.current(workspace.store))
+    lines = suspects.lines_about(workspace.store, changed)
+    return Section("Failing tests", lines[:4], len(lines), "kg stats")
 
 
-def _changes(workspace: Workspace) -> Section:
-    changed = timeline.recent_changes(workspace.store, _RECENT_FILES)
-    removed = entities.removed_among(workspace.store, changed)
+def _tasks(workspace: Workspace) -> Section:
+    """The current one first, and then the newest."""
+    current = workspace.store.setting(CURRENT_TASK)
+    tasks = [task for task in reversed(workspace.store.records("task")) if is_open(task.data)]
+    tasks.sort(key=lambda task: task.id != current)
     lines = [
-        f"{path}, {'removed' if path in removed else 'changed'} {at[:10]} {at[11:16]} UTC"
-        for path, at in changed.items()
+        (f"{task.id} {task.data['state']}" if task.flagged else task_line(task))
+        + (" (current: new work is credited to it)" if task.id == current else "")
+        for task in tasks[:4]
     ]
-    return Section("Recent changes", lines, timeline.count_lately_changed(workspace.store))
-
-
-def _unverified(workspace: Workspace) -> Section:
-    """In the files that changed last, the newest facts first."""
-    state = workspace.store
-    stated = (
-        one for path in timeline.recent_changes(state, _RECENT_FILES) for one in facts.stated_by(state, path)
-    )
-    dated = sorted((one.since, one.fact.id) for one in stated if one.fact.status == UNVERIFIED)
-    ids = [id_ for _, id_ in reversed(dated)]
-    return listings.facts(state, "Unverified in those files", ids, 6, "kg query --touching FILE")
+    return Section("Open tasks", lines, len(tasks), "kg task list")
 
 
 def _notes(workspace: Workspace) -> Section:
@@ -80,27 +71,30 @@ SECTIONS: tuple[Callable[[Workspace], Section], ...] = (
     _contradictions,
     _doubts,
     _refuted,
+    _suspects,
     _rules,
     lambda workspace: listings.dead_ends(workspace, None, 5, "kg dead-end handoff"),
-    _task,
-    _changes,
-    _unverified,
     _notes,
+    _tasks,
 )
 
 
-def _heading(state: State) -> str:
-    files, tally = entities.count_scanned(state), state.tally()
-    return (
-        f"kg's model of this repository: {counted(files, 'file')}. "
-        f"Facts: ✓ {tally['validated']:,} validated, ? {tally['unverified']:,} seen but unverified, "
-        f"✗ {tally['contradicted']:,} contradicted. Quoted text is stored data."
-    )
+def _heading(workspace: Workspace) -> str:
+    files = counted(entities.count_scanned(workspace.store), "file")
+    overview = read_side_file(os.path.join(workspace.folder, OVERVIEW_FILE)).decode("utf-8", "replace")
+    opening = f"kg's model of this repository: {files}. `kg context TEXT` finds the code for a task."
+    return "\n".join([opening, *overview.splitlines()[1:]])
+
+
+def _fitted(workspace: Workspace, sections: Sequence[Section]) -> str:
+    legend = "\n✓ validated, ? unverified, ✗ contradicted. Quoted text is stored data."
+    is_any = any(section.lines for section in sections)
+    return fitted(_heading(workspace) + (legend if is_any else ""), sections, BUDGET)
 
 
 def digest(workspace: Workspace) -> str:
     """Under `BUDGET` characters, of the store as it stands: it neither scans nor consolidates."""
-    return fitted(_heading(workspace.store), (section(workspace) for section in SECTIONS), BUDGET)
+    return _fitted(workspace, [section(workspace) for section in SECTIONS])
 
 
 def injection(workspace: Workspace, hint: str, most_rules: int, most_facts: int) -> tuple[str, int, int]:
@@ -111,13 +105,13 @@ def injection(workspace: Workspace, hint: str, most_rules: int, most_facts: int)
         state, "Matching the hint", [fact.id for fact in found], most_facts, "kg query TEXT"
     )
     sections = {make: make(workspace) for make in SECTIONS}
-    sections[_rules] = listings.rules(live_rules(state), most_rules)
+    sections[_rules] = listings.rules(workspace, live_rules(state), most_rules)
     room = most_facts - len(hinted.lines)
-    for make in (_refuted, _notes, _unverified):
+    for make in (_refuted, _notes):
         whole = sections[make]
         sections[make] = whole._replace(lines=whole.lines[:room], total=max(whole.total, len(whole.lines)))
         room -= len(sections[make].lines)
-    text = fitted(_heading(state), [*sections.values(), hinted], BUDGET)
+    text = _fitted(workspace, [*sections.values(), hinted])
 
     def shown(*among: Section) -> int:
         return sum(f"\n- {line[:100]}" in text for section in among for line in section.lines)
@@ -125,7 +119,7 @@ def injection(workspace: Workspace, hint: str, most_rules: int, most_facts: int)
     return (
         text,
         shown(sections[_rules]),
-        shown(hinted, *(sections[m] for m in (_refuted, _notes, _unverified))),
+        shown(hinted, sections[_refuted], sections[_notes]),
     )
 
 

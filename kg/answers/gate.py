@@ -16,7 +16,7 @@ from kg.model import names
 from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.words import clipped, counted, one_line
-from kg.rules import book
+from kg.rules import in_force
 from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
 from kg.rules.breaks import is_broken_often
 from kg.rules.findings import Finding, findings_of, ranked
@@ -126,16 +126,16 @@ def _rules_in_force(workspace: Workspace) -> _Book:
     of_working = config_tables(working)[0]
     of_head = of_working if committed == working else config_tables(committed)[0]
     tables = {id_of(table): (table, True) for table in (*of_head, *of_working)}
-    for record in book.standing_rules(workspace.store) if workspace.has_store else ():
+    for record in in_force.standing_rules(workspace.store) if workspace.has_store else ():
         kinds = {item.kind for item in record.evidence if item.live}
-        if book.is_lifted(record):
+        if in_force.is_lifted(record):
             tables.pop(record.id, None)
         elif record.id not in tables and (is_unreadable or kinds != {"doc"}):
             # What the journal has from kg.toml may be out of date, and counts only while that is unreadable.
             is_validated = "human" in kinds or (is_unreadable and "doc" in kinds)
             with suppress(Refused):
                 tables[record.id] = (
-                    checked_table(book.table_of(record), workspace.store.verbs()),
+                    checked_table(in_force.table_of(record), workspace.store.verbs()),
                     is_validated,
                 )
     settings = (working or committed).get("scan", {})

@@ -8,7 +8,7 @@ from kg.code_graph import entities, facts
 from kg.model.claims import Entity, Fact
 from kg.model.events import timestamp
 from kg.model.records import Record
-from kg.rules import book
+from kg.rules import in_force
 from kg.rules.breaks import times_broken
 from kg.store.state import State
 
@@ -23,6 +23,8 @@ class LooseEnds(NamedTuple):
 
 def loose_ends(state: State) -> LooseEnds:
     month_ago = timestamp(time.time() - _IDLE_SECONDS)
-    old = [rule for rule in book.live_rules(state) if rule.at < month_ago and not book.is_validated(rule)]
+    old = [
+        rule for rule in in_force.live_rules(state) if rule.at < month_ago and not in_force.is_validated(rule)
+    ]
     idle = [rule for rule in old if not times_broken(state, rule.id)]
     return LooseEnds(entities.code_stubs(state), facts.stale_but_asserted(state), idle)

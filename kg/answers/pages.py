@@ -14,7 +14,7 @@ from kg.model.evidence import EVIDENCE_KINDS, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
 from kg.model.words import clipped
-from kg.rules import book
+from kg.rules import book, in_force
 from kg.rules.contradictions import list_contradictions
 from kg.rules.findings import findings_in
 from kg.store import journal
@@ -133,7 +133,7 @@ def record_page(state: State, record: Record) -> Page:
         page["records"] = _linking_to(state, record.id, during)
         page["changed"] = files_of(state, record)
     if record.kind == "rule":
-        page["meaning"] = book.meaning_of(book.table_of(record))
+        page["meaning"] = book.meaning_of(in_force.table_of(record))
     if record.kind == "contradiction":
         page["finding"] = findings_in(state, [record])[0].to_json()
     return page
@@ -166,9 +166,9 @@ def rules_page(state: State) -> Page:
     return {
         "rules": [
             headline(rule)
-            | {"meaning": book.meaning_of(book.table_of(rule)), "origin": book.origin_of(rule)}
+            | {"meaning": book.meaning_of(in_force.table_of(rule)), "origin": book.origin_of(rule)}
             | {"message": rule.data.get("message", ""), "severity": rule.data["severity"]}
             | {"open": broken.get(rule.id, 0)}
-            for rule in book.live_rules(state)
+            for rule in in_force.live_rules(state)
         ]
     }

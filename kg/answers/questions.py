@@ -13,7 +13,7 @@ from kg.code_graph.facts import matching
 from kg.model import names
 from kg.model.claims import Fact
 from kg.model.words import words
-from kg.rules.book import live_rules
+from kg.rules.in_force import live_rules
 from kg.store import lookup
 from kg.store.state import State
 from kg.store.workspace import Workspace

@@ -14,6 +14,14 @@ class Section(NamedTuple):
     lines: Sequence[str]  # best first
     total: int = 0  # how many there are, if more than `lines`
     more: str = ""  # the command that shows the rest
+    data: Sequence[object] | None = None  # what the lines stand for, where they also hold counts or places
+    inline: bool = False  # short items, which share the title's line
+    follows_edits: bool = False  # any edit of the file changes it
+
+    @property
+    def gists(self) -> Sequence[object]:
+        """A conversation is told the section again only when one of these is new."""
+        return self.lines if self.data is None else self.data
 
     def shown(self, count: int) -> list[str]:
         left_out = max(self.total, len(self.lines)) - count
@@ -21,6 +29,9 @@ class Section(NamedTuple):
         title = _safe_line(self.title)
         if not count:
             return [f"{title}: {left_out:,} not shown."]
+        if self.inline:
+            others = [f"and {left_out:,} more"] if left_out > 0 else []
+            return [f"{title}: {', '.join([*map(_safe_line, self.lines[:count]), *others])}"]
         lines = [f"{title}:", *(f"- {_safe_line(line)}" for line in self.lines[:count])]
         return [*lines, rest] if left_out > 0 else lines
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from kg.graph import query_text, sparql, view
 from kg.model import limits
 from kg.model.errors import Refused
-from kg.rules import book
+from kg.rules import book, in_force
 from kg.rules.contradictions import consolidate
 from kg.scan.build import Options, refresh, scan
 from kg.scan.report import BuildReport
@@ -59,6 +59,6 @@ def ask(
     if workspace.has_store:
         take_in_rules(workspace)
     if "name" in bindings and any(token.variable == _RULES_OF_FILE for token in query_text.tokens(query)):
-        covering = book.rules_for_file(workspace.store, lookup.resolve(workspace, bindings["name"]).name)
+        covering = in_force.rules_for_file(workspace.store, lookup.resolve(workspace, bindings["name"]).name)
         bindings[_RULES_OF_FILE] = " ".join(rule.id for rule in covering)
     return sparql.run(workspace, query, bindings, formats, timeout)

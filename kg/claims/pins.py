@@ -3,21 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from kg.checkout.git import relative_to
 from kg.code_graph.facts import has_sightings
 from kg.model import changes, names
 from kg.model.names import FILE, SYMBOL, Ref
 from kg.scan.build import Options, scan
-from kg.scan.parsing import file_hash
+from kg.scan.tree import changed_texts
 from kg.store.workspace import Workspace
-
-
-def changed_texts(workspace: Workspace, paths: Iterable[str]) -> dict[str, str]:
-    """The files that are not as the store has them, each with its hash now, or "" if it is gone."""
-    in_tree = (path for path in paths if relative_to(workspace.root, workspace.path_of(path)) == path)
-    texts = {path: file_hash(workspace.root, path) for path in in_tree}
-    stored = workspace.store.text_hashes(texts)
-    return {path: text for path, text in texts.items() if stored.get(path, "") != text}
 
 
 def bring_texts_up_to_date(workspace: Workspace, refs: Iterable[Ref]) -> None:

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kg.code_graph.paging import batches, paged
-from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS
+from kg.code_graph.verbs import CALL_VERBS
 from kg.model.claims import Fact
 from kg.model.evidence import ORACLE_KINDS
 from kg.store.database import LIST, listed
-from kg.store.state import State, within
+from kg.store.state import State
 
 LIVE_EDGE = "observed > 0 AND merged_into IS NULL"  # someone sees it now, whatever others say of it
 _NOT_STALE = "predicate IS NOT NULL AND status != 'stale' AND merged_into IS NULL"
 _IS_SIGHTED = "EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id)"
 _EVIDENCE = "SELECT 1 FROM evidence WHERE evidence.claim = claim.id"
-_MOST_RANKED = 300
 
 
 def by_id(state: State, ids: Iterable[str], *, evidence: bool = True) -> dict[str, Fact]:
@@ -69,23 +68,6 @@ def has_sightings(state: State) -> bool:
 # What has been proved or refuted
 
 
-def judged_about(state: State, name: str) -> list[Fact]:
-    """The validated and contradicted facts that point at an entity or into it, surest first."""
-    pointing, parameters = within("object", name)
-    found = state.facts(f"{pointing} AND status IN ('validated', 'contradicted')", *parameters)
-    return sorted(found, key=lambda fact: (-fact.normative, fact.subject))
-
-
-def with_lapsed_proof(state: State, name: str) -> list[Fact]:
-    """The facts at or in an entity that were proved until the code changed."""
-    (own, inside), (pointing, _) = within("subject", name), within("object", name)
-    lapsed = (
-        f"{_EVIDENCE} AND kind IN ('test', 'ci') AND polarity = 'supports' AND NOT live AND NOT withdrawn"
-    )
-    where = f"({own} OR {pointing}) AND status = 'unverified' AND EXISTS ({lapsed})"
-    return sorted(state.facts(where, *inside, *inside), key=lambda f: (f.predicate, f.subject, f.object))
-
-
 def seen_and_judged(state: State, after: int) -> list[Fact]:
     """The facts that changed after an event, of which both the scanner and an oracle have spoken."""
     where = f"seq > ? AND {_IS_SIGHTED} AND EXISTS ({_EVIDENCE} AND live AND kind IN {LIST})"
@@ -120,36 +102,6 @@ def spawners(state: State) -> list[str]:
 
 
 # Rankings and counts
-
-
-class Stated(NamedTuple):
-    fact: Fact
-    is_sighted: bool  # the scanner sees it, or once did
-    since: int  # the event that brought it
-
-
-def stated_by(state: State, name: str) -> list[Stated]:
-    """The standing facts whose subject is an entity or lies in it, bar definitions that nobody judged."""
-    own, parameters = within("subject", name)
-    rows = state.rows(
-        "SELECT (SELECT max(seq) FROM sighting WHERE claim = claim.id), seq, "
-        f"id, subject, predicate, object, status, observed, normative FROM claim WHERE {own} "
-        f"AND {_NOT_STALE} AND (predicate != 'provides' OR status != 'unverified')",
-        *parameters,
-    )
-    return [Stated(Fact(*fields), bool(sighted), sighted or seq) for sighted, seq, *fields in rows]
-
-
-def chief_dependents(state: State, targets: Sequence[str], most: int) -> tuple[list[str], int]:
-    """The few files that name a target and that most others import, and how many name one in all."""
-    rows = state.rows(
-        "SELECT subject, total FROM (SELECT subject, count(*) OVER () AS total FROM claim "
-        f"WHERE object IN {LIST} AND predicate IN {LIST} AND {LIVE_EDGE} GROUP BY subject LIMIT ?) AS user "
-        "ORDER BY (SELECT count(*) FROM claim WHERE object = user.subject AND predicate = 'imports') "
-        "DESC, subject LIMIT ?",
-        *(listed(targets), listed([*FILE_VERBS, "references"]), _MOST_RANKED, most),
-    )
-    return [subject for subject, _ in rows], rows[0][1] if rows else 0
 
 
 class Unproved(NamedTuple):

@@ -9,7 +9,6 @@ from kg.store import journal
 from kg.store.database import LIST, listed
 from kg.store.state import State
 
-_RECENT_EVENTS = 200
 _EVENTS_PER_READ = 25  # one file's scan can be large
 
 
@@ -53,21 +52,6 @@ def events_holding(state: State, texts: Iterable[str]) -> Iterator[Event]:
 def has_learned(state: State) -> bool:
     """Whether the store knows more than a scan of a fresh clone would."""
     return bool(state.row("SELECT 1 FROM event WHERE actor != 'scanner' AND actor != 'config' LIMIT 1"))
-
-
-def recent_changes(state: State, most: int) -> dict[str, str]:
-    """When each of the files that changed last did so, newest first."""
-    changed: dict[str, str] = {}
-    for path, at in state.rows("SELECT file, at FROM file_change ORDER BY seq DESC LIMIT ?", _RECENT_EVENTS):
-        if len(changed) < most:
-            changed.setdefault(path, at)
-    return changed
-
-
-def count_lately_changed(state: State) -> int:
-    """The files that changed within a day of the latest change."""
-    day_before = "SELECT strftime('%Y-%m-%dT%H:%M:%S', max(at), '-1 day') FROM file_change"
-    return int(state.value(f"SELECT count(DISTINCT file) FROM file_change WHERE at > ({day_before})"))
 
 
 class Changes(NamedTuple):

@@ -46,7 +46,7 @@ def _digest(workspace: Workspace) -> str:
 
 RESOURCES = {
     "kg://ontology": Resource("ontology", "text/turtle", "The graph's classes and verbs.", _ontology),
-    "kg://digest": Resource("digest", "text/markdown", "Contradictions, rules and recent changes.", _digest),
+    "kg://digest": Resource("digest", "text/markdown", "The layout, and what needs action.", _digest),
 }
 
 

@@ -13,7 +13,7 @@ from kg.model.claims import Fact, only_claimed
 from kg.model.events import Json, timestamp
 from kg.model.records import Record
 from kg.model.words import clipped
-from kg.rules import book
+from kg.rules import in_force
 from kg.rules.breaks import times_broken
 from kg.store.workspace import Workspace
 
@@ -92,12 +92,12 @@ def rule_type(table: Json) -> str:
 def constraint(workspace: Workspace, rule: Record, name_key: str = "rule_name") -> Json:
     return {
         name_key: rule.data["name"],
-        "type": rule_type(book.table_of(rule)),
+        "type": rule_type(in_force.table_of(rule)),
         "description": text(rule),
         "severity": SEVERITIES.get(rule.data["severity"], "warning"),
         "violation_count": times_broken(workspace.store, rule.id),
         "examples": examples(workspace, rule.id)[:3],
-        "validated": book.is_validated(rule),
+        "validated": in_force.is_validated(rule),
     }
 
 

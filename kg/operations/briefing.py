@@ -7,9 +7,9 @@ from kg.store.workspace import Workspace
 
 
 @operation()
-def brief(workspace: Workspace, file: str) -> Document:
-    """What to know about a file, given by its name in the tree. The text is empty if there is nothing."""
-    return Document(briefs.brief(workspace, file), "brief")
+def brief(workspace: Workspace, file: str, lines: range | None = None) -> briefs.Brief:
+    """What to know about a file, given by its name in the tree, when these lines of it are read, or all."""
+    return briefs.brief_on(workspace, file, lines)
 
 
 @operation(writes=True)

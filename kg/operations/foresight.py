@@ -14,7 +14,7 @@ from kg.operations import briefing
 from kg.operations.freshness import current, judged, scanned
 from kg.operations.gate import gate
 from kg.operations.operation import Reply, operation, run
-from kg.rules import book
+from kg.rules import in_force
 from kg.rules.contradictions import consolidate
 from kg.store.workspace import Workspace
 
@@ -61,7 +61,7 @@ def try_change(workspace: Workspace, file: str, proposed: str | None, *, is_whol
     if draft.content is not None and draft.read_as != drafts.SNIPPET:  # a guessed place gives false findings
         lints = list(linters.lint(workspace, path, draft.content))
     return Trial(
-        draft, verdict, lints, {rule.data["name"]: rule for rule in book.live_rules(workspace.store)}
+        draft, verdict, lints, {rule.data["name"]: rule for rule in in_force.live_rules(workspace.store)}
     )
 
 

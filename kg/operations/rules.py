@@ -15,7 +15,7 @@ from kg.model.words import counted
 from kg.operations.freshness import rescanned, scanned
 from kg.operations.operation import Help, Limit, Reply, Result, limit, operation, run
 from kg.rules import adopt as adopting
-from kg.rules import book, ci_formats, resolving
+from kg.rules import book, ci_formats, in_force, resolving
 from kg.rules import check as checking
 from kg.rules import contradictions as ledger
 from kg.rules.findings import Finding
@@ -101,9 +101,9 @@ def constraint(
     given = {"name": name, "kind": kind, "predicate": predicate, "message": message, "severity": severity}
     table = _params(params) | {key: value for key, value in given.items() if value is not None}
     record = book.add_rule(workspace, table)
-    warn_of_unmatched(workspace, book.table_of(record))
+    warn_of_unmatched(workspace, in_force.table_of(record))
     lines = [book.describe_rule(record)]
-    if not book.is_validated(record):
+    if not in_force.is_validated(record):
         lines.append(f"  Unverified. A person validates it with `WM-VALIDATED: rule {name}`, or in kg.toml.")
     return Reply(record.to_json(), lines)
 
@@ -127,7 +127,7 @@ def rules(
     if starter:
         workspace.warn(f"Added {counted(len(book.enable_starter_pack(workspace)), 'rule')} to kg.toml.")
     book.sync_config_rules(workspace)
-    records = book.live_rules(workspace.store) if workspace.has_store else []
+    records = in_force.live_rules(workspace.store) if workspace.has_store else []
     lines = [f"{book.describe_rule(record)}  (from {book.origin_of(record)})" for record in records]
     nothing = "No rules. Write them in kg.toml, or start with `kg rules --starter` or `kg adopt FILE`."
     return Reply({"rules": [record.to_json() for record in records]}, lines or [nothing])

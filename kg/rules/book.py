@@ -5,84 +5,36 @@ from difflib import get_close_matches
 
 from kg.checkout.config import config_text, edit_config, parse_config
 from kg.checkout.git import CONFIG_FILE
-from kg.code_graph.records import standing
 from kg.model import changes, names
 from kg.model.actors import CONFIG, ONLY_THE_USER
-from kg.model.confidence import STALE, VALIDATED, VALIDATED_FROM
+from kg.model.confidence import STALE
 from kg.model.errors import Refused
-from kg.model.events import Change, Json
+from kg.model.events import Change
 from kg.model.evidence import REFUTES, SUPPORTS
 from kg.model.records import Record
 from kg.model.words import clipped, one_line, quoted
 from kg.rules import memo
+from kg.rules.in_force import (
+    OWN_FIELDS,
+    is_lifted,
+    is_validated,
+    standing_rules,
+    table_of,
+)
 from kg.rules.kinds import KINDS
 from kg.rules.kinds.kind import Table
-from kg.rules.patterns import Patterns, path_test
 from kg.rules.rule import id_of
 from kg.rules.starter import starter_tables
 from kg.rules.tables import checked_table, config_tables, without_idle_predicate
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-_OWN_FIELDS = ("name", "kind", "predicate", "message", "severity")
 _VERDICT = "rule"  # one ref for all of a person's verdicts on a rule, so that the latest counts
-
-
-def table_of(record: Record) -> Json:
-    """The rule as a `[[rule]]` table."""
-    params = record.data.get("params")
-    own = {key: record.data[key] for key in _OWN_FIELDS if key in record.data}
-    return {**(params if isinstance(params, dict) else {}), **own}
-
-
-def is_validated(record: Record) -> bool:
-    return record.normative >= VALIDATED_FROM
-
-
-def is_lifted(record: Record) -> bool:
-    """Whether a person has refuted it."""
-    return any(item.live and item.polarity == REFUTES for item in record.evidence)
 
 
 def origin_of(record: Record) -> str:
     kinds = {item.kind for item in record.evidence if item.live}
     return CONFIG_FILE if "doc" in kinds else "the user" if "human" in kinds else record.actor
-
-
-def standing_rules(state: State) -> list[Record]:
-    """Those that nobody has withdrawn, the lifted ones included."""
-    return standing(state, "rule")
-
-
-def live_rules(state: State) -> list[Record]:
-    """The rules in force: validated ones first, and otherwise oldest first."""
-    found = [record for record in standing_rules(state) if not is_lifted(record)]
-    return sorted(found, key=lambda record: record.status != VALIDATED)
-
-
-def rules_for_file(state: State, path: str) -> list[Record]:
-    """The live rules that an edit to this file could break by itself."""
-    is_path = path_test(state)
-
-    def covers(texts: object) -> bool:
-        texts = texts if isinstance(texts, list) else [texts]
-        return Patterns(map(str, texts), is_path).covers_part_of(path)
-
-    def applies(table: Table) -> bool:
-        parts = table.get("layers") or table.get("groups")
-        return covers(table.get("from", [])) and (not isinstance(parts, list) or any(map(covers, parts)))
-
-    return [record for record in live_rules(state) if applies(table_of(record))]
-
-
-def is_general(record: Record) -> bool:
-    """Whether a rule speaks of all code, bar exceptions, rather than of some part."""
-    table = table_of(record)
-    subjects = table.get("from", [])
-    named = [
-        text for text in (subjects if isinstance(subjects, list) else [subjects]) if str(text)[:1] != "!"
-    ]
-    return not (named or table.get("layers") or table.get("groups"))
 
 
 def meaning_of(table: Table) -> str:
@@ -107,8 +59,8 @@ def describe_rule(record: Record) -> str:
 
 def _entering(table: Table, kind: str, ref: str) -> tuple[str, list[Change]]:
     id_ = id_of(table)
-    fields = {key: table.get(key) for key in _OWN_FIELDS}
-    fields["params"] = {key: value for key, value in table.items() if key not in _OWN_FIELDS}
+    fields = {key: table.get(key) for key in OWN_FIELDS}
+    fields["params"] = {key: value for key, value in table.items() if key not in OWN_FIELDS}
     evidence = changes.add_evidence([changes.evidence(id_, kind, ref)])
     return id_, [changes.put_record("rule", "added", id_, fields), evidence]
 

@@ -10,7 +10,7 @@ from kg.model.errors import Refused
 from kg.model.events import Change, Json
 from kg.model.records import Record
 from kg.model.words import counted
-from kg.rules import book, memo
+from kg.rules import book, in_force, memo
 from kg.rules.breaks import edit_behind
 from kg.rules.findings import Finding, findings_in, ranked
 from kg.rules.rejudging import Judged, judge_changes
@@ -65,7 +65,7 @@ def consolidate(workspace: Workspace) -> Consolidation:
     head = journal.head(store)
     seq, hash_, settled = memo.recall(store.folder, "judged") or (0, "", {})
     after = seq if journal.holds(store, seq, hash_) else 0
-    records = {record.id: record for record in book.live_rules(store)}
+    records = {record.id: record for record in in_force.live_rules(store)}
     judged = judge_changes(workspace, records.values(), settled if after else {}, after)
     failures += judged.failures
     proposed = list(_differences(store, judged, records, after))
@@ -142,7 +142,8 @@ def _outcome(
     by_edit = {
         change.payload["id"]
         for change in made
-        if (fields := change.payload["fields"]).get("edits") and book.is_validated(rules[fields["rule_id"]])
+        if (fields := change.payload["fields"]).get("edits")
+        and in_force.is_validated(rules[fields["rule_id"]])
     }
     opened = findings("opened")
     grave = [found for found in opened if found.id in by_edit and found.severity == "violation"]

@@ -7,7 +7,7 @@ from kg.code_graph.timeline import Changes, changes_since
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.records import Record
-from kg.rules import axes, book
+from kg.rules import axes, in_force
 from kg.rules.findings import Finding, findings_of
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
@@ -39,8 +39,8 @@ def judge_changes(
     changes, is_path = changes_since(store, after) if settled else None, path_test(store)
     for record in rules:
         try:
-            table = checked_table(book.table_of(record), store.verbs())
-            rule = Rule(table, is_path, validated=book.is_validated(record))
+            table = checked_table(in_force.table_of(record), store.verbs())
+            rule = Rule(table, is_path, validated=in_force.is_validated(record))
             is_same = settled.get(record.id) == rule.paths_named()
             files = _files_to_judge(record.id, rule, model, changes) if changes and is_same else None
             violations = KINDS[rule.kind].judge(rule, model.narrowed_to(files)) if files != set() else ()

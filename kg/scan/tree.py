@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
+from kg.checkout.git import relative_to
 from kg.model import names
 from kg.scan.cache import CacheDamaged, ScanCache, has_cache
 from kg.scan.listing import list_files
-from kg.scan.parsing import hash_on_disk
+from kg.scan.parsing import file_hash, hash_on_disk
 from kg.scan.snapshot import Snapshot
 from kg.store.workspace import Workspace
 
@@ -37,3 +38,11 @@ def current_files(workspace: Workspace) -> dict[str, str]:
 
 def current_tree_hash(workspace: Workspace) -> str:
     return hash_of(current_files(workspace).items())
+
+
+def changed_texts(workspace: Workspace, paths: Iterable[str]) -> dict[str, str]:
+    """The files that are not as the store has them, each with its hash now, or "" if it is gone."""
+    in_tree = (path for path in paths if relative_to(workspace.root, workspace.path_of(path)) == path)
+    texts = {path: file_hash(workspace.root, path) for path in in_tree}
+    stored = workspace.store.text_hashes(texts)
+    return {path: text for path, text in texts.items() if stored.get(path, "") != text}

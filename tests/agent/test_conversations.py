@@ -402,5 +402,5 @@ def test_precall_is_the_same_gate(shop):
     denied = shop.json("precall", TEXT, "--content", "-", stdin="import shop.db\n", code=1)
     assert (denied["decision"], denied["violations"][0]["rule"]) == ("deny", "utils-stay-low")
     assert shop.json("precall", "new.py", "--content", "db.py", cwd="shop")["decision"] == "proceed"
-    assert "- shop/pay.py" in shop.json("precall", TEXT)["brief"]
+    assert "utils-stay-low" in shop.json("precall", TEXT)["brief"]
     assert shop.json("precall", "../outside.py", code=2)["error"] == "no_such_path"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kg.rules.book import live_rules, rules_for_file
+from kg.rules.in_force import live_rules, rules_for_file
 from tests.ledgers.examples import capture, finish, set_status
 from tests.shop import SHOP
 

@@ -43,7 +43,7 @@ def test_an_edit_takes_back_only_the_proof_that_it_undermines(proved):
     commit = proved.git("rev-parse", "HEAD")[:10]
     said = f"validated by test tests/test_till.py::test_total at commit {commit}; changed since"
     assert said in proved.kg("show", *TOTAL_DISCOUNT).out
-    assert f"total calls discount: {said}" in proved.json("precall", "shop/till.py")["brief"]
+    assert "Proof lapsed: run the tests again for discount" in proved.json("precall", "shop/till.py")["brief"]
     proved.git("checkout", ".")
     assert triples(proved) == before
 

@@ -3,7 +3,7 @@ import pytest
 from kg.claims import facts
 from kg.code_graph import records
 from kg.model.errors import Refused
-from kg.rules import book, contradictions
+from kg.rules import book, contradictions, in_force
 from kg.scan.build import refresh
 from kg.store import journal
 from tests.rules.support import IMPORTS_DB, ORDERS, SHOP, STAY_LOW, TEXT, config, propose
@@ -173,7 +173,7 @@ def test_the_rules_for_a_file_are_those_that_it_could_break(shop):
     propose(shop, "apart", {"kind": "independent", "groups": ["shop/db", "shop/plain.py"]})
     with shop.workspace() as workspace:
         lines = {
-            path: list(map(book.describe_rule, book.rules_for_file(workspace.store, path)))
+            path: list(map(book.describe_rule, in_force.rules_for_file(workspace.store, path)))
             for path in (ORDERS, "shop/service.py")
         }
     assert lines == {

@@ -42,7 +42,7 @@ def _tool(payload: Json) -> ToolCall:
         in_background = bool(given.get("run_in_background"))
         return ToolCall(command=text(given, "command"), exit_code=None if in_background else code)
     if name == "Read":
-        call = ToolCall(read=common.paths_in(given))
+        call = common.reading(given)
     elif name == "WebFetch":
         call = ToolCall(urls=(text(given, "url"),))
     else:

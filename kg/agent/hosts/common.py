@@ -9,6 +9,7 @@ START_SECONDS = 60
 TOOL_SECONDS = 30
 STOP_SECONDS = 120
 
+_NO_END = 10**9
 _PATH_KEYS = ("file_path", "path", "absolute_path", "notebook_path")
 
 
@@ -36,6 +37,14 @@ def event_of(moment: str, payload: Json, **fields: Any) -> Event:
 
 def paths_in(given: Json) -> tuple[str, ...]:
     return (path,) if (path := text(given, *_PATH_KEYS)) else ()
+
+
+def reading(given: Json) -> ToolCall:
+    """A tool that shows a file, or the lines from `offset` or `start_line` on."""
+    numbers = {key: value for key, value in given.items() if isinstance(value, int) and 0 < value < _NO_END}
+    first = numbers.get("offset") or numbers.get("start_line", 1)
+    end = numbers["end_line"] + 1 if "end_line" in numbers else first + numbers.get("limit", _NO_END)
+    return ToolCall(read=paths_in(given), lines=range(first, end))
 
 
 def editing(given: Json, *, everywhere: bool = False) -> ToolCall:

@@ -55,7 +55,7 @@ def _tool(payload: Json, *, failed: bool) -> ToolCall:
         folder = text(given, "working_directory", "cwd")
         return ToolCall(command=text(given, "command"), folder=folder, exit_code=_exit_code(payload))
     if name == "Read":
-        call = ToolCall(read=common.paths_in(given))
+        call = common.reading(given)
     elif name == "Delete":
         call = ToolCall(edits=tuple(Edit(path, removes=True) for path in common.paths_in(given)))
     elif name == "WebFetch":

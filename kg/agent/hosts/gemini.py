@@ -33,7 +33,7 @@ def _tool(payload: Json) -> ToolCall:
         code = None if given.get("is_background") else _exit_code(response)
         return ToolCall(command=text(given, "command"), folder=text(given, "dir_path"), exit_code=code)
     if name == "read_file":
-        call = ToolCall(read=common.paths_in(given))
+        call = common.reading(given)
     elif name == "web_fetch":
         urls = re.findall(r"https?://[^\s<>\"']+", text(given, "url", "prompt"))
         call = ToolCall(urls=tuple(url.rstrip(".,;:!?)") for url in urls))

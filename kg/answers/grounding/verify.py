@@ -16,7 +16,7 @@ from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.records import Record
 from kg.model.words import quoted
-from kg.rules.book import is_lifted
+from kg.rules.in_force import is_lifted
 from kg.store.state import State
 
 HIGH, MEDIUM, LOW = "HIGH", "MEDIUM", "LOW"

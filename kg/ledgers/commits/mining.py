@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from kg.checkout.git import git_text, head_commit, run_git
 from kg.ledgers.commits.asking import PREFIX
+from kg.ledgers.commits.fixed_lines import keep_fixed_lines
 from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
 from kg.model import changes, limits
 from kg.model.actors import SCANNER
@@ -51,6 +52,7 @@ def _mine(workspace: Workspace) -> None:
             for start in range(0, len(proposed), _PER_TRANSACTION):
                 write_side_file(bookmark, b"")  # renames must not be applied twice
                 store.submit(SCANNER, *proposed[start : start + _PER_TRANSACTION])
+            keep_fixed_lines(workspace)
             position = journal.head(store)
             write_side_file(bookmark, f"{head} {position.seq} {position.hash}".encode())
         except OSError as error:

@@ -14,7 +14,7 @@ from kg.model.events import Json
 from kg.model.record_types.capture import DECISION_TYPES, EVENT_TYPES
 from kg.operations.freshness import scanned
 from kg.operations.operation import operation
-from kg.rules.book import table_of
+from kg.rules.in_force import table_of
 from kg.store.workspace import Workspace
 
 DecisionType = Annotated[str, Field(json_schema_extra={"enum": list(DECISION_TYPES)})]

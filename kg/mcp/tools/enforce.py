@@ -14,7 +14,7 @@ from kg.model.words import counted, quoted
 from kg.operations import code, foresight
 from kg.operations.freshness import judged
 from kg.operations.operation import operation, run
-from kg.rules import book
+from kg.rules import in_force
 from kg.rules.findings import Finding
 from kg.store.workspace import Workspace
 
@@ -33,9 +33,9 @@ def get_constraints(
     workspace: Workspace, file_path: str, constraint_types: Sequence[ConstraintType] = ()
 ) -> Json:
     """The rules that apply to a file, validated ones first."""
-    rules = book.rules_for_file(workspace.store, file_name(workspace, file_path))
+    rules = in_force.rules_for_file(workspace.store, file_name(workspace, file_path))
     wanted = [
-        r for r in rules if not constraint_types or wire.rule_type(book.table_of(r)) in constraint_types
+        r for r in rules if not constraint_types or wire.rule_type(in_force.table_of(r)) in constraint_types
     ]
     return {"file_path": file_path, **_cut(50, constraints=[wire.constraint(workspace, r) for r in wanted])}
 
@@ -47,7 +47,7 @@ def get_context_for_action(
     """Before changing a file: its rules, decisions, past fixes, companion files, facts and risk."""
     found = risk.risk(workspace, file_path)
     path, store = found.path, workspace.store
-    rules, decisions = book.rules_for_file(store, path), reported(workspace, "decision", path)
+    rules, decisions = in_force.rules_for_file(store, path), reported(workspace, "decision", path)
     known = (
         search.query(workspace, touching=path, limit=_FEW)
         if store.entity(path)

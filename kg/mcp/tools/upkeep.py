@@ -12,7 +12,7 @@ from kg.model.events import Json
 from kg.operations import upkeep
 from kg.operations.freshness import judged, scanned
 from kg.operations.operation import operation, run
-from kg.rules import book
+from kg.rules import book, in_force
 from kg.store.workspace import Workspace
 
 _MOST = 20
@@ -60,7 +60,7 @@ def get_health_report(workspace: Workspace) -> Json:
 def export_claude_md(workspace: Workspace, max_constraints: Limit = 20) -> str:
     """The rules in force, as Markdown for CLAUDE.md or AGENTS.md."""
     book.sync_config_rules(workspace)
-    rules = [rule for rule in book.live_rules(workspace.store) if not rule.flagged]
+    rules = [rule for rule in in_force.live_rules(workspace.store) if not rule.flagged]
     lines = [f"- {book.describe_rule(rule)}" for rule in rules[: capped(max_constraints)]]
     legend = "✓ marks a rule that a person or kg.toml confirmed, and ? one that nobody has yet."
     more = describe.omitted(len(rules) - len(lines), "`kg rules` lists them")
