@@ -82,7 +82,15 @@ class Overlay:
         if path not in self._linked:
             seen = link_file(path, *self.files.parsed(path), self._project).seen.values()
             self._linked[path] = [
-                Edge(subject.name, predicate, object_.name, path, lines[0], bool(detail.get("type_only")))
+                Edge(
+                    subject.name,
+                    predicate,
+                    object_.name,
+                    path,
+                    lines[0],
+                    bool(detail.get("type_only")),
+                    in_tests=bool(detail.get("in_tests")),
+                )
                 for subject, predicate, object_, lines, detail in seen
             ]
         return [edge for edge in self._linked[path] if edge.predicate in verbs]

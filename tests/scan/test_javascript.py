@@ -170,3 +170,19 @@ def test_a_member_of_an_unknown_value_is_only_a_possible_use(repo):
             ("open", "calls", "f", 3),
             ("open", "mentions", "f", 4),
         ]
+
+
+def test_valid_code_that_the_grammar_lacks_is_read_whole(repo):
+    texts = {
+        "a.ts": "async function f() { for await (using x of y) {} for (await using x of y) {} }",
+        "b.ts": "const Box = styled.div<{ a: 1 }>`color: red`",
+        "c.ts": "abstract class A { abstract override f(): void; static accessor y = 1; abstract: 1 }",
+        "d.ts": 'export * from "a" with { type: "json" }',
+        "e.ts": 'const a = original<typeof import("./a")>()',
+        "f.ts": "type F = (any) => keyof readonly 1[]",
+        "g.tsx": 'const a = <a href="?a=1&b=2">this & that</a>',
+        "h.jsx": "const a = <a>R&D</a>",
+    }
+    report = repo.write({path: f"{text}\nfunction last() {{}}" for path, text in texts.items()}).build()
+    assert report["skipped"] == []
+    assert repo.edges("provides") >= {(path, f"{path}::last") for path in texts}

@@ -41,8 +41,7 @@ class Candidate(NamedTuple):
     callee: Callable[[], Term]
     arguments: Callable[[], Iterable[Given]]
     result: Callable[[], Term] = lambda: UNKNOWN
-    inside: Node | None = None  # a part of the symbol that is its subject, if that is not around it
-    subject: str = ""  # or that symbol's name
+    subject: str = ""  # by default, the symbol around it
 
 
 class Wiring:
@@ -58,7 +57,7 @@ class Wiring:
         decorated: dict[str, int] = {}
         for one in sorted(self.candidates, key=lambda candidate: candidate.node.end_byte):
             callee = one.callee()
-            subject = one.subject or enclosing.name_at(one.inside or one.node)
+            subject = one.subject or enclosing.name_at(one.node)
             arguments = [
                 given._replace(
                     texts=[text for text in given.texts if one.on == "file" or _WORTH_KEEPING.fullmatch(text)]

@@ -178,7 +178,10 @@ def substituted(value: Value | None, bindings: Bindings) -> Value | None:
 
     match value:
         case Variable(name, bound) if name in bindings:
-            return bindings[name] or substituted(bound, bindings)
+            given = bindings[name]
+            if isinstance(given, Variable) and given.bound is None:
+                return Variable(given.name, bound)
+            return given or substituted(bound, bindings)
         case Instance(home, name, arguments) if arguments:
             return Instance(home, name, each(arguments))
         case Declared(home, name, arguments, receiver) if receiver:

@@ -136,6 +136,7 @@ class Walk:
         self.entries: dict[str, list[Binding]] = {}  # by outline key
         # Names that are declared, called or inherited from where they stand, and so are not mentioned.
         self.passed: set[int] = set()
+        self.outlying: list[Definition] = []  # parts of a definition that stand outside its node
         self._pending: list[tuple[Node, Scope]] = []
         self._uses: list[_Use] = []
         self._made: dict[tuple[str, int], Term] = {}
@@ -210,7 +211,7 @@ class Walk:
 
     def enclosing(self) -> Enclosing:
         """Code in an initialiser counts as its file's or its class's."""
-        return Enclosing(found for found in self.definitions if found.form not in VALUE_FORMS)
+        return Enclosing(one for one in self.definitions + self.outlying if one.form not in VALUE_FORMS)
 
     def uses(self, more: Iterable[Site] = ()) -> Uses:
         enclosing, sites = self.enclosing(), list(more)

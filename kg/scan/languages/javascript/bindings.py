@@ -10,9 +10,11 @@ from kg.scan.languages.inference.walk import Binding, Meaning, Scope, term_of
 from kg.scan.languages.javascript.expressions import Expressions, Function
 from kg.scan.languages.javascript.nodes import (
     FUNCTIONS,
+    callee_of,
     first_argument,
     has_token,
     key_node,
+    last_name,
     parameters_of,
     pattern_of,
     pattern_parts,
@@ -24,13 +26,13 @@ _MOST_TESTS = 16  # in one condition
 
 
 def _tests(condition: Node | None, holds: bool) -> Iterator[Node]:
-    """The tests that must have passed, if a condition holds or if it does not."""
+    """The tests of which one has passed, if a condition holds or if it does not."""
     pending = [(condition, holds)] if condition else []
     for node, is_true in pending:
         operator = text_of(node.child_by_field_name("operator"))
         if len(pending) > _MOST_TESTS:
             return
-        if node.type == "parenthesized_expression" or operator == ("&&" if is_true else "||"):
+        if node.type == "parenthesized_expression" or operator == "||" or (operator == "&&" and is_true):
             pending += [(part, is_true) for part in parts(node)]
         elif operator == "!":
             pending += [(part, not is_true) for part in parts(node)]
@@ -163,15 +165,24 @@ class Bindings(Expressions):
         self.visit([left], scope)
 
     def _narrow(self, condition: Node | None, holds: bool, scope: Scope, since: int = 0) -> Scope:
-        inner = scope
+        tests: dict[str, list[tuple[Node, Node]]] = {}
         for test in _tests(condition, holds):
             subject = test.child_by_field_name("left") or first_argument(test)
             if subject is not None and subject.type == "identifier":
-                inner = inner if since or inner is not scope else Scope(scope)
-                self.fixed.add(
-                    inner.bind(text_of(subject), partial(self._narrowed, test, subject, scope), since)
-                )
+                tests.setdefault(text_of(subject), []).append((test, subject))
+        inner = Scope(scope) if tests and not since else scope
+        for name, passed in tests.items():
+            self.fixed.add(inner.bind(name, partial(self._any_narrowed, passed, scope), since))
         return inner
+
+    def _any_narrowed(self, tests: list[tuple[Node, Node]], scope: Scope) -> Term:
+        return self.terms.union(self._narrowed(test, subject, scope) for test, subject in tests)
+
+    def narrow_by_assertion(self, call: Node, scope: Scope) -> None:
+        """After `assert(it instanceof Till)` or `assertIsTill(it)`."""
+        if scope.function is not None and last_name(callee_of(call)).startswith(("assert", "invariant")):
+            first = first_argument(call)
+            self._narrow(call if first and first.type == "identifier" else first, True, scope, call.end_byte)
 
     def _narrowed(self, test: Node, subject: Node, scope: Scope) -> Term:
         value = self.value(subject, scope)

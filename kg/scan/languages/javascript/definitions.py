@@ -24,7 +24,7 @@ from kg.scan.languages.javascript.nodes import (
     pattern_parts,
     unwrapped,
 )
-from kg.scan.syntax import Syntax, parts, text_of
+from kg.scan.syntax import Definition, Syntax, parts, text_of
 
 _FIELDS = {"field_definition", "public_field_definition", "property_signature"}
 _UNNAMED = {"call_signature", "construct_signature", "index_signature"}
@@ -276,8 +276,12 @@ class Definitions(Bindings):
                     self.visit([member], inner)
             return
         inner.bind("this", self.this_of(name, len(variables)))
+        decorators: list[Node] = []  # in TypeScript, those of a method stand before it
         for member in parts(body):
             self._member_of(name, member, inner, len(variables))
+            if member.type in METHODS and (key := key_of(key_node(member))):
+                self.outlying += [Definition(f"{name}.{key}", "method", one) for one in decorators]
+            decorators = [*decorators, member] if member.type == "decorator" else []
 
     def _heritage(self, node: Node, name: str | None, scope: Scope) -> list[Meaning]:
         """Returns what it extends."""

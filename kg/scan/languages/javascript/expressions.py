@@ -377,8 +377,8 @@ class Expressions(Walk):
         ("type_query literal_type", lambda self, node, scope: self.held(_edge(node, 0), scope)),
         (
             "type_annotation opting_type_annotation omitting_type_annotation type_predicate_annotation "
-            "parenthesized_type readonly_type optional_type constraint default_type "
-            "required_parameter optional_parameter",
+            "asserts_annotation asserts parenthesized_type readonly_type optional_type "
+            "constraint default_type required_parameter optional_parameter",
             lambda self, node, scope: self.annotated(_edge(node, -1), scope),
         ),
     )

@@ -35,16 +35,6 @@ def _owner_name(node: Node) -> str:
     return text_of(owner) if owner is not None and owner.type == "meta_property" else last_name(owner)
 
 
-def _decorated(decorator: Node) -> Node | None:
-    """The name of what a decorator is for. A method's decorators stand before it, and not inside it."""
-    node = decorator.parent
-    if node is not None and node.type == "class_body":
-        node = decorator.next_named_sibling
-        while node is not None and node.type not in METHODS:
-            node = node.next_named_sibling
-    return node and key_node(node)
-
-
 class Frameworks(Modules):
     def note_call(self, node: Node, callee: Node, scope: Scope) -> None:
         name, parent = last_name(callee), node.parent if self.wiring.table.wants(last_name(callee)) else None
@@ -60,7 +50,6 @@ class Frameworks(Modules):
                 partial(self.value, callee, scope),
                 partial(self._arguments, node, scope),
                 partial(self.value, node, scope),
-                _decorated(parent) if is_decorator else None,
             )
         )
 

@@ -9,7 +9,6 @@ from tree_sitter import Node
 
 from kg.scan.languages.inference.terms import UNKNOWN, Op, Term
 from kg.scan.languages.inference.walk import Binding, Meaning, Scope, shown
-from kg.scan.languages.javascript import source
 from kg.scan.languages.javascript.definitions import Definitions
 from kg.scan.languages.javascript.nodes import (
     bound_names,
@@ -20,6 +19,7 @@ from kg.scan.languages.javascript.nodes import (
     string_of,
     unwrapped,
 )
+from kg.scan.languages.javascript.respelling import TYPE_STAND_IN
 from kg.scan.syntax import Syntax, line_of, parts, text_of
 
 # The name under which a module exports what `module.exports` is set to.
@@ -39,7 +39,7 @@ class Import(NamedTuple):
 
 def _says_type(node: Node) -> bool:
     return any(
-        child.type in ("type", "typeof") or (child.is_extra and child.text == source.TYPE_STAND_IN)
+        child.type in ("type", "typeof") or (child.is_extra and child.text == TYPE_STAND_IN)
         for child in node.children
     )
 

@@ -188,6 +188,7 @@ class _File(Frameworks):
             self.called(callee, scope)
             self.note_call(node, callee, scope)
             self.tests.consider(node)
+            self.narrow_by_assertion(node, scope)
             if last_name(callee) == "__exportStar":
                 self.record("stars", partial(self.value, first_argument(node), scope))
         self.enter(node, scope)

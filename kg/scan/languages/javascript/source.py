@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from kg.scan.comments import blanked
-from kg.scan.syntax import Grammar, Syntax, line_of
+from kg.scan.languages.javascript.respelling import respelled
+from kg.scan.syntax import Grammar, Syntax
 
 JAVASCRIPT = Grammar("tree_sitter_javascript")
 TYPESCRIPT = Grammar("tree_sitter_typescript", "language_typescript")
@@ -17,15 +18,6 @@ _COMMENT_OR_SCRIPT = (
 )
 _FRONT_MATTER = r"(?s)\s*+---(.*?\n)---"
 _ATTRIBUTE = r"""(?<![\w:-])([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
-_IMPORT_TYPE = rb"""\bimport\(["']([^"'\n]+)["']\)(?=\.(?!then\b|catch\b|finally\b))"""
-_VARIANCE = rb"(?<![^<,\s])(?:in out|in|out) (?=[A-Z_$][\w$]*+\s*+(?:extends\b|[,=>]))"
-# A generic call signature at the start of a line, which the grammar takes for the last member's arguments.
-_CALL_SIGNATURE = (
-    rb"""(?<=[\w\])}>"'`])(?<!=>)(?<!\breturn)(?<!\basync)[ \t\r]*+\n\s*([ \t])<"""
-    rb"(?=\s*+(?:const )?[A-Z_]\w*+\s*+(?:[,=]|>\s*+\(|extends\b))"
-)
-# Stands for the `type` of `export type *`.
-TYPE_STAND_IN = b"/**/"
 
 
 class Source(NamedTuple):
@@ -87,36 +79,15 @@ def read(path: str, text: str) -> Source:
     syntax, imports = (
         _component(path, text) if is_component(path) else Source(Syntax(grammar(path), text), [])
     )
-    if syntax.grammar != JAVASCRIPT and syntax.root.has_error:
-        syntax, hidden = _respelled(syntax)
-        return Source(syntax, imports + hidden)
     if syntax.root.has_error:
+        syntax, hidden = respelled(syntax)
+        imports = imports + hidden
+    if syntax.grammar == JAVASCRIPT and syntax.root.has_error:
         # Flow's annotations are close to TypeScript's.
         typed = Syntax(TSX, syntax.source.decode())
         if not typed.root.has_error or "@flow" in text[:2000]:
             syntax = typed
     return Source(syntax, imports)
-
-
-def _respelled(syntax: Syntax) -> Source:
-    """Valid TypeScript that the grammar lacks, rewritten line for line into syntax that it has."""
-    imports = []
-
-    def as_name(found: re.Match[bytes]) -> bytes:
-        keyword = syntax.root.descendant_for_byte_range(found.start(), found.start() + len("import"))
-        if keyword is None or keyword.text != b"import" or keyword.type.endswith("fragment"):
-            return found[0]
-        imports.append((found[1].decode(), line_of(keyword), True))
-        return b"_" * len(found[0])
-
-    separated = bytearray(syntax.source)
-    for signature in re.finditer(_CALL_SIGNATURE, syntax.without_comments().encode()):
-        separated[signature.start(1)] = ord(";")
-    source = re.sub(_IMPORT_TYPE, as_name, bytes(separated))
-    source = re.sub(_VARIANCE, lambda found: b" " * len(found[0]), source)
-    source = re.sub(rb"(?<=\bexport )type(?= \*)", TYPE_STAND_IN, source)
-    source = re.sub(rb"(?m)(?<=^export default function) ?(?=[(<])", b" default", source)
-    return Source(Syntax(syntax.grammar, source.decode()), imports)
 
 
 def _component(path: str, text: str) -> Source:
