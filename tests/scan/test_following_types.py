@@ -50,6 +50,8 @@ declare function setUp(options: { ready(till: Till): void }): void
 async function later() { return new Safe() }
 function loop() { return loop() }
 type Pair = [Till, Safe]; type Shop = { till: Till } & Partial<{ safe: Safe }>
+interface Pay { sort: "pay"; it: Till }; interface Rob { sort: "rob"; it: Safe }; type Deed = Pay | Rob
+declare function deed(): Deed
 type Tree = Till | Tree[]
 const main = Till.make()
 """
@@ -84,6 +86,12 @@ TYPESCRIPT_CASES = {
     "if (any instanceof Safe) any.open()": "Safe",
     "if (!isTill(any)) return; any.open()": "Till",
     "if (isTill(any)) {} else any.open()": "",
+    "assert(any instanceof Safe); any.open()": "Safe",
+    "const d = deed(); d.it.open()": "Safe Till",
+    "const d = deed(); if (d.sort === 'pay') return; d.it.open()": "Safe",
+    "const d = deed(); switch (d.sort) { case 'rob': break; case 'pay': d.it.open() }": "Till",
+    "const d = deed(); switch (d.sort) { case 'rob': case 'pay': d.it.open() }": "Safe Till",
+    "using it = new Safe(); it.open()": "Safe",
     "let it; it = new Safe(); it.open()": "Safe",
     "let it; it = new Safe(); it = any; it.open()": "",
     "React.useRef<Till>(null).current?.open()": "Till",

@@ -164,6 +164,21 @@ class Frame:
         passing = union(o for o in options_of(value) if types.seen_as(o, wanted.home, wanted.name))
         return passing or (wanted if wanted.home else union((value, wanted)))
 
+    def _having(self, name: str, parts: Sequence[Term]) -> Value | None:
+        literal = self.value(parts[1])
+        return self._options_where(name, parts[0], lambda tag: literal in options_of(tag))
+
+    def _lacking(self, name: str, parts: Sequence[Term]) -> Value | None:
+        literal = self.value(parts[1])
+        return self._options_where(name, parts[0], lambda tag: tag != literal)
+
+    def _options_where(self, name: str, term: Term, fits: Callable[[Value | None], bool]) -> Value | None:
+        """Those options of a union whose member fits. Where none or all do, the test has told nothing."""
+        types, value = self.evaluator, self._held(term)
+        options = types.alternatives(value)
+        kept = [option for option in options if fits(types.content(types.member(option, name)))]
+        return union(kept) if 0 < len(kept) < len(options) else value
+
     def _call(self, op: str, parts: Sequence[Term]) -> Call | None:
         types, (callee, given, *arguments) = self.evaluator, parts
         called = types.callable(self.value(callee))
@@ -237,6 +252,8 @@ class Frame:
         Op.KEY: lambda self, _, parts: self.evaluator.argument(self._held(parts[0]), CONTAINER, 0),
         Op.AWAITED: _awaited,
         Op.NARROWED: _narrowed,
+        Op.HAVING: _having,
+        Op.LACKING: _lacking,
         Op.CALL: _result,
         Op.NEW: _new,
         Op.EXPECTED: _expected,

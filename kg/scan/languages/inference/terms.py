@@ -45,6 +45,8 @@ class Op(StrEnum):
     KEY = "key"  # none; a container
     AWAITED = "awaited"  # none; a promise, or any other value
     NARROWED = "narrowed"  # none; a guard's result, and the value that passed it
+    HAVING = "having"  # a member's name; a union, and the literal that the member equals
+    LACKING = "lacking"  # as for `HAVING`, where the member does not equal it
     CALL = "call"  # none; the callee, a tuple of type arguments, then the arguments
     NEW = "new"  # as for a call
     EXPECTED = "expected"  # an argument's index; the call, and the type that is expected of its result

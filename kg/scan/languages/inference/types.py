@@ -35,6 +35,8 @@ from kg.scan.languages.inference.values import (
 
 # A signature, with what the variables of its function's type stand for.
 Overload = tuple[Signature, Bindings]
+# A type such as `Partial` may stand among its own bases, with other arguments.
+_MOST_REPEATS = 3
 
 
 class TooCostly(Exception):
@@ -100,7 +102,9 @@ class Types(ABC):
         except (TooCostly, RecursionError):
             return None
         listed = (
-            o for o in options_of(found) if isinstance(o, Declared) and self.form(o.home, o.name) == "field"
+            o
+            for o in options_of(found)
+            if isinstance(o, Declared) and self.form(o.home, o.name) in ("field", "method")
         )
         return union(listed)
 
@@ -126,14 +130,14 @@ class Types(ABC):
     def generations(self, value: Value | None, receiver: Value | None = None) -> Iterator[list[Value | None]]:
         """A value's type, then its bases, then theirs."""
         level: list[Value | None] = [value]
-        seen: set[tuple[str, str]] = set()
+        seen: list[tuple[str, str]] = []
         while level and len(seen) < limits.ANCESTORS:
             self.step()
             yield level
             below, level = level, []
             for item in below:
-                if isinstance(item, Instance) and (item.home, item.name) not in seen:
-                    seen.add((item.home, item.name))
+                if isinstance(item, Instance) and seen.count((item.home, item.name)) < _MOST_REPEATS:
+                    seen.append((item.home, item.name))
                     level += self.bases(item, receiver or value)
                 elif isinstance(item, Variable):
                     level.append(item.bound)
@@ -150,6 +154,16 @@ class Types(ABC):
                     yield from self.lineage(option)
             elif item is not None:
                 yield item
+
+    def alternatives(self, value: Value | None) -> list[Value]:
+        """A value's options, through the names of unions."""
+        found: list[Value] = []
+        for option in options_of(value):
+            self.step()
+            bases = self.bases(option) if isinstance(option, Instance) else []
+            is_union = len(bases) == 1 and isinstance(bases[0], Union)
+            found += self.alternatives(bases[0]) if is_union else [option]
+        return found
 
     def seen_as(self, value: Value | None, home: str, name: str) -> Instance | None:
         """A value as one of its bases, which gives that base's type arguments."""

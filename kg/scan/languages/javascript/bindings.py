@@ -1,49 +1,21 @@
-"""The part of the walk that binds the names of parameters and local variables, and narrows their types."""
+"""The part of the walk that binds the names of parameters and local variables."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from tree_sitter import Node
 
-from kg.scan.languages.inference.terms import GUARD, UNKNOWN, Op, Term, class_variable
+from kg.scan.languages.inference.terms import UNKNOWN, Op, Term, class_variable
 from kg.scan.languages.inference.walk import Binding, Meaning, Scope, term_of
 from kg.scan.languages.javascript.expressions import Expressions, Function
 from kg.scan.languages.javascript.nodes import (
     FUNCTIONS,
-    callee_of,
-    first_argument,
-    has_token,
     key_node,
-    last_name,
     parameters_of,
     pattern_of,
     pattern_parts,
 )
 from kg.scan.syntax import Syntax, parts, text_of
-
-_EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
-_MOST_TESTS = 16  # in one condition
-
-
-def _tests(condition: Node | None, holds: bool) -> Iterator[Node]:
-    """The tests of which one has passed, if a condition holds or if it does not."""
-    pending = [(condition, holds)] if condition else []
-    for node, is_true in pending:
-        operator = text_of(node.child_by_field_name("operator"))
-        if len(pending) > _MOST_TESTS:
-            return
-        if node.type == "parenthesized_expression" or operator == "||" or (operator == "&&" and is_true):
-            pending += [(part, is_true) for part in parts(node)]
-        elif operator == "!":
-            pending += [(part, not is_true) for part in parts(node)]
-        elif is_true and (operator == "instanceof" or node.type == "call_expression"):
-            yield node
-
-
-def _exits(statement: Node | None) -> bool:
-    if statement is not None and statement.type == "statement_block":
-        statement = next(reversed(parts(statement)), None)
-    return statement is not None and statement.type in _EXITS
 
 
 class Bindings(Expressions):
@@ -146,51 +118,3 @@ class Bindings(Expressions):
 
     def _element(self, source: Node | None, scope: Scope) -> Term:
         return self.terms.of(Op.ELEMENT, self.value(source, scope))
-
-    def branch(self, node: Node, scope: Scope) -> None:
-        """`if` and `?:`. After an `if` that leaves, the rest of the block knows that its test failed."""
-        condition, then, otherwise = map(
-            node.child_by_field_name, ("condition", "consequence", "alternative")
-        )
-        self.visit([otherwise], self._narrow(condition, False, scope))
-        self.visit([then], self._narrow(condition, True, scope))
-        self.visit([condition], scope)
-        if _exits(then) and scope.function is not None:
-            self._narrow(condition, False, scope, node.end_byte)
-
-    def binary(self, node: Node, scope: Scope) -> None:
-        left, operator = node.child_by_field_name("left"), text_of(node.child_by_field_name("operator"))
-        inner = self._narrow(left, operator == "&&", scope) if operator in ("&&", "||") else scope
-        self.visit([node.child_by_field_name("right")], inner)
-        self.visit([left], scope)
-
-    def _narrow(self, condition: Node | None, holds: bool, scope: Scope, since: int = 0) -> Scope:
-        tests: dict[str, list[tuple[Node, Node]]] = {}
-        for test in _tests(condition, holds):
-            subject = test.child_by_field_name("left") or first_argument(test)
-            if subject is not None and subject.type == "identifier":
-                tests.setdefault(text_of(subject), []).append((test, subject))
-        inner = Scope(scope) if tests and not since else scope
-        for name, passed in tests.items():
-            self.fixed.add(inner.bind(name, partial(self._any_narrowed, passed, scope), since))
-        return inner
-
-    def _any_narrowed(self, tests: list[tuple[Node, Node]], scope: Scope) -> Term:
-        return self.terms.union(self._narrowed(test, subject, scope) for test, subject in tests)
-
-    def narrow_by_assertion(self, call: Node, scope: Scope) -> None:
-        """After `assert(it instanceof Till)` or `assertIsTill(it)`."""
-        if scope.function is not None and last_name(callee_of(call)).startswith(("assert", "invariant")):
-            first = first_argument(call)
-            self._narrow(call if first and first.type == "identifier" else first, True, scope, call.end_byte)
-
-    def _narrowed(self, test: Node, subject: Node, scope: Scope) -> Term:
-        value = self.value(subject, scope)
-        if self.terms.content(value) != value:  # a symbol, each of whose uses must stay a mention
-            return value
-        if has_token(test, "instanceof"):
-            made = self.terms.of(
-                Op.NEW, self.value(test.child_by_field_name("right"), scope), self.terms.tuple(())
-            )
-            return self.terms.of(Op.NARROWED, self.terms.add(Op.LIBRARY, GUARD, made), value)
-        return self.terms.of(Op.NARROWED, self.value(test, scope), value) if self.is_typed else value

@@ -6,8 +6,8 @@ from tree_sitter import Node
 
 from kg.scan.languages.inference.terms import THIS, UNKNOWN, Op, Term, class_variable
 from kg.scan.languages.inference.walk import UNLISTED, Meaning, Scope
-from kg.scan.languages.javascript.bindings import Bindings
 from kg.scan.languages.javascript.expressions import type_options
+from kg.scan.languages.javascript.narrowing import Narrowing
 from kg.scan.languages.javascript.nodes import (
     CASTS,
     FUNCTIONS,
@@ -50,7 +50,7 @@ def _declared_type(value: Node) -> Node | None:
     return parent and parent.child_by_field_name("type")
 
 
-class Definitions(Bindings):
+class Definitions(Narrowing):
     def __init__(self, syntax: Syntax) -> None:
         super().__init__(syntax)
         self._overloaded: set[str] = set()
@@ -173,7 +173,7 @@ class Definitions(Bindings):
     def called(self, callee: Node | None, scope: Scope) -> None:
         if callee is not None:
             self.pass_over(callee, unwrapped(callee))
-            self.calls(callee, partial(self.callee, unwrapped(callee), scope))
+            self.calls(unwrapped(callee), partial(self.callee, unwrapped(callee), scope))
 
     def _define_function(
         self, name: str, node: Node, whole: Node, name_node: Node | None, scope: Scope, this: Term
@@ -294,7 +294,9 @@ class Definitions(Bindings):
                 elif base.type != "type_arguments":
                     if name:
                         self.pass_over(base, base.child_by_field_name("name"))
-                        self.inherits(name, base, partial(self.value, base, scope))
+                        self.inherits(
+                            name, base.child_by_field_name("name") or base, partial(self.value, base, scope)
+                        )
                     if clause.type != "implements_clause":
                         extended.append(partial(self._base, base, clause, scope))
         for meaning in extended if name else ():

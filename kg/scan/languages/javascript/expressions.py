@@ -125,7 +125,10 @@ class Expressions(Walk):
         return UNKNOWN if node.type in ("this", "super") else self.terms.add(Op.NAME, name)
 
     def _member(self, node: Node, scope: Scope) -> Term:
-        return self.terms.member(self.value(_edge(node, 0), scope), text_of(_edge(node, -1)))
+        name = text_of(_edge(node, -1))
+        if name == "constructor":  # the class, and not its method of this name
+            return self.terms.add(Op.LIBRARY, "")
+        return self.terms.member(self.value(_edge(node, 0), scope), name)
 
     def _subscript(self, node: Node, scope: Scope) -> Term:
         owner, index = self.value(_edge(node, 0), scope), node.child_by_field_name("index")
@@ -449,6 +452,12 @@ class Expressions(Walk):
     def _as_element(self, node: Node, parent: Node, scope: Scope) -> Term:
         return self.terms.of(Op.ELEMENT, self.expected(parent, scope))
 
+    def _as_spread(self, node: Node, spread: Node, scope: Scope) -> Term:
+        whole = spread.parent
+        if whole is not None and whole.type == "jsx_expression":
+            return self.properties(whole.parent, scope)
+        return self.expected(whole, scope) if whole is not None and whole.type != "arguments" else UNKNOWN
+
     def _as_whole(self, node: Node, parent: Node, scope: Scope) -> Term:
         return self.expected(parent, scope)
 
@@ -456,6 +465,7 @@ class Expressions(Walk):
         "arguments": _as_argument,
         "pair": _as_property,
         "array": _as_element,
+        "spread_element": _as_spread,
         "jsx_expression": _in_element,
         "assignment_expression": _as_assigned,
         **dict.fromkeys(("return_statement", "arrow_function"), _as_result),

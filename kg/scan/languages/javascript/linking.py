@@ -120,6 +120,9 @@ class _Linker(Linker):
         if value.home == LIBRARY:
             return [("uses", names.referent(value.name))] if value.name in platform.EVALUATORS else []
         targets = super().called(value)
+        if self.evaluator.form(value.home, value.name.rpartition(".")[0]) == "variable":
+            # An object's own method is also that member of the type that it is declared as.
+            targets += [("mentions", symbol) for symbol in self.symbols(self.evaluator.overridden(value))]
         for wrapped in self.evaluator.entry(value.home, f"wraps:{value.name}"):
             for option in options_of(wrapped):
                 is_code = (

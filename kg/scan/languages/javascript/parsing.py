@@ -22,6 +22,7 @@ from kg.scan.languages.javascript.nodes import (
     callee_of,
     dotted,
     first_argument,
+    has_token,
     is_import,
     last_name,
 )
@@ -170,6 +171,10 @@ class _File(Frameworks):
         left, value = node.child_by_field_name("left"), node.child_by_field_name("right")
         if left is None or value is None:
             return
+        if has_token(node, "using"):  # the grammar reads this declaration as an assignment
+            self.bind_pattern(left, partial(self.value, value, scope), scope, True)
+            self.visit([value], scope)
+            return
         is_whole = left.type == "identifier"
         self._assignments += [
             (name, value if is_whole else None, scope, left.start_byte) for name in bound_names(left)
@@ -247,12 +252,13 @@ class _File(Frameworks):
         ("return_statement", Frameworks.return_statement),
         ("if_statement ternary_expression", Frameworks.branch),
         ("binary_expression", Frameworks.binary),
+        ("switch_statement", Frameworks.switch),
         ("class_declaration abstract_class_declaration interface_declaration", Frameworks.class_declaration),
         ("class", Frameworks.class_body),
         ("type_alias_declaration", Frameworks.type_alias),
         ("enum_declaration", Frameworks.enumeration),
         ("internal_module module", Frameworks.namespace),
         ("for_in_statement catch_clause", Frameworks.loop_or_catch),
-        ("statement_block for_statement switch_body", Walk.block),
+        ("statement_block for_statement", Walk.block),
         ("string jsx_closing_element", Walk.skip),
     )

@@ -16,12 +16,12 @@ _CALL_SIGNATURE = (
 # What changes no name: a variance, modifiers where the grammar has none, and a re-export's attributes.
 _NEEDLESS = (
     rb"(?<![^<,\s])(?:in out|in|out) (?=[A-Z_$][\w$]*+\s*+(?:extends\b|[,=>]))"
-    rb"|(?<=\()await(?= using )|(?<=\bkeyof )readonly\b|(?<=\bimport )defer(?= \*)"
+    rb"|(?<=\bkeyof )readonly\b|(?<=\bimport )defer(?= \*)"
     rb"|(?<=\babstract )override(?= [#\w])|(?<= )accessor(?= [#\w$]++[!?]?(?::| =))"
     rb"""|(?<=["']) (?:with|assert) \{ ?type: ["']\w+["'] ?\}"""
 )
 _REPLACEMENTS = (
-    (rb"(?<=[( ])using(?= [\w$]+ of )", b"const"),
+    (rb"(?<=\()(?:await )?using(?= [\w$]+ of )", b"const"),
     (rb"(?<=\()(?=(?:any|string|number|boolean|unknown|object)\) =>)\w", b"_"),  # a parameter so named
     (rb"(?<=[\s{])abstract(?=\??:)", b'"abstract"'),
     (rb"(?<=[\w}\] ]>)(?=`)", b"()"),  # a tagged template with type arguments
