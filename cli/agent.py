@@ -18,6 +18,7 @@ from kg.model.events import Json
 from kg.operations.briefing import brief
 from kg.operations.gate import gate
 from kg.operations.operation import Group, Help, Reply, operation, run
+from kg.oracles import shell_runs
 from kg.resident import control
 from kg.store.workspace import Workspace
 
@@ -59,6 +60,7 @@ def install(
     with_constraints: Annotated[bool, Help("add the starter pack of rules to kg.toml")] = False,
     seed: Annotated[bool, Help("build the model now; on an existing install, do only that")] = False,
     prune: Annotated[bool, Help("as --seed, and withdraw the facts of deleted files")] = False,
+    no_measure: Annotated[bool, Help("do not measure the agent's own pytest runs")] = False,
 ) -> Reply:
     """Install kg's hooks, MCP server and skill in your agent hosts."""
     done = installing.set_up(
@@ -68,6 +70,7 @@ def install(
         with_constraints=with_constraints,
         seed=seed or prune,
         prune=prune,
+        measure=not no_measure,
     )
     lines = list(_touched_lines(workspace, done.touched))
     if done.touched and not lines:
@@ -78,6 +81,9 @@ def install(
         lines += [f"✗ Self-check failed: {check.law}. {check.detail}".strip() for check in failed]
     elif done.checks:
         lines.append(f"✓ Self-check: {len(done.checks)} laws hold through the installed hook.")
+    if done.checks and not no_measure:
+        lines.append("kg measures the agent's pytest runs, through PYTHONPATH. --no-measure turns that off.")
+    lines += [f"Runs in {name} are not measured, since {why}." for name, why in done.unmeasured.items()]
     lines += done.afterwards
     if done.afterwards and not global_:
         lines.append("These files name this machine's Python: keep them out of commits, or use --global.")
@@ -103,6 +109,8 @@ def uninstall(
     root = None if global_ else workspace.root
     touched = [item for chosen in _chosen(host) for item in installing.uninstall(chosen, root)]
     control.stop(workspace.folder)
+    if root and not any(installing.is_installed(one, root) for one in hosts.HOSTS.values()):
+        shell_runs.remove(workspace)
     lines = list(_touched_lines(workspace, touched)) or ["kg was not installed here; nothing changed."]
     return Reply(_touched_json(touched), lines, _exit_code(touched))
 

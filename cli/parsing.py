@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import typer
@@ -71,6 +72,7 @@ def _named(name: str, known: Mapping[str, Entry], prefix: str) -> Entry:
 def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call | str:
     command = command_for(chosen)
     context = typer.Context(command, info_name=typed, **command.context_settings)
+    words = _with_functions_flagged(words) if chosen.name == "run" else words
     shielded = [_SHIELD + word if _DASHED_TEXT.match(word) else word for word in words]
     found, extra, _ = command.make_parser(context).parse_args(shielded)
     if found.get("help"):
@@ -89,6 +91,17 @@ def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call 
         if help.dash_means and given.get(parameter.name) == "-" and help.dash_means not in given:
             given[help.dash_means] = given.pop(parameter.name)
     return Call(chosen, given, given.pop("json", False), given.pop("db", None))
+
+
+def _with_functions_flagged(words: list[str]) -> list[str]:
+    """In `run --mutate A B -- COMMAND`, the parser would take A for the start of the command."""
+    flagged = []
+    for before, word in pairwise(["", *words[: words.index("--")]] if "--" in words else []):
+        is_bare = not word.startswith("-") and before not in ("--db", "--function")
+        if is_bare and "--mutate" not in flagged:
+            return words
+        flagged.append(f"--function={word}" if is_bare else word)
+    return flagged + words[len(flagged) :]
 
 
 def _unshielded(value: Any) -> Any:

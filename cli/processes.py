@@ -15,6 +15,7 @@ from kg.model.errors import Refused
 from kg.model.words import counted
 from kg.operations.freshness import current
 from kg.operations.operation import Help, Reply, Result, ToolSet, operation
+from kg.oracles import mutation
 from kg.oracles.process import end_like
 from kg.oracles.running import run_command
 from kg.store.workspace import Workspace
@@ -33,17 +34,28 @@ def run(
     workspace: Workspace,
     words: Annotated[Sequence[str], Help("any test command", "-- COMMAND", is_rest=True)] = (),
     *,
-    coverage: Annotated[
-        bool, Help("with pytest: prove what each test ran; needs coverage.py beside pytest")
+    coverage: Annotated[bool, Help("prove the calls that each test makes")] = False,
+    affected: Annotated[
+        bool, Help("as --coverage, for just the tests whose proof is missing or lapsed")
     ] = False,
+    mutate: Annotated[
+        bool, Help("see whether a test fails when a function does nothing; names may follow, up to `--`")
+    ] = False,
+    function: Annotated[
+        Sequence[str], Help("what --mutate empties (default: the functions changed since HEAD)", "NAME")
+    ] = (),
     as_json: bool = False,
-) -> Printed:
+) -> Result:
     """Run a test command, and record its verdict as witnessed.
 
     The command's output, signals and exit status pass through. kg's own lines go to stderr.
     With --json the command's output goes there too, which leaves stdout to the JSON.
     """
-    status, summary = run_command(workspace, words, coverage=coverage, stdout_to_stderr=as_json)
+    if mutate or function:
+        return mutation.mutate(workspace, words, function, stdout_to_stderr=as_json)
+    status, summary = run_command(
+        workspace, words, coverage=coverage, affected=affected, stdout_to_stderr=as_json
+    )
     if as_json:
         print(json.dumps({"exit_code": status if status >= 0 else 128 - status, **summary.to_json()}))
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from kg.agent import measuring
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
@@ -10,6 +11,7 @@ from kg.answers.brief import Brief
 from kg.model.errors import StoreError
 from kg.operations.briefing import brief
 from kg.operations.operation import run
+from kg.oracles import shell_folder
 from kg.store.spool import Spool
 from kg.store.workspace import Workspace
 
@@ -19,12 +21,21 @@ _MOST_BRIEFS = 3
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
     moved = host.cwd_follows_shell and event.cwd != workspace.root
-    seen = observe(workspace, event.cwd, event.tool, moved=moved)
+    is_measured = bool(event.tool.command) and shell_folder.has_results(workspace)
+    # The probe's verdicts, test by test, say more than the line's status.
+    tool = event.tool._replace(exit_code=None) if is_measured else event.tool
+    seen = observe(workspace, event.cwd, tool, moved=moved)
     _record(workspace, seen)
     if not workspace.has_store:
         return Answer()
     follow(workspace, event, conversation, seen)
+    if is_measured:
+        measuring.take_in(workspace, conversation)
     held = [] if event.subagent else conversation.release(TO_AGENT)
+    if not is_measured and (
+        why := measuring.why_unproved(workspace, host, event, conversation, seen.commands)
+    ):
+        held.append(why)
     opened = briefs(workspace, event, conversation, seen.read, seen.written)
     return Answer("\n\n".join([*held, *opened]))
 

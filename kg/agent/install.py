@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from kg.agent import hosts, launcher, settings
+from kg.agent import hosts, launcher, probe_settings, settings
 from kg.agent.events import Host
 from kg.agent.self_check import Check, self_check
 from kg.answers.whole_model import build
@@ -15,6 +15,7 @@ from kg.checkout import text
 from kg.checkout.git import relative_to
 from kg.model import limits
 from kg.model.errors import Refused
+from kg.oracles import shell_runs
 from kg.rules.book import enable_starter_pack
 from kg.scan.build import Options
 from kg.scan.report import BuildReport
@@ -45,6 +46,7 @@ class Installation(NamedTuple):
     build: BuildReport | None
     checks: list[Check]
     afterwards: list[str]  # what the person must still do
+    unmeasured: dict[str, str]  # by host: why its test runs cannot be measured
 
 
 def set_up(
@@ -55,21 +57,28 @@ def set_up(
     with_constraints: bool = False,
     seed: bool = False,
     prune: bool = False,
+    measure: bool = True,
 ) -> Installation:
     """Asked to seed where kg is installed already, it only builds."""
     root = None if everywhere else workspace.root
     scopes = {root, None}
     present = [any(is_installed(host, scope) for scope in scopes) for host in named or hosts.HOSTS.values()]
-    only_builds = seed and (all(present) if named else any(present))
+    only_builds = seed and measure and (all(present) if named else any(present))
     chosen = [] if only_builds else named or hosts_in_use(root)
     if root and chosen:
         workspace.create_store()  # by which the hooks know a project that has no `.git`
     rules = enable_starter_pack(workspace) if with_constraints else []
     touched = [item for host in chosen for item in install(host, root)]
+    wheel = shell_runs.place(workspace) if measure and root and chosen else ""
+    measuring = [item for host in chosen for item in set_probe(host, root, wheel, is_off=not measure)]
+    touched += [item for item in measuring if item.action != "unchanged"]
+    if root and not measure:
+        shell_runs.remove(workspace)
     report = build(workspace, Options(prune=prune)) if seed else None
     changed = {item.host for item in touched if item.action in ("created", "updated")}
     afterwards = [host.setup.afterwards for host in chosen if host.name in changed]
-    return Installation(touched, rules, report, self_check() if chosen else [], afterwards)
+    unmeasured = {item.host: item.reason for item in measuring if item.action == "unchanged" and item.reason}
+    return Installation(touched, rules, report, self_check() if chosen else [], afterwards, unmeasured)
 
 
 def files_of(host: Host, root: str | None) -> HostFiles:
@@ -110,7 +119,18 @@ def install(host: Host, root: str | None) -> list[Touched]:
 def uninstall(host: Host, root: str | None) -> list[Touched]:
     files = files_of(host, root)
     revisions = (settings.remove_hooks, partial(settings.remove_server, _servers_key(files)))
-    return [*_revise_settings(host, files, revisions), _put_skill(host, files, b"")]
+    probe = [item for item in set_probe(host, root, "", is_off=False) if item.action != "unchanged"]
+    return [*probe, *_revise_settings(host, files, revisions), _put_skill(host, files, b"")]
+
+
+def set_probe(host: Host, root: str | None, wheel: str, *, is_off: bool) -> Iterator[Touched]:
+    files = files_of(host, root)
+    with suppress(Refused):  # a file that cannot be read is reported with the hooks or the server
+        for path, content, left_out in probe_settings.wanted(
+            host, os.path.dirname(files.hooks), wheel, is_off=is_off
+        ):
+            _check_inside(files, path)
+            yield Touched(host.name, path, "test measuring", _put(files, path, content), left_out)
 
 
 def _servers_key(files: HostFiles) -> str:

@@ -31,6 +31,7 @@ class Observation:
         self.named: list[str] = []  # all files, those above included
         self.urls: list[str] = []
         self.edges: list[Triple] = []
+        self.commands: list[Command] = []  # of a shell line
         self.runs: list[Change] = []  # the evidence of test runners and linters
 
     @property
@@ -69,7 +70,8 @@ def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = Fal
     seen.written += seen.add_files(cwd, [file.moved_to or file.path for file in patches_of(cwd, tool)])
     if tool.command:
         commands = commands_of(tool.command, os.path.join(cwd, tool.folder), tool.exit_code, moved=moved)
-        for index, command in enumerate(commands[:_MOST_COMMANDS]):
+        seen.commands = commands[:_MOST_COMMANDS]
+        for index, command in enumerate(seen.commands):
             _observe_command(workspace, seen, command, commands[index + 1 :])
     return seen
 

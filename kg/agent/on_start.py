@@ -1,6 +1,6 @@
 """At the start of a conversation, and after compaction: refresh the model, and hand over the digest."""
 
-from kg.agent import inbox, rule_files
+from kg.agent import inbox, rule_files, shell_probe
 from kg.agent.conversation import WATCH, Conversation, forget_old_conversations
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import OWED, upkeep_apart
@@ -14,6 +14,7 @@ _UNFINISHED = "kg is still scanning in the background, so what follows may be be
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
     workspace.create_store()
+    shell_probe.offer(workspace, host)
     conversation.forget("told")  # the briefs may be gone from the agent's context
     settings = rule_files.as_on_disk(workspace.root)
     with conversation.revise(WATCH) as watch:

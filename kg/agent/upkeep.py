@@ -1,16 +1,14 @@
 """Bringing the model up to date between turns, in this process or in one that outlives the hook."""
 
-import subprocess
-import warnings
 from contextlib import suppress
 
-from kg.agent import inbox
+from kg.agent import inbox, shell_probe
+from kg.agent.apart import run_apart
 from kg.agent.conversation import TO_AGENT, WATCH, Conversation
 from kg.agent.harvest import harvest
 from kg.answers.digest import digest, write_digest
 from kg.ledgers.commits.mining import mine
 from kg.model.actors import Actor
-from kg.model.interpreter import python_running
 from kg.operations.freshness import scanned
 from kg.rules.contradictions import Consolidation, consolidate
 from kg.store import journal
@@ -26,6 +24,7 @@ def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Con
     if any(queued.is_urgent for queued in inbox.waiting(conversation)):
         harvest(workspace, conversation, mid_turn=True, wait=wait)
     scanned(workspace, wait)
+    shell_probe.record_runs(workspace, conversation)  # those that ended in the background
     if inbox.waiting(conversation):
         harvest(workspace, conversation, mid_turn=False, wait=wait)
     outcome = consolidate(workspace)
@@ -35,22 +34,7 @@ def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Con
 
 def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) -> bool:
     """Start it in a process of its own, and say whether that ended within `wait` seconds."""
-    arguments = [workspace.root, workspace.folder, workspace.actor.name, conversation.key]
-    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to run on
-        process = subprocess.Popen(
-            python_running("kg.agent.upkeep", *arguments),
-            cwd=workspace.root,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-        )
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(wait)
-        has_ended = process.returncode is not None
-        del process
-    return has_ended
+    return run_apart("kg.agent.upkeep", workspace, conversation, wait)
 
 
 def main(root: str, folder: str, host: str, key: str) -> None:

@@ -12,11 +12,13 @@ from kg.ledgers.commits import asking as commits
 from kg.ledgers.commits.fixed_lines import fixes_among
 from kg.model import describe, limits, names
 from kg.model.events import Json
+from kg.model.premises import PREFIX
 from kg.model.words import counted, some_of
-from kg.oracles import suspects
+from kg.oracles import assurance, suspects
 from kg.oracles.runners import is_test_support
 from kg.rules.in_force import is_general, rules_for_file
 from kg.scan.tree import changed_texts
+from kg.store import premises
 from kg.store.workspace import Workspace
 
 BUDGET = 1_500
@@ -127,7 +129,9 @@ def _edited_since_proved(file: Subject, ids: list[str]) -> str:
     evidence = (item for items in file.state.evidence_for(ids).values() for item in items)
     proofs = (item for item in evidence if item.kind in ("test", "ci") and item.live and not item.withdrawn)
     # A run that is pinned to the whole tree may be newer than the scan, and only a walk could tell.
-    pinned = {name for item in proofs for name in item.pin} - {names.WHOLE_TREE}
+    pinned = {name for item in proofs for name in item.pin}
+    sets = {name for name in pinned if name.startswith(PREFIX)}
+    pinned = (pinned - sets | premises.files_under(file.state, sets)) - {names.WHOLE_TREE}
     own_first = sorted(set(map(names.file_of, pinned)), key=lambda path: (path != file.path, path))
     return next(iter(changed_texts(file.workspace, own_first[:_MOST_PINNED_FILES])), "")
 
@@ -161,6 +165,12 @@ def _proof(file: Subject) -> Section:
     return Section("Proof", [line], data=[True], inline=True)
 
 
+def _unchecked(file: Subject) -> Section:
+    found = assurance.unchecked(file.state, file.path) if file.is_code else []
+    lines = [f"no test fails when {file.short(found)} does nothing"] if found else []
+    return Section("Run, but not checked", lines, data=found, inline=True)
+
+
 def _past_fixes(file: Subject) -> Section:
     title, fixes = "Past fixes of these lines", commits.fixes(file.history)
     try:
@@ -188,6 +198,7 @@ SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     _co_edits,
     _tests,
     _proof,
+    _unchecked,
     _past_fixes,
 )
 # A changelog is changed with everything, and a page has no tests.

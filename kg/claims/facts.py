@@ -140,6 +140,8 @@ def judge(workspace: Workspace, subject: str, predicate: str, object_: str, by: 
         pinned += filter(None, [pins.entity_of_test(workspace, ref)])
         pins.bring_texts_up_to_date(workspace, pinned)
         pin = pins.pin_for(workspace, pinned)
+    if kind == "test":
+        refs.check_test_exists(workspace, ref)
     polarity = SUPPORTS if holds else REFUTES
     item = changes.evidence(store.current_id(fact.id), kind, ref, polarity=polarity, pin=pin)
     store.submit(workspace.actor, changes.add_evidence([item]))

@@ -1,6 +1,6 @@
 """The selections of facts that rules and answers make."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kg.code_graph.paging import batches, paged
@@ -8,7 +8,7 @@ from kg.code_graph.verbs import CALL_VERBS
 from kg.model.claims import Fact
 from kg.model.evidence import ORACLE_KINDS
 from kg.store.database import LIST, listed
-from kg.store.state import State
+from kg.store.state import State, loaded
 
 LIVE_EDGE = "observed > 0 AND merged_into IS NULL"  # someone sees it now, whatever others say of it
 _NOT_STALE = "predicate IS NOT NULL AND status != 'stale' AND merged_into IS NULL"
@@ -133,3 +133,48 @@ def count_by_subject(state: State) -> list[tuple[str, str, int]]:
         "SELECT subject, claim.status, count(*) FROM claim JOIN entity ON name = subject "
         "WHERE claim.status != 'stale' AND kind != 'referent' GROUP BY 1, 2"
     )
+
+
+class Given(NamedTuple):
+    """Support that a test gave in a run that kg witnessed."""
+
+    claim: str
+    id: str
+    subject: str
+    predicate: str
+    object: str
+    kind: str
+    ref: str
+    live: bool
+    is_sighted: bool
+    pin: Mapping[str, str]
+    detail: Mapping[str, str]
+
+    @property
+    def test(self) -> str:
+        return self.detail.get("test") or self.ref
+
+
+def given_by_tests(state: State, *, withdrawn: bool) -> Iterator[Given]:
+    """Read in pages, so that writers go on meanwhile."""
+    after = ("", "")
+    while rows := state.rows(
+        "SELECT claim, evidence.id, subject, predicate, object, kind, ref, live, "
+        "EXISTS (SELECT 1 FROM sighting WHERE sighting.claim = claim.id AND sighting.live), pin, detail "
+        "FROM evidence CROSS JOIN claim ON claim.id = claim WHERE (claim, evidence.id) > (?, ?) "
+        "AND kind IN ('test', 'ci') AND witnessed AND polarity = 'supports' AND withdrawn = ? "
+        "ORDER BY claim, evidence.id LIMIT 20000",
+        *after,
+        withdrawn,
+    ):
+        yield from (Given._make((*row, loaded(pin), loaded(detail))) for *row, pin, detail in rows)
+        after = rows[-1][:2]
+
+
+def claimed_among(state: State, ids: Iterable[str]) -> set[str]:
+    """The validated facts that no witness and no person stands behind."""
+    is_backed = (
+        f"{_EVIDENCE} AND live AND polarity = 'supports' AND kind IN {LIST} AND (witnessed OR kind = 'human')"
+    )
+    query = f"SELECT id FROM claim WHERE id IN {LIST} AND status = 'validated' AND NOT EXISTS ({is_backed})"
+    return {id_ for batch in batches(ids) for id_ in state.column(query, batch, listed(ORACLE_KINDS))}

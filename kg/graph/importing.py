@@ -20,6 +20,8 @@ from kg.model.errors import Refused, StoreError
 from kg.model.events import Change, Json, canonical
 from kg.model.names import Ref
 from kg.model.payloads import EvidenceItem, triple_of
+from kg.model.premises import KIND as PREMISES
+from kg.model.premises import premise_files
 from kg.model.records import LINKING_TYPES, Field, Fields, Record, RecordType
 from kg.model.vocabulary import Verb
 from kg.store import layout, migration
@@ -129,6 +131,9 @@ class _Import:
                 for start in range(0, len(refs), _BATCH):
                     self.writer.append(changes.see_entities(refs[start : start + _BATCH], stub=stub))
         records = [record for record in self.incoming.records() if self.everything or record.type.learned]
+        self._see_pinned_files(
+            {path for one in records if one.type.kind == PREMISES for path in premise_files(one.data)}
+        )
         # Tasks come first, since anything may have been made under one.
         items = self._add_records([record for record in records if record.type.kind == "task"])
         for node, (subject, verb, object_) in self.incoming.statements(self.store.verbs()):

@@ -48,6 +48,12 @@ class EntitiesSeen(TypedDict):
     stub: bool
 
 
+class OwnTextsHashed(TypedDict):
+    files: Mapping[
+        str, tuple[str, Mapping[str, str]]
+    ]  # its hash, and each own text's by what follows the path
+
+
 class NamesMoved(TypedDict):
     names: dict[str, str]  # new by old
 

@@ -47,6 +47,7 @@ RESERVED_TERMS = """
     member
     message
     name
+    noticed
     open
     owns
     pin

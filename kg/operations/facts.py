@@ -14,7 +14,7 @@ from kg.model.events import Json
 from kg.model.records import Record
 from kg.operations.freshness import current
 from kg.operations.operation import Help, Limit, Reply, Result, operation, run
-from kg.oracles import suspects
+from kg.oracles import assurance, suspects
 from kg.store.workspace import Workspace
 
 Triple = Annotated[Sequence[str], Help('subject, verb and object, or one argument "s,p,o"', "S P O")]
@@ -67,6 +67,7 @@ def show(workspace: Workspace, triple: Triple) -> OneFact:
     """Explain a fact's two confidences from its evidence."""
     fact = facts.find_fact(workspace, *facts.split_triple(triple))
     suspected = suspects.lines_about(workspace.store, [fact.subject, fact.object])
+    suspected += assurance.lines_about(workspace.store, [fact.subject, fact.object])
     return OneFact(fact, [*describe.explanation(fact), *(f"  {line}" for line in suspected)])
 
 

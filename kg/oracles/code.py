@@ -1,24 +1,22 @@
 """The scanned code by line: which function a line belongs to, and which facts are seen on it."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from kg.code_graph import entities
 from kg.model import names
+from kg.model.bits import bits_of, numbers_in, span, union
 from kg.model.claims import Entity
+from kg.model.premises import own_text
 from kg.oracles import statements
 from kg.oracles.paths import Tree
-from kg.oracles.report import bits_of, numbers_in, span, union
+from kg.scan.own_texts import own_hashes
+from kg.store import premises
 from kg.store.state import State, line_numbers, loaded
 
 _FUNCTIONS = ("function", "method")
 _DEFINITION = re.compile(r"\s*(async\s+def|def|class)\s")
-
-
-def own_text(name: str) -> str:
-    """What a pin calls a file's or a class's own lines."""
-    return f"{name}." if "::" in name else f"{name}::"
 
 
 class Site(NamedTuple):
@@ -155,7 +153,10 @@ class Code:
         self.state = state
         self._tree = Tree(root, ())
         self._files: dict[str, FileCode] = {}
-        self.hashes = entities.text_hashes(state) | state.text_hashes([names.WHOLE_TREE])
+        self.hashes = entities.text_hashes(state) | premises.own_hashes(state)
+        self.hashes |= state.text_hashes([names.WHOLE_TREE])
+        self.bases_of = cache(state.bases_of)
+        self.newly_hashed: set[str] = set()  # the files whose own lines the store does not know yet
 
     def __getitem__(self, path: str) -> FileCode:
         if path not in self._files:
@@ -164,6 +165,18 @@ class Code:
 
     def symbol(self, name: str) -> Entity | None:
         return self[names.file_of(name)].symbols.get(name)
+
+    def is_scanned(self, path: str) -> bool:
+        entity = self.state.entity(path)
+        return bool(entity and entity.reader)
+
+    def own_or_whole(self, name: str) -> str:
+        """The name of a file's or a class's own lines, or else of the symbol's whole text."""
+        path = names.file_of(name)
+        if own_text(path) not in self.hashes:
+            self.hashes |= own_hashes(path, self[path].source, list(self[path].symbols.values()))
+            self.newly_hashed.add(path)
+        return own_text(name) if own_text(name) in self.hashes else name
 
     def pin(self, *entity_names: str) -> dict[str, str]:
         return {name: self.hashes[name] for name in entity_names if name in self.hashes}

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from kg.model import names
+from kg.model.bits import bits_of, numbers_in, packed, unpacked
 from kg.model.errors import StoreError
-from kg.oracles.report import FAILED, FLAKY, PASSED, add_lines, bits_of, numbers_in
+from kg.oracles.report import FAILED, FLAKY, PASSED
 from kg.store import journal
 from kg.store.database import LIST, Database, listed, read_script
 from kg.store.workspace import Workspace
@@ -59,14 +59,6 @@ class Rested(NamedTuple):
 
 def has_footprints(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, _FILE))
-
-
-def _packed(bits: int) -> bytes:
-    return zlib.compress(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), 1, wbits=-9)
-
-
-def _unpacked(blob: bytes) -> int:
-    return int.from_bytes(zlib.decompress(blob, wbits=-9), "little")
 
 
 def _checksum(row: Sequence[object]) -> int:
@@ -137,16 +129,6 @@ class Footprints(Database):
             self._versions.append((name, hash_))
         return 1 << self.numbers[name, hash_]
 
-    def files_in(self, texts: int) -> frozenset[str]:
-        return frozenset(path for path, within in self._by_file.items() if texts & within)
-
-    @cached_property
-    def _by_file(self) -> dict[str, int]:
-        found: dict[str, int] = {}
-        for (name, _), number in self.numbers.items():
-            add_lines(found, {names.file_of(name): 1 << number})
-        return found
-
     def texts_in(self, ran: int) -> dict[str, str]:
         return dict(self._versions[number] for number in numbers_in(ran))
 
@@ -156,11 +138,11 @@ class Footprints(Database):
 
     def tests(self) -> dict[str, Known]:
         return {
-            row[0]: Known._make((*row[:-2], _unpacked(row[-2]))) for row in self.rows("SELECT * FROM test")
+            row[0]: Known._make((*row[:-2], unpacked(row[-2]))) for row in self.rows("SELECT * FROM test")
         }
 
     def keep_tests(self, tests: Iterable[Known]) -> None:
-        self._keep("test", [(*test[:-2], int(test.spawns), _packed(test.ran)) for test in tests])
+        self._keep("test", [(*test[:-2], int(test.spawns), packed(test.ran)) for test in tests])
 
     def forget_tests(self, ids: Sequence[str]) -> None:
         self.run(f"DELETE FROM test WHERE id IN {LIST}", listed(ids))
@@ -170,11 +152,11 @@ class Footprints(Database):
     def passes(self, test: str) -> list[Pass]:
         """Latest first."""
         rows = self.rows("SELECT tree, ran FROM pass WHERE test = ? ORDER BY at DESC", test)
-        return [Pass(tree, _unpacked(ran)) for tree, ran in rows]
+        return [Pass(tree, unpacked(ran)) for tree, ran in rows]
 
     def keep_passes(self, branch: str, tree: str, ran_by_test: Mapping[str, int]) -> None:
         now = time.time()
-        rows = [(test, branch, tree, now, _packed(ran)) for test, ran in ran_by_test.items()]
+        rows = [(test, branch, tree, now, packed(ran)) for test, ran in ran_by_test.items()]
         self._keep("pass", rows)
         branches = self.column("SELECT place FROM pass GROUP BY place ORDER BY max(at) DESC")
         if old := branches[_BRANCHES_KEPT:]:
@@ -185,7 +167,7 @@ class Footprints(Database):
         holds = cache(lambda seq, head: journal.holds(store, seq, head))
         rows = self.rows("SELECT test, passed, texts, seq, head FROM premises WHERE runner = ?", runner)
         return {
-            test: Rested(bool(passed), _unpacked(texts))
+            test: Rested(bool(passed), unpacked(texts))
             for test, passed, texts, seq, head in rows
             if holds(seq, head)
         }
@@ -193,7 +175,7 @@ class Footprints(Database):
     def keep_premises(self, store: Database, runner: str, by_test: Mapping[str, Rested]) -> None:
         head = journal.head(store)
         rows = [
-            (test, runner, int(passed), _packed(texts), head.seq, head.hash)
+            (test, runner, int(passed), packed(texts), head.seq, head.hash)
             for test, (passed, texts) in by_test.items()
         ]
         self._keep("premises", rows)
@@ -202,10 +184,10 @@ class Footprints(Database):
         self.run(f"DELETE FROM premises WHERE test IN {LIST}", listed(ids))
 
     def imports(self) -> dict[str, int]:
-        return {file: _unpacked(ran) for file, ran, _ in self.rows("SELECT * FROM import")}
+        return {file: unpacked(ran) for file, ran, _ in self.rows("SELECT * FROM import")}
 
     def keep_imports(self, ran_by_file: Mapping[str, int]) -> None:
-        self._keep("import", [(file, _packed(ran)) for file, ran in ran_by_file.items()])
+        self._keep("import", [(file, packed(ran)) for file, ran in ran_by_file.items()])
 
     def keep_command(self, started: float, ended: float, passed: bool | None) -> None:
         self.run("REPLACE INTO command VALUES (1, ?, ?, ?)", started, ended, passed)

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from kg.model import names
+from kg.model.bits import bits_of, union
 from kg.oracles.code import Code
 from kg.oracles.footprints import Footprints, Known
 from kg.oracles.premises import Premises
 from kg.oracles.proof import Prover, Shown
-from kg.oracles.report import Lines, union
+from kg.oracles.report import Lines
 from kg.oracles.run import Run, Test, Trace, is_source, without_parameters
 from kg.oracles.runners import is_test_support
 
@@ -25,17 +26,21 @@ class Measurement:
         self.ran: dict[str, int] = {}
         self.premises: dict[str, int] = {}
         self.on_import: set[str] = set()  # the facts that imports exercised
+        self.newly_run: set[str] = set()  # the functions that were run by a test that is new or has changed
+        self.rests = Premises(code, self._bit_of, {})
         traced = [(test, test.trace) for test in run.tests.values() if test.trace]
-        if not traced and not run.imports_apart:
+        if not traced and not run.at_import:
             return
         self._number_what_was_loaded([*(trace for _, trace in traced), *run.at_import.values()])
-        premises = Premises(code, self._bit_of, self._keep_imports())
-        data_files = union(self._bit_of_each_version(name for name in code.hashes if _is_data(name)))
+        premises = self.rests = Premises(code, self._bit_of, self._keep_imports())
+        data_files = bits_of(number for (name, _), number in footprints.numbers.items() if _is_data(name))
         for test, trace in traced:
             shown = self.shown[test.id] = self.prover.show(self._usable(trace))
             # A test that was not traced may have filled a cache that spared this one a file.
             read = footprints.texts_in(known[test.id].ran & data_files) if test.id in known else {}
             ran = {self.holder(test), *premises.with_cached(shown.functions), *shown.files, *read}
+            if test.id not in known or not known[test.id].ran & self._bit_of(self.holder(test)):
+                self.newly_run |= shown.functions
             blurred = union(map(self._bit_of, trace.paths & run.outdated)) if run.outdated else 0
             self.ran[test.id] = union(map(self._bit_of, ran)) | blurred
             ran -= shown.files - trace.opened - trace.lines.keys()  # these were imported, or hold a lambda
@@ -51,10 +56,6 @@ class Measurement:
         if (path := names.file_of(name)) in self._run.outdated and path in self._code.hashes:
             return self._footprints.bit_of(path, "")
         return self._footprints.bit_of(name, self._code.hashes[name]) if name in self._code.hashes else 0
-
-    def _bit_of_each_version(self, entity_names: Iterable[str]) -> list[int]:
-        wanted = set(entity_names)
-        return [1 << number for (name, _), number in self._footprints.numbers.items() if name in wanted]
 
     def usable_lines(self, lines: Lines) -> Lines:
         outdated, hashes = self._run.outdated, self._code.hashes

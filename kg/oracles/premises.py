@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from kg.code_graph import entities
 from kg.code_graph.traversal import reach
 from kg.model import names
-from kg.oracles.code import Code, own_text
-from kg.oracles.report import numbers_in, union
+from kg.model.bits import numbers_in, union
+from kg.oracles.code import Code
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _CACHES = ("functools.cache", "functools.lru_cache")
@@ -23,7 +23,7 @@ class Premises:
         self._code, self._bit_of, self._at_import = code, bit_of, at_import
         self._of_ran = cache(self._find_for_ran)
         self._of_loading = cache(self._find_for_loading)
-        self._of_own_import = cache(self._find_for_own_import)
+        self._of_import = cache(self._find_for_import)
         self._named_by = cache(self._find_named)
         self._loaded_with = cache(self._find_loaded)
         self._behind_caches = cache(self._find_behind_caches)
@@ -32,11 +32,20 @@ class Premises:
         folders = file.split("/")[:-1]
         conftests = ("/".join([*folders[:depth], "conftest.py"]) for depth in range(len(folders) + 1))
         loaded = [file, *imported, *(conftests if file.endswith(".py") else ())]
-        return union([*map(self._of_ran, ran), *map(self._of_loading, loaded), self._of_own_import("")])
+        return union([*map(self._of_ran, ran), *map(self._of_loading, loaded), self._of_import("")])
 
     def with_cached(self, functions: Iterable[str]) -> set[str]:
         """The functions, and those whose results they may have had from a cache that another test filled."""
         return set(functions).union(*map(self._behind_caches, functions))
+
+    def values_behind(self, function: str) -> list[str]:
+        """The variables and fields that a function reads, and those that they are made from."""
+
+        def values(name: str) -> Iterator[str]:
+            symbols = filter(None, map(self._code.symbol, self._named_by(name)))
+            return (symbol.name for symbol in symbols if symbol.form in names.VALUE_FORMS)
+
+        return list(reach([function], values).distance)[1:] if self._code.symbol(function) else []
 
     def _find_behind_caches(self, function: str) -> Iterable[str]:
         cached = [name for name in self._callees(function) if any(o in _CACHES for o in self._objects(name))]
@@ -49,67 +58,65 @@ class Premises:
         return [name for name in self._objects(function) if "::" in name and name in self._code.hashes]
 
     def _find_for_ran(self, name: str) -> int:
+        if "::" not in name:  # a file that was read, or run line by line
+            return self._bit_of(name) | self._of_loading(name)
         return self._with_named(name) | self._of_loading(names.file_of(name))
 
-    def _with_named(self, name: str) -> int:
+    def _with_named(self, start: str) -> int:
         """A function that is only named, and did not run, brings in nothing further."""
-        if "::" not in name:  # a file that was read, or run as a script
-            return self._bit_of(name)
-        found = reach(
-            [name], lambda each: self._named_by(each) if each == name or not self._is_function(each) else ()
-        )
-        return union(map(self._text_of, found.distance))
+
+        def named(name: str) -> Iterable[str]:
+            return self._named_by(name) if name == start or not self._is_function(name) else ()
+
+        return union(self._bit_of(self._code.own_or_whole(name)) for name in reach([start], named).distance)
 
     def _is_function(self, name: str) -> bool:
         return name in self._code[names.file_of(name)].functions
 
-    def _text_of(self, name: str) -> int:
-        """Of a class only its own lines count, since each of its methods counts when it runs."""
-        own = own_text(name)
-        return self._bit_of(own if own in self._code.hashes else name)
-
     def _find_loaded(self, path: str) -> frozenset[str]:
         def imported(file: str) -> Iterator[str]:
             yield from self._code[file].imports
-            if file.endswith(".py"):
+            if file.endswith(".py") and file in self._code.hashes:
                 folder = file.removesuffix("/__init__.py").rpartition("/")[0]
                 yield f"{folder}/__init__.py"
 
-        return frozenset(reach([path], imported).distance.keys() & self._code.hashes.keys())
+        return frozenset(name for name in reach([path], imported).distance if name in self._code.hashes)
 
     def _find_for_loading(self, path: str) -> int:
-        return union(map(self._of_own_import, self._loaded_with(path)))
+        return union(map(self._of_import, self._loaded_with(path)))
 
-    def _find_for_own_import(self, path: str) -> int:
-        ran = (name for name in self._at_import.get(path, ()) if name in self._code.hashes)
-        own = (self._text_of(path), *map(self._with_named_text, self._named_by(path))) if path else ()
-        return union([*map(self._with_named, ran), *own])
-
-    def _with_named_text(self, name: str) -> int:
-        return self._bit_of(name) if self._is_function(name) else self._with_named(name)
+    def _find_for_import(self, path: str) -> int:
+        ran = [name for name in self._at_import.get(path, ()) if name in self._code.hashes]
+        read = union(self._bit_of(name) for name in ran if "::" not in name)
+        if not path or not self._code.is_scanned(path):
+            return read | union(self._with_named(name) for name in ran if "::" in name)
+        # pytest calls its hooks between tests, where nothing is traced.
+        hooks = [name for name in self._code[path].functions if name.startswith(f"{path}::pytest_")]
+        code = [path, *(name for name in ran if "::" in name), *reach(hooks, self._callees).distance]
+        return read | union(map(self._with_named, code))
 
     def _find_named(self, name: str) -> list[str]:
         """The class around a symbol, a class's bases, and what the symbol's or the file's own lines use."""
         file = self._code[names.file_of(name)]
         lines = file.own_lines(name)
         named = [
-            site.object for site in file.mentions if site.lines & lines or site.subject == name != file.path
+            site.object
+            for site in file.mentions
+            if site.lines & lines or (site.subject == name and name != file.path)
         ]
         if name != file.path:
-            named += [name.rpartition(".")[0], *self._code.state.bases_of(name)]
+            named += [name.rpartition(".")[0], *self._code.bases_of(name)]
             # A value may be read through something whose type the scan does not know.
             words = {word for number in numbers_in(lines) for word in _WORD.findall(file.line(number))}
             near = self._loaded_with(file.path)
             for word in words & self._values.keys():
-                named += [
-                    each for each in self._values[word] if word.isupper() or names.file_of(each) in near
-                ]
-        return [each for each in named if "::" in each and each in self._code.hashes]
+                named += [one for one in self._values[word] if word.isupper() or names.file_of(one) in near]
+        return [one for one in named if "::" in one and one in self._code.hashes]
 
     @cached_property
     def _values(self) -> dict[str, list[str]]:
         """Variables, classes and types, by their short names."""
         found: dict[str, list[str]] = {}
-        for name in entities.with_form(self._code.state, ("variable", "class", "type")):
+        for name in sorted(entities.with_form(self._code.state, ("variable", "class", "type"))):
             found.setdefault(names.last_part(names.Ref(names.SYMBOL, name)), []).append(name)
         return found

@@ -48,6 +48,22 @@ def run_through(argv: Sequence[str], env: Mapping[str, str] | None, *, stdout_to
             signal.signal(number, handler)
 
 
+def run_unseen(argv: Sequence[str], env: Mapping[str, str], seconds: float | None) -> int | None:
+    """With no input or output. None if it ran out of time; nothing that it started outlives it."""
+    command = [shutil.which(argv[0]) or argv[0], *argv[1:]]
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, env=env, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+    ) as child:
+        try:
+            return child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            with suppress(OSError):
+                child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
+
+
 def _terminal_sent(number: int) -> bool:
     """Ctrl-C reaches the whole foreground group, and a second would cut the runner's report short."""
     if sys.platform == "win32":

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from kg.code_graph.traversal import reach
 from kg.model import names
+from kg.model.bits import bits_of, numbers_in
 from kg.oracles import statements
 from kg.oracles.code import Code, Site
 from kg.oracles.probe.wire import INDIRECT, WRITTEN
-from kg.oracles.report import Lines, bits_of, numbers_in
+from kg.oracles.report import Lines
 from kg.oracles.run import Call, Function, Trace
 from kg.oracles.runners import is_test_file, is_test_support
 
@@ -210,7 +211,7 @@ class Prover:
         if symbol is None or callee in self._code[names.file_of(callee)].functions:
             return [callee] if symbol else []
         methods: list[str] = []
-        for class_ in reach([callee], self._code.state.bases_of).distance:
+        for class_ in reach([callee], self._code.bases_of).distance:
             own = [
                 name for name in self._code[names.file_of(class_)].functions if name.startswith(f"{class_}.")
             ]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property, partial
 from posixpath import dirname
 
 from kg.checkout.git import git_text, head_commit
@@ -13,7 +13,7 @@ from kg.model import changes, events, names
 from kg.model.confidence import VALIDATED
 from kg.model.events import Change
 from kg.model.words import counted
-from kg.oracles import suspects, whole_run
+from kg.oracles import assurance, suspects, whole_run
 from kg.oracles.code import Code
 from kg.oracles.footprints import Footprints, Known, Rested, open_footprints
 from kg.oracles.measurement import Measurement
@@ -23,6 +23,7 @@ from kg.oracles.run import Run, Test, Trace, is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.oracles.summary import Summary
 from kg.oracles.witnesses import SUITE, Witnesses
+from kg.scan import own_texts
 from kg.scan.build import refresh
 from kg.scan.diff import changed_since
 from kg.scan.tree import current_files, hash_of, is_run_product
@@ -100,13 +101,19 @@ class _Recording:
         self._witnesses.restore(
             {t.id for t in passed if t.id in was_red and t.id not in ran and self._passed_just_so(t.id)}
         )
-        self._witnesses.count_standing({test.id for test in passed})
-        self._support(measured)
+        for test in measured:
+            rests_on = cache(partial(self._footprints.texts_in, premises[test.id]))
+            self._witnesses.renew(test.id, self._measured.shown[test.id], rests_on)
         self._remember(tests, measured)
-        self._settle(tests, measured)
         red = {test.id for test in self._known.values() if test.is_red}
+        self._witnesses.count_standing({test.id for test in passed}, red)
+        self._support(measured)
+        self._settle(tests, measured)
+        hashed = self._code.pin(*sorted(self._code.newly_hashed))
         # The run comes last, for the history of shares.
         return [
+            own_texts.hashing(self._code.state, self._workspace.root, hashed),
+            *assurance.outdating(self._code.state, self._measured.newly_run),
             *self._witnesses.changes(),
             *self._verdicts_by_file(),
             *suspects.changes_for(self._code.state, self._failed_by_code, red),
@@ -151,7 +158,7 @@ class _Recording:
         measured, witnesses = self._measured, self._witnesses
         witnesses.observe(measured.on_import.union(*(shown.facts for shown in measured.shown.values())))
         for test in tests:
-            witnesses.support(test.id, [measured.holder(test)], measured.shown[test.id].facts)
+            witnesses.support(test.id, measured.shown[test.id].facts, [measured.holder(test)])
         witnesses.add_tests_edges(
             [(test.id, measured.holder(test), measured.shown[test.id].functions) for test in tests]
         )
@@ -162,7 +169,7 @@ class _Recording:
             for path, ids in by_file.items():
                 nearest = self._nearest_test_files(path)
                 if (nearest or not self._run.tests) and self._run.outdated.isdisjoint(nearest):
-                    witnesses.support(SUITE, nearest, ids)
+                    witnesses.support(SUITE, ids, nearest, measured.rests.values_behind)
 
     @cached_property
     def _pooled(self) -> Shown | None:
@@ -216,9 +223,12 @@ class _Recording:
         self._footprints.keep_tests(self._known[test.id] for test in tests)
         self._forget_removed_tests()
         # One case's footprint does not speak for a case that was left out.
-        left_out = [
-            Test(id_, SKIPPED, names.file_of(id_)) for id_ in self._run.collected - self._known.keys()
-        ]
+        # One of them is enough to say so, and a suite may leave out tens of thousands.
+        noted = {
+            without_parameters(test.id) for test in self._known.values() if not test.recent and not test.ran
+        }
+        new = {without_parameters(id_): id_ for id_ in sorted(self._run.collected - self._known.keys())}
+        left_out = [Test(id_, SKIPPED, names.file_of(id_)) for test, id_ in new.items() if test not in noted]
         self._known |= {test.id: Known(test.id, test.file, holder(test)) for test in left_out}
         self._footprints.keep_tests(self._known[test.id] for test in left_out)
         passes_now = {test.id: ran[test.id] for test in measured}

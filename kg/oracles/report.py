@@ -1,9 +1,7 @@
 """What any report says, whatever its format: verdicts, and the lines that ran."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from kg.checkout.text import Unreadable
@@ -44,28 +42,6 @@ def combined(first: str | None, second: str) -> str:
     if first in (None, second, SKIPPED):
         return second
     return first if first and second == SKIPPED else FLAKY
-
-
-def span(first: int, last: int) -> int:
-    return (1 << last + 1) - (1 << first) if last >= first else 0
-
-
-def bits_of(numbers: Iterable[int]) -> int:
-    bits = 0
-    for number in numbers:
-        bits |= 1 << number
-    return bits
-
-
-def union(sets: Iterable[int]) -> int:
-    return reduce(or_, sets, 0)
-
-
-def numbers_in(bits: int) -> Iterator[int]:
-    digits = bin(bits)[:1:-1]
-    position = -1
-    while (position := digits.find("1", position + 1)) >= 0:
-        yield position
 
 
 def add_lines(lines: Lines, more: Mapping[str, int]) -> None:

@@ -122,6 +122,7 @@ _WRAPPERS = {
     **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec"), ""),
 }
 _INTERPRETERS = ("python", "node", "tsx", "bun", "sh", "bash", "zsh", "bats", "ruby", "perl", "php", "lua")
+MEASURABLE = ("pytest",)  # the tools of which `kg run --coverage` gets per-test proof
 _ALWAYS_IDLE = ("-h", "--help", "--version")
 
 

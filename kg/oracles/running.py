@@ -10,7 +10,7 @@ from dataclasses import replace
 from kg.checkout.git import head_commit
 from kg.model.confidence import VALIDATED
 from kg.model.errors import KgError, Refused
-from kg.oracles import process, whole_run
+from kg.oracles import process, shell_runs, whole_run
 from kg.oracles.due import Standing, standing_of
 from kg.oracles.footprints import open_footprints
 from kg.oracles.measuring import runner_for
@@ -18,8 +18,8 @@ from kg.oracles.measuring.interface import Request, Runner
 from kg.oracles.measuring.pytest_runner import PYTEST
 from kg.oracles.recording import record, run_record
 from kg.oracles.run import Run, is_source
-from kg.oracles.runners import Recognised, as_runner, is_test_support
-from kg.oracles.summary import Summary
+from kg.oracles.runners import Recognised, as_runner
+from kg.oracles.summary import Summary, notes_on_measuring
 from kg.scan.build import refresh
 from kg.scan.listing import list_files
 from kg.scan.tree import current_files, hash_of
@@ -40,12 +40,14 @@ def run_command(
     if not argv:
         raise Refused("bad_usage", "Give the command to run, as in `kg run --coverage -- pytest`.")
     tool, runner, traces = as_runner(argv), runner_for(workspace.root, argv), coverage or affected
-    standing = _standing(workspace, runner, must_know=affected) if traces else Standing({}, set(), set())
+    standing = _standing(workspace, runner, must_know=affected) if traces else Standing()
     if affected and not standing.due:
         return 0, _nothing_due(workspace, runner)
-    before, started = _stamps(workspace), time.time() - _CLOCK_SLACK
+    before, started = stamps_of(workspace), time.time() - _CLOCK_SLACK
     with tempfile.TemporaryDirectory(prefix="kg-run-") as folder:
-        request = Request(workspace.root, workspace.cwd, folder, argv, traces, standing.settled)
+        request = Request(
+            workspace.root, workspace.cwd, folder, argv, traces, standing.settled, standing.has_lapsed
+        )
         if affected:
             request = replace(request, only=standing.due, leave_out={*standing.settled, *standing.skipped})
         is_watched = traces or tool.name == PYTEST.name  # its verdicts cost nothing
@@ -56,7 +58,7 @@ def run_command(
     if affected and run and not run.tests and status == whole_run.PYTEST_FOUND_NONE:
         return 0, _nothing_due(workspace, runner)  # the command itself leaves out those that are
     try:
-        after = _stamps(workspace)
+        after = stamps_of(workspace)
         touched = {path for path in {*before, *after} if before.get(path) != after.get(path)}
         edited = sorted(path for path in touched if path in before and is_source(path))
         if run and run.tests:
@@ -65,6 +67,7 @@ def run_command(
             summary = _record_whole(workspace, tool, status, edited)
         with closing(open_footprints(workspace)) as footprints:
             footprints.keep_command(started, ended, None if edited and not status else summary.green)
+        shell_runs.keep_plan(workspace)
     except (KgError, OSError) as error:
         return status, Summary(tool.name, None, notes=[f"The run was not recorded: {error}"])
     if not traces and summary.green and tool.name == PYTEST.name:
@@ -84,7 +87,7 @@ def _standing(workspace: Workspace, runner: Runner, *, must_know: bool) -> Stand
     except (KgError, OSError):
         if must_know:
             raise
-        return Standing({}, set(), set())  # the tests run all the same, and recording them says what is wrong
+        return Standing()  # the tests run all the same, and recording them says what is wrong
 
 
 def _nothing_due(workspace: Workspace, runner: Runner) -> Summary:
@@ -93,7 +96,7 @@ def _nothing_due(workspace: Workspace, runner: Runner) -> Summary:
     return summary
 
 
-def _stamps(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
+def stamps_of(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
     """Unlike a hash, these also show an edit that was undone before the run ended."""
     stamps = {}
     for path in list_files(workspace.root, workspace.folder).stamps:
@@ -113,19 +116,6 @@ def _record_tests(
     summary = record(workspace, run)
     summary.notes += notes_on_measuring(run)
     return summary
-
-
-def notes_on_measuring(run: Run) -> list[str]:
-    """Why a run that was to be measured shows none of the project's code."""
-    notes = [f"No call can be proved, since {problem}." for problem in run.problems]
-    traces = [test.trace for test in run.tests.values() if test.trace]
-    ran = {path for trace in (*traces, *run.at_import.values()) for path in trace.paths}
-    if len(traces) == len(run.tests) and ran and all(map(is_test_support, filter(is_source, ran))):
-        notes.append(
-            "The tests ran no code of this tree but their own. If they import an installed copy, "
-            "install the project with `pip install -e`."
-        )
-    return notes
 
 
 def _record_whole(workspace: Workspace, runner: Recognised, status: int, edited: list[str]) -> Summary:

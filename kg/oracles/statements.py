@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from kg.oracles.report import numbers_in, span
+from kg.model.bits import numbers_in, span
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _GOES_ON = ("\\", "=", "+", "&&", "||", "?", ".")

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 
 from kg.model import describe
 from kg.model.words import counted, some_of
+from kg.oracles.run import Run, is_source
+from kg.oracles.runners import is_test_support
 
 _MOST_LISTED = 5
 
@@ -42,3 +44,16 @@ class Summary:
                 "so they validate nothing there. Run the tests again."
             )
         yield from self.notes
+
+
+def notes_on_measuring(run: Run) -> list[str]:
+    """Why a run that was to be measured shows none of the project's code."""
+    notes = [f"No call can be proved, since {problem}." for problem in run.problems]
+    traces = [test.trace for test in run.tests.values() if test.trace]
+    ran = {path for trace in (*traces, *run.at_import.values()) for path in trace.paths}
+    if len(traces) == len(run.tests) and ran and all(map(is_test_support, filter(is_source, ran))):
+        notes.append(
+            "The tests ran no code of this tree but their own. If they import an installed copy, "
+            "install the project with `pip install -e`."
+        )
+    return notes

@@ -1,61 +1,50 @@
-"""Turning what tests exercised into evidence: a few witnesses for each fact, and their suspension."""
+"""Turning what tests exercised into evidence: a few witnesses for each fact, their renewal and suspension."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cache
 
-from kg.model import changes, names
+from kg.code_graph import facts
+from kg.code_graph.facts import Given
+from kg.model import changes, names, premises
 from kg.model.claims import Triple
 from kg.model.events import Change
 from kg.model.payloads import EvidenceItem
+from kg.model.premises import PremiseSet
 from kg.oracles.code import Code
-from kg.oracles.proof import Exercised
+from kg.oracles.proof import Exercised, Shown
 from kg.oracles.runners import is_test_support
-from kg.store.state import loaded
 
 WITNESSES = 2  # for each fact; enough that one test's failure seldom leaves it bare
 SUITE = "suite"  # the witness of coverage with no per-test detail
 _PER_EVENT = 1_000  # a longer transaction would stall hooks
-_PAGE = 20_000
-
-
-class Given(NamedTuple):
-    """Support that a test gave in an earlier run."""
-
-    claim: str
-    id: str
-    kind: str
-    ref: str
-    pin: Mapping[str, str]
-    detail: Mapping[str, str]
+_SETS_PER_EVENT = 500
 
 
 class Witnesses:
-    def __init__(self, code: Code, facts: Mapping[str, Exercised], ci: str, commit: str) -> None:
-        self._code, self._facts, self._ci, self._commit = code, facts, ci, commit
-        self._full: set[str] = set()  # facts that need no more witnesses
+    """Call `suspend`, `restore` and `renew` first, then `count_standing`, and then give support."""
+
+    def __init__(self, code: Code, exercised: Mapping[str, Exercised], ci: str, commit: str) -> None:
+        self._code, self._exercised, self._ci, self._commit = code, exercised, ci, commit
         self._kind = "ci" if ci else "test"
-        self.live: dict[str, list[Given]] = {}  # by test
+        self._live: dict[str, list[Given]] = {}  # by test
+        self._lapsed: dict[str, dict[str, list[Given]]] = {}  # by test, and by the name of their premises
         self._holders: dict[str, list[str]] = {}  # by fact: what holds the text of each witness of this kind
+        self._full: set[str] = set()  # facts that need no more witnesses
+        self._rests_on: dict[str, Callable[[], Mapping[str, str]]] = {}  # by each test that has just passed
+        self._premises: dict[str, set[str]] = {}  # by test: the names that its texts are to make hold
+        self._new_premises = cache(self._name_premises)
         self._added: list[EvidenceItem] = []
         self._withdrawn: list[tuple[str, str]] = []
         self.supported: set[str] = set()
-        for given in self._given("live"):
-            self.live.setdefault(_test_of(given), []).append(given)
-
-    def _given(self, condition: str) -> Iterator[Given]:
-        after = ("", "")
-        while rows := self._code.state.rows(
-            "SELECT claim, id, kind, ref, pin, detail FROM evidence WHERE (claim, id) > (?, ?) "
-            f"AND kind IN ('test', 'ci') AND witnessed AND polarity = 'supports' AND {condition} "
-            f"ORDER BY claim, id LIMIT {_PAGE}",
-            *after,
-        ):
-            yield from (Given._make((*row[:4], loaded(row[4]), loaded(row[5]))) for row in rows)
-            after = rows[-1][:2]
+        for given in facts.given_by_tests(code.state, withdrawn=False):
+            if given.live:
+                self._live.setdefault(given.test, []).append(given)
+            elif name := _premises_of(given):
+                self._lapsed.setdefault(given.test, {}).setdefault(name, []).append(given)
 
     def suspend(self, test: str, passed_with: Iterable[Mapping[str, str]]) -> None:
         """Support is pinned anew, to the code with which the test passed, and so returns with that code."""
-        given = self.live.pop(test, [])
+        given = self._live.pop(test, [])
         self._withdrawn += [(item.claim, item.id) for item in given]
         for texts in passed_with:
             for item in given:
@@ -64,8 +53,9 @@ class Witnesses:
 
     def restore(self, tests: set[str]) -> None:
         """Give back the withdrawn support of tests that pass again, with code that has not changed."""
-        for item in self._given("withdrawn") if tests else ():
-            if _test_of(item) in tests and item.pin.items() <= self._code.hashes.items():
+        state = self._code.state
+        for item in facts.given_by_tests(state, withdrawn=True) if tests else ():
+            if item.test in tests and item.pin.items() <= state.text_hashes(item.pin).items():
                 self._give_again(item, item.pin)
 
     def _give_again(self, item: Given, pin: Mapping[str, str]) -> None:
@@ -73,14 +63,54 @@ class Witnesses:
             changes.evidence(item.claim, item.kind, item.ref, pin=pin, witnessed=True, detail=item.detail)
         )
 
-    def count_standing(self, passed: Container[str]) -> None:
-        """Call after the suspensions and before any support."""
-        for test, given in self.live.items():
+    def _differing(self, item: Given) -> set[str]:
+        hashes = self._code.hashes
+        return {
+            name for name, text in item.pin.items() if hashes.get(name) != text and text != premises.HOLDS
+        }
+
+    def renew(self, test: str, shown: Shown, rests_on: Callable[[], Mapping[str, str]]) -> None:
+        """A test passed on these texts. Its lapsed evidence holds for them too, if it shows all that again.
+
+        This spares the journal thousands of items for each edit of code that most tests run.
+        """
+        self._rests_on[test] = rests_on
+        ran = {*shown.functions, *map(names.file_of, shown.functions)}
+
+        def can_stand(item: Given) -> bool:
+            is_shown = item.object in ran if item.predicate == "tests" else item.claim in shown.facts
+            return is_shown or not shown.functions.isdisjoint(self._differing(item))
+
+        for name, given in {} if self._ci else self._lapsed.get(test, {}).items():
+            revived = [item for item in given if not self._differing(item)]
+            if revived and all(item.kind == self._kind and can_stand(item) for item in given):
+                self._premises.setdefault(test, set()).add(name)
+                self._live.setdefault(test, []).extend(revived)
+
+    def count_standing(self, passed: Container[str], red: Container[str]) -> None:
+        for test, given in self._live.items():
             for item in given:
                 if test in passed:
                     self.supported.add(item.claim)
                 if item.kind == self._kind:
                     self._holders.setdefault(item.claim, []).append(test.partition("[")[0])
+        self._carry_over([test for test in self._lapsed if test not in red])
+
+    def _carry_over(self, tests: list[str]) -> None:
+        """A fact about a whole file or class lapses with any edit of it, though its premises may hold."""
+        by_name = {name: given for test in tests for name, given in self._lapsed[test].items()}
+        renewed = set().union(*self._premises.values())
+        for name in sorted(renewed.union(self._code.state.text_hashes(by_name))):
+            for item in reversed(by_name[name]):
+                ends = self._code.pin(item.subject, item.object)
+                differing = self._differing(item)
+                if not (differing and differing <= ends.keys() and item.kind == self._kind == "test"):
+                    continue
+                most = 1 if item.predicate == "tests" else WITNESSES
+                if (item.is_sighted or most == 1) and self._wants(item.claim, item.test, most):
+                    if most == 1:
+                        self._observe(item.claim, "coverage", ends)
+                    self._give_again(item, {**item.pin, **ends})
 
     def _wants(self, fact: str, test: str, most: int = WITNESSES) -> bool:
         """The cases of one parametrised test are one witness."""
@@ -97,27 +127,45 @@ class Witnesses:
     def _add(self, about: Triple | str, test: str, pin: Mapping[str, str]) -> None:
         known = {"commit": self._commit, "test": test if self._ci else ""}
         detail = {key: value for key, value in known.items() if value}
+        if test in self._rests_on:
+            pin = {**pin, self._new_premises(test): premises.HOLDS}
         self._added.append(
             changes.evidence(about, self._kind, self._ci or test, pin=pin, witnessed=True, detail=detail)
         )
 
-    def support(self, test: str, holders: Sequence[str], ids: Set[str]) -> None:
+    def _name_premises(self, test: str) -> str:
+        """New evidence needs a name of its own: the test may not have shown it under its earlier texts."""
+        name = premises.PREFIX + names.digest(test, *sorted(self._rests_on[test]().values()))
+        self._premises.setdefault(test, set()).add(name)
+        return name
+
+    def _observe(self, about: Triple | str, ref: str, pin: Mapping[str, str]) -> None:
+        self._added.append(changes.evidence(about, "runtime", ref, pin=pin, witnessed=True))
+
+    def support(
+        self,
+        test: str,
+        ids: Set[str],
+        holders: Sequence[str],
+        values_behind: Callable[[str], Iterable[str]] = lambda function: (),
+    ) -> None:
+        """Where no premises are known, the values that the two ends read are pinned in their place."""
         for id_ in sorted(ids - self._full):
             if self._wants(id_, test):
-                fact = self._facts[id_]
+                fact = self._exercised[id_]
                 about = id_ if fact.is_scanned else _triple(fact.subject, "calls", fact.object)
-                self._add(about, test, self._code.pin(fact.subject, fact.object, *holders))
+                values = [*values_behind(fact.subject), *values_behind(fact.object)]
+                self._add(about, test, self._code.pin(fact.subject, fact.object, *holders, *values))
 
     def observe(self, ids: Iterable[str]) -> None:
         """A call that ran and that the scan lacks is a fact for as long as both ends stay as they are."""
-        for fact in sorted(self._facts[id_] for id_ in ids if not self._facts[id_].is_scanned):
-            triple, pin = (
-                _triple(fact.subject, "calls", fact.object),
-                self._code.pin(fact.subject, fact.object),
-            )
-            self._added.append(changes.evidence(triple, "runtime", "test run", pin=pin, witnessed=True))
+        for subject, object_, is_scanned in sorted(self._exercised[id_] for id_ in ids):
+            if not is_scanned:
+                self._observe(
+                    _triple(subject, "calls", object_), "test run", self._code.pin(subject, object_)
+                )
 
-    def add_tests_edges(self, tests: Sequence[tuple[str, str, frozenset[str]]]) -> None:
+    def add_tests_edges(self, tests: Sequence[tuple[str, str, Collection[str]]]) -> None:
         """For each (test, its holder, the functions that it ran), most focused first.
 
         Every pair of files gets an edge. A function gets a few, and every test at least one.
@@ -126,31 +174,25 @@ class Witnesses:
         for test, holder, functions in tests:
             for function in functions:
                 runners.setdefault(function, {}).setdefault(holder, test)
+        calls = facts.matching(self._code.state, verbs=["calls"], objects=runners) if runners else []
+        direct = {(fact.subject, fact.object) for fact in calls}
         edges: dict[tuple[str, str], str] = {}
         placed: set[str] = set()
         for function in sorted(runners, key=lambda name: (len(runners[name]), name)):
             path = names.file_of(function)
             if is_test_support(path):
                 continue
-            direct = self._direct_callers(function)
-            ranked = sorted(runners[function], key=lambda holder: holder not in direct)
+            ranked = sorted(runners[function], key=lambda holder: (holder, function) not in direct)
             for rank, holder in enumerate(ranked):
                 if rank < WITNESSES or holder not in placed:
                     placed.add(holder)
                     edges[holder, function] = runners[function][holder]
                 edges.setdefault((names.file_of(holder), path), runners[function][holder])
         for (subject, object_), test in edges.items():
-            self._add_edge(subject, object_, test)
-
-    def _direct_callers(self, function: str) -> set[str]:
-        query = "SELECT subject FROM claim WHERE object = ? AND predicate = 'calls' AND observed > 0"
-        return set(self._code.state.column(query, function))
-
-    def _add_edge(self, subject: str, object_: str, test: str) -> None:
-        if subject != object_ and self._wants(names.fact_id(subject, "tests", object_), test, most=1):
-            triple, pin = _triple(subject, "tests", object_), self._code.pin(subject, object_)
-            self._added.append(changes.evidence(triple, "runtime", "coverage", pin=pin, witnessed=True))
-            self._add(triple, test, pin)
+            if subject != object_ and self._wants(names.fact_id(subject, "tests", object_), test, most=1):
+                triple, pin = _triple(subject, "tests", object_), self._code.pin(subject, object_)
+                self._observe(triple, "coverage", pin)
+                self._add(triple, test, pin)
 
     @property
     def suspended(self) -> int:
@@ -159,9 +201,18 @@ class Witnesses:
     def changes(self) -> Iterator[Change]:
         for start in range(0, len(self._withdrawn), _PER_EVENT):
             yield changes.withdraw_evidence(self._withdrawn[start : start + _PER_EVENT], "suspended")
+        sets = [
+            PremiseSet(sorted(own), self._rests_on[test]().items()) for test, own in self._premises.items()
+        ]
+        for start in range(0, len(sets), _SETS_PER_EVENT):
+            yield premises.record_of(sets[start : start + _SETS_PER_EVENT])
         self._added.sort(key=lambda item: item["claim"])  # so that each fact is derived once
         for start in range(0, len(self._added), _PER_EVENT):
             yield changes.add_evidence(self._added[start : start + _PER_EVENT])
+
+
+def _premises_of(given: Given) -> str:
+    return next((name for name in given.pin if name.startswith(premises.PREFIX)), "")
 
 
 def _triple(subject: str, verb: str, object_: str) -> Triple:
@@ -169,7 +220,3 @@ def _triple(subject: str, verb: str, object_: str) -> Triple:
         names.Ref(names.SYMBOL if "::" in name else names.FILE, name) for name in (subject, object_)
     )
     return Triple(start, verb, end)
-
-
-def _test_of(given: Given) -> str:
-    return given.detail.get("test") or given.ref

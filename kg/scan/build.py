@@ -15,7 +15,7 @@ from kg.model import changes, names
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError
 from kg.model.events import Head
-from kg.scan import registry
+from kg.scan import own_texts, registry
 from kg.scan.batches import Scanned, link_cached, link_in_worker
 from kg.scan.cache import CacheDamaged, Link, ScanCache, Source, discard_cache, has_cache
 from kg.scan.marks import Settings, check_settings
@@ -26,7 +26,7 @@ from kg.scan.report import BuildReport, Skipped
 from kg.scan.snapshot import Snapshot
 from kg.scan.tree import hash_of
 from kg.scan.workers import Workers, core_count
-from kg.store import journal
+from kg.store import journal, premises
 from kg.store.database import LIST, listed
 from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
@@ -238,17 +238,19 @@ class _Scan:
         return recorder
 
     def _record_other_texts(self, sources: dict[str, Source], in_doubt: set[str] | None) -> None:
-        """Evidence may be pinned to a file that no reader takes, or to the whole tree."""
+        """Evidence may be pinned to a file that no reader takes, the whole tree, or a file's own lines."""
         stored = self._stored_hashes("form = '' AND merged_into IS NULL", in_doubt)
         self._in_step.unlisted = stored.keys() - sources.keys()
         now = {path: sources[path].hash if path in sources else self._unlisted_hash(path) for path in stored}
         proposed = []
         if texts := {path: hash_ for path, hash_ in now.items() if hash_ != stored[path]}:
             proposed.append(changes.see_entities([names.file(path) for path in texts if texts[path]], texts))
-        if self.store.row("SELECT 1 FROM pin WHERE name = ? LIMIT 1", names.WHOLE_TREE):
+        if premises.is_pinned(self.store, names.WHOLE_TREE):
             tree = self._in_step.tree_hash = self._in_step.tree_hash or hash_of(self.cache.hashes().items())
             if tree != self.store.setting(changes.TREE_HASH):
                 proposed.append(changes.change_setting(changes.TREE_HASH, tree))
+        if unknown := premises.with_unknown_own_texts(self.store, in_doubt):
+            proposed.append(own_texts.hashing(self.store, self.workspace.root, unknown))
         if proposed:
             self.store.submit(SCANNER, *proposed)
 

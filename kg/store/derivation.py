@@ -9,6 +9,7 @@ from kg.model.events import Event
 from kg.model.evidence import EVIDENCE_KINDS, SUPPORTS
 from kg.model.names import Ref
 from kg.model.words import indexed_words
+from kg.store import premises
 from kg.store.database import LIST, listed
 from kg.store.state import State, loaded
 
@@ -23,6 +24,7 @@ class Derivation:
         self.state = state
         self.event = event
         self._touched: dict[str, tuple[str, str, str] | None] = {}
+        self._texts: dict[str, None] = {}  # those that changed, in order
 
     @cached_property
     def task(self) -> str:
@@ -34,7 +36,11 @@ class Derivation:
             self._touched[claim] = triple
 
     def texts_changed(self, entity_names: Iterable[str]) -> None:
-        for claim in self.state.column(f"SELECT claim FROM pin WHERE name IN {LIST}", listed(entity_names)):
+        self._texts.update(dict.fromkeys(entity_names))
+
+    def _touch_pinned(self) -> None:
+        changed = [*self._texts, *premises.follow(self.state, self._texts, self.state.text_hashes)]
+        for claim in self.state.column(f"SELECT claim FROM pin WHERE name IN {LIST}", listed(changed)):
             self.touch(claim)
 
     def ensure_entities(self, kinds: Mapping[str, str], *, stub: bool) -> None:
@@ -65,6 +71,8 @@ class Derivation:
         )
 
     def settle(self) -> None:
+        if self._texts:
+            self._touch_pinned()
         if not self._touched:
             return
         state, ids = self.state, listed(self._touched)

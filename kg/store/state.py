@@ -9,8 +9,10 @@ from kg.model.claims import Entity, Fact
 from kg.model.confidence import STALE, STATUSES
 from kg.model.events import Event, Json
 from kg.model.evidence import Evidence, sighting
+from kg.model.premises import PREFIX, is_own_text
 from kg.model.records import Record
 from kg.model.vocabulary import Verb, with_built_in
+from kg.store import premises
 from kg.store.database import LIST, Database, listed
 
 # The column `form` holds a symbol's form, or a file's reader.
@@ -100,6 +102,13 @@ class State(Database):
         )
         if names.WHOLE_TREE in wanted:
             hashes[names.WHOLE_TREE] = self.setting(TREE_HASH)
+        if others := [name for name in wanted if name not in hashes]:
+            if sets := [name for name in others if name.startswith(PREFIX)]:
+                hashes |= premises.holding(self, sets)
+            if own := set(filter(is_own_text, others)):
+                hashes |= {
+                    name: hash_ for name, hash_ in premises.own_hashes(self, own).items() if name in own
+                }
         return hashes
 
     def facts(self, where: str, *parameters: object) -> list[Fact]:

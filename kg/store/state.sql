@@ -76,6 +76,25 @@ CREATE TABLE evidence (
 -- Which claims to derive again when an entity's text changes.
 CREATE TABLE pin (name TEXT NOT NULL, claim TEXT NOT NULL, PRIMARY KEY (name, claim)) WITHOUT ROWID;
 
+-- A pin's name that starts with `premises:` holds while any of its sets does. `texts` is packed bits, by number.
+CREATE TABLE premise_text (number INTEGER PRIMARY KEY, name TEXT NOT NULL, hash TEXT NOT NULL, UNIQUE (name, hash));
+CREATE TABLE premise_set (
+    name  TEXT NOT NULL,
+    texts BLOB NOT NULL,
+    lacks INTEGER NOT NULL,  -- one of its texts that is not as it was, or 0
+    PRIMARY KEY (name, texts)
+) WITHOUT ROWID;
+CREATE INDEX premise_set_by_lack ON premise_set (lacks);
+
+-- The hash of a file's or a class's own lines, in each version of a file on which premises rest.
+CREATE TABLE own_text (
+    file      TEXT NOT NULL,
+    file_hash TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    hash      TEXT NOT NULL,
+    PRIMARY KEY (file, file_hash, name)
+) WITHOUT ROWID;
+
 CREATE TABLE record (
     kind       TEXT NOT NULL,
     id         TEXT NOT NULL UNIQUE,

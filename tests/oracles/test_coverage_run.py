@@ -39,7 +39,7 @@ def test_a_passing_test_proves_what_it_ran(proved):
 def test_an_edit_takes_back_only_the_proof_that_it_undermines(proved):
     before = triples(proved)
     edit(proved, "shop/till.py", "return 1", "return 0 + 1")
-    assert TOTAL_TAX in triples(proved) and TOTAL_DISCOUNT not in triples(proved)
+    assert REFUND_TAX in triples(proved) and not {TOTAL_TAX, TOTAL_DISCOUNT} & triples(proved)
     commit = proved.git("rev-parse", "HEAD")[:10]
     said = f"validated by test tests/test_till.py::test_total at commit {commit}; changed since"
     assert said in proved.kg("show", *TOTAL_DISCOUNT).out

@@ -238,20 +238,6 @@ def test_it_gives_way_to_a_profiler(shop):
     assert summary["tests"]["passed"] == 3 and "a profiler was at work" in summary["notes"][0]
 
 
-def test_it_traces_only_tests_whose_proof_may_have_lapsed(shop, tmp_path):
-    settled = {
-        "tests/test_tax.py::test_refund": ["shop/tax.py"],
-        "tests/test_till.py::test_total": ["shop/tax.py", "shop/till.py"],
-    }
-    change = "import pytest; open('shop/till.py', 'a').write('#'); pytest.main(['-p_kg_probe'])"
-    _, run = probed(shop, tmp_path, sys.executable, "-Bc", change, settled=settled)
-    assert {test.id.rpartition("::")[2]: bool(test.trace) for test in run.tests.values()} == {
-        "test_refund": False,
-        "test_total": True,
-        "test_title": True,
-    }
-
-
 def test_a_shared_fixture_counts_although_an_untraced_test_set_it_up(proved):
     fixture = """
         import pytest

@@ -104,6 +104,7 @@ def run_tests(repo):
     for body in ("a + b", "a - b - 0", "a + b"):
         repo.write({"sums.py": f"def add(a, b):\n    return {body}\n"})
         repo.spawn("run", "--coverage", "--", KG[0], "-m", "pytest", "-q", "tests/test_sums.py")
+    repo.spawn("run", "--mutate", "add", "--", KG[0], "-m", "pytest", "-q", "tests/test_sums.py")
 
 
 def keep_ledgers(repo):

@@ -17,6 +17,8 @@ RECORD_TYPES = {
         notes.NOTE,
         rules.CONTRADICTION,
         rules.RULE,
+        runs.MUTATION,
+        runs.PREMISES,
         runs.RUN,
         runs.SUSPECT,
         tasks.TASK,

@@ -1,5 +1,6 @@
-"""Test runs, and the code that their failures cast suspicion on."""
+"""Test runs, what their proof rests on, the code that their failures cast suspicion on, and mutations."""
 
+from kg.model import premises
 from kg.model.records import Field, RecordType
 
 RUN = RecordType(
@@ -21,4 +22,18 @@ SUSPECT = RecordType(
         Field("text_hash", required=True),
         Field("failing_tests", many=True, term="failingTest"),
     ),
+)
+PREMISES = RecordType(
+    premises.KIND,
+    "Premises",
+    (
+        Field("texts", "json", required=True, term="premiseTexts"),
+        Field("premise_sets", "json", required=True),
+    ),
+    guard=premises.guard,
+)
+MUTATION = RecordType(
+    "mutation",
+    "Mutation",
+    (Field("about", "entity", required=True), Field("noticed", "boolean", required=True), Field("rests_on")),
 )

@@ -3,7 +3,8 @@
 import re
 
 from kg.checkout.text import Unreadable
-from kg.oracles.report import Lines, Report, add_lines, line_number, span, was_hit
+from kg.model.bits import span
+from kg.oracles.report import Lines, Report, add_lines, line_number, was_hit
 
 _BLOCK = re.compile(r"(.+):(\d+\.\d+,\d+\.\d+) \d+ (\d+)")
 

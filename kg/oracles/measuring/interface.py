@@ -1,7 +1,7 @@
 """What kg asks of a test runner, and what it must provide to be measured."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from kg.model.claims import Entity
@@ -18,8 +18,8 @@ class Request:
     folder: str  # empty, and the runner's own until its results are read
     argv: Sequence[str]
     traces: bool = True  # if not, only verdicts are wanted
-    # Tests whose proof stands, each with the files that it rests on. They need not be traced.
-    settled: Mapping[str, Collection[str]] = field(default_factory=dict)
+    settled: Collection[str] = ()  # tests whose proof stands, and which need not be traced
+    has_lapsed: bool = True  # if not, what imports run is known too
     only: Collection[str] | None = None  # the tests and whole files to run, if not all
     leave_out: Collection[str] = ()  # tests that need not run although their file is in `only`
     emptied: Entity | None = None  # a function that is to do nothing, in memory only

@@ -17,6 +17,7 @@ from kg.oracles.code import Code
 from kg.oracles.locating import storable_id
 from kg.oracles.measuring.interface import Launch, Request
 from kg.oracles.probe import wire
+from kg.oracles.probe.parts import digest_of
 from kg.oracles.report import FAILED, FLAKY, PASSED, SKIPPED
 from kg.oracles.run import Call, Function, Run, Test, Trace
 from kg.oracles.runners import is_test_support, recognise
@@ -35,7 +36,7 @@ class Pytest:
         return found is not None and found.name == self.name
 
     def launch(self, request: Request) -> Launch:
-        path = [write_probe(request), os.environ.get("PYTHONPATH")]
+        path = [write_probe(request.folder, plan_for(request)), os.environ.get("PYTHONPATH")]
         env = {"PYTHONPATH": os.pathsep.join(filter(None, path))}
         # pytest stops if it cannot import a plugin so named, so the folder must be sure to reach it.
         is_sure = self.claims(request.root, request.argv) and not drops_path(request.argv)
@@ -55,7 +56,7 @@ class Pytest:
 
     def tests_in(self, root: str, code: Code) -> Iterator[str]:
         patterns = [f"{folder}/*" if folder else "*" for folder in pytest_folders(root)]
-        tests = filter(code.is_python_test, code.hashes)
+        tests = filter(code.is_python_test, list(code.hashes))
         return (
             name for name in tests if any(fnmatchcase(f"{names.file_of(name)}/", each) for each in patterns)
         )
@@ -82,13 +83,13 @@ def drops_path(argv: Sequence[str]) -> bool:
     return any(word.startswith("PYTHONPATH") or word in ("-I", "-E", "-i") for word in argv)
 
 
-def write_probe(request: Request) -> str:
-    """Fill the request's folder, and return what PYTHONPATH must hold. Nothing is added to the project."""
-    side_folder(request.folder, wire.RESULTS)
-    for name, content in ((wire.PLAN, json.dumps(_plan(request)).encode()), (wire.WHEEL, _wheel())):
-        if read_side_file(path := os.path.join(request.folder, name)) != content:
+def write_probe(folder: str, plan: wire.Plan) -> str:
+    """Fill a folder, and return what PYTHONPATH must hold. Nothing is added to the project."""
+    side_folder(folder, wire.RESULTS)
+    for name, content in ((wire.PLAN, json.dumps(plan).encode()), (wire.WHEEL, _wheel())):
+        if read_side_file(path := os.path.join(folder, name)) != content:
             write_side_file(path, content)
-    return os.path.join(request.folder, wire.WHEEL)
+    return os.path.join(folder, wire.WHEEL)
 
 
 def _wheel() -> bytes:
@@ -109,16 +110,13 @@ def _wheel() -> bytes:
     return packed.getvalue()
 
 
-def _plan(request: Request) -> wire.Plan:
-    by_files: dict[frozenset[str], list[str]] = {}
-    for test, files in request.settled.items():
-        by_files.setdefault(frozenset(files), []).append(test)
-    bits = {path: 1 << number for number, path in enumerate(sorted(frozenset().union(*by_files)))}
+def plan_for(request: Request) -> wire.Plan:
     return {
         "root": request.root,
         "traces": request.traces,
-        "files": {path: wire.digest_of(os.path.join(request.root, path)) for path in bits},
-        "settled": {hex(sum(map(bits.__getitem__, files))): tests for files, tests in by_files.items()},
+        "has_lapsed": request.has_lapsed,
+        "settled": dict.fromkeys(request.settled, ""),
+        "files": {},
         "only": None if request.only is None else list(request.only),
         "leave_out": list(request.leave_out),
         "emptied": request.emptied.name.split("::", 1) if request.emptied else None,
@@ -143,9 +141,7 @@ def run_from(root: str, result: wire.Result) -> Run:
     run.excuses_status = result["status"] is None
     run.problems = sorted({each["problem"] for each in processes} - {""})
     run.outdated = {
-        path
-        for path, digest in result["digests"].items()
-        if wire.digest_of(os.path.join(root, path)) != digest
+        path for path, digest in result["digests"].items() if digest_of(os.path.join(root, path)) != digest
     }
     for id_, about in processes[0]["tests"].items():
         if verdict := _verdict(about.get("outcomes", [])):

@@ -6,20 +6,35 @@ import json
 import os
 import sys
 import time
+import zlib
+from base64 import b64decode
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import pytest
 
 from .emptying import Emptier
+from .parts import digest_of, parts_of
 from .tracer import Checkout, tracer_for
-from .wire import MODULE, PLAN, RESULTS, WHEEL, Measured, Plan, Result, TestResult, digest_of
+from .wire import (
+    MODULE,
+    PLAN,
+    REST,
+    RESULTS,
+    RUNNING,
+    WHEEL,
+    WHOLE,
+    Measured,
+    Plan,
+    Result,
+    TestResult,
+)
 
 if TYPE_CHECKING:
     from pluggy import Result as Outcome
 
-_MOST_WAITING = 20  # results that nobody has taken in
+_MOST_WAITING = 200  # results that nobody has taken in
 
 
 def _processes_started() -> str:
@@ -27,28 +42,35 @@ def _processes_started() -> str:
     return str(getattr(sys.modules.get("multiprocessing.process"), "_process_counter", "count(1)"))
 
 
+def _changed_premises(plan: Plan) -> int:
+    """The bits of those that edits have touched since the plan was made."""
+    changed = 0
+    for name, file in plan["files"].items():
+        if digest_of(path := os.path.join(plan["root"], name)) != file["digest"]:
+            parts = parts_of(path)
+            for part, numbers in file["texts"].items():
+                if part == WHOLE or REST not in parts or parts.get(part) != file["parts"].get(part):
+                    changed |= sum(1 << number for number in numbers)
+    return changed
+
+
 class Probe:
     def __init__(self, folder: str, plan: Plan, config: pytest.Config) -> None:
         self._folder, self._plan, self._config = folder, plan, config
         self._started, self._process = time.time(), os.getpid()
         self._checkout = Checkout(plan["root"])
+        self._rootdir = _rootdir(config)
         self._tracer = tracer_for(self._checkout)
         self._emptier = None
         if plan["emptied"]:
             path, qualified = plan["emptied"]
             self._emptier = Emptier(os.path.realpath(os.path.join(plan["root"], path)), qualified)
-        self._changed = sum(
-            1 << number
-            for number, (path, digest) in enumerate(plan["files"].items())
-            if digest_of(os.path.join(plan["root"], path)) != digest
-        )
-        self._settled = {
-            test
-            for files, tests in plan["settled"].items()
-            if not int(files, 16) & self._changed
-            for test in tests
-        }
-        self._has_news = plan["traces"] and (bool(self._changed) or not self._settled)
+        self._changed = _changed_premises(plan)
+        self._has_news = plan["traces"] and bool(self._changed or plan["has_lapsed"] or not plan["settled"])
+        self._known_files = {test.partition("::")[0] for test in plan["settled"]}
+        self._unsettled: set[str] = set()
+        self._importing = ExitStack()  # open from the start of a file's collection to the end of its import
+        self._result_path = os.path.join(folder, RESULTS, f"{time.time_ns()}-{self._process}")
         self._tests: dict[str, TestResult] = {}
         self._collected: list[str] = []
         self._fixtures: dict[str, set[str]] = {}  # for each shared fixture's name, the nodes that define it
@@ -59,7 +81,7 @@ class Probe:
     def _id_of(self, node: str) -> str:
         """A node's id from the checkout's root, or "" for one that lies outside."""
         path, joint, name = node.partition("::")
-        file = self._checkout[os.path.join(_rootdir(self._config), path)]
+        file = self._checkout[f"{self._rootdir}{os.sep}{path}"]
         return file and file + joint + name
 
     @contextmanager
@@ -77,6 +99,11 @@ class Probe:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         self._session = session
+        if not hasattr(self._config, "workerinput"):
+            with suppress(OSError):
+                open(self._result_path + RUNNING, "w").close()
+        if self._emptier and session.config.pluginmanager.has_plugin("lfplugin"):
+            session.config.pluginmanager.unregister(name="lfplugin")  # these failures are not for `--lf`
         if not session.config.pluginmanager.has_plugin("dsession"):  # xdist's workers must still find it
             _leave_environment()
 
@@ -86,12 +113,25 @@ class Probe:
     ) -> Generator[None, Outcome[pytest.CollectReport], None]:
         path = self._id_of(collector.nodeid).partition("::")[0]
         is_file = os.path.isfile(os.path.join(self._plan["root"], path))
-        is_new = self._plan["traces"] and is_file and path not in self._plan["files"]
-        with self.tracing(f"import {path if is_file else ''}", self._has_news or is_new):
+        is_new = self._plan["traces"] and is_file and path not in self._known_files
+        with self._importing:
+            if (self._has_news or is_new) and not isinstance(collector, pytest.Class):
+                self._importing.enter_context(self.tracing(f"import {path if is_file else ''}"))
             outcome = yield
         with suppress(BaseException):  # pytest raises it again. Later reports lack the tests not asked for
             nodes = outcome.get_result().result
             self._collected += [self._id_of(node.nodeid) for node in nodes if isinstance(node, pytest.Item)]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self) -> None:
+        """The file has been imported. To trace pytest as it makes each case would only take time."""
+        self._importing.close()
+
+    def _is_settled(self, id_: str) -> bool:
+        premises = self._plan["settled"].get(id_)
+        if not (premises and self._changed):
+            return premises is not None
+        return not int.from_bytes(zlib.decompress(b64decode(premises), -9), "little") & self._changed
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -105,7 +145,8 @@ class Probe:
             }
             config.hook.pytest_deselected(items=[item for item in items if item not in wanted])
             items[:] = [item for item in items if item in wanted]
-        self._has_news = self._plan["traces"] and any(ids[item] not in self._settled for item in items)
+        if self._plan["traces"]:
+            self._unsettled = {ids[item] for item in items if ids[item] and not self._is_settled(ids[item])}
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Iterator[None]:
@@ -114,13 +155,13 @@ class Probe:
             yield
             return
         self._fixtures.setdefault(fixturedef.argname, set()).add(fixturedef.baseid)
-        with self.tracing(f"fixture {fixturedef.argname} {fixturedef.baseid}", self._has_news):
+        with self.tracing(f"fixture {fixturedef.argname} {fixturedef.baseid}", bool(self._unsettled)):
             yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
         id_ = self._id_of(item.nodeid)
-        if not (id_ and self._has_news) or id_ in self._settled:
+        if id_ not in self._unsettled:
             self._tracer.rest()
             yield
             return
@@ -182,19 +223,14 @@ class Probe:
         if measured := getattr(node, "workeroutput", {}).get(MODULE):
             self._workers.append(json.loads(measured))
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_unconfigure(self) -> None:
-        if self._session and os.getpid() == self._process and not hasattr(self._config, "workerinput"):
-            self.write(int(self._session.exitstatus))
-
-    def write(self, status: int) -> None:
+    def finish(self) -> None:
+        if os.getpid() != self._process or hasattr(self._config, "workerinput"):
+            return
         with suppress(Exception):  # kg then says that nothing was measured
-            folder = os.path.join(self._folder, RESULTS)
-            if len(os.listdir(folder)) < _MOST_WAITING:
-                path = os.path.join(folder, f"{time.time_ns()}-{self._process}")
-                with open(path, "x", encoding="ascii") as stream:
-                    stream.write(json.dumps(self._result(status)))
-                os.replace(path, f"{path}.json")
+            status = int(self._session.exitstatus if self._session else pytest.ExitCode.USAGE_ERROR)
+            with open(self._result_path + RUNNING, "w", encoding="ascii") as stream:
+                stream.write(json.dumps(self._result(status)))
+            os.replace(self._result_path + RUNNING, f"{self._result_path}.json")
 
     def _result(self, status: int) -> Result:
         processes = [self._measured(), *self._workers]
@@ -258,16 +294,18 @@ def starter(folder: str, loader: str) -> Callable[[pytest.Config], Generator[Non
         probe = None
         with suppress(Exception), open(os.path.join(folder, PLAN), encoding="ascii") as stream:
             plan: Plan = json.load(stream)
-            if any(_is_in_checkout(plan["root"], start) for start in (_rootdir(early_config), os.getcwd())):
+            is_here = any(
+                _is_in_checkout(plan["root"], each) for each in (_rootdir(early_config), os.getcwd())
+            )
+            if is_here and len(os.listdir(os.path.join(folder, RESULTS))) < _MOST_WAITING:
                 probe = Probe(folder, plan, early_config)
                 early_config.pluginmanager.register(probe, "kg-probe")
+                early_config.add_cleanup(probe.finish)  # which runs even if a conftest.py cannot be loaded
         if probe is None:
             _leave_environment()
             yield
             return
         with probe.loading():
-            outcome = yield
-        if outcome.excinfo:  # a conftest.py could not be loaded, and pytest calls no further hook
-            probe.write(int(pytest.ExitCode.USAGE_ERROR))
+            yield
 
     return pytest_load_initial_conftests

@@ -16,6 +16,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Dict, NamedTuple  # noqa: UP035
 
@@ -24,7 +25,15 @@ from .wire import IMPLIED, INDIRECT, NO_PATH, OPENED, WRITTEN, Step
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _FARTHEST_CALLER = 12  # frames
 _WATCHED_EVENTS = frozenset({"open", "sqlite3.connect", "os.fork", "os.system", "subprocess.Popen"})
-_SOURCE_READERS = ("importlib", "_frozen_importlib", "_pytest", "tokenize", "linecache", "coverage")
+_SOURCE_READERS = (
+    "importlib",
+    "_frozen_importlib",
+    "_pytest.assertion",
+    "_pytest._",
+    "tokenize",
+    "linecache",
+    "coverage",
+)
 _FREE_TOOL_IDS = (4, 3)  # the others are meant for debuggers, coverage, profilers and optimisers
 
 
@@ -255,7 +264,8 @@ class Tracer:
             self.escaped = True
 
     def _add_opened(self, path: str, frame: FrameType) -> None:
-        is_import = path.endswith(".py") and frame.f_globals.get("__name__", "").startswith(_SOURCE_READERS)
+        readers = (above.f_globals.get("__name__", "") for above in islice(_frames_from(frame), 3))
+        is_import = path.endswith(".py") and any(name.startswith(_SOURCE_READERS) for name in readers)
         if is_import or not (target := self._checkout[path]):
             return
         seen = self._context_of(frame)

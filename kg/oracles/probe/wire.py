@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import NamedTuple, TypedDict
 
 MODULE = "_kg_probe"
 WHEEL = "kg_probe-0-py3-none-any.whl"
 PLAN = "plan.json"
 RESULTS = "results"
+RUNNING = ".running"  # the suffix of a result that is still to be written
+
+# The parts of a file besides its functions.
+WHOLE, REST = "*", ""
 
 # How a step came about.
 WRITTEN = "written"  # by a call that is written as one
@@ -29,13 +32,22 @@ class Step(NamedTuple):
     how: str
 
 
+class WatchedFile(TypedDict):
+    """A file on which settled tests rest, as it was when the plan was made."""
+
+    digest: str
+    parts: dict[str, str]  # as `parts_of` gives them
+    texts: dict[str, list[int]]  # by part: the numbers of the premises that lie in it
+
+
 class Plan(TypedDict):
-    """What kg asks for. A set of files is the bits of a number in hex, by their order in `files`."""
+    """What kg asks for. A plan for the agent's shell outlives edits, so it also says what they unsettle."""
 
     root: str
     traces: bool
-    files: dict[str, str]  # each one's digest when the plan was made
-    settled: dict[str, list[str]]  # tests that need no tracing, by the files that must be unchanged for that
+    has_lapsed: bool
+    settled: dict[str, str]  # tests that need no tracing, with their premises as deflated bits in base 64
+    files: dict[str, WatchedFile]
     only: list[str] | None  # the tests and files to run, if not all
     leave_out: list[str]  # tests that `only` does not bring in with their file
     emptied: list[str] | None  # the path and qualified name of a function that is to do nothing
@@ -64,11 +76,3 @@ class Result(TypedDict):
     status: int | None  # pytest's, unless only a coverage threshold failed it
     digests: dict[str, str]  # of the files that ran or were opened; "" for one written meanwhile
     processes: list[Measured]  # the first is pytest's own, and the rest are xdist's workers
-
-
-def digest_of(path: str) -> str:
-    try:
-        with open(path, "rb") as stream:
-            return hashlib.sha256(stream.read()).hexdigest()[:16]
-    except OSError:
-        return ""

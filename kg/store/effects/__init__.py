@@ -13,7 +13,7 @@ from kg.model.payloads import unknown_event
 from kg.model.record_types import RECORD_TYPES
 from kg.model.scans import RESTORED, SCANNED
 from kg.store.derivation import Derivation
-from kg.store.effects import entities, evidence, records, renames, scans, settings
+from kg.store.effects import entities, evidence, own_texts, records, renames, scans, settings
 from kg.store.state import State
 
 LAST_APPLIED = "last_event"  # a setting: the hash of the event that the state has reached
@@ -32,6 +32,7 @@ _EFFECTS: dict[str, Effect[Any]] = {
     "evidence.added": Effect(evidence.admit_added, evidence.apply_added),
     "evidence.withdrawn": Effect(evidence.admit_withdrawn, evidence.apply_withdrawn),
     "entities.seen": Effect(entities.admit, entities.apply),
+    "own_texts.hashed": Effect(own_texts.admit, own_texts.apply),
     "entities.renamed": Effect(renames.admit, renames.apply_renamed),
     "stubs.joined": Effect(renames.admit, renames.apply_joined),
     "verb.added": Effect(settings.admit_verb, settings.apply_verb),

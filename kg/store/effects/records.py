@@ -9,9 +9,12 @@ from kg.model.events import Json, canonical
 from kg.model.evidence import ORACLE_KINDS
 from kg.model.injection import injection_sign
 from kg.model.payloads import RecordPut
+from kg.model.premises import KIND as PREMISES
+from kg.model.premises import sets_in
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import FLAGGED, LINKING_TYPES, Fields, RecordType, Surroundings, values_of
 from kg.model.words import indexed_words
+from kg.store import premises
 from kg.store.derivation import Derivation
 from kg.store.state import State, loaded
 
@@ -85,6 +88,10 @@ def apply(derivation: Derivation, payload: RecordPut) -> None:
     )
     old = loaded(state.value("SELECT data FROM record WHERE id = ?", id_))
     rewrite(derivation, record_type, id_, merged(old, payload["fields"]))
+    if record_type.kind == PREMISES:
+        derivation.texts_changed(
+            premises.add(state, sets_in(payload["fields"]), state.text_hashes, event.seq)
+        )
     if "changed_at" in payload:
         state.run("UPDATE record SET changed_at = ? WHERE id = ?", payload["changed_at"], id_)
 

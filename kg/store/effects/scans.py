@@ -7,7 +7,7 @@ from kg.model.names import Ref
 from kg.model.payloads import FilesRestored
 from kg.model.scans import FileScan
 from kg.model.vocabulary import check_triple
-from kg.store import versions
+from kg.store import premises, versions
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
 from kg.store.state import State
@@ -59,6 +59,9 @@ def _apply_file(derivation: Derivation, scan: FileScan, version: int) -> None:
     )
     if is_new_text := old_hash != scan.hash:
         derivation.texts_changed([scan.file])
+        # For a version that is new, an event of their own tells of its own lines, which seldom differ.
+        if not scan.hash or premises.knows_own_texts(state, scan.file, scan.hash):
+            derivation.texts_changed(premises.own_names_in(state, scan.file))
     is_change = is_new_text and bool(old_hash or was_gone or scan.created or derivation.task)
     state.run(
         "INSERT INTO scan (file, seq, version, hash, is_change, task) VALUES (?, ?, ?, ?, ?, ?)",
@@ -70,8 +73,7 @@ def _apply_symbols(derivation: Derivation, scan: FileScan) -> None:
     state, seq = derivation.state, derivation.event.seq
     changed = {names.symbol(scan.file, symbol.name).name: symbol for symbol in scan.symbols}
     gone = [names.symbol(scan.file, name).name for name in scan.gone]
-    query = f"SELECT name, hash FROM entity WHERE name IN (SELECT name FROM pin WHERE name IN {LIST})"
-    pinned = state.rows(query, listed([*changed, *gone]))
+    before = state.rows(f"SELECT name, hash FROM entity WHERE name IN {LIST}", listed([*changed, *gone]))
     state.run_many(
         "UPDATE entity SET form = ?, line = ?, end_line = ?, body_line = ?, hash = ?, body_hash = ?, "
         "gone = 0, seq = ? WHERE name = ?",
@@ -83,7 +85,7 @@ def _apply_symbols(derivation: Derivation, scan: FileScan) -> None:
     state.run_many(
         "UPDATE entity SET gone = 1, hash = '', seq = ? WHERE name = ?", [(seq, name) for name in gone]
     )
-    if lapsed := [name for name, old in pinned if name not in changed or old != changed[name].text_hash]:
+    if lapsed := [name for name, old in before if name not in changed or old != changed[name].text_hash]:
         derivation.texts_changed(lapsed)
 
 
