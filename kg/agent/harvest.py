@@ -19,6 +19,7 @@ from kg.model.actors import Actor
 from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import counted, one_line, quoted
 from kg.rules import book
+from kg.rules.proposing import propose_rule
 from kg.store.locks import Busy, locked
 from kg.store.side_files import append_to_side_file, read_side_file
 from kg.store.workspace import Workspace
@@ -109,7 +110,7 @@ def _apply(workspace: Workspace, marker: Marker) -> None:
         params = json.loads(fields.pop("params") or "{}")
         if not isinstance(params, dict):
             raise marker.malformed()
-        book.add_rule(workspace, params | {key: value for key, value in fields.items() if value})
+        propose_rule(workspace, params | {key: value for key, value in fields.items() if value})
     elif name := markers.rule_name_of(marker):
         book.judge_rule(workspace, name, holds)
     else:

@@ -20,6 +20,7 @@ class Edge(NamedTuple):
     line: int = 0
     type_only: bool = False
     in_tests: bool = False  # a file's call that only repeats that of one of its test blocks
+    lazy: bool = False  # an import that runs only inside a function
 
     @property
     def id(self) -> str:

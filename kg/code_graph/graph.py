@@ -5,7 +5,6 @@ know that a call of a method may land in an override, that a call of a class run
 files of a Go package come as one, and that a C file is called without being included.
 """
 
-from collections.abc import Iterable
 from functools import cache
 
 from kg.code_graph.edges import HOLDS, SHARES_PACKAGE, Edge, EdgeSource, Verbs
@@ -178,11 +177,3 @@ def _is_imported_with(path: str) -> bool:
 
 def _is_linked(path: str) -> bool:
     return path.lower().endswith(_LINKED_SUFFIXES)
-
-
-def with_packages_opened(edges: Iterable[Edge]) -> list[Edge]:
-    """The edges, and one from each imported package to each of its files that leads on."""
-    edges = list(edges)
-    packages = {edge.object for edge in edges if edge.predicate == "imports" and edge.object.endswith("/")}
-    files = sorted(filter(_is_imported_with, {edge.subject for edge in edges})) if packages else []
-    return edges + [Edge(_package_of(path), HOLDS, path) for path in files if _package_of(path) in packages]

@@ -11,7 +11,8 @@ from kg.store.state import State, past_prefix, within
 _COLUMNS = (
     "subject, predicate, object, file, CAST(lines AS INTEGER), "
     "json_extract(nullif(detail, ''), '$.type_only') IS 1, "
-    "json_extract(nullif(detail, ''), '$.in_tests') IS 1"
+    "json_extract(nullif(detail, ''), '$.in_tests') IS 1, "
+    "json_extract(nullif(detail, ''), '$.lazy') IS 1"
 )
 _ASSERTED_AT = (
     "SELECT ifnull(max(ref), '') FROM evidence WHERE claim = claim.id AND kind = 'file_loc' AND live"

@@ -1,42 +1,20 @@
 """Users' SPARQL: read-only, local, and limited in time."""
 
-import json
 import re
-import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import NamedTuple
 
 from kg.graph import ontology, query_text, view
+from kg.graph.asking import ANY_FORMAT, FORMATS, Result, ask_worker, check, refuse_at_sight
 from kg.graph.bindings import bound
 from kg.graph.repository import iris_of
-from kg.model import limits, names
-from kg.model.errors import Refused, StoreError
-from kg.model.interpreter import python_running
+from kg.model import limits
+from kg.model.errors import StoreError
 from kg.store.workspace import Workspace
 
-FORMATS = {
-    "json": "application/sparql-results+json",
-    "xml": "application/sparql-results+xml",
-    "csv": "text/csv",
-    "tsv": "text/tab-separated-values",
-    "turtle": "text/turtle",
-    "ntriples": "application/n-triples",
-    "jsonld": "application/ld+json",
-    "rdfxml": "application/rdf+xml",
-}
-ANY_FORMAT = ("json", "turtle")
+__all__ = ["ANY_FORMAT", "FORMATS", "Result", "check", "run"]
+
 _REBUILDS = 3  # before the worker has the lock, another process may take it and be killed in an update
-
-
-class Result(NamedTuple):
-    media_type: str
-    content: bytes
-
-    def rows(self) -> list[dict[str, str]]:
-        """A SELECT's JSON result as plain text by variable. Unbound variables are left out."""
-        solutions = json.loads(self.content).get("results", {}).get("bindings", [])
-        return [{name: term["value"] for name, term in row.items()} for row in solutions]
 
 
 def run(
@@ -47,7 +25,7 @@ def run(
     timeout: float = limits.QUERY_SECONDS,
 ) -> Result:
     """The result in the first of `formats` that can hold it. The caller must not hold the graph lock."""
-    _refuse_at_sight(query, timeout)
+    refuse_at_sight(query, timeout)
     workspace.adopt_config_verbs()
     view.update(workspace)
     verbs = workspace.store.verbs()
@@ -62,18 +40,12 @@ def run(
         query = query_text.with_paths(query, paths)
     for _ in range(_REBUILDS):
         try:
-            return _ask_worker(workspace.folder, query, formats, timeout)
+            return ask_worker(workspace.folder, query, formats, timeout)
         except StoreError as error:
             if error.code != "store_damaged":
                 raise
         view.rebuild(workspace)
-    return _ask_worker(workspace.folder, query, formats, timeout)
-
-
-def check(query: str, timeout: float = limits.QUERY_SECONDS) -> None:
-    """Refuse what `run` would refuse, with no graph: bad syntax, an update, or SERVICE."""
-    _refuse_at_sight(query, timeout)
-    _ask_worker("", query, ANY_FORMAT, timeout)
+    return ask_worker(workspace.folder, query, formats, timeout)
 
 
 def _hints(used: set[str], verbs: Collection[str]) -> Iterator[str]:
@@ -82,41 +54,3 @@ def _hints(used: set[str], verbs: Collection[str]) -> Iterator[str]:
     for term in sorted(used - known):
         near = "".join(f" Did you mean wm:{name}?" for name in get_close_matches(term, sorted(known), 1))
         yield f"The ontology has no wm:{term}.{near}"
-
-
-def _refuse_at_sight(query: str, timeout: float) -> None:
-    if not 0 < timeout <= limits.LONGEST_QUERY_SECONDS:
-        raise Refused(
-            "bad_timeout", f"A time limit is above 0 and at most {limits.LONGEST_QUERY_SECONDS:,} s."
-        )
-    if not query.strip():
-        raise Refused("bad_query", "The query is empty.")
-    if len(query) > limits.QUERY_CHARS:
-        raise Refused("too_large", f"A query may have {limits.QUERY_CHARS:,} characters.")
-    if not names.is_storable(query):
-        raise Refused("bad_query", "The query holds a NUL or bytes that are not UTF-8.")
-    # For the message only: the worker runs nothing but queries.
-    if (keyword := query_text.keyword_of(query)) in query_text.UPDATES:
-        advice = "Change the model with `kg observe`, `kg retract` or `kg import`."
-        raise Refused("forbidden_query", f"{keyword} is an update, and SPARQL is read-only here. {advice}")
-
-
-def _ask_worker(folder: str, query: str, formats: Sequence[str], timeout: float) -> Result:
-    media_types = [FORMATS[name] for name in formats]
-    request = [folder, query, media_types, max(timeout, 0.001), view.LOCK_SECONDS]
-    command = python_running("kg.graph.worker")
-    done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
-    if done.returncode == 0:
-        media_type, _, content = done.stdout.partition(b"\n")
-        return Result(media_type.decode(), content)
-    said = done.stderr.decode("utf-8", "replace").strip()
-    if said.startswith("Timeout ("):
-        raise Refused(
-            "query_timeout", f"The query was stopped after {timeout:g} s. Narrow it, or raise --timeout."
-        )
-    try:
-        exit_code, code, detail = json.loads(said.rpartition("\n")[2])
-    except (ValueError, TypeError):
-        advice = "It may be nested too deeply, or need too much memory."
-        raise Refused("bad_query", f"The query engine stopped. {advice} {said[-200:]}".strip()) from None
-    raise (StoreError if exit_code == StoreError.exit_code else Refused)(code, detail)

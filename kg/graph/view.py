@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from kg.graph import ontology, position, projection
+from kg.graph.asking import LOCK_SECONDS
 from kg.graph.database import DAMAGE, GraphDatabase
 from kg.graph.position import Position
 from kg.graph.projection import Projection, snapshot
 from kg.graph.repository import iris_of
 from kg.graph.terms import Iris
-from kg.model import limits
 from kg.model.errors import StoreError, unwritable
 from kg.model.record_types import RECORD_TYPES
 from kg.store import journal
@@ -20,7 +20,6 @@ from kg.store.locks import locked
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-LOCK_SECONDS = 4 * limits.QUERY_SECONDS
 _ALWAYS_CATCH_UP = 500  # rows
 _REBUILD_SHARE = 0.15  # changing a row costs about six times as much as loading it
 _FACTS_IN_A_SECOND = 8_000

@@ -19,10 +19,14 @@ def matches_levels(levels: Sequence[str], globs: Iterable[str]) -> bool:
     return len(levels) in reached
 
 
+def only_stars(glob: str) -> str:
+    """The glob with `?` and `[` as plain text."""
+    return re.sub(r"[?[]", r"[\g<0>]", re.sub(r"\*{2,}", "**", glob))
+
+
 def at_or_below(glob: str) -> Callable[[str], bool]:
     """A test for paths. Only stars are special, as in `pages/[id]/*`, and `**` may cross a `/` anywhere."""
-    plain = re.sub(r"[?[]", r"[\g<0>]", re.sub(r"\*{2,}", "**", glob))
-    plain = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", plain)
+    plain = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", only_stars(glob))
     plain = re.sub(r"(?<=[^/])\*\*(?![^/])", "*/**", plain)
     first, *pieces = re.split(r"(?<=[^/])\*\*(?=[^/])", plain)
     readings = islice(product(*((f"*{piece}", f"*/**/*{piece}") for piece in pieces)), _MOST_READINGS)

@@ -47,6 +47,15 @@ def referent(name: str) -> Ref:
     return Ref(REFERENT, name)
 
 
+def standard(module: str) -> Ref:
+    """A module of a language's standard library. The prefix keeps `copy` a short name for local code."""
+    return Ref(REFERENT, f"std:{module}")
+
+
+def is_standard(name: str) -> bool:
+    return name.startswith("std:") and not name.startswith("std::")
+
+
 def package(ecosystem: str, name: str) -> Ref:
     """A package's purl with no version. `name` includes the namespace: `@scope/name`, `group/artifact`."""
     if ecosystem == "pypi":
@@ -83,6 +92,8 @@ def last_part(ref: Ref) -> str:
     name = ref.name.rstrip("/")
     if ref.kind == SYMBOL:
         return name.rpartition("::")[2].rpartition(".")[2]
+    if is_standard(name):
+        return name
     if ref.kind == REFERENT and "/" not in name:
         return name.rpartition(".")[2]
     return name.rpartition("/")[2]

@@ -6,6 +6,7 @@ VERB_TABLE = {
     "executes": ("referent file", "file"),
     "implements": ("symbol file module", "symbol referent file"),
     "imports": ("file module", "module file"),
+    "imports_standard": ("file", "referent"),
     "includes": ("file", "file"),
     "mentions": ("symbol file", "symbol"),
     "owned_by": ("symbol file module referent", "referent symbol"),

@@ -8,6 +8,7 @@ from kg.model.names import KINDS, Ref
 from kg.model.verb_table import RESERVED_TERMS, VERB_TABLE
 
 FILE_VERBS = ("imports", "includes")  # by which one file loads another
+IMPORTS_STANDARD = "imports_standard"
 
 
 class Verb(NamedTuple):

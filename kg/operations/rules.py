@@ -20,6 +20,7 @@ from kg.rules import check as checking
 from kg.rules import contradictions as ledger
 from kg.rules.findings import Finding
 from kg.rules.kinds import KINDS
+from kg.rules.proposing import propose_rule
 from kg.rules.rule import SEVERITIES
 from kg.rules.unmatched import warn_of_unmatched
 from kg.store import lookup
@@ -100,7 +101,7 @@ def constraint(
     """Propose a rule. It warns until a person validates it or it is put in kg.toml."""
     given = {"name": name, "kind": kind, "predicate": predicate, "message": message, "severity": severity}
     table = _params(params) | {key: value for key, value in given.items() if value is not None}
-    record = book.add_rule(workspace, table)
+    record = propose_rule(workspace, table)
     warn_of_unmatched(workspace, in_force.table_of(record))
     lines = [book.describe_rule(record)]
     if not in_force.is_validated(record):

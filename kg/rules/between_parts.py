@@ -1,7 +1,6 @@
 """What `forbids`, `value_set`, `layers` and `independent` share: an edge or a chain between two parts.
 
-The kind's query says which parts may not be joined. For a transitive rule the traversal first finds each
-chain that runs between two parts through entities of neither, and the query judges it as one edge.
+A chain runs between two parts through entities of neither.
 """
 
 from __future__ import annotations
@@ -17,11 +16,10 @@ from kg.code_graph.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.model import names
 from kg.model.vocabulary import BUILT_IN
 from kg.rules import violations
-from kg.rules.inputs import Edit, Judgement, Model, Tree, edges_ahead
+from kg.rules.inputs import Code, Edit, Tree, edges_ahead
 from kg.rules.patterns import Patterns
 from kg.rules.reached import Objects, objects_reached
 from kg.rules.rule import Rule
-from kg.rules.selection import Role, select_edges
 from kg.rules.violations import Violation
 
 _MOST_UPSTREAM = 100  # past this, walking forward from the sources is likely to be shorter
@@ -34,8 +32,8 @@ class Boundary(NamedTuple):
     rule: Rule
     verbs: Sequence[str]  # of a direct edge, and of a chain's last
     carriers: Sequence[str]  # of a chain's other edges; none unless the rule is transitive
-    part_of: Callable[[str], int | None]
-    labels: Sequence[str]  # by part
+    part_of: Callable[[str], str | None]  # by its label
+    is_broken: Callable[[str, str | None], bool]  # whether a subject may not lead into a part, or into none
     passable: Callable[[str], bool]
     sources: Patterns  # covers every subject that can break the rule
 
@@ -46,14 +44,10 @@ class Boundary(NamedTuple):
     def is_source(self, name: str) -> bool:
         return self.rule.scope.covers(name) and not self.passable(name)
 
-    def _broken(self, edges: Iterable[Edge]) -> list[Edge]:
-        role_of = cache(lambda name: Role(self.rule.scope.covers(name), self.part_of(name)))
-        return select_edges(self.rule.kind, edges, role_of)
-
-    def judge_model(self, model: Model) -> Iterator[Violation]:
-        edges, is_source = model.edges(self.predicates, tuple(self.sources.roots())), cache(self.is_source)
+    def judge(self, code: Code) -> Iterator[Violation]:
+        edges, is_source = code.edges(self.predicates, tuple(self.sources.roots())), cache(self.is_source)
         first = self.rule.counted(edge for edge in edges if is_source(edge.subject))
-        return self.judge(self._ahead(model, first) if self.carriers else first)
+        return self._violations(self._ahead(code, first) if self.carriers else first)
 
     def affected(self, graph: CodeGraph, subjects: set[str]) -> Iterable[str] | None:
         """The sources among the subjects, and those whose chains run through one. None if that is far."""
@@ -65,11 +59,10 @@ class Boundary(NamedTuple):
         upstream = list(islice(Reach().walk(subjects, backward), most + 1))
         return filter(self.is_source, upstream) if len(upstream) <= most else None
 
-    def judge(self, edges: Iterable[Edge]) -> Iterator[Violation]:
-        edges = self.rule.counted(edges)
+    def _violations(self, edges: list[Edge]) -> Iterator[Violation]:
         is_source = cache(self.is_source)
         direct = [edge for edge in edges if edge.predicate in self.verbs and is_source(edge.subject)]
-        broken = violations.by_line(self._broken(direct))
+        broken = violations.by_line(e for e in direct if self.is_broken(e.subject, self.part_of(e.object)))
         yield from (violations.of_edge(self.rule, edge) for edge in broken)
         if self.carriers:
             told: dict[str, list[str]] = {}
@@ -83,9 +76,9 @@ class Boundary(NamedTuple):
     def _chains(self, edges: list[Edge]) -> Iterator[_Reaching]:
         passable = cache(self.passable)
         steps: dict[tuple[str, str], Edge] = {}
-        entries: dict[int, _Entries] = {}
+        entries: dict[str, _Entries] = {}
 
-        def ends_in(part: int, name: str) -> bool:
+        def ends_in(part: str, name: str) -> bool:
             """A chain may run through one part to another, and stops where it enters its own."""
             return passable(name) and self.verbs[0] in self.carriers and self.part_of(name) == part
 
@@ -100,38 +93,29 @@ class Boundary(NamedTuple):
                 steps[edge.subject, edge.object] = edge
         backward = neighbours_of((object_, subject) for subject, object_ in steps)
 
-        def outside(part: int) -> Neighbours:
+        def outside(part: str) -> Neighbours:
             return lambda node: (name for name in backward(node) if not ends_in(part, name))
 
-        ways = {part: _Ways(entries[part], steps, outside(part)) for part in sorted(entries)}
-        whole = [
-            Edge(name, self.verbs[0], min(entries[part]))
-            for part, into in ways.items()
-            for name in into.nearest.found.parent
-            if not passable(name) and self.is_source(name)
-        ]
-        offenders: dict[int | None, list[str]] = {}
-        for edge in self._broken(whole):
-            offenders.setdefault(self.part_of(edge.object), []).append(edge.subject)
-        forward = neighbours_of(steps if offenders else ())
-        for part, into in ways.items():
-            if part in offenders:
-                reached = objects_reached(into.nearest.found.distance, entries[part], forward, outside(part))
-                wide = f"{self.labels[part]} (indirectly)"
-                for subject in sorted(offenders[part]):
-                    yield _Reaching(self.rule, subject, reached[subject], wide, into)
+        forward = neighbours_of(steps if entries else ())
+        for part in sorted(entries):
+            ways = _Ways(entries[part], steps, outside(part))
+            leading = (name for name in ways.nearest.found.parent if not passable(name))
+            if offenders := [name for name in leading if self.is_source(name) and self.is_broken(name, part)]:
+                reached = objects_reached(ways.nearest.found.distance, entries[part], forward, outside(part))
+                for subject in sorted(offenders):
+                    yield _Reaching(self.rule, subject, reached[subject], f"{part} (indirectly)", ways)
 
-    def foresee(self, edit: Edit) -> Judgement | None:
-        """Only the subjects whose chains could run over a new edge are judged."""
+    def files_at_risk(self, edit: Edit) -> set[str]:
+        """Those of the subjects whose chains could run over a new edge."""
         within = (lambda path: True) if self.carriers else self.rule.may_speak_of
         added = self.rule.counted(edit.added(self.predicates, within))
         own = [edge for edge in added if self.is_source(edge.subject)]
         if not self.carriers:
-            return self._judgement_of({edge.file for edge in own}) if own else None
+            return {edge.file for edge in own}
         files = {edge.file for edge in own} if self._is_broken_by(edit.after, own) else set()
         if self._leads_to_a_part(edit.after, [edge for edge in added if self.passable(edge.subject)]):
             files.update(self._files_of_sources(edit.after))
-        return self._judgement_of(files) if files else None
+        return files
 
     def _files_of_sources(self, tree: Tree) -> Iterator[str]:
         of_symbols = names.SYMBOL in BUILT_IN.get(self.carriers[0], BUILT_IN["calls"]).domain
@@ -140,23 +124,15 @@ class Boundary(NamedTuple):
             path for root in self.sources.roots() for path in tree.graph.files_under(root) if covers(path)
         )
 
-    def _ahead(self, tree: Tree | Model, first: Sequence[Edge]) -> list[Edge]:
+    def _ahead(self, tree: Tree | Code, first: Sequence[Edge]) -> list[Edge]:
         return edges_ahead(self.rule, tree.graph, first, self.predicates, self.passable)
 
     def _is_broken_by(self, tree: Tree, first: Sequence[Edge]) -> bool:
-        return bool(first) and any(self.judge(self._ahead(tree, first)))
+        return bool(first) and any(self._violations(self._ahead(tree, first)))
 
     def _leads_to_a_part(self, tree: Tree, first: Sequence[Edge]) -> bool:
         ahead = self._ahead(tree, first)
         return any(edge.predicate in self.verbs and self.part_of(edge.object) is not None for edge in ahead)
-
-    def _judgement_of(self, files: set[str]) -> Judgement:
-        def judge(tree: Tree) -> Iterator[Violation]:
-            edges = [edge for path in sorted(files) for edge in tree.graph.edges_in(path, self.predicates)]
-            first = self.rule.counted(edge for edge in edges if self.is_source(edge.subject))
-            return self.judge(self._ahead(tree, first) if self.carriers else first)
-
-        return judge
 
 
 class _Routes(NamedTuple):

@@ -98,7 +98,7 @@ def add_rule(workspace: Workspace, table: Table) -> Record:
     """Enter a rule, in place of any of that name. It is validated only if the user is the actor."""
     store, is_user = workspace.create_store(), workspace.actor.is_user
     workspace.adopt_config_verbs()
-    checked = checked_table(without_idle_predicate(table), store.verbs(), thorough=True)
+    checked = checked_table(without_idle_predicate(table), store.verbs())
     sync_config_rules(workspace)
     id_, entering = _entering(checked, *(("human", _VERDICT) if is_user else ("agent_assert", "")))
     with store.write(workspace.actor) as writer:

@@ -10,14 +10,14 @@ from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import Json, sha256
 from kg.model.words import counted, some_of
-from kg.rules import baseline, memo
+from kg.rules import baseline, engine, memo
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
 from kg.rules.rule import SEVERITIES, VIOLATION, Rule
 from kg.rules.tables import config_tables
-from kg.rules.unmatched import Unmatched, unmatched_in, unmatched_lines
+from kg.rules.unmatched import Inert, Unmatched, inert_in, unmatched_in, unmatched_lines
 from kg.rules.violations import Key, Violation, families, new_among
 from kg.scan.build import refresh
 from kg.scan.report import Skipped
@@ -40,6 +40,7 @@ class CheckReport(NamedTuple):
     unmatched: Sequence[Unmatched]
     failures: Sequence[Failure]  # rules that could not be judged
     skipped: Sequence[Skipped]  # files that a rule speaks of, and that the scan could not read whole
+    inert: Sequence[Inert] = ()  # rules that can never fire
 
     @property
     def exit_code(self) -> int:
@@ -52,13 +53,14 @@ class CheckReport(NamedTuple):
             "baselined": self.baselined,
             "obsolete": [dict(zip(baseline.FIELDS, key, strict=True)) for key in self.obsolete],
             "unmatched": [item._asdict() for item in self.unmatched],
+            "inert": [item._asdict() for item in self.inert],
             "failures": [item._asdict() for item in self.failures],
             "skipped": [item._asdict() for item in self.skipped],
         }
 
     def notes(self) -> Iterator[str]:
         """What may make a pass mean less than it seems to."""
-        yield from unmatched_lines(self.unmatched)
+        yield from unmatched_lines(self.unmatched, self.inert)
         if self.skipped:
             path, reason, _ = max(self.skipped, key=lambda item: item.partial)
             files = counted(len(self.skipped), "file")
@@ -114,13 +116,17 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
         if not item.path.endswith("/") and any(rule.may_speak_of(item.path) for rule in rules)
     ]
     workspace.adopt_config_verbs()
+    inert = inert_in(rules, Model(workspace, scanned_only=True))
     # The journal's head stands for every fact, and for the text of every scanned file.
     key = sha256(json.dumps([journal.head(workspace.store).hash, [rule.id for rule in rules], sorted(known)]))
     if not write_baseline and (kept := memo.recall(workspace.folder, "check", key)):
         findings, baselined, obsolete, unmatched = kept
         findings, unmatched = list(map(Finding.from_lists, findings)), list(map(Unmatched._make, unmatched))
-        return CheckReport(rules, findings, baselined, list(map(tuple, obsolete)), unmatched, [], skipped)
-    report = _judge(workspace, rules, None if write_baseline else known)._replace(skipped=skipped)
+        obsolete = list(map(tuple, obsolete))
+        return CheckReport(rules, findings, baselined, obsolete, unmatched, [], skipped, inert)
+    report = _judge(workspace, rules, None if write_baseline else known)._replace(
+        skipped=skipped, inert=inert
+    )
     if not write_baseline and not report.failures:
         kept = [report.violations, report.baselined, report.obsolete, report.unmatched]
         memo.keep(workspace.folder, "check", kept, key)
@@ -130,12 +136,12 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
 def _judge(workspace: Workspace, rules: Sequence[Rule], known: set[Key] | None) -> CheckReport:
     """With no `known` keys, those found become the baseline."""
     model = Model(workspace, scanned_only=True)
-    model.graph.edges([verb for rule in rules for verb in KINDS[rule.kind].predicates(rule.table)])
+    model.graph.edges([verb for rule in rules for verb in KINDS[rule.kind].predicates(rule)])
     violations: list[Violation] = []
     failures = []
     for rule in rules:
         try:
-            violations += list(KINDS[rule.kind].judge(rule, model))
+            violations += list(engine.judge(rule, model))
         except Refused as error:
             failures.append(Failure(rule.name, error.detail))
     if known is None:

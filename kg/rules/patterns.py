@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from typing import NamedTuple
 
 from kg.code_graph import entities
 from kg.model import names
@@ -19,29 +20,43 @@ def path_test(state: State) -> Test:
 
 
 class Pattern:
-    """A glob, a path, or whole parts of a name. `is_path` says whether text names a file or a folder."""
+    """A glob, a path, or whole parts of a name. `is_path` says whether text names a file or a folder.
+
+    With none of `glob`, `path` and `name` it covers everything. One with both of the last two is a path that
+    also covers outside names: a folder called `redis` must not hide the package of that name from a rule.
+    """
 
     def __init__(self, text: str, is_path: Test) -> None:
         self.text = text
         bare = text.removeprefix("./").strip("/")
         anchored = text.startswith(("./", "/"))
+        self.glob = self.path = self.name = ""
         self.under = ""  # the file or folder that holds all the files it covers, where that is known
         self.covers: Test
         if bare in ("", "."):
             self.covers = lambda name: True
         elif "*" in bare:
             floats = not anchored and (bare[0] == "@" or ("/" not in bare and "::" not in bare))
-            self.covers = _glob(f"**/{bare}" if floats else bare)
+            self.glob = _as_path(f"**/{bare}" if floats else bare)
+            matches = at_or_below(self.glob)
+            self.covers = lambda name: matches(_as_path(name))
             self.under = "" if floats else names.file_of(bare.partition("*")[0].rpartition("/")[0])
         elif anchored or text.endswith("/"):
-            self.covers, self.under = _path(bare), names.file_of(bare)
+            self.path, self.covers, self.under = bare, _path(bare), names.file_of(bare)
         elif is_path(bare):
-            # A folder called `redis` must not hide the package of that name from a rule.
+            self.path, self.name, self.under = bare, bare, names.file_of(bare)
             inside, outside = _path(bare), _whole_parts(bare)
             self.covers = lambda name: inside(name) or (_is_outside(name, is_path, outside))
-            self.under = names.file_of(bare)
         else:
-            self.covers = _whole_parts(bare)
+            self.name, self.covers = bare, _whole_parts(bare)
+
+    @property
+    def module(self) -> str:
+        """The standard module that it would name, or ""."""
+        if self.path or not self.name or names.is_package(self.name):
+            return ""
+        spelled = spellings_of(self.name)
+        return spelled.local if names.is_standard(spelled.outside) else names.standard(spelled.outside).name
 
 
 class Patterns:
@@ -103,13 +118,25 @@ def _dotted(text: str) -> str:
     return text.removeprefix("node:").lstrip("\\:").replace("::", ".").replace("\\", ".")
 
 
-def _whole_parts(text: str) -> Test:
+class Spellings(NamedTuple):
+    """A pattern in lower case, as each sort of name would hold it."""
+
+    local: str
+    outside: str
+    by_ecosystem: dict[str, str]
+
+
+def spellings_of(text: str) -> Spellings:
     wanted = _as_typed(text).lower()
-    dotted = _dotted(wanted) or wanted
     by_ecosystem = {
         "pkg:pypi": wanted.replace("_", "-"),
         "pkg:maven": wanted if wanted.startswith("pkg:") else wanted.replace(":", "/"),
     }
+    return Spellings(wanted, _dotted(wanted) or wanted, by_ecosystem)
+
+
+def _whole_parts(text: str) -> Test:
+    wanted, dotted, by_ecosystem = spellings_of(text)
 
     def spelled_for(name: str) -> str:
         if names.is_package(name):
@@ -134,8 +161,3 @@ def _whole_parts(text: str) -> Test:
 
 def _as_path(name: str) -> str:
     return _as_typed(name).replace("::", "/").rstrip("/")
-
-
-def _glob(glob: str) -> Test:
-    matches = at_or_below(_as_path(glob))
-    return lambda name: matches(_as_path(name))

@@ -34,6 +34,10 @@ class Proposal:
     def _added_in(self, path: str, verbs: Verbs) -> list[Edge]:
         after = self.after.edges_in(path, verbs)
         before = self.before.edges_in(path, verbs) if after else []
-        # An import that was for types alone is new once it is real.
-        known, real = {e.sentence for e in before}, {e.sentence for e in before if not e.type_only}
-        return [edge for edge in after if edge.sentence not in (known if edge.type_only else real)]
+        # An import is new again once it is no longer lazy, or for types alone.
+        known = {edge.sentence: edge for edge in before}
+        return [
+            edge
+            for edge in after
+            if not (old := known.get(edge.sentence)) or old.type_only > edge.type_only or old.lazy > edge.lazy
+        ]

@@ -7,7 +7,7 @@ from kg.code_graph.timeline import Changes, changes_since
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.records import Record
-from kg.rules import axes, in_force
+from kg.rules import axes, engine, in_force
 from kg.rules.findings import Finding, findings_of
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
@@ -43,7 +43,7 @@ def judge_changes(
             rule = Rule(table, is_path, validated=in_force.is_validated(record))
             is_same = settled.get(record.id) == rule.paths_named()
             files = _files_to_judge(record.id, rule, model, changes) if changes and is_same else None
-            violations = KINDS[rule.kind].judge(rule, model.narrowed_to(files)) if files != set() else ()
+            violations = engine.judge(rule, model.narrowed_to(files)) if files != set() else ()
             judged.findings.extend((found, record) for found in findings_of(store, violations))
         except Refused as error:
             judged.failures.append(f"rule {record.data['name']!r}: {error.detail}")
@@ -60,10 +60,10 @@ def judge_changes(
 def _files_to_judge(rule_id: str, rule: Rule, model: Model, changes: Changes) -> set[str] | None:
     """None for all of them."""
     kind, contradicted = KINDS[rule.kind], changes.contradicted.get(rule_id, set())
-    subjects = {name for verb in kind.predicates(rule.table) for name in changes.subjects.get(verb, ())}
+    subjects = {name for verb in kind.predicates(rule) for name in changes.subjects.get(verb, ())}
     if rule_id in changes.beliefs or "" in contradicted:
         return None
-    if kind.affected is None:
+    if kind.affected(rule, model.graph, set()) is None:  # it is always judged whole
         return None if subjects or contradicted or (kind.reads_more and changes.is_any) else set()
     if kind.reads_more:
         subjects |= changes.files

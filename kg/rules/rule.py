@@ -53,6 +53,10 @@ class Rule:
         texts += [side for entry in self.table.get("ignore", ()) for side in entry.split("->")]
         return [text for text in texts if self.is_path(text.strip().removeprefix("!"))]
 
+    def stated(self, *verbs: str) -> list[str]:
+        """The verbs of the facts that these verbs stand for."""
+        return list(dict.fromkeys(verbs))
+
     def patterns(self, texts: Iterable[str]) -> Patterns:
         return Patterns(texts, self.is_path)
 
@@ -66,9 +70,11 @@ class Rule:
         return any(pattern.covers(object_) for pattern in self._ignored_objects[subject])
 
     def counted(self, edges: Iterable[Edge]) -> list[Edge]:
-        """The edges that neither `ignore` nor `allow_type_only` takes away."""
+        """The edges that `ignore`, `allow_type_only` and `allow_lazy` leave."""
         if self.table.get("allow_type_only"):
             edges = (edge for edge in edges if not edge.type_only)
+        if self.table.get("allow_lazy"):
+            edges = (edge for edge in edges if not edge.lazy)
         if not self.ignores:
             return list(edges)
         return [e for e in edges if e.predicate == HOLDS or not self.is_ignored(e.subject, e.object)]

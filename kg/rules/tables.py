@@ -9,7 +9,6 @@ from kg.model.events import Json, canonical
 from kg.model.vocabulary import BUILT_IN
 from kg.rules.kinds import KINDS, kind
 from kg.rules.kinds.kind import Malformed, Table
-from kg.rules.kinds.sparql import check_syntax
 from kg.rules.rule import SEVERITIES, VIOLATION
 
 BUILT_IN_CHECKS = VANISHED, PERSISTS = "validated-but-gone", "refuted-but-seen"
@@ -48,6 +47,7 @@ _COMMON: dict[str, kind.Checker] = {
     "from": kind.patterns,
     "ignore": _ignore,
     "allow_type_only": kind.switch,
+    "allow_lazy": kind.switch,
 }
 
 
@@ -81,17 +81,14 @@ def _called(table: object, otherwise: str) -> str:
     return f"rule {name[:_NAME_CHARS]!r}" if isinstance(name, str) and name.strip() else otherwise
 
 
-def checked_table(table: object, verbs: Collection[str] | None = None, *, thorough: bool = False) -> Table:
-    """Raises `Refused`. `thorough` also has a query parsed, which is too slow for a hook."""
+def checked_table(table: object, verbs: Collection[str] | None = None) -> Table:
+    """Raises `Refused`."""
     try:
-        checked = _checked(table, verbs)
-        if thorough and "query" in checked:
-            check_syntax(checked["query"])
+        return _checked(table, verbs)
     except Malformed as error:
         raise Refused("bad_rule", f"{_called(table, 'the rule')}: {error}.") from None
     except UnicodeEncodeError:
         raise Refused("bad_rule", "the rule holds bytes that are not UTF-8.") from None
-    return checked
 
 
 def without_idle_predicate(table: Table) -> Table:

@@ -90,6 +90,7 @@ class Overlay:
                     lines[0],
                     bool(detail.get("type_only")),
                     in_tests=bool(detail.get("in_tests")),
+                    lazy=bool(detail.get("lazy")),
                 )
                 for subject, predicate, object_, lines, detail in seen
             ]

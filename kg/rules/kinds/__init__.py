@@ -1,17 +1,18 @@
-"""Every kind of rule. A new one is a module here, its query in `queries/rules/`, and a line below."""
+"""Every kind of rule. A new one is a class here, its query in `queries/rules/`, and a line below."""
 
-from kg.rules.kinds import acyclic, cardinality, disjoint, groups, objects, requires, sparql, text
+from kg.rules.kinds import acyclic, cardinality, disjoint, groups, objects, on_graph, requires, text
+from kg.rules.kinds.kind import Kind
 
-KINDS = {
-    "forbids": objects.FORBIDS,
-    "value_set": objects.VALUE_SET,
-    "requires": requires.REQUIRES,
-    "functional": cardinality.FUNCTIONAL,
-    "cardinality": cardinality.CARDINALITY,
-    "disjoint": disjoint.DISJOINT,
-    "layers": groups.LAYERS,
-    "independent": groups.INDEPENDENT,
-    "acyclic": acyclic.ACYCLIC,
-    "text": text.TEXT,
-    "sparql": sparql.SPARQL,
+KINDS: dict[str, Kind] = {
+    "forbids": objects.Forbids(),
+    "value_set": objects.ValueSet(),
+    "requires": requires.Requires(),
+    "functional": cardinality.Functional(),
+    "cardinality": cardinality.Cardinality(),
+    "disjoint": disjoint.Disjoint(),
+    "layers": groups.Layers(),
+    "independent": groups.Independent(),
+    "acyclic": acyclic.Acyclic(),
+    "text": text.Text(),
+    "sparql": on_graph.Sparql(),
 }

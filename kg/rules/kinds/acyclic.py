@@ -1,55 +1,61 @@
-"""`acyclic`: no chain of one verb comes back to where it began.
+"""`acyclic`: no chain of one verb comes back to where it began, among entities or among groups.
 
 Each edge on a cycle has its own key, so a new edge into an old tangle is a new violation.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
+from typing import ClassVar
 
 from kg.code_graph.edges import HOLDS, Edge
-from kg.code_graph.graph import with_packages_opened
 from kg.code_graph.traversal import neighbours_of, shortest_chain, strong_components
-from kg.code_graph.verbs import FILE_VERBS
+from kg.model.vocabulary import FILE_VERBS
+from kg.model.words import counted
 from kg.rules import violations
-from kg.rules.inputs import Edit, Judgement, Tree, edges_ahead
+from kg.rules.inputs import Code, Edit, edges_ahead
 from kg.rules.kinds import kind
-from kg.rules.kinds.kind import Kind, Table
+from kg.rules.kinds.kind import Keys, Kind, Table
+from kg.rules.parts import label_of, parts_of
 from kg.rules.rule import Rule
-from kg.rules.selection import Role, select_edges
 from kg.rules.violations import Violation
 
-
-def _verbs(table: Table) -> list[str]:
-    """An include is C's import, as it is for `kg cycles`."""
-    return [verb] if (verb := table.get("predicate", "imports")) != "imports" else list(FILE_VERBS)
+_Pair = tuple[str, str]
 
 
-def _judge(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
-    by_ends = {(edge.subject, edge.object): edge for edge in with_packages_opened(rule.counted(edges))}
-    if not by_ends:
-        return
-    forward, backward = neighbours_of(by_ends), neighbours_of((b, a) for a, b in by_ends)
-    groups = strong_components(sorted({subject for subject, _ in by_ends}), forward, backward)
-    tangles = sorted(sorted(group) for group in groups if len(group) > 1 or (group[0], group[0]) in by_ends)
-    roles = {
-        name: Role(rule.scope.covers(name), part) for part, tangle in enumerate(tangles) for name in tangle
-    }
-    tangle_of = {name: tangle[0] for tangle in tangles for name in tangle}
-    between = (edge for edge in by_ends.values() if edge.subject in roles and edge.object in roles)
-    tangled = select_edges("acyclic", between, roles.__getitem__)
+class Acyclic(Kind):
+    keys: ClassVar[Keys] = {"predicate": kind.verb, "groups": kind.groups}
 
-    def within(name: str) -> list[str]:
-        return [other for other in forward(name) if tangle_of.get(other) == tangle_of[name]]
+    def describe(self, table: Table) -> str:
+        verb, subjects = table.get("predicate", "imports"), kind.subjects_in_words(table)
+        if "groups" in table:
+            return f"no cycle of {verb} between {kind.patterns_in_words(map(label_of, table['groups']))}"
+        return f"no cycle of {verb} in {subjects}"
 
-    def cycle(edge: Edge) -> list[Edge]:
-        way_back = shortest_chain([edge.object], {edge.subject}, within) or []
-        return [edge, *(by_ends[pair] for pair in pairwise(way_back))]
+    def predicates(self, rule: Rule) -> list[str]:
+        """An include is C's import, as it is for `kg cycles`."""
+        verb = rule.table.get("predicate", "imports")
+        return rule.stated(*FILE_VERBS) if verb == "imports" else rule.stated(verb)
 
-    for edge in violations.by_line(tangled):
-        if edge.predicate != HOLDS:
-            family, summary = (tangle_of[edge.subject],), f"{edge.sentence}, which closes a cycle"
-            yield Violation(rule, edge.subject, edge.object, family, summary, partial(cycle, edge), True)
+    def has_chains(self, rule: Rule) -> bool:
+        return True
+
+    def judge(self, rule: Rule, code: Code) -> Iterator[Violation]:
+        verbs = self.predicates(rule)
+        if "groups" in rule.table:
+            return _between_groups(rule, code.graph.edges(verbs))
+        first = rule.counted(code.edges(verbs))
+        return _between_entities(rule, edges_ahead(rule, code.graph, first, verbs, _anywhere))
+
+    def files_at_risk(self, rule: Rule, edit: Edit) -> Collection[str]:
+        verbs = self.predicates(rule)
+        added = rule.counted(edit.added(verbs, _anywhere))
+        if "groups" in rule.table:
+            return {edge.file for edges in _ties(rule, added).values() for edge in edges}
+        ahead = edges_ahead(rule, edit.after.graph, added, verbs, _anywhere)
+        if {edge.subject for edge in added}.isdisjoint(edge.object for edge in ahead):
+            return ()
+        return {edge.file for edge in ahead if edge.file}
 
 
 def _anywhere(name: str) -> bool:
@@ -57,26 +63,62 @@ def _anywhere(name: str) -> bool:
     return True
 
 
-def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
-    verbs = _verbs(rule.table)
-    added = rule.counted(edit.added(verbs, _anywhere))
-    ahead = edges_ahead(rule, edit.after.graph, added, verbs, _anywhere)
-    if {edge.subject for edge in added}.isdisjoint(edge.object for edge in ahead):
-        return None
-    files = sorted({edge.file for edge in ahead if edge.file})
+class _Tangles:
+    """The parts of a graph within which all nodes reach each other."""
 
-    def judge(tree: Tree) -> Iterator[Violation]:
-        first = rule.counted(edge for path in files for edge in tree.graph.edges_in(path, verbs))
-        return _judge(rule, edges_ahead(rule, tree.graph, first, verbs, _anywhere))
+    def __init__(self, pairs: Collection[_Pair]) -> None:
+        self._forward = neighbours_of(pairs)
+        nodes, backward = sorted({start for start, _ in pairs}), neighbours_of((b, a) for a, b in pairs)
+        self.name_of: dict[str, str] = {}  # a tangle is called after its first node
+        for group in strong_components(nodes, self._forward, backward):
+            self.name_of.update(dict.fromkeys(group, min(group)))
 
-    return judge
+    def is_on_cycle(self, start: str, end: str) -> bool:
+        return self.name_of[start] == self.name_of.get(end)
+
+    def cycle(self, start: str, end: str) -> list[str]:
+        """A shortest one that begins with this step. Its first node is also its last."""
+
+        def within(node: str) -> list[str]:
+            return [other for other in self._forward(node) if self.is_on_cycle(node, other)]
+
+        return [start, *(shortest_chain([end], {start}, within) or ())]
 
 
-ACYCLIC = Kind(
-    keys={"predicate": kind.verb},
-    required=(),
-    describe=lambda table: f"no cycle of {_verbs(table)[0]} in {kind.subjects_in_words(table)}",
-    predicates=_verbs,
-    judge=lambda rule, model: _judge(rule, model.graph.edges(_verbs(rule.table))),
-    foresee=_foresee,
-)
+def _between_entities(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
+    by_ends = {(edge.subject, edge.object): edge for edge in edges}
+    tangles = _Tangles(by_ends)
+
+    def cycle(edge: Edge) -> list[Edge]:
+        return [by_ends[pair] for pair in pairwise(tangles.cycle(edge.subject, edge.object))]
+
+    for edge in violations.by_line(edge for pair, edge in by_ends.items() if tangles.is_on_cycle(*pair)):
+        if edge.predicate != HOLDS and rule.scope.covers(edge.subject):
+            family, summary = (tangles.name_of[edge.subject],), f"{edge.sentence}, which closes a cycle"
+            yield Violation(rule, edge.subject, edge.object, family, summary, partial(cycle, edge), True)
+
+
+def _ties(rule: Rule, edges: Iterable[Edge]) -> dict[_Pair, list[Edge]]:
+    """The counted edges that lead from one group to another."""
+    part_of = parts_of(rule).part_of
+    found: dict[_Pair, list[Edge]] = {}
+    for edge in rule.counted(edges):
+        start, end = part_of(edge.subject), part_of(edge.object)
+        if start and end and start != end:
+            found.setdefault((start, end), []).append(edge)
+    return {pair: violations.by_line(edges) for pair, edges in found.items()}
+
+
+def _between_groups(rule: Rule, edges: Iterable[Edge]) -> Iterator[Violation]:
+    """The thinnest tie comes first, since it is the easiest to cut."""
+    ties = _ties(rule, edges)
+    tangles = _Tangles(ties)
+    for pair in sorted(ties, key=lambda pair: (len(ties[pair]), pair)):
+        if tangles.is_on_cycle(*pair):
+            cycle, family = tangles.cycle(*pair), (tangles.name_of[pair[0]],)
+            way_back = [ties[step][0] for step in pairwise(cycle[1:])]
+            summary = f"{' -> '.join(cycle)} is a cycle; its first step is {counted(len(ties[pair]), 'edge')}"
+            for edge in rule.in_scope(ties[pair]):
+                yield Violation(
+                    rule, edge.subject, edge.object, family, summary, partial(list, [edge, *way_back])
+                )

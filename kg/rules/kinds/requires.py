@@ -1,44 +1,42 @@
-"""`requires`: a subject with one verb has another too. The gate leaves it alone: half-done work breaks it."""
+"""`requires`: a subject with one verb has another too."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
+from typing import ClassVar
 
 from kg.model import names
 from kg.rules import violations
-from kg.rules.inputs import Model
+from kg.rules.inputs import Code, Edit
 from kg.rules.kinds import kind
-from kg.rules.kinds.kind import Kind, Malformed, Table
+from kg.rules.kinds.kind import Keys, Kind, Malformed, Table
 from kg.rules.rule import Rule
-from kg.rules.selection import select
 from kg.rules.violations import Violation
 
 
-def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
-    verb, companion = rule.table["predicate"], rule.table["companion"]
-    # One edge of each verb says all that the query asks of a subject.
-    first = {edge.subject: edge for edge in violations.by_line(rule.in_scope(model.edges([verb])))[::-1]}
-    if not first:
-        return
-    second = {edge.subject: edge for edge in model.edges([companion]) if edge.subject in first}
-    rows = select("requires", [*first.values(), *second.values()], {}, predicate=verb, companion=companion)
-    for edge in violations.by_line(first[subject] for (subject,) in rows):
-        family, summary = (names.file_of(edge.subject),), f"{edge.sentence}, and has no `{companion}`"
-        yield Violation(rule, edge.subject, companion, family, summary, partial(list, [edge]))
+class Requires(Kind):
+    keys: ClassVar[Keys] = {"predicate": kind.verb, "companion": kind.verb}
+    required = ("predicate", "companion")
 
+    def check(self, table: Table) -> None:
+        if table["predicate"] == table["companion"]:
+            raise Malformed("`predicate` and `companion` are the same verb, so it could never be broken")
 
-def _check(table: Table) -> None:
-    if table["predicate"] == table["companion"]:
-        raise Malformed("`predicate` and `companion` are the same verb, so it could never be broken")
+    def describe(self, table: Table) -> str:
+        subjects = kind.subjects_in_words(table)
+        return f"in {subjects}, what has `{table['predicate']}` also has `{table['companion']}`"
 
+    def predicates(self, rule: Rule) -> list[str]:
+        return rule.stated(rule.table["predicate"], rule.table["companion"])
 
-REQUIRES = Kind(
-    keys={"predicate": kind.verb, "companion": kind.verb},
-    required=("predicate", "companion"),
-    describe=lambda table: (
-        f"in {kind.subjects_in_words(table)}, what has `{table['predicate']}` also has `{table['companion']}`"
-    ),
-    predicates=lambda table: [table["predicate"], table["companion"]],
-    judge=_judge,
-    check=_check,
-    affected=kind.themselves,
-)
+    def judge(self, rule: Rule, code: Code) -> Iterator[Violation]:
+        companion = rule.table["companion"]
+        settled = {edge.subject for edge in code.edges(rule.stated(companion))}
+        for edge in violations.by_line(rule.in_scope(code.edges(rule.stated(rule.table["predicate"])))):
+            if edge.subject not in settled:
+                settled.add(edge.subject)
+                family, summary = (names.file_of(edge.subject),), f"{edge.sentence}, and has no `{companion}`"
+                yield Violation(rule, edge.subject, companion, family, summary, partial(list, [edge]))
+
+    def files_at_risk(self, rule: Rule, edit: Edit) -> Collection[str]:
+        """None: half-done work breaks such a rule."""
+        return ()

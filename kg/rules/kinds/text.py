@@ -1,22 +1,19 @@
 """`text`: no code matches a regex, outside comments. RE2 runs it, in linear time whatever it says."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Collection, Iterator
+from functools import cache, partial
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
-from kg.checkout.text import Unreadable, decode, read_bytes
-from kg.code_graph import entities
-from kg.model import limits, names
+from kg.checkout.text import decode
+from kg.model import names
 from kg.model.words import quoted
-from kg.rules import memo
-from kg.rules.inputs import Edit, Judgement, Model, Tree
+from kg.rules.inputs import Code, Edit
 from kg.rules.kinds import kind
-from kg.rules.kinds.kind import Kind, Malformed
+from kg.rules.kinds.kind import Keys, Kind, Malformed, Table
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
-from kg.scan import registry
 from kg.scan.comments import without_comments
 
 _MOST_MATCHES = 1_000  # in one file
@@ -60,54 +57,22 @@ def _matches(rule: Rule, path: str, reader: str, content: bytes) -> Matches:
     return found
 
 
-def _violations(rule: Rule, path: str, matches: Matches) -> Iterator[Violation]:
-    summary = f"{path} matches {quoted(rule.table['regex'], 80)}"
-    for line, digest in matches:
-        yield Violation(rule, path, f"text {digest}", (path, digest), summary, location=f"{path}:{line}")
+class Text(Kind):
+    keys: ClassVar[Keys] = {"regex": _regex}
+    required = ("regex",)
+    reads_more = True
 
+    def describe(self, table: Table) -> str:
+        return f"{kind.subjects_in_words(table)} never matches {quoted(table['regex'], 80)}"
 
-def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
-    workspace = model.workspace
-    is_whole = model.files is None
-    known = (is_whole and memo.recall(workspace.folder, rule.id)) or {}
-    found = {}
-    for file in entities.scanned_files(workspace.store, model.files):
-        path = file.name
-        if not rule.scope.covers(path):
-            continue
-        if path in known and known[path][0] == file.hash:
-            found[path] = known[path]
-        else:
-            content = read_bytes(workspace.path_of(path), limits.SOURCE_BYTES)
-            found[path] = [names.text_hash(content), _matches(rule, path, file.reader, content)]
-    if is_whole and found != known:
-        memo.keep(workspace.folder, rule.id, found)
-    for path, (_, matches) in found.items():
-        yield from _violations(rule, path, matches)
+    def predicates(self, rule: Rule) -> list[str]:
+        return []
 
+    def judge(self, rule: Rule, code: Code) -> Iterator[Violation]:
+        for path, matches in code.read(rule, partial(_matches, rule)).items():
+            for line, digest in matches:
+                summary, place = f"{path} matches {quoted(rule.table['regex'], 80)}", f"{path}:{line}"
+                yield Violation(rule, path, f"text {digest}", (path, digest), summary, location=place)
 
-def _foresee(rule: Rule, edit: Edit) -> Judgement | None:
-    paths = list(filter(rule.scope.covers, edit.paths))
-
-    def judge(tree: Tree) -> Iterator[Violation]:
-        for path in paths:
-            content = tree.content(path) or b""
-            if content and (reader := registry.reader_for(path, content[:200].partition(b"\n")[0])):
-                try:
-                    yield from _violations(rule, path, _matches(rule, path, reader, content))
-                except Unreadable:
-                    continue  # a scan would skip it too
-
-    return judge if paths else None
-
-
-TEXT = Kind(
-    keys={"regex": _regex},
-    required=("regex",),
-    describe=lambda table: f"{kind.subjects_in_words(table)} never matches {quoted(table['regex'], 80)}",
-    predicates=lambda table: (),
-    judge=_judge,
-    foresee=_foresee,
-    reads_more=True,
-    affected=kind.themselves,
-)
+    def files_at_risk(self, rule: Rule, edit: Edit) -> Collection[str]:
+        return list(filter(rule.scope.covers, edit.paths))

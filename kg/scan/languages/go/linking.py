@@ -1,6 +1,7 @@
 """Edges: imports to packages, uses through packages and types, and the interfaces that types satisfy."""
 
 from kg.model import names
+from kg.model.vocabulary import IMPORTS_STANDARD
 from kg.scan.languages.go.interfaces import Interfaces
 from kg.scan.languages.go.names import Names
 from kg.scan.languages.go.parsing import References
@@ -20,6 +21,8 @@ def link(path: str, references: References, project: Project) -> Edges:
             yield Sighting(names.file(path), "imports", names.module(package.folder), line)
         elif package.module:
             yield Sighting(names.file(path), "depends_on", names.package("golang", package.module), line)
+        elif "." not in import_path.partition("/")[0] and import_path != "C":
+            yield Sighting(names.file(path), IMPORTS_STANDARD, names.standard(import_path), line)
     known = Names(project, path)
     linker = _Linker(known, path, references)
     stated = set()

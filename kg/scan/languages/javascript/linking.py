@@ -6,6 +6,7 @@ from kg.model import names
 from kg.model.names import Ref
 from kg.model.redaction import without_secrets
 from kg.model.test_names import is_script_block
+from kg.model.vocabulary import IMPORTS_STANDARD
 from kg.scan.languages.inference.edges import Linker, Target
 from kg.scan.languages.inference.terms import Op
 from kg.scan.languages.inference.usages import Wired
@@ -38,6 +39,8 @@ def link(path: str, references: References, project: Project) -> Edges:
                 types_only[module.package] = module.types
             package = types_only.get(module.package, module.package)
             yield Sighting(here, "depends_on", names.package("npm", package), line, detail)
+        elif module.outside:
+            yield Sighting(here, IMPORTS_STANDARD, names.standard(module.outside), line, detail)
         for target in module.paths if module else ():
             yield Sighting(
                 here, "imports" if is_code(target) else "references", names.file(target), line, detail

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from kg.model import limits, names
 from kg.model.names import Ref
+from kg.model.vocabulary import IMPORTS_STANDARD
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standard
 from kg.scan.languages.ruby.parsing import OWN_FOLDER, Use
 from kg.scan.manifests.declared import beside, squashed
@@ -254,7 +255,9 @@ class _Linker:
                 yield Sighting(self._file, "imports", names.file(target), line)
         elif gem := self._required_gem(feature):
             yield Sighting(self._file, "depends_on", names.package("gem", gem), line)
-        elif not is_standard(feature):
+        elif is_standard(feature):
+            yield Sighting(self._file, IMPORTS_STANDARD, names.standard(feature), line)
+        else:
             yield Unresolved("imports", feature.replace(f"{OWN_FOLDER}/", ""), line)
 
     def _required(self, feature: str) -> str | None:

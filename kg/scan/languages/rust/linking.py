@@ -3,6 +3,7 @@
 from kg.model import names
 from kg.model.names import Ref
 from kg.model.test_names import RUST_TEST
+from kg.model.vocabulary import IMPORTS_STANDARD
 from kg.scan.languages.inference.edges import Linker, Target
 from kg.scan.languages.inference.values import Declared, Foreign, Module, Outside, Value
 from kg.scan.languages.rust import modules
@@ -45,6 +46,9 @@ def _imports(path: str, references: References, known: Names) -> Edges:
                 yield Sighting(names.file(path), "imports", names.file(source.home), line)
             elif isinstance(source, Outside) and source.package:
                 yield Sighting(names.file(path), "depends_on", names.package("cargo", source.package), line)
+            elif isinstance(source, Outside) and is_use:
+                module = names.standard(".".join(Path.from_text(text).segments[:2]))
+                yield Sighting(names.file(path), IMPORTS_STANDARD, module, line)
 
 
 class _Linker(Linker):

@@ -1,4 +1,4 @@
-"""`sparql`: each row of a team's own query is a violation. The gate leaves it alone."""
+"""Judging a `sparql` rule: each row of a team's own query is a violation."""
 
 import json
 import os
@@ -9,14 +9,10 @@ from functools import partial
 from kg.code_graph import facts, timeline
 from kg.code_graph.edges import Edge, split_location
 from kg.graph import sparql
-from kg.graph.query_text import keyword_of
 from kg.graph.terms import name_in
 from kg.model import limits, names
-from kg.model.errors import Refused
 from kg.model.words import quoted
 from kg.rules.inputs import Model
-from kg.rules.kinds import kind
-from kg.rules.kinds.kind import Kind, Malformed
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
 from kg.scan.build import refresh
@@ -26,20 +22,6 @@ from kg.store.workspace import Workspace
 _SECONDS_IN_A_HOOK = 5.0
 
 Row = Mapping[str, Mapping[str, str]]
-
-
-def _query(value: object) -> str:
-    if keyword_of(kind.words(value)) not in ("SELECT", "ASK"):
-        raise Malformed("must be a SELECT or an ASK")
-    return str(value)
-
-
-def check_syntax(query: str) -> None:
-    """This starts a process, so it is done once, when a rule is entered."""
-    try:
-        sparql.check(query)
-    except Refused as error:
-        raise Malformed(f"`query` cannot be used. {error.detail.rstrip('.')}") from None
 
 
 def _scans_alone(workspace: Workspace, cleanup: ExitStack) -> Workspace:
@@ -53,7 +35,7 @@ def _scans_alone(workspace: Workspace, cleanup: ExitStack) -> Workspace:
     return other
 
 
-def _judge(rule: Rule, model: Model) -> Iterator[Violation]:
+def judge(rule: Rule, model: Model) -> Iterator[Violation]:
     with ExitStack() as cleanup:
         workspace = _scans_alone(model.workspace, cleanup) if model.scanned_only else model.workspace
         seconds = _SECONDS_IN_A_HOOK if workspace.actor.channel == "hook" else limits.QUERY_SECONDS
@@ -95,13 +77,3 @@ def _place(state: State, subject: str, line: str) -> str:
     if entity is None or entity.kind not in (names.FILE, names.SYMBOL):
         return ""
     return f"{names.file_of(subject)}:{line if line.isdecimal() else entity.line or 1}"
-
-
-SPARQL = Kind(
-    keys={"query": _query},
-    required=("query",),
-    describe=lambda table: "a SPARQL query of the team's own returns no row",
-    predicates=lambda table: (),
-    judge=_judge,
-    reads_more=True,
-)
