@@ -187,6 +187,10 @@ class _Chooser:
         self._add_those_that_ran(ran_it)
         if entity.gone or entity.form not in ("function", "method"):
             members = coverage.within(f"{name}.")
+            if entity.form == "field":  # it is at work wherever its class is, or it is read
+                members = coverage.within(f"{name.rpartition('.')[0]}.") | coverage.of(
+                    self._graph.dependents(name)
+                )
             self._add_those_that_ran(members)
             if is_diff or entity.gone or not members:  # to name a class is to ask about its methods
                 self._add_importers(path, f"{name} {'is gone' if entity.gone else 'is defined on import'}")
@@ -258,7 +262,11 @@ class _Chooser:
                 start = "::".join([file, *classes, last, ""])
                 if any(start + name not in measured for name in self._inherited_tests(symbol.name)):
                     yield file
-            if symbol.form == "class" or not last.startswith("test") or symbol.name in self._holders:
+            if (
+                symbol.form in ("class", *names.VALUE_FORMS)
+                or not last.startswith("test")
+                or symbol.name in self._holders
+            ):
                 continue
             if not self._state.fact(names.fact_id(symbol.name, "uses", "pytest.fixture")):
                 is_plain = all(class_.startswith("Test") for class_ in classes)

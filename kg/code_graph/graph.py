@@ -147,7 +147,9 @@ class CodeGraph:
         for target in (name, *self._stand_ins(name)):
             for edge in sorted(self.entering(target, verbs)):
                 # An override's call of its base is no recursion.
-                if not edge.in_tests and (target == name or edge.subject != name):
+                if not edge.in_tests and (
+                    target == name or (edge.subject != name and _passes_on(edge, name))
+                ):
                     found.setdefault(edge.subject, edge)
         return found
 
@@ -156,13 +158,18 @@ class CodeGraph:
         found = {edge.object: edge for edge in edges}
         for edge in edges:
             for other in self._landings(edge.object):
-                if other != name:
+                if other != name and _passes_on(edge, other):
                     found.setdefault(other, edge)
         return found
 
     def callers(self, name: str) -> Ties:
         """Who calls a symbol, or uses an outside name."""
         return self.dependents(name, CALL_VERBS)
+
+
+def _passes_on(edge: Edge, landing: str) -> bool:
+    """Whether an edge to a stand-in reaches a symbol. To mention a class is not to run its constructor."""
+    return edge.predicate != "mentions" or not names.is_constructor(landing)
 
 
 def _package_of(path: str) -> str:

@@ -3,6 +3,6 @@
 from kg.model.vocabulary import FILE_VERBS
 
 CALL_VERBS = ("calls", "uses")  # of local code, and of an outside name
-SYMBOL_VERBS = (*CALL_VERBS, "implements", "reads")
+SYMBOL_VERBS = (*CALL_VERBS, "mentions", "implements", "reads")
 
 __all__ = ["CALL_VERBS", "FILE_VERBS", "SYMBOL_VERBS"]

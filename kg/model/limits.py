@@ -7,6 +7,7 @@ with its reason, and the rest of the tree is scanned.
 
 SOURCE_BYTES = 2_000_000  # A source file or `kg.toml`: a scan skips the file; `kg.toml` is refused
 COMPILE_COMMANDS_BYTES = 64_000_000  # A `compile_commands.json`: it is skipped
+NOTEBOOK_BYTES = 64_000_000  # A Jupyter notebook, with its outputs: it is skipped
 DATA_NESTING = 100  # Levels in JSON, TOML, YAML or XML: a scan skips the file, and a command refuses it
 CODE_NESTING = 500  # Nested blocks, or `<` left open: the file is skipped
 DEFINITION_NESTING = 100  # Nested classes, functions and modules: the file is skipped

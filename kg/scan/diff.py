@@ -76,7 +76,8 @@ def _own_lines(path: str, content: bytes | None, settings: Settings) -> dict[str
     if not examined.reader or examined.problem:
         return {}
     lines = text.decode(content).split("\n")
-    symbols = unpack(examined.packed).symbols
+    # An initialiser is code of its file, class or function.
+    symbols = [symbol for symbol in unpack(examined.packed).symbols if symbol.form not in names.VALUE_FORMS]
     owners = [""] * len(lines)
     for symbol in sorted(symbols, key=lambda symbol: symbol.line - symbol.end_line):  # inner ones last
         span = range(symbol.line - 1, min(symbol.end_line, len(lines)))

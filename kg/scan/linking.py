@@ -11,6 +11,8 @@ from kg.scan.parsing import TOO_DEEP, reader_fault
 from kg.scan.project import Project
 from kg.scan.reader import Edge, Parsed, Possible, Sighting, Symbol, Unresolved
 
+_MAY_LOOP = ("calls", "mentions")  # a symbol's uses of itself are sites too
+
 
 class Seen(NamedTuple):
     """A fact as one file shows it. Its first line is the one to report."""
@@ -75,5 +77,7 @@ def _merge(sightings: Iterable[Sighting]) -> dict[str, Seen]:
     return {
         names.fact_id(subject.name, predicate, object_.name): seen
         for (subject, predicate, object_), seen in merged.items()
-        if _is_name(object_.name) and _is_name(subject.name) and (subject != object_ or predicate == "calls")
+        if _is_name(object_.name)
+        and _is_name(subject.name)
+        and (subject != object_ or predicate in _MAY_LOOP)
     }

@@ -34,6 +34,7 @@ class Entry(NamedTuple):
 # A whole name wins over a glob, and a glob over a suffix, unless the glob leaves the suffix open.
 READERS: tuple[Entry, ...] = (
     Entry("python", "languages.python", "*.py *.pyi *.pyw", "python"),
+    Entry("notebook", "languages.python.notebook", "*.ipynb"),
     Entry("pyproject", "manifests.pyproject", "pyproject.toml"),
     Entry("setup.cfg", "manifests.setup_cfg", "setup.cfg"),
     Entry("pipfile", "manifests.pipfile", "pipfile"),
@@ -127,7 +128,9 @@ def _by_shebang(line: bytes) -> str:
 
 
 def most_bytes(path: str) -> int:
-    """A compilation database repeats every flag for every file, and so outgrows any source."""
+    """The size past which a file is skipped. Outputs, or flags for every file, outgrow any source."""
+    if path.endswith(".ipynb"):
+        return limits.NOTEBOOK_BYTES
     return limits.COMPILE_COMMANDS_BYTES if path.endswith("compile_commands.json") else limits.SOURCE_BYTES
 
 

@@ -13,7 +13,7 @@ _MOST_CHARS = 200
 _LONGEST_LINE = 1_000  # in bytes: a longer one is minified code, which has no docs
 _ATTRIBUTE = re.compile(rb"\s*(?:#\[|@\w|\[[A-Z].*\]\s*$|//go:)")
 _LINE_COMMENT = re.compile(rb"\s*(?://|#(?![!\w]))")
-_WORDS = re.compile(rb"[\s/*#!=-]*+(?:</?summary>\s*)?+(?!@)(.*?)\s*(?:</summary>|\*+/)?\s*$")
+_WORDS = re.compile(rb"[\s/*#!:=-]*+(?:</?summary>\s*)?+(?!@)(.*?)\s*(?:</summary>|\*+/)?\s*$")
 
 
 class Description(NamedTuple):

@@ -3,7 +3,7 @@
 import importlib
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
 
 from kg.checkout.text import Unreadable
 from kg.model import limits
-from kg.model.names import text_hash
+from kg.model.names import VALUE_FORMS, text_hash
 from kg.scan.reader import Place, Symbol
 from kg.scan.signatures import comment_above, first_words
 
-_DECORATORS = frozenset({"decorator", "annotation", "marker_annotation", "attribute", "attribute_list"})
+_DECORATORS = frozenset({"decorator", "annotation", "marker_annotation", "attribute_list"})
 # The comment above a line belongs to the first definition on it.
 _FOLLOWS_CODE = re.compile(rb"[({;,]")
 _DEEPEST_COLUMN = 200
@@ -86,10 +86,11 @@ def _parse(language: Language, source: bytes) -> Tree:
 class Syntax:
     """One parsed file."""
 
-    def __init__(self, grammar: Grammar, text: str) -> None:
+    def __init__(self, grammar: Grammar, text: str, respell: Callable[[bytes], bytes] = bytes) -> None:
+        """`respell` gives what the parser reads instead, with every byte at its offset."""
         self.grammar = grammar
         self.source = text.encode("utf-8", "replace")
-        self._tree = _parse(_language(grammar), self.source)
+        self._tree = _parse(_language(grammar), respell(self.source))
         self.root = self._tree.root_node
 
     def matches(self, query: str) -> Iterator[dict[str, list[Node]]]:
@@ -160,7 +161,8 @@ def _symbol(source: bytes, overloads: list[Definition]) -> Symbol:
         start, end = node.start_byte, node.end_byte
         whole.append(source[start:end])
         nameless.append(source[start : name.start_byte] + source[name.end_byte : end] if name else whole[-1])
-    first, last = overloads[0], overloads[-1]
+    first = overloads[0]
+    last = first if first.form in VALUE_FORMS else overloads[-1]  # other code lies between assignments
     whole_hash, body_hash = symbol_hashes(whole, nameless)
     return Symbol(
         name=first.name,
@@ -197,9 +199,14 @@ def _undecorated(node: Node) -> Node | None:
         if child.type == "modifiers":
             if modifier := _undecorated(child):
                 return modifier
-        elif not child.is_extra and child.type not in _DECORATORS:
+        elif not child.is_extra and child.type not in _DECORATORS and not _is_swift_attribute(child):
             return child
     return None
+
+
+def _is_swift_attribute(node: Node) -> bool:
+    """Python's grammar has the same name for `self.x`."""
+    return node.type == "attribute" and node.children[0].type == "@"
 
 
 def _doc(source: bytes, definition: Definition) -> Place | None:

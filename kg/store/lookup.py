@@ -40,6 +40,11 @@ def _is_package_called(typed: str, entity: Entity) -> bool:
     return names.is_package(entity.name) and names.package(ecosystem, typed).name == entity.name
 
 
+def _is_minor(entity: Entity) -> bool:
+    """Whether a short name means this only if it means nothing else: a variable, a field or a route."""
+    return entity.form in names.VALUE_FORMS or entity.name.startswith("route:")
+
+
 def matches(
     state: State, typed: str, kinds: Collection[str] = names.KINDS, *, stubs: bool = True
 ) -> list[Entity]:
@@ -93,6 +98,8 @@ def _as_spelled(state: State, typed: str, kinds: Collection[str], stubs: bool) -
     imported = (
         names.package("pypi", name).name for name in (*DISTRIBUTIONS.get(typed, ()), *spellings(typed))
     )
+    minor = [entity for entity in short if _is_minor(entity)]
+    short = [entity for entity in short if not _is_minor(entity)]
     short += state.entities(f"name IN {LIST} AND (? OR NOT stub)", listed(imported), stubs)
     classes = (
         [entity for entity in exact if entity.kind != REFERENT and entity.name == typed and not entity.stub],
@@ -101,7 +108,9 @@ def _as_spelled(state: State, typed: str, kinds: Collection[str], stubs: bool) -
         [entity for entity in exact if entity.name == typed and (entity.kind in kinds or not entity.stub)],
         [entity for entity in short if not entity.gone],
         exact,
+        [entity for entity in minor if not entity.gone and entity.kind in kinds],
         short,
+        [entity for entity in minor if entity.kind in kinds],
     )
     return sorted(next(filter(None, classes), []))
 
@@ -175,7 +184,7 @@ def resolve_scope(workspace: Workspace, typed: str, past: State | None = None) -
         raise Refused("bad_name", f"{typed!r} is the whole repository. Name a file or a folder in it.")
     folder = workspace.name_of(typed)
     if folder and os.path.isdir(workspace.path_of(folder)):
-        is_a_name = "/" not in typed and matches(workspace.store, typed)
+        is_a_name = "/" not in typed and not all(map(_is_minor, matches(workspace.store, typed)))
         if not is_a_name:
             return names.module(folder).name
     if past and (then := matches(past, _from_root(workspace, typed))):

@@ -187,6 +187,7 @@ maybe()
     assert {name for _, name in pairs(repo, "provides")} == {
         "wrap",
         "Outer",
+        "Outer.size",
         "Outer.Inner",
         "Outer.Inner.go",
         "maybe",

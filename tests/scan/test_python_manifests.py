@@ -208,7 +208,9 @@ def test_setup_py(repo):
         "cython,,build",
         "pytest,,test",
     }
-    assert repo.edges("provides") == {("setup.py", "setup.py::unrelated")}
+    assert repo.edges("provides") == {
+        ("setup.py", f"setup.py::{name}") for name in ("unrelated", "OPTIONS", "NEEDS", "EXTRAS")
+    }
 
 
 @pytest.mark.parametrize(

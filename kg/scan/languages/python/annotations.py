@@ -13,7 +13,7 @@ _PLAIN = frozenset(
 )
 _UNINFORMATIVE = frozenset({"None", "Any", "object", "NoReturn", "Never", "type", "Callable", "..."})
 _TRANSPARENT = frozenset(
-    "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Awaitable".split()  # noqa: SIM905
+    "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Awaitable Mapped".split()  # noqa: SIM905
 )
 _SEQUENCES = frozenset(
     """list List set Set frozenset FrozenSet deque Deque Sequence MutableSequence AbstractSet MutableSet
@@ -98,7 +98,13 @@ class Annotation:
             return t.UNKNOWN
         if name == "Self":
             return t.self_of(self._own_class) if self._own_class else t.UNKNOWN
-        return self._instance(head, attributes)
+        instance = self._instance(head, attributes)
+        is_given_types = instance and any(
+            argument not in (t.UNKNOWN, t.FOREIGN, "...") for argument in arguments
+        )
+        if is_given_types and "..." not in arguments:
+            return generic if (generic := t.wrap(t.GENERIC, instance, *arguments)) != t.FOREIGN else instance
+        return instance
 
     def _may_be_own(self, name: str) -> bool:
         """Whether a name such as `Queue` or `Collection` may be a class of the project."""

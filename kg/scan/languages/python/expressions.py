@@ -1,44 +1,28 @@
-"""Reads expressions: gives each its term, and notes every call on the way."""
+"""Reads expressions: gives each its term, and notes every use of a name on the way."""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from tree_sitter import Node
 
 from kg.scan.languages.python import scopes
 from kg.scan.languages.python import terms as t
 from kg.scan.languages.python.annotations import Annotation
+from kg.scan.languages.python.evaluation import FRAMEWORKS
 from kg.scan.languages.python.scopes import Scope
-from kg.scan.syntax import text_of
+from kg.scan.languages.python.uses import UseReader, attribute_reference
+from kg.scan.syntax import line_of, text_of
 
-_DOTTED = re.compile(r"[\w.]+")
-# Most expressions are a dotted name or hold no call, which their text shows sooner than their nodes.
-_plain_name = re.compile(rb"(?!None|True|False|[\d.])[\w.]{1,99}+").fullmatch
+# Most expressions are a dotted name, which their text shows sooner than their nodes.
+_plain_name = re.compile(rb"(?!(?:None|True|False)\b|[\d.])[\w.]{1,99}+").fullmatch
 _plain_parameters = re.compile(rb"\(([\w\s,]*+)\)").fullmatch
-_effect = re.compile(rb"\(|:=|yield").search
+_QUOTE = re.compile("[\"']")
 _LITERALS = frozenset({"integer", "float", "true", "false"})
-_OPERATIONS = frozenset(
-    {"binary_operator", "comparison_operator", "not_operator", "concatenated_string", "none"}
-)
 _PATTERNS = frozenset(
     {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"},
 )
 _SPLATS = frozenset({"list_splat_pattern", "dictionary_splat_pattern", "list_splat"})
-_SAME_ELEMENTS = frozenset({"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"})
-_SAME_VALUE = frozenset({"staticmethod", "classmethod", "copy.copy", "copy.deepcopy", "functools.partial"})
-_LIBRARY_CALLS = (
-    _SAME_ELEMENTS
-    | {name.rpartition(".")[2] for name in _SAME_VALUE}
-    | {"super", "type", "next", "enumerate", "zip", "property", "cast", "TypeVar"}
-)
-
-
-class Call(NamedTuple):
-    owner: str
-    term: str
-    label: str  # how it is reported if it cannot be settled
-    line: int
 
 
 def parts_of(node: Node | None) -> list[Node]:
@@ -49,42 +33,33 @@ def parts_of(node: Node | None) -> list[Node]:
     return children[:]  # the node keeps its own list
 
 
-def label_of(node: Node) -> str:
+def label_of(node: Node, source: bytes) -> str:
     """A dotted name as typed; of anything else, no more than its last attribute."""
-    if node.end_byte - node.start_byte < 100 and _DOTTED.fullmatch(text := text_of(node)):
-        return text
+    if plain := _plain_name(source, node.start_byte, node.end_byte):
+        return plain[0].decode()
+    if node.type == "identifier":
+        return text_of(node)
     return f"(…).{text_of(node.child_by_field_name('attribute'))}".rstrip(".")
 
 
-class ExpressionReader:
+class ExpressionReader(UseReader):
     def __init__(self, source: bytes) -> None:
-        self.source = source
-        self.scope = self.module = Scope(scopes.MODULE)
-        self.owner = ""  # the symbol whose code this is
-        self.own_class = ""  # the class around it, unless that is local to a function
-        self.calls: list[Call] = []
+        super().__init__(source)
         self.assigned_globals: dict[str, list[str]] = {}
         self.assigned_members: dict[str, list[str]] = {}
         self.declared_members: dict[str, str] = {}
+        self.type_variables: dict[str, str] = {}  # the terms of those of the class being read
 
     def value(self, node: Node | None) -> str:
         if node is None:
             return t.UNKNOWN
         kind = node.type
-        if kind == "identifier":
-            return self.scope.lookup(self.source[node.start_byte : node.end_byte].decode())
         if handler := self.handlers.get(kind):
             return handler(self, node) or t.UNKNOWN
         if kind in _LITERALS:
             return t.FOREIGN
-        if kind not in _OPERATIONS or _effect(self.source, node.start_byte, node.end_byte):
-            self.search(node)
+        self.search(node)
         return t.UNKNOWN
-
-    def run(self, expression: Node | None) -> None:
-        """Read an expression whose value is not used."""
-        if expression is not None and _effect(self.source, expression.start_byte, expression.end_byte):
-            self.value(expression)
 
     def search(self, node: Node) -> None:
         """Read what is under a node for its effects alone."""
@@ -92,27 +67,70 @@ class ExpressionReader:
         pending = node.named_children[::-1]
         while pending:
             node = pending.pop()
-            if node.named_child_count:
-                kind = node.type
-                if kind != "attribute" and (handler := handlers.get(kind)):
-                    handler(self, node)
-                else:
-                    pending += node.named_children[::-1]
+            if handler := handlers.get(node.type):
+                handler(self, node)
+            elif node.named_child_count:
+                pending += node.named_children[::-1]
+
+    def named(self, node: Node) -> tuple[str, str]:
+        """An expression's term, and the reference of its last name, which is left for the caller to note."""
+        if plain := _plain_name(self.source, node.start_byte, node.end_byte):
+            return self.follow(plain[0].decode(), node.end_point[0] + 1)
+        if node.type == "identifier":
+            return self.scope.find(self.text(node))
+        if node.type != "attribute":
+            return self.value(node), ""
+        holder, name = self.value(node.named_child(0)), self.text(node.child_by_field_name("attribute"))
+        return t.then(holder, t.ATTRIBUTE + name), attribute_reference(holder, name)
 
     def annotated(self, node: Node | None) -> str:
         if node is None:
             return t.UNKNOWN
-        text = text_of(node)
-        if "(" in text:
-            self.search(node)
-        return self.annotation(text).term() if text else t.UNKNOWN
+        self._note_annotation(node)
+        return self.annotation(self.text(node)).term()
 
-    def annotation(self, text: str) -> Annotation:
-        return Annotation(text, self.scope.lookup_type, self.own_class, self.module.names)
+    def _note_annotation(self, node: Node) -> None:
+        """Notes the names in a type, in its strings too, except where a string is a value."""
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            kind, text = node.type, self.text(node)
+            if kind == "call":
+                self.value(node)
+            elif kind == "string":
+                self.note_types(text.strip("\"'"), line_of(node))
+            elif kind == "identifier" or _plain_name(self.source, node.start_byte, node.end_byte):
+                self.note(self.follow(text, line_of(node), is_type=True)[1], node)
+            else:
+                parts = parts_of(node)
+                is_generic = kind in ("subscript", "generic_type")
+                generic = self.text(parts[0]).rpartition(".")[2] if is_generic else ""
+                if generic in ("Literal", "Annotated"):
+                    arguments = parts_of(parts[1]) if kind == "generic_type" else parts[1:]
+                    types = int(generic == "Annotated")
+                    parts = [parts[0], *arguments[:types]]
+                    for argument in arguments[types:]:
+                        self.value(argument)
+                pending += parts
 
-    def note_call(self, term: str, label: str, callee: Node) -> None:
-        if term != t.FOREIGN:
-            self.calls.append(Call(self.owner, term, label, callee.end_point[0] + 1))
+    def annotation(self, text: str, bound: dict[str, str] | None = None) -> Annotation:
+        """`bound` has the terms of a function's own type variables."""
+        variables = self.type_variables | bound if bound else self.type_variables
+
+        def lookup(name: str) -> str:
+            return variables.get(name) or self.scope.find_type(name)[0]
+
+        return Annotation(text, lookup, self.own_class, self.module.names)
+
+    def type_in(self, node: Node | None) -> str:
+        """The term of an instance of the type that an expression spells, once that has been read."""
+        text = self.text(node)
+        if node and "(" not in text and _QUOTE.search(text):
+            self._note_annotation(node)
+        return self.annotation(text).term()
+
+    def note_index(self, term: str, key: Node | None, node: Node) -> None:
+        """Hears of each subscript of a known value. `CallReader` keeps those that frameworks know."""
 
     def bind(self, name: str, term: str, scope: Scope | None = None) -> None:
         scope = scope or self.scope
@@ -128,10 +146,20 @@ class ExpressionReader:
             return
         kind = target.type
         if kind == "identifier":
-            self.bind(text_of(target), term)
+            self.bind(name := self.text(target), term)
+            if self.scope.shared.get(name) == "global":
+                self.note(t.GLOBAL + name, target)
         elif kind == "attribute":
-            if member := self.own_member(target):
-                self.assigned_members.setdefault(member, []).append(term)
+            holder, name = (
+                self.value(target.named_child(0)),
+                self.text(target.child_by_field_name("attribute")),
+            )
+            is_own = holder in (t.self_of(self.own_class), t.RECEIVER + self.own_class)
+            self.note(attribute_reference(holder, name, t.STORED if is_own else t.ATTRIBUTE), target)
+            if is_own:
+                self.assigned_members.setdefault(f"{self.own_class}.{name}", []).append(term)
+        elif kind == "subscript":
+            self._subscript(target, is_read=False)
         elif kind in _PATTERNS:
             by_index = True
             for index, part in enumerate(parts_of(target)):
@@ -145,9 +173,11 @@ class ExpressionReader:
 
     def own_member(self, attribute: Node) -> str:
         """`Class.x` for `self.x` or `cls.x`, else ""."""
-        holder = self.value(attribute.child_by_field_name("object"))
-        if holder in (t.self_of(self.own_class), t.RECEIVER + self.own_class):
-            return f"{self.own_class}.{text_of(attribute.child_by_field_name('attribute'))}"
+        holder = attribute.named_child(0)
+        if attribute.type != "attribute" or holder is None or holder.type != "identifier":
+            return ""
+        if self.scope.find(self.text(holder))[0] in (t.self_of(self.own_class), t.RECEIVER + self.own_class):
+            return f"{self.own_class}.{self.text(attribute.child_by_field_name('attribute'))}"
         return ""
 
     def library_name(self, term: str) -> str:
@@ -180,8 +210,10 @@ class ExpressionReader:
         for parameter, declared in zip(listed, types, strict=True):
             name = parameter
             if parameter.type not in ("identifier", *_SPLATS):
-                self.run(parameter.child_by_field_name("value"))
+                default = self.value(parameter.child_by_field_name("value"))
                 declared = self.annotated(parameter.child_by_field_name("type")) or declared
+                if default.startswith(t.IMPORT) and self._is_injected(default):
+                    declared = t.otherwise(declared, default)
                 name = parameter.named_child(0) if parameter.named_child_count else parameter
             if name.type == "identifier":
                 inner.names[text_of(name)] = first or declared
@@ -193,82 +225,36 @@ class ExpressionReader:
             first = t.UNKNOWN
         self.scope = inner
 
-    def _attribute(self, node: Node) -> str:
-        if plain := _plain_name(self.source, node.start_byte, node.end_byte):
-            return self._named(plain[0].decode())
-        holder = self.value(node.child_by_field_name("object"))
-        return holder and t.then(holder, t.ATTRIBUTE + text_of(node.child_by_field_name("attribute")))
+    def _is_injected(self, default: str) -> bool:
+        """Whether a parameter's default is a call that stands for what a framework will pass."""
+        holder, _, name = self.library_name(default.partition(f" {t.CALL}")[0]).rpartition(".")
+        return bool(FRAMEWORKS.rows("call", holder, name, "instance"))
 
-    def _named(self, dotted: str) -> str:
-        first, *attributes = dotted.split(".")
-        term = self.scope.lookup(first)
-        for attribute in attributes:
-            term = t.then(term, t.ATTRIBUTE + attribute)
+    def _name(self, node: Node) -> str:
+        term, reference = self.named(node)
+        self.note(reference, node)
         return term
 
-    def _call(self, node: Node) -> str:
-        callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if callee is None or arguments is None:
-            return t.UNKNOWN
-        if plain := _plain_name(self.source, callee.start_byte, callee.end_byte):
-            label = plain[0].decode()
-            term = self._named(label)
-        else:
-            if callee.type == "list_splat":  # the grammar reads `[*f()]` as a call of `*f`
-                callee = callee.named_children[0]
-            term, label = self.value(callee), label_of(callee)
-        self.note_call(term, label, callee)
-        if arguments.type != "argument_list":
-            given = [self.value(arguments)]
-        elif label.endswith((".append", ".add")) and callee.type == "attribute":
-            self._note_element(callee.named_children[0], self._inner(arguments))
-            return t.then(term, t.CALL)
-        elif term[1:] in _LIBRARY_CALLS or term.rpartition(t.ATTRIBUTE)[2] in _LIBRARY_CALLS:
-            given = [self.value(argument) for argument in parts_of(arguments)]
-        else:
-            if _effect(self.source, arguments.start_byte + 1, arguments.end_byte):
-                self.search(arguments)
-            return t.then(term, t.CALL)
-        known = self._library_result(self.library_name(term), given, arguments)
-        return t.then(term, t.CALL) if known is None else known
+    def _keyword(self, node: Node) -> str:
+        return self.value(node.child_by_field_name("value"))
 
-    def _note_element(self, holder: Node, element: str) -> None:
-        """A local list or set that began empty holds what is first added to it."""
-        if holder.type == "identifier" and self.scope.names.get(name := text_of(holder)) == t.FOREIGN:
-            self.scope.bind(name, t.wrap(t.SEQUENCE, element))
-
-    def _library_result(self, name: str, given: list[str], arguments: Node) -> str | None:
-        """The result of a builtin or standard function, where it follows from the arguments."""
-        if name == "super":
-            start = given[0] if given else self.own_class and t.CLASS + self.own_class
-            return t.then(start, t.SUPER)
-        if not given:
-            return None
-        if name in ("typing.cast", "typing_extensions.cast"):
-            return t.otherwise(self._type_in(parts_of(arguments)[0]), given[-1])
-        if name in ("typing.TypeVar", "typing_extensions.TypeVar"):
-            bounds = (p for p in parts_of(arguments) if text_of(p.child_by_field_name("name")) == "bound")
-            return t.then(t.either(self._type_in(p.child_by_field_name("value")) for p in bounds), t.TYPE)
-        if name in _SAME_VALUE:
-            return given[0]
-        if name == "property" and given[0].startswith(t.FUNCTION) and " " not in given[0]:
-            return t.PROPERTY + given[0][1:]
-        if name == "type" and len(given) == 1:
-            return t.then(given[0], t.TYPE)
-        return _from_elements(name, [t.then(term, t.ELEMENT) for term in given])
-
-    def _type_in(self, node: Node | None) -> str:
-        return self.annotation(text_of(node)).term()
-
-    def _subscript(self, node: Node) -> str:
+    def _subscript(self, node: Node, *, is_read: bool = True) -> str:
         holder, *indexes = node.named_children
         term = self.value(holder)
+        if term and indexes:
+            self.note_index(term, indexes[0] if is_read else None, node)
         for index in indexes:
-            self.run(index)
+            self.value(index)
         kind = indexes[0].type if indexes else ""
         if kind == "slice":
             return t.wrap(t.SEQUENCE, t.then(term, t.ELEMENT)) if term else t.UNKNOWN
         return t.then(term, t.ITEM + (text_of(indexes[0])[:4] if kind == "integer" else ""))
+
+    def _comparison(self, node: Node) -> None:
+        parts = parts_of(node)
+        terms = [self.value(part) for part in parts]
+        if len(terms) == 2 and terms[1] and node.children[1].type in ("in", "not in"):
+            self.note_index(terms[1], parts[0], node)
 
     def _string(self, node: Node) -> str:
         if self.source[node.start_byte] not in b"\"'":  # only one with a prefix can hold code
@@ -306,7 +292,7 @@ class ExpressionReader:
         return t.wrap(t.MAPPING, t.UNKNOWN, self._inner(node))
 
     def _pair(self, node: Node) -> str:
-        self.run(node.child_by_field_name("key"))
+        self.value(node.child_by_field_name("key"))
         return self.value(node.child_by_field_name("value"))
 
     def _comprehension(self, node: Node) -> str:
@@ -325,9 +311,11 @@ class ExpressionReader:
             return t.wrap(t.MAPPING, t.UNKNOWN, element)
         return t.wrap(t.SEQUENCE, element)
 
-    def _lambda(self, node: Node) -> str:
+    def read_lambda(self, node: Node, given: Sequence[str] = ()) -> str:
+        """`given` has the terms of its first parameters, where it is a callback."""
         outer = self.scope
         self.enter_function(node.child_by_field_name("parameters"))
+        self.scope.names.update(zip(list(self.scope.names), given, strict=False))
         result = self.value(node.child_by_field_name("body"))
         self.scope = outer
         return t.wrap(t.CLOSURE, result)
@@ -346,8 +334,10 @@ class ExpressionReader:
 
     # The method for each type of node. Any other node is only searched for those that have one.
     handlers: ClassVar[dict[str, Callable[[Any, Node], str | None]]] = {
-        "attribute": _attribute,
-        "call": _call,
+        "identifier": _name,
+        "attribute": _name,
+        "keyword_argument": _keyword,
+        "comparison_operator": _comparison,
         "subscript": _subscript,
         "string": _string,
         "parenthesized_expression": _inner,
@@ -364,17 +354,7 @@ class ExpressionReader:
         "set_comprehension": _comprehension,
         "dictionary_comprehension": _comprehension,
         "generator_expression": _comprehension,
-        "lambda": _lambda,
+        "lambda": read_lambda,
         "named_expression": _walrus,
         "yield": _yield,
     }
-
-
-def _from_elements(builtin: str, elements: list[str]) -> str | None:
-    if builtin in _SAME_ELEMENTS:
-        return t.wrap(t.SEQUENCE, elements[0])
-    if builtin == "enumerate":
-        return t.wrap(t.SEQUENCE, t.wrap(t.TUPLE, t.FOREIGN, elements[0]))
-    if builtin == "zip":
-        return t.wrap(t.SEQUENCE, t.wrap(t.TUPLE, *elements))
-    return elements[0] if builtin == "next" else None

@@ -10,9 +10,12 @@ MODULE, CLASS, FUNCTION, COMPREHENSION = range(4)
 
 
 class Scope:
-    def __init__(self, kind: int, parent: Scope | None = None) -> None:
+    def __init__(self, kind: int, parent: Scope | None = None, class_: str = "") -> None:
         self.kind = kind
         self.parent = parent
+        self.class_ = class_  # whose body this is, unless that is local to a function
+        self.is_in_function: bool = kind == FUNCTION or bool(parent and parent.is_in_function)
+        self.imported: dict[str, str] = {}  # the term that an import gave each name
         self.names: dict[str, str] = {}
         self.declared: dict[str, str] = {}  # by annotations
         self.shared: dict[str, str] = {}  # each name that is `global` or `nonlocal` here, and which
@@ -21,10 +24,11 @@ class Scope:
         self.yields: list[str] = []
         self._undo: list[dict[str, str | None]] = []
 
-    def lookup(self, name: str) -> str:
+    def find(self, name: str) -> tuple[str, str]:
+        """A name's term and its reference (see `uses`)."""
         term = self.names.get(name)
         if term is not None:
-            return term
+            return term, self._reference(name)
         scope, runs_later = self, False
         while scope.parent is not None:
             if scope.kind == FUNCTION:
@@ -34,18 +38,26 @@ class Scope:
                     break
             scope = scope.parent
             if scope.kind >= FUNCTION and name in scope.names:
-                return scope.names[name]
-        return t.GLOBAL + name if runs_later else scope.names.get(name, t.UNBOUND + name)
+                return scope.names[name], scope._reference(name)
+        return t.GLOBAL + name if runs_later else scope.names.get(name, t.UNBOUND + name), t.GLOBAL + name
 
-    def lookup_type(self, name: str) -> str:
-        """The term of a name in an annotation, which may be defined further down."""
+    def find_type(self, name: str) -> tuple[str, str]:
+        """The term and reference of a name in an annotation, which may be defined further down."""
         scope = self
         while scope.parent is not None:
             term = scope.names.get(name)
             if term is not None and (scope.kind != CLASS or (scope is self and _names_type(term))):
-                return term
+                return term, scope._reference(name)
             scope = scope.parent
-        return t.GLOBAL + name
+        return t.GLOBAL + name, t.GLOBAL + name
+
+    def _reference(self, name: str) -> str:
+        if self.kind == MODULE or self.shared.get(name) == "global":
+            return t.GLOBAL + name
+        if self.class_:
+            return f"{t.CLASS}{self.class_} {t.ATTRIBUTE}{name}"
+        imported = self.imported.get(name, "")
+        return imported if " " in imported and imported in self.names[name] else ""
 
     def bind(self, name: str, term: str) -> None:
         if self._undo:

@@ -9,21 +9,20 @@ from tree_sitter import Node
 from kg.scan.languages.python import scopes
 from kg.scan.languages.python import terms as t
 from kg.scan.languages.python.annotations import GENERICS
-from kg.scan.languages.python.expressions import ExpressionReader, parts_of
-from kg.scan.syntax import line_of, text_of
+from kg.scan.languages.python.calls import CallReader
+from kg.scan.languages.python.expressions import parts_of
+from kg.scan.languages.python.literals import string
+from kg.scan.languages.python.uses import attribute_reference
+from kg.scan.syntax import Definition, line_of, text_of
 
 _EXITS = frozenset({"return_statement", "raise_statement"})
 _JUMPS = frozenset({"continue_statement", "break_statement"})
+_UNPACKING = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"})
+_NO_SYMBOLS = frozenset({"_", "__all__", "__slots__"})
+_STRING_FOLLOWS = re.compile(rb"[ \t]*+\r?\n\s*+r?[\"']")
 _TYPE_CHECKING = re.compile(r"\(?(not )?(?:\w+\.)?TYPE_CHECKING(?: and .*)?\)?", re.DOTALL)
 _MAIN_GUARD = re.compile(r"""\(?\s*(__name__\s*==\s*["']__main__|["']__main__["']\s*==\s*__name__)""")
 _STRING_LIST = re.compile(r"""(?:[][(),\s]|"\w+"|'\w+'|#.*+)*+""")
-
-
-class Import(NamedTuple):
-    module: str  # with its leading dots
-    name: str  # "" for a plain `import`
-    line: int
-    type_only: bool
 
 
 class Branch(NamedTuple):
@@ -36,15 +35,24 @@ def _dotted(node: Node | None) -> str:
     return "".join(text_of(node).replace("\\", "").split())
 
 
-class StatementReader(ExpressionReader):
+def docstring_in(statement: Node | None) -> Node | None:
+    """The text inside a statement that is a string."""
+    string_ = statement.named_child(0) if statement and statement.type == "expression_statement" else None
+    return (
+        string_.named_child(1) if string_ and string_.type == "string" and string_.child_count == 3 else None
+    )
+
+
+class StatementReader(CallReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
-        self.imports: list[Import] = []
+        self.variables: dict[str, list[Definition]] = {}  # and fields, by qualified name
+        self.type_variable_names: set[str] = set()
         self.stars: list[str] = []
         self.exports: list[str] | None = None  # `__all__`, while it is a plain list
-        self.type_only = False
         self.is_script = False
         self.too_deep_at = 0
+        self._set_in_functions: set[int] = set()
         self.type_comments: dict[int, str] = {}
         self._jumped: list[dict[str, str]] = []  # what was bound at each `break` and `continue`
 
@@ -52,21 +60,54 @@ class StatementReader(ExpressionReader):
         for imported in node.children_by_field_name("name"):
             alias = text_of(imported.child_by_field_name("alias"))
             module = _dotted(imported.child_by_field_name("name") if alias else imported)
-            self.imports.append(Import(module, "", line_of(node), self.type_only))
+            self.note_import(module, "", node)
             top = module.partition(".")[0]
-            self.bind(alias or top, t.IMPORT + (module if alias else top))
+            self._bind_import(alias or top, t.IMPORT + (module if alias else top))
 
     def _import_from(self, node: Node) -> None:
         module = _dotted(node.child_by_field_name("module_name"))
         listed = node.children_by_field_name("name")
         if not listed:
-            self.imports.append(Import(module, "", line_of(node), self.type_only))
+            self.note_import(module, "", node)
             self.stars.append(t.IMPORT + module)
         for imported in listed:
             alias = text_of(imported.child_by_field_name("alias"))
             name = _dotted(imported.child_by_field_name("name") if alias else imported)
-            self.imports.append(Import(module, name, line_of(node), self.type_only))
-            self.bind(alias or name, f"{t.IMPORT}{module} {t.ATTRIBUTE}{name}")
+            self.note_import(module, name, node)
+            self._bind_import(alias or name, f"{t.IMPORT}{module} {t.ATTRIBUTE}{name}")
+
+    def _bind_import(self, name: str, term: str) -> None:
+        self.scope.imported[name] = term
+        self.bind(name, term)
+
+    def _define(self, target: Node, statement: Node) -> None:
+        """Notes the variables and fields that an assignment gives a value."""
+        name, form = "", "field"
+        if target.type == "attribute":
+            name = self.own_member(target)
+        elif target.type in _UNPACKING:
+            for part in parts_of(target):
+                self._define(part, statement)
+        elif target.type == "identifier" and (own := self.text(target)) not in _NO_SYMBOLS:
+            if self.scope is self.module or self.scope.shared.get(own) == "global":
+                name, form = own, "variable"
+            elif self.scope.class_:
+                name = f"{self.scope.class_}.{own}"
+        if name:
+            definition = Definition(name, form, statement, target.child_by_field_name("attribute") or target)
+            found = self.variables.setdefault(name, [])
+            if not self.scope.is_in_function:
+                if found and found[0].node.id in self._set_in_functions:
+                    found.clear()
+                found.append(definition._replace(doc=self._docstring_after(statement)))
+            elif not found:  # the function's own text covers what it sets
+                found.append(definition)
+                self._set_in_functions.add(statement.id)
+
+    def _docstring_after(self, assignment: Node) -> Node | None:
+        if not _STRING_FOLLOWS.match(self.source, assignment.end_byte):
+            return None
+        return docstring_in(assignment.parent and assignment.parent.next_named_sibling)
 
     def _assignment(self, node: Node) -> str:
         target, source = node.child_by_field_name("left"), node.child_by_field_name("right")
@@ -74,9 +115,12 @@ class StatementReader(ExpressionReader):
         term = self.value(source)
         if target is None:
             return term
+        self._define(target, node)
         if self.scope.kind != scopes.FUNCTION and source and target.type == "identifier":
             term = self._static_value(text_of(target), source, annotation, term)
         comment = self.type_comments and self.type_comments.get(node.end_byte)
+        if comment:
+            self.note_types(comment, node.end_point[0] + 1)
         if comment and "," in comment and target.type not in ("identifier", "attribute"):
             comment = f"tuple[{comment.strip('()')}]"
         declared = self.annotation(comment).term() if comment else annotation and self.annotated(annotation)
@@ -92,6 +136,10 @@ class StatementReader(ExpressionReader):
     def _static_value(self, name: str, source: Node, annotation: Node | None, term: str) -> str:
         """The term of a module's or class's variable, which may be a type alias or decoration by hand."""
         kind = source.type
+        if self.scope is self.module:
+            self.texts[name] = None if name in self.texts else string(source)
+            if kind == "call" and self.text(source.named_child(0)).endswith("TypeVar"):
+                self.type_variable_names.add(name)
         if name == "__all__":
             self.exports = []
             self._export(source)
@@ -100,7 +148,7 @@ class StatementReader(ExpressionReader):
             or (kind == "subscript" and _dotted(source.named_child(0)).rpartition(".")[2] in GENERICS)
             or (kind == "binary_operator" and text_of(source.child_by_field_name("operator")) == "|")
         ):
-            return t.then(self._type_in(source), t.TYPE)
+            return t.then(self.type_in(source), t.TYPE)
         elif kind == "call" and (before := self.scope.names.get(name, ""))[:1] in (t.FUNCTION, t.CLASS):
             wrapped = name in map(text_of, parts_of(source.child_by_field_name("arguments")))
             if wrapped and not term.startswith(t.PROPERTY):
@@ -140,6 +188,9 @@ class StatementReader(ExpressionReader):
     def _type_alias(self, node: Node) -> None:
         name = text_of(node.child_by_field_name("left")).partition("[")[0].strip()
         if name.isidentifier():
+            if left := not self.scope.is_in_function and node.child_by_field_name("left"):
+                qualified = f"{self.scope.class_}.{name}".lstrip(".")
+                self.variables[qualified] = [Definition(qualified, "type", node, left)]
             self.bind(name, t.then(self.annotated(node.child_by_field_name("right")), t.TYPE))
         else:  # the grammar takes `type(x).y = z` for an alias
             self.search(node)
@@ -174,7 +225,7 @@ class StatementReader(ExpressionReader):
                 before = narrowed.get(name, self.scope.names.get(name))
                 if before is not None and (before or holds) and not before.startswith(t.RECEIVER):
                     narrowed[name] = t.combine(
-                        before, self._type_in(pair[1]), t.NARROW if holds else t.EXCLUDE
+                        before, self.type_in(pair[1]), t.NARROW if holds else t.EXCLUDE
                     )
         return narrowed
 
@@ -208,7 +259,7 @@ class StatementReader(ExpressionReader):
         outer_type_only = rest_type_only = self.type_only
         for clause in (node, *node.children_by_field_name("alternative")):
             test = clause.child_by_field_name("condition")
-            self.run(test)
+            self.value(test)
             text = text_of(test)
             narrows = self.scope.kind == scopes.FUNCTION and "isinstance" in text
             checking = _TYPE_CHECKING.fullmatch(text) if "TYPE_CHECKING" in text else None
@@ -233,7 +284,7 @@ class StatementReader(ExpressionReader):
             self.scope.bind(name, term)
 
     def _loop(self, node: Node) -> None:
-        self.run(node.child_by_field_name("condition"))
+        self.value(node.child_by_field_name("condition"))
         source = self.value(node.child_by_field_name("right"))
         self.assign(node.child_by_field_name("left"), t.then(source, t.ELEMENT))
         outer, self._jumped = self._jumped, []
@@ -265,7 +316,7 @@ class StatementReader(ExpressionReader):
             if part.type == "as_pattern":
                 classes = part.named_children[0]
                 self.value(classes)
-                return {text_of(part.child_by_field_name("alias")): self._type_in(classes)}
+                return {text_of(part.child_by_field_name("alias")): self.type_in(classes)}
             self.value(part)
         return {}
 
@@ -280,14 +331,32 @@ class StatementReader(ExpressionReader):
         branches = [Branch({}, {}, "")]
         for case in parts_of(node.child_by_field_name("body")):
             patterns = [part for part in case.named_children if part.type == "case_pattern"]
-            for name in _captures([*patterns]):
-                self.bind(name, t.UNKNOWN)
+            self._read_patterns([*patterns])
             matched = self._matched(subjects[0], patterns[0]) if len(subjects) == len(patterns) == 1 else {}
             self.scope.start_branch(matched)
             self.value(case.child_by_field_name("guard"))
             assumed = self.scope.end_branch()
             branches.append(self._branch(case.child_by_field_name("consequence"), assumed))
         self._join(branches)
+
+    def _read_patterns(self, patterns: list[Node]) -> None:
+        """Binds the names that `case` patterns capture, and notes the classes and constants in them."""
+        while patterns:
+            pattern = patterns.pop()
+            kind, parts = pattern.type, parts_of(pattern)
+            if kind == "identifier":
+                self.bind(self.text(pattern), t.UNKNOWN)
+            elif kind == "dotted_name" and len(parts) > 1:
+                self.note(self.follow(_dotted(pattern), line_of(pattern))[1], pattern)
+            elif kind == "class_pattern":
+                class_, reference = self.follow(_dotted(parts[0]), line_of(pattern))
+                self.note(reference, parts[0])
+                for keyword in (inner for part in parts[1:] for inner in parts_of(part)):
+                    if keyword.type == "keyword_pattern" and (key := keyword.named_child(0)):
+                        self.note(attribute_reference(class_, self.text(key)), key)
+                patterns += parts[1:]
+            else:
+                patterns += parts[1:] if kind == "keyword_pattern" else parts
 
     def _matched(self, subject: Node, pattern: Node) -> dict[str, str]:
         """What `case Store() as store` tells of the subject and of the alias."""
@@ -297,15 +366,16 @@ class StatementReader(ExpressionReader):
             pattern = parts[0]
         if pattern.type != "class_pattern" or self.scope.kind != scopes.FUNCTION:
             return {}
-        instance = self._type_in(pattern.named_child(0))
+        instance = self.type_in(pattern.named_child(0))
         matched = {alias: instance} if alias else {}
         before = self.scope.names.get(text_of(subject))
         if before is not None and not before.startswith(t.RECEIVER):
             matched[text_of(subject)] = t.combine(before, instance, t.NARROW)
         return matched
 
-    handlers = ExpressionReader.handlers | {
+    handlers = CallReader.handlers | {
         "import_statement": _import,
+        "future_import_statement": lambda self, node: None,
         "import_from_statement": _import_from,
         "expression_statement": _expression_statement,
         "assignment": _assignment,
@@ -322,16 +392,3 @@ class StatementReader(ExpressionReader):
         "as_pattern": _as,
         "match_statement": _match,
     }
-
-
-def _captures(patterns: list[Node]) -> list[str]:
-    """The names that `case` patterns bind."""
-    names = []
-    while patterns:
-        pattern = patterns.pop()
-        kind, parts = pattern.type, pattern.named_children
-        if kind == "identifier":
-            names.append(text_of(pattern))
-        elif kind != "dotted_name" or len(parts) == 1:
-            patterns += parts[1:] if kind in ("class_pattern", "keyword_pattern") else parts
-    return names

@@ -8,13 +8,13 @@ from kg.scan.languages.python import terms
 MODULE = "module"  # `path` is its file
 NAMESPACE = "namespace"  # a package with no `__init__.py`: `name` is dotted, `parts` holds its folders
 CLASS = "class"
-INSTANCE = "instance"
+INSTANCE = "instance"  # `parts` holds its type arguments, if any are known; so may a class's
 FUNCTION = "function"  # `parts` holds the class through which a method was reached, if any
 PROPERTY = "property"  # likewise
 SUPER = "super"  # likewise
 OUTSIDE = "outside"  # `name` is dotted
 BUILTIN = "builtin"
-FOREIGN = "foreign"
+FOREIGN = "foreign"  # `name` may be its outside class's, and `parts` a router's prefix
 ALIAS = "alias"  # a type that is not a class: it wraps what its instances are
 # The other kinds are the wrapping signs of `terms`; their `parts` hold the alternatives for each slot.
 
