@@ -1,17 +1,32 @@
 """Swift."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
+from kg.scan.languages.scoped.expressions import Part, Shape
 from kg.scan.languages.scoped.linker import link_on
-from kg.scan.languages.scoped.records import Chain, Rules, Step, TypeRecord
+from kg.scan.languages.scoped.nodes import child, children, field, has_token, name_of
+from kg.scan.languages.scoped.records import BUILT_IN, Chain, Rules, Step, TypeRecord
 from kg.scan.languages.scoped.swift_modules import SwiftModules
-from kg.scan.languages.scoped.walker import Part, Walker, child, children, field, has_token, name_of
+from kg.scan.languages.scoped.walker import Signature, Walker
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar, Syntax, line_of, text_of
+
+_OPERATIONS = frozenset(
+    f"{kind}_expression"
+    for kind in (
+        "additive",
+        "multiplicative",
+        "comparison",
+        "equality",
+        "conjunction",
+        "disjunction",
+        "nil_coalescing",
+    )
+)
 
 
 def grammar(path: str) -> Grammar:
@@ -25,10 +40,6 @@ def parse(path: str, text: str) -> Parsed:
 link = link_on(SwiftModules())
 
 
-def _type_parameters(node: Node) -> list[str]:
-    return [name_of(child(each, "type_identifier")) for each in children(child(node, "type_parameters"))]
-
-
 def _flags(node: Node) -> list[str]:
     words = map(text_of, children(child(node, "modifiers"), "visibility_modifier"))
     return ["private"] if {"private", "fileprivate"} & {*words} else []
@@ -40,15 +51,18 @@ def _written_type(node: Node | None) -> Node | None:
 
 class _Swift(Walker):
     platform = SwiftModules.name
-    rules = Rules(calls_construct=True)
+    rules = Rules("swift", calls_construct=True, functions_are_values=True)
     names = frozenset({"simple_identifier"})
-    chains = frozenset({"call_expression", "navigation_expression", "constructor_expression"})
-    types = frozenset({"user_type"})
-    blocks = frozenset(
-        {"statements", "lambda_literal", "switch_entry", "for_statement", "catch_block", "computed_property"}
+    chains = frozenset(
+        {"simple_identifier", "call_expression", "navigation_expression", "constructor_expression"}
     )
+    types = frozenset({"user_type"})
+    blocks = frozenset({"statements", "switch_entry", "catch_block", "computed_property"})
     skipped = frozenset({"value_argument_label", "directive", "statement_label"})
     hoisted = frozenset({"function_declaration"})
+    literals = {"line_string_literal": "String"}  # noqa: RUF012
+    strings = frozenset({"line_string_literal"})
+    no_parameters = records.ANY_COUNT
 
     def __init__(self, path: str, syntax: Syntax) -> None:
         super().__init__(path, syntax)
@@ -63,11 +77,33 @@ class _Swift(Walker):
             return "", [node]
         return ".".join(map(name_of, children(node, "type_identifier"))), children(node, "type_arguments")
 
+    def shape(self, node: Node) -> Shape:
+        inner = [each for each in children(node) if each.type.endswith("_type")]
+        if node.type in ("array_type", "dictionary_type"):
+            return Shape(records.ARRAY if node.type == "array_type" else "Dictionary", inner, BUILT_IN)
+        if node.type == "function_type" and inner:
+            return Shape(records.FUNCTION_TYPE, [*children(inner[0], "tuple_type_item"), inner[-1]], BUILT_IN)
+        if node.type in ("optional_type", "tuple_type_item") and inner:
+            return self.shape(inner[-1])
+        if node.type == "tuple_type" and len(children(node)) == 1:  # brackets
+            return self.shape(children(node)[0])
+        return Shape("this", mode=records.VARIABLE) if text_of(node) == "Self" else super().shape(node)
+
+    def type_parameters(self, definition: Node) -> Mapping[str, Sequence[Node | None]]:
+        listed = children(child(definition, "type_parameters"))
+        return {name_of(child(each, "type_identifier")): [_written_type(each)] for each in listed}
+
+    def argument(self, node: Node) -> tuple[str, Node | None]:
+        """Labels keep their order, so each argument counts by position."""
+        return "", field(node, "value") if node.type == "value_argument" else node
+
     def bare(self, node: Node) -> Step:
         return Step("this", records.SELF) if text_of(node) == "Self" else super().bare(node)
 
     def called(self, callee: Step, call: Step) -> Chain:
-        return [callee] if callee.mode == records.CALL else super().called(callee, call)  # a trailing closure
+        if callee.mode == records.CALL:  # a trailing closure
+            return [callee._replace(values=[*callee.values, *call.values])]
+        return super().called(callee, call)
 
     def part(self, node: Node) -> Part | None:
         inner = children(node)
@@ -81,8 +117,10 @@ class _Swift(Walker):
             return Part(field(node, "target"), None)
         if node.type == "navigation_expression" and (name := field(field(node, "suffix"), "suffix")):
             return Part(inner[0], self.bare(name) if name.type == "simple_identifier" else records.UNKNOWN[0])
-        if node.type == "line_string_literal":
-            return Part(None, records.typed("String")[0], inner)
+        if node.type == "prefix_expression" and has_token(node, ".") and len(inner) == 1:
+            return Part(None, self.bare(inner[0]), is_expected=True)  # a member of the type that is asked for
+        if node.type == "as_expression" and (cast := _written_type(node)):
+            return Part(None, None, inner, written=cast)
         if node.type == "user_type":
             dotted, inside = self.type_name(node)
             return Part(None, Step(dotted, records.TYPE, line=line_of(node)), inside)
@@ -97,16 +135,60 @@ class _Swift(Walker):
         brackets = child(suffix, "value_arguments")
         closures = children(suffix, "lambda_literal")
         if has_token(brackets, "[") or (callee.type == "simple_identifier" and text_of(callee) == "defer"):
-            return Part(callee, records.UNKNOWN[0], [brackets, *closures])
-        arguments = children(brackets, "value_argument")
+            return Part(callee, Step("subscript", records.CALL), [brackets, *closures])
+        arguments, operands = children(brackets, "value_argument"), []
+        while callee.type in _OPERATIONS and (inner := children(callee)):  # `a + f()` is read as `(a + f)()`
+            operands += inner[:-1]
+            callee = inner[-1]
         labels = " ".join(name_of(field(each, "name")) or "_" for each in arguments)
+        given = [*arguments, *closures]
         return Part(
-            callee, Step("", records.CALL, len(arguments) + len(closures), labels), [brackets, *closures]
+            callee, Step("", records.CALL, len(given), labels), [*operands, brackets, *closures], given
         )
 
+    def on_call_expression(self, node: Node, block: Block) -> None:
+        callee, keys = child(node), child(child(node, "call_suffix"), "value_arguments")
+        if has_token(keys, "[") and (name := field(field(callee, "suffix"), "suffix")):
+            self.note_use(
+                "index", Step(name_of(name), records.OPAQUE, line=line_of(name)), block, node, children(keys)
+            )
+        self.expression(node, block)
+
     def on_prefix_expression(self, node: Node, block: Block) -> None:
-        if not has_token(node, "."):  # `.member` belongs to a type that only inference knows
+        if has_token(node, "."):
+            self.expression(node, block)
+        else:
             self.descend(node, block)
+
+    def on_lambda_literal(self, node: Node, block: Block) -> None:
+        listed = children(child(field(node, "type"), "lambda_function_type_parameters"))
+        names = [each if _written_type(each) else child(each) or each for each in listed]
+        statements = children(child(node, "statements"))
+        inner = self.define_lambda(node, block, names, statements[0] if len(statements) == 1 else None)
+        for position in range(0 if listed else 2):
+            self.bind(f"${position}", inner, self.parameter_of(node.id, position))
+        self.visit(
+            [*(each for each in names if each.named_child_count), _written_type(field(node, "type"))], inner
+        )
+        self.descend(node, inner, field(node, "type"))
+
+    def on_for_statement(self, node: Node, block: Block) -> None:
+        inner, item = Block(block), field(node, "item")
+        name = field(item, "bound_identifier")
+        self.define_value(name, inner, self.element_of(None, field(node, "collection"), block))
+        self.descend(node, inner, item if name else None)
+
+    def on_control_transfer_statement(self, node: Node, block: Block) -> None:
+        self.give(field(node, "result"), block.result)
+        self.descend(node, block)
+
+    def on_assignment(self, node: Node, block: Block) -> None:
+        self.give(field(node, "result"), self.value_of(None, child(field(node, "target")), block))
+        self.descend(node, block)
+
+    def on_equality_expression(self, node: Node, block: Block) -> None:
+        self.give(field(node, "rhs"), self.value_of(None, field(node, "lhs"), block))
+        self.descend(node, block)
 
     def on_import_declaration(self, node: Node, block: Block) -> None:
         if module := name_of(child(child(node, "identifier"))):
@@ -122,38 +204,47 @@ class _Swift(Walker):
         if name is not None and name.type != "type_identifier":
             inner = self._extension(name, bases, block)
         else:
-            parameters = _type_parameters(node)
-            inner = self.define_type(
-                node, block, name_of(name), bases, parameters=parameters, flags=_flags(node)
-            )
+            inner = self.define_type(node, block, name_of(name), bases, flags=_flags(node))
         self.descend(node, inner, name, *specifiers)
 
     on_protocol_declaration = on_class_declaration
 
     def _extension(self, name: Node, bases: list[Node | None], block: Block) -> Block:
-        extended = self.name_type(name, block) or "Array"
+        self.name_type(name, block)
+        extended = self.shape(name).name or records.ARRAY
         inner = Block(block)
         inner.home = inner.symbol = extended
         inner.in_type = True
         record = self.type_records.setdefault(extended, TypeRecord("", block.scope, flags=["extension"]))
         inner.owner = record.symbol  # with none, the file itself implements the protocols
-        named = [dotted for base in bases if (dotted := self.name_type(base, Block(inner), records.BASE))]
-        self.add_bases(extended, named)
+        self.add_bases(extended, self.name_bases(bases, Block(inner), records.BASE))
         self.declares.add(f"swift-extension:{extended}")
         self.open_scope(inner, f"{extended}+", receiver=records.typed(extended))
         return inner
 
-    def add_symbol(self, name: str, form: str, node: Node, block: Block, body: Node | None = None) -> str:
-        symbol = super().add_symbol(name, form, node, block, body)
+    def add_symbol(
+        self,
+        name: str,
+        form: str,
+        node: Node,
+        block: Block,
+        body: Node | None = None,
+        named: Node | None = None,
+    ) -> str:
+        symbol = super().add_symbol(name, form, node, block, body, named)
         key = self.full_name(name, block)
         if form == "class" and (extension := self.type_records.get(key)):  # extended before it is defined
             self.type_records[key] = extension._replace(symbol=symbol, flags=_flags(node))
         return symbol
 
     def on_typealias_declaration(self, node: Node, block: Block) -> None:
-        name, parameters = name_of(field(node, "name")), _type_parameters(node)
         self.define_type(
-            node, block, name, [_written_type(node)], parameters=parameters, flags=_flags(node), is_alias=True
+            node,
+            block,
+            name_of(field(node, "name")),
+            [_written_type(node)],
+            flags=_flags(node),
+            is_alias=True,
         )
 
     on_associatedtype_declaration = on_typealias_declaration
@@ -164,16 +255,15 @@ class _Swift(Walker):
             self.declares.add(f"swift-method:{name_of(name)}")
         labels = [name_of(child(each, "simple_identifier")) for each in formals]
         spread = any(has_token(each, "...") for each in formals)
-        inner = self.define_function(
-            node,
-            block,
-            name_of(name) if "function" in node.type else node.type.partition("_")[0],
-            _written_type(node),
-            parameters=_type_parameters(node),
+        signature = Signature(
+            [_written_type(each) for each in formals],
             fewest=len(formals) - len(node.children_by_field_name("default_value")) - spread,
             most=records.MANY if spread else len(formals),
             labels=" ".join([*labels, "_"] if spread else labels),
-            flags=_flags(node),
+        )
+        own_name = name_of(name) if "function" in node.type else node.type.partition("_")[0]
+        inner = self.define_function(
+            node, block, own_name, _written_type(node), signature, flags=_flags(node)
         )
         self.descend(node, inner)
 
@@ -196,7 +286,15 @@ class _Swift(Walker):
         if len(patterns) == 1:
             value = self.value_of(_written_type(child(node, "type_annotation")), field(node, "value"), block)
         for pattern in simple:
-            self.define_value(field(pattern, "bound_identifier"), block, value, node.end_byte, _flags(node))
+            definition = node if len(patterns) == 1 else pattern
+            self.define_value(
+                field(pattern, "bound_identifier"),
+                block,
+                value,
+                node.end_byte,
+                definition=definition,
+                flags=_flags(node),
+            )
         self.descend(node, block, *simple)
 
     on_protocol_property_declaration = on_property_declaration
@@ -204,7 +302,7 @@ class _Swift(Walker):
     def on_enum_entry(self, node: Node, block: Block) -> None:
         names = children(node, "simple_identifier")
         for name in names:
-            self.define_value(name, block)
+            self.define_value(name, block, records.THIS, definition=node if len(names) == 1 else name)
         self.descend(node, block, *names)
 
     def on_pattern(self, node: Node, block: Block) -> None:
@@ -212,7 +310,18 @@ class _Swift(Walker):
         names = children(node, "simple_identifier")
         for name in names:
             self.define_value(name, block)
+            if (dot := name.prev_sibling) and dot.type == "." and not dot.prev_named_sibling:
+                self.refer([*self._switched(node, block), self.bare(name)], block)
         self.descend(node, block, *names)
+
+    def _switched(self, pattern: Node, block: Block) -> Chain:
+        """The value that a pattern of a `switch` is compared with."""
+        entry = pattern.parent.parent if pattern.parent and pattern.parent.type == "switch_pattern" else None
+        return self.value_of(None, field(entry and entry.parent, "expr"), block)
+
+    def on_switch_statement(self, node: Node, block: Block) -> None:
+        self.value_of(None, field(node, "expr"), block)  # so that its value is recorded when it is visited
+        self.descend(node, block)
 
     def on_enum_type_parameters(self, node: Node, block: Block) -> None:
         self.descend(node, block, *children(node, "simple_identifier"))

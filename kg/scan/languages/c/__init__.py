@@ -7,8 +7,8 @@ from kg.scan.languages.c.linkage import Linkage
 from kg.scan.languages.c.preprocessor import read_directives
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.nodes import parse_as
 from kg.scan.languages.scoped.records import INCLUDE, Step
-from kg.scan.languages.scoped.walker import parse_as
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar
 

@@ -1,23 +1,16 @@
 """The definitions and calls of C and C++. A macro is not expanded: one with parameters is a function."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tree_sitter import Node
 
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
-from kg.scan.languages.scoped.records import Overload, Rules, Step, join
-from kg.scan.languages.scoped.walker import (
-    Part,
-    Walker,
-    blank,
-    child,
-    children,
-    field,
-    has_token,
-    name_of,
-)
+from kg.scan.languages.scoped.expressions import Part
+from kg.scan.languages.scoped.nodes import blank, child, children, field, has_token, name_of
+from kg.scan.languages.scoped.records import UNKNOWN, Chain, Overload, Rules, Step, join
+from kg.scan.languages.scoped.walker import Walker
 from kg.scan.syntax import line_of, text_of
 
 # `class EXPORT Till {` and `int count GUARDED_BY(lock);`, which would cost the parser the whole class.
@@ -39,7 +32,6 @@ _SIMPLE = (
     "operator_name",
 )
 _TEMPLATES = ("template_type", "template_function", "template_method")
-_SMART_POINTERS = ("std.unique_ptr", "std.shared_ptr", "unique_ptr", "shared_ptr")
 _CASTS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast", "defined")
 
 
@@ -59,6 +51,10 @@ def _declared(declarator: Node | None) -> tuple[Node | None, Node | None]:
     return declarator, parameters
 
 
+def _explicit(written: Node | None) -> Node | None:
+    return None if written is None or written.type == "placeholder_type_specifier" else written
+
+
 def _class_name(block: Block) -> str:
     """The name that a constructor has here; "" outside a class."""
     return (block.home or "").rpartition(".")[2] if block.in_type else ""
@@ -66,55 +62,80 @@ def _class_name(block: Block) -> str:
 
 class CodeWalker(Walker):
     platform = "c"
-    rules = Rules(relative_names=True, calls_construct=True)
+    rules = Rules("cpp", relative_names=True, calls_construct=True, functions_are_values=True)
     names = frozenset({"identifier"})
-    chains = frozenset({"call_expression", "new_expression"})
-    types = frozenset()
+    chains = frozenset(
+        {"identifier", "qualified_identifier", "call_expression", "new_expression", "field_expression"}
+    )
+    types = frozenset({"type_identifier", "template_type"})
+    type_arguments = "template_argument_list"
     blocks = frozenset({"compound_statement", "for_statement", "lambda_expression", "catch_clause"})
-    skipped = frozenset({"identifier", "preproc_include", "friend_declaration", "attribute_specifier"})
+    skipped = frozenset({"preproc_include", "friend_declaration", "attribute_specifier"})
 
     def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
         parts: list[str] = []
-        rest: Node | None = node
+        inside: list[Node] = []
+        rest: Node | None = field(node, "type") if node.type == "type_descriptor" else node
         while rest is not None and rest.type not in _SIMPLE:
             if rest.type == "qualified_identifier":
                 scope = field(rest, "scope")
                 parts.append(name_of(field(scope, "name") or scope) if scope else "global::")
             elif rest.type not in (*_TEMPLATES, *_RECORDS):
                 return "", ()
+            inside += children(rest, "template_argument_list")
             rest = field(rest, "name")
-        return (".".join([*parts, "".join(name_of(rest).split())]), ()) if rest else ("", ())
+        return (".".join([*parts, "".join(name_of(rest).split())]), inside) if rest else ("", ())
 
-    def value_of(self, type_node: Node | None, initial: Node | None, block: Block) -> records.Chain:
-        if type_node is not None and type_node.type == "placeholder_type_specifier":
-            type_node = None
-        elif type_node is not None and self.type_name(type_node)[0] in _SMART_POINTERS:
-            template = field(type_node, "name") if type_node.type == "qualified_identifier" else type_node
-            return super().value_of(field(child(field(template, "arguments")), "type"), None, block)
-        return super().value_of(type_node, initial, block)
+    def type_parameters(self, definition: Node) -> Mapping[str, Sequence[Node | None]]:
+        template = (
+            definition.parent
+            if definition.parent and definition.parent.type == "template_declaration"
+            else None
+        )
+        return {
+            name_of(child(each, "type_identifier")): () for each in children(field(template, "parameters"))
+        }
+
+    def value_of(self, type_node: Node | None, initial: Node | None, block: Block) -> Chain:
+        return super().value_of(_explicit(type_node), initial, block)
 
     def part(self, node: Node) -> Part | None:
         if node.type == "this":
             return Part(None, Step("this", records.SELF))
-        if node.type in ("parenthesized_expression", "pointer_expression"):
-            return Part(child(node), None)
+        if node.type == "parenthesized_expression" or (
+            has_token(node, "&") and node.type == "pointer_expression"
+        ):
+            return Part(child(node), None, children(node)[1:])
+        if node.type == "pointer_expression":
+            return Part(child(node), Step("operator*", records.THROUGH))
+        if node.type == "subscript_expression":
+            return Part(child(node), Step("operator[]", records.THROUGH), children(node)[1:])
+        if node.type == "cast_expression":
+            return Part(None, None, children(node), written=field(node, "type"))
         if node.type == "template_function":
-            name = field(node, "name")
-            return Part(name, None) if name_of(name) not in _CASTS else Part(None, records.UNKNOWN[0])
+            return Part(field(node, "name"), None, [field(node, "arguments")])
         if node.type == "field_expression" and (name := field(node, "field")):
-            return Part(field(node, "argument"), self.bare(field(name, "name") or name))
+            step = self.bare(field(name, "name") or name)
+            return Part(field(node, "argument"), step, through="operator->" if has_token(node, "->") else "")
         if node.type == "qualified_identifier" and (dotted := self.type_name(node)[0]):
-            return Part(None, Step(dotted, line=line_of(node)))
+            return Part(None, Step(dotted, line=line_of(node)), self.type_name(node)[1])
+        callee, arguments = field(node, "function") or field(node, "type"), children(field(node, "arguments"))
+        if node.type not in ("call_expression", "new_expression") or callee is None:
+            return None
+        dotted, types, _ = self.shape(callee)
+        if dotted in _CASTS:
+            return Part(None, UNKNOWN[0], [*types, *arguments], written=types[0] if types else None)
         if node.type == "call_expression":
-            arguments = field(node, "arguments")
-            return Part(
-                field(node, "function"), Step("", records.CALL, len(children(arguments))), [arguments]
-            )
-        if node.type == "new_expression" and (created := field(node, "type")):
-            dotted = self.type_name(created)[0]
-            step = Step(dotted, records.NEW, line=line_of(created)) if dotted else records.UNKNOWN[0]
-            return Part(None, step, [field(node, "arguments")])
-        return None
+            return Part(callee, Step("", records.CALL, len(arguments)), arguments, arguments, types)
+        step = Step(dotted, records.NEW, line=line_of(callee)) if dotted else UNKNOWN[0]
+        return Part(None, step, [*types, *arguments], types=types)
+
+    def without_locals(self, steps: Chain, position: int, block: Block) -> tuple[Chain, str]:
+        """`a::b` arrives as one name."""
+        first, *others = steps
+        if first.mode == records.NAME and "." in first.name:
+            steps = [*(first._replace(name=each) for each in first.name.split(".")), *others]
+        return super().without_locals(steps, position, block)
 
     def called(self, callee: Step, call: Step) -> records.Chain:
         """`a::b::f()` arrives as one name."""
@@ -156,18 +177,29 @@ class CodeWalker(Walker):
     def on_template_declaration(self, node: Node, block: Block) -> None:
         inner = self.namespace_block(block)
         inner.in_type = block.in_type
-        listed = children(field(node, "parameters"))
-        inner.types.update(name_of(child(each, "type_identifier")) for each in listed)
+        names = (name_of(child(each, "type_identifier")) for each in children(field(node, "parameters")))
+        inner.types |= {name: (Step(name, records.VARIABLE),) for name in names}
         self.descend(node, inner, field(node, "parameters"))
 
     def on_class_specifier(self, node: Node, block: Block, name: str = "") -> None:
         if (body := field(node, "body")) is None:
+            self.name_type(field(node, "name"), block)
             return
         name = name or self.type_name(node)[0]
         bases = children(
             child(node, "base_class_clause"), "type_identifier", "qualified_identifier", "template_type"
         )
-        self.visit(children(body), self.define_type(node, block, name, bases))
+        inner = self.define_type(node, block, name, bases)
+        for constant in children(body, "enumerator"):
+            self._enumerator(constant, node, inner, block)
+        self.visit(children(body), inner)
+
+    def _enumerator(self, constant: Node, enum: Node, inner: Block, outer: Block) -> None:
+        """It is a member of its enum. Unless that is an `enum class`, it needs no qualifier."""
+        name = field(constant, "name")
+        symbol = self.define_value(name, inner if inner.symbol else outer, definition=constant)
+        if symbol and inner.symbol and not has_token(enum, "class") and outer.home is not None:
+            self.add_value(name_of(name), outer, UNKNOWN, symbol)
 
     on_struct_specifier = on_union_specifier = on_enum_specifier = on_class_specifier
 
@@ -192,7 +224,7 @@ class CodeWalker(Walker):
     def on_preproc_function_def(self, node: Node, block: Block) -> None:
         root = Block(None)  # a macro belongs to no namespace or function
         if node.type == "preproc_def":
-            self.define_value(field(node, "name"), root)
+            self.define_value(field(node, "name"), root, definition=node if field(node, "value") else None)
         else:
             self.define_function(node, root, name_of(field(node, "name")), body=field(node, "value"))
 
@@ -201,24 +233,41 @@ class CodeWalker(Walker):
     def on_declaration(self, node: Node, block: Block) -> None:
         written = field(node, "type")
         self.visit([written], block)
-        for declarator in node.children_by_field_name("declarator"):
+        declarators = node.children_by_field_name("declarator")
+        for declarator in declarators:
             name, parameters = _declared(declarator)
             if name is not None and parameters is not None and block.home is not None:
                 self._prototype(node, name, parameters, block)
+                self.visit(children(parameters), Block(block))
                 continue
             initial = field(declarator, "value") or field(node, "default_value")
             if name is not None and name.type in _SIMPLE and not (parameters and self.path.endswith(".c")):
-                self.define_value(name, block, self.value_of(written, initial, block))
+                self._variable(
+                    node,
+                    node if len(declarators) == 1 else declarator,
+                    name,
+                    self.value_of(written, initial, block),
+                    block,
+                )
             if (parameters or (initial and initial.type == "argument_list")) and not self.path.endswith(".c"):
                 self.name_type(written, block, records.NEW)  # `Till till(cash);`
             self.visit([initial], block)
+
+    def _variable(self, declaration: Node, definition: Node, name: Node, value: Chain, block: Block) -> None:
+        """An `extern` one is defined elsewhere, and found as a function's body is."""
+        storage = [text_of(each) for each in children(declaration, "storage_class_specifier")]
+        if "extern" in storage:
+            self.define_value(name, block, value, flags=["declared"])
+        elif (symbol := self.define_value(name, block, value, definition=definition)) and not block.in_type:
+            self._publish_body(declaration, name_of(name), symbol, block)
 
     on_field_declaration = on_parameter_declaration = on_optional_parameter_declaration = on_declaration
 
     def on_for_range_loop(self, node: Node, block: Block) -> None:
         inner = Block(block)
-        self.on_declaration(node, inner)
-        self.visit([field(node, "right"), field(node, "body")], inner)
+        value = self.element_of(_explicit(field(node, "type")), field(node, "right"), block)
+        self.define_value(_declared(field(node, "declarator"))[0], inner, value)
+        self.visit([field(node, "type"), field(node, "right"), field(node, "body")], inner)
 
     def _signature(self, node: Node, parameters: Node | None, block: Block) -> Overload:
         listed = [each for each in children(parameters) if text_of(each) != "void"]
@@ -226,7 +275,16 @@ class CodeWalker(Walker):
         is_open = not listed or "..." in text_of(parameters)  # C's `f()` takes anything
         result = self.value_of(field(node, "type"), None, block)
         most = records.MANY if is_open and (listed or not block.in_type) else len(listed)
-        return Overload("", block.scope, result, fewest, most, flags=["declared"])
+        return Overload(
+            "",
+            block.scope,
+            result,
+            fewest,
+            most,
+            flags=["declared"],
+            variables=list(self.type_parameters(node)),
+            parameters=[self.written(field(each, "type"), block) for each in listed[:4]],
+        )
 
     def _prototype(self, node: Node, name: Node, parameters: Node, block: Block) -> None:
         dotted = self.type_name(name)[0]
@@ -266,7 +324,30 @@ class CodeWalker(Walker):
                 )
         if owner:
             self.open_scope(inner, f"{join(block.home or '', owner)}+", receiver=records.typed(owner))
-        self.visit([*children(parameters), child(node, "field_initializer_list"), field(node, "body")], inner)
+        self.visit(
+            [
+                field(node, "type"),
+                *children(parameters),
+                child(node, "field_initializer_list"),
+                field(node, "body"),
+            ],
+            inner,
+        )
+
+    def on_field_initializer(self, node: Node, block: Block) -> None:
+        """It names a field, or a base whose constructor it calls."""
+        if (named := child(node)) and (name := self.type_name(named)[0].rpartition(".")[2]):
+            is_base = name[0].isupper() and not name.isupper()
+            step = Step(name, records.NEW if is_base else records.NAME, line=line_of(node))
+            self.refer([step] if is_base else [*records.THIS, step], block)
+        self.visit(children(node)[1:], block)
+
+    def on_initializer_pair(self, node: Node, block: Block) -> None:
+        """In `struct till t = {.cash = 1}`, the field is of the declared type."""
+        name, listed = child(child(node, "field_designator")), node.parent
+        if name and listed:
+            self.refer([*self.expected(listed.id), self.bare(name)], block)
+        self.visit([field(node, "value")], block)
 
     def _publish_body(self, node: Node, dotted: str, symbol: str, block: Block) -> None:
         """After `using namespace shop`, `Till::open` may be `shop::Till::open`."""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kg.scan.languages.scoped.walker import blank
+from kg.scan.languages.scoped.nodes import blank
 
 _TOKEN = re.compile(
     r"^[ \t]*(?:/\*[^\n]{0,200}?\*/[ \t]*)?#[ \t]*(?P<directive>\w+)(?:[ \t]|\\\n|/\*[^\n]{0,200}?\*/)*"

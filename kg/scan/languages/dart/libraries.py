@@ -9,7 +9,7 @@ from kg.model import limits, names
 from kg.model.names import Ref
 from kg.model.redaction import without_secrets
 from kg.scan.languages.scoped.platform import Home, Origin, Platform
-from kg.scan.languages.scoped.records import INCLUDE, Step
+from kg.scan.languages.scoped.records import INCLUDE, Overload, Step
 from kg.scan.manifests.declared import beside
 from kg.scan.manifests.pubspec import local_pubspec
 from kg.scan.project import Project, folders_above
@@ -39,8 +39,18 @@ class Dart(Platform):
 
     def homes(self, project: Project, path: str, full_name: str) -> list[Home]:
         prefix, _, name = full_name.rpartition(".")
-        home = _Libraries(project).find(path, prefix, name)
-        return [home] if home and project.has_file(home.path) else []
+        libraries = _Libraries(project)
+        home = libraries.find(path, prefix, name)
+        homes = [home] if home and project.has_file(home.path) else []
+        for other in project.declaring(f"dart:on {full_name}"):  # an extension's member
+            extensions = {
+                Overload(*each).symbol.partition(".")[0]
+                for each in project.entry(other, f"function:on {name}")
+            }
+            is_imported = any(libraries.find(path, "", each) == Home(other, each) for each in extensions)
+            if is_imported or libraries.library_of(other) == libraries.library_of(path):
+                homes.append(Home(other, f"on {name}"))
+        return homes
 
     def file_edges(self, project: Project, path: str, step: Step) -> Edges:
         file, uri, target = names.file(path), step.name, _Libraries(project).file_of(path, step.name)

@@ -4,10 +4,13 @@ import posixpath
 
 from kg.model import limits, names
 from kg.model.names import Ref
+from kg.scan.frameworks import wiring
+from kg.scan.frameworks.table import table_for
+from kg.scan.frameworks.wiring import Argument, Usage
 from kg.scan.languages.elixir.parsing import Import, Use
 from kg.scan.manifests.declared import squashed
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Edges, Sighting, Unresolved
+from kg.scan.reader import Edges, Possible, Sighting, Unresolved
 
 _STANDARD_LIBRARY = frozenset(
     """
@@ -32,11 +35,19 @@ _KNOWN = {
 
 def link(path: str, references: tuple[list[Import], list[Use]], project: Project) -> Edges:
     linker = _Linker(path, references[0], project)
-    for use in (Use(*stored) for stored in references[1]):
+    uses = [Use(*stored) for stored in references[1]]
+    bases = {(use.line, use.module) for use in uses if use.kind == "base"}
+    for use in uses:
         subject = names.symbol_or_file(path, use.symbol)
         match use.kind:
             case "module" | "type":
                 yield from linker.on_module(use)
+                if (use.line, use.module) not in bases:
+                    yield from linker.on_mention(subject, use)
+            case "directive":
+                yield from linker.on_module(use)
+            case "field":
+                yield from linker.on_mention(subject, use)
             case "alias":  # it may name a mere prefix of modules, so one that finds nothing is no loss
                 yield from (edge for edge in linker.on_module(use) if isinstance(edge, Sighting))
             case "base":
@@ -45,6 +56,10 @@ def link(path: str, references: tuple[list[Import], list[Use]], project: Project
                 yield from linker.on_remote(subject, use.line, use.module, use.name, use.arity)
             case "local":
                 yield from linker.on_local(subject, use)
+        if use.kind in ("remote", "field") and use.name and not use.module:
+            yield Possible(use.name, "calls" if use.kind == "remote" else "mentions", use.symbol, use.line)
+        if use.texts:
+            yield from linker.wired(subject, use)
 
 
 class _Linker:
@@ -101,6 +116,29 @@ class _Linker:
             yield Sighting(names.file(self._path), "depends_on", package, line, detail)
         elif not self._is_outside(module):
             yield Unresolved("imports", module or "a computed module", line)
+
+    def on_mention(self, subject: Ref, use: Use) -> Edges:
+        """A module, or one of its attributes or fields."""
+        key = f"field {use.module}.{use.name}" if use.name else f"module {use.module.lstrip(':')}"
+        if (home := self._home(use.module)) and (symbol := self._project.entry(home, key)):
+            yield Sighting(subject, "mentions", names.symbol(home, symbol), use.line)
+
+    def wired(self, subject: Ref, use: Use) -> Edges:
+        """A route's handler is its module and action together, which a row picks as `handler`."""
+        given = [Argument("", [text] if text else []) for text in use.texts]
+        given.append(Argument("handler", [".".join(use.texts[1:3])]))
+        holder = use.module if use.kind == "remote" else ""
+        return wiring.sightings(
+            table_for("elixir"),
+            Usage("call", holder, use.name, subject, use.line, given, prefix=use.prefix),
+            self._function,
+        )
+
+    def _function(self, dotted: str) -> list[Ref]:
+        home = self._home(dotted.rpartition(".")[0])
+        return (
+            [names.symbol(home, dotted)] if home and self._project.entry(home, f"function {dotted}/2") else []
+        )
 
     def on_base(self, subject: Ref, line: int, module: str) -> Edges:
         if home := self._home(module):

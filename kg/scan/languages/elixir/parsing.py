@@ -1,11 +1,13 @@
 """One Elixir file: its modules and functions, and each name that it uses, with aliases expanded."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from kg.model import limits
-from kg.scan.languages.elixir.literals import ELIXIR, arguments, keywords, pairs, target_of
+from kg.scan.frameworks.table import table_for
+from kg.scan.languages.elixir.literals import ELIXIR, arguments, keywords, literal, pairs, target_of
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Definition, Grammar, Syntax, check_nesting, line_of, symbols, text_of
 
@@ -17,10 +19,17 @@ _SYNTAX = frozenset(
     case cond if unless for with try receive fn quote unquote unquote_splicing defstruct defexception super
     """.split()  # noqa: SIM905
 )
+# The compiler's own attributes, which are no constants.
+_RESERVED = frozenset(
+    """
+    after_compile before_compile behaviour compile deprecated derive describetag dialyzer doc enforce_keys
+    external_resource impl moduledoc moduletag on_definition on_load optional_callbacks tag typedoc vsn
+    """.split()  # noqa: SIM905
+)
 _OWN_SCOPE = ("do_block", "stab_clause", "else_block", "rescue_block", "after_block", "catch_block")
 
 
-Kind = Literal["module", "type", "alias", "base", "remote", "local"]
+Kind = Literal["module", "type", "alias", "directive", "base", "remote", "local", "field"]
 
 
 class Use(NamedTuple):
@@ -33,6 +42,8 @@ class Use(NamedTuple):
     name: str = ""
     arity: int = 0
     latest_import: int = -1
+    texts: Sequence[str] = ()  # for a call that a framework reads: each argument's literal or module, or ""
+    prefix: str = ""
 
 
 class Import(NamedTuple):
@@ -51,6 +62,8 @@ class _Scope:
         self.mode: str = outer.mode if outer else "code"  # or "quote", or "type"
         self.aliases: dict[str, str] = outer.aliases if outer else {}
         self.imports: int = outer.imports if outer else -1  # the latest `import` in force
+        self.prefix: str = outer.prefix if outer else ""  # of routes, in Phoenix's `scope`
+        self.handlers: str = outer.handlers if outer else ""  # and what their modules' names start with
         self._owns_aliases = False
 
     def alias(self, short: str, module: str) -> None:
@@ -113,12 +126,20 @@ class _File:
         self.imports: list[Import] = []
         self.uses: list[Use] = []
         self._piped: set[int] = set()
+        self._fields: dict[str, Definition] = {}  # by their keys in the outline
+        self._modules: dict[str, int] = {}  # the index of each one's definition
+        self._doc: Node | None = None  # of the next function
 
     def read(self, root: Node) -> None:
         pending = [(root, _Scope())]
         while pending:
             node, scope = pending.pop()
             pending += reversed(self._visit(node, scope.inner() if node.type in _OWN_SCOPE else scope))
+        taken = {definition.name for definition in self.definitions}
+        for key, definition in self._fields.items():
+            if definition.name not in taken:
+                self.definitions.append(definition)
+                self.outline[key] = definition.name
 
     def _note(
         self, kind: Kind, node: Node, scope: _Scope, module: str, name: str = "", arity: int = 0
@@ -134,6 +155,15 @@ class _File:
         if node.type in ("alias", "dot") and (module := scope.module_of(node)):
             self._note("type" if scope.mode == "type" else "module", node, scope, module)
             return []
+        if node.type == "map" and (
+            struct := next((c for c in node.named_children if c.type == "struct"), None)
+        ):
+            module, content = scope.module_of(struct.named_child(0)), node.named_children[-1]
+            for holder in (content, *content.named_children[-1:]):
+                for key, value in pairs(
+                    holder if holder.type == "keywords" else holder.child_by_field_name("right")
+                ):
+                    self._note("field", value, scope, module, key)
         if node.type == "identifier" and node.id in self._piped:
             self._local(node, scope, text_of(node), 1)
         elif (operator := _operator(node)) == "|>":
@@ -150,8 +180,47 @@ class _File:
         name = target_of(node)
         if name == "behaviour" and scope.mode == "code":
             self._note("base", node, scope, scope.module_of(next(iter(arguments(node)), None)))
+        if name and name not in (*_TYPESPECS, *_RESERVED):
+            self._field(f"@{name}", node.parent or node, node.child_by_field_name("target"), scope)
+        elif node.type == "identifier" and scope.mode == "code":
+            self._note("field", node, scope, scope.module, f"@{text_of(node)}")
+        elif name in ("doc", "moduledoc"):
+            self._document(name, node, scope)
         inner = scope.inner(mode="type") if name in _TYPESPECS else scope
         return _all(arguments(node), inner) if name else []
+
+    def _document(self, attribute: str, node: Node, scope: _Scope) -> None:
+        texts = (
+            part for each in arguments(node) for part in each.named_children if part.type == "quoted_content"
+        )
+        text = next(texts, None)
+        if attribute == "doc":
+            self._doc = text
+        elif (index := self._modules.get(scope.module)) is not None:
+            self.definitions[index] = self.definitions[index]._replace(doc=text)
+
+    def _field(self, key: str, node: Node, name: Node | None, scope: _Scope) -> None:
+        """Record an attribute, whose key starts with `@`, or a field of the module's struct."""
+        if scope.module and scope.mode == "code":
+            symbol = f"{scope.module}.{key.removeprefix('@')}"
+            self._fields.setdefault(f"field {scope.module}.{key}", Definition(symbol, "field", node, name))
+
+    def struct(self, node: Node, scope: _Scope) -> _Next:
+        """`defstruct`, and each field of an Ecto schema."""
+        first = arguments(node)[0]
+        items = first.named_children if first.type == "list" else [first]
+        for item in (
+            pair for each in items for pair in (each.named_children if each.type == "keywords" else [each])
+        ):
+            name = item.named_child(0) if item.type == "pair" else item
+            if item.type in ("pair", "atom"):
+                self._field(
+                    text_of(name).strip(": \n"),
+                    item if target_of(node).startswith("def") else node,
+                    name,
+                    scope,
+                )
+        return self._call(node, scope)
 
     def _local(self, node: Node, scope: _Scope, name: str, arity: int) -> None:
         if name not in _SYNTAX and scope.mode != "type":
@@ -165,6 +234,13 @@ class _File:
         target = node.child_by_field_name("target") or node
         if target.type == "identifier":
             self._local(node, scope, name := text_of(target), arity)
+            self._note_texts(name, given, scope)
+            if name == "scope" and blocks and given:
+                handlers = (scope.module_of(each) for each in given if each.type == "alias")
+                scope = scope.inner(
+                    prefix=scope.prefix + literal(given[0]).rstrip("/"),
+                    handlers=".".join(filter(None, [scope.handlers, *handlers])),
+                )
             if name == "quote" or (name.startswith("unquote") and scope.mode == "quote"):
                 scope = scope.inner(mode="quote" if name == "quote" else "code")
             return _all(given + blocks, scope)
@@ -172,9 +248,22 @@ class _File:
         module = scope.module_of(left) if target.type == "dot" else ""
         if module and scope.mode != "type":
             self._note("remote", right or node, scope, module, text_of(right), arity)
+            self._note_texts(text_of(right), given, scope)
         elif scope.mode != "type" and any(child.type == "arguments" for child in node.named_children):
             self._note("remote", node, scope, "", text_of(right)[:60], arity)
+        elif scope.mode != "type" and right is not None:
+            self._note("field", right, scope, "", text_of(right))
         return _all([left if left is not None and target.type == "dot" else target, *given, *blocks], scope)
+
+    def _note_texts(self, name: str, given: list[Node], scope: _Scope) -> None:
+        """Add the arguments to the call that was just noted, if a framework may read them."""
+        if table_for("elixir").wants(name) and self.uses and self.uses[-1].name == name:
+            modules = [".".join(filter(None, [scope.handlers, scope.module_of(each)])) for each in given]
+            texts = [
+                module if each.type == "alias" else literal(each)
+                for each, module in zip(given, modules, strict=True)
+            ]
+            self.uses[-1] = self.uses[-1]._replace(texts=texts, prefix=scope.prefix)
 
     def module(self, node: Node, scope: _Scope) -> _Next:
         first, *rest = arguments(node)
@@ -193,8 +282,15 @@ class _File:
         if not name or scope.mode == "quote":
             return _all([*following, *rest, *_blocks(node)], scope.inner(module="", mode="quote"))
         name = name.lstrip(":")
+        self._modules[name] = len(self.definitions)
         self.definitions.append(
-            Definition(name, "type" if target_of(node) == "defprotocol" else "class", node, first)
+            Definition(
+                name,
+                "type" if target_of(node) == "defprotocol" else "class",
+                node,
+                first,
+                next(iter(_blocks(node)), None),
+            )
         )
         self.outline[f"module {name}"] = name
         inner = scope.inner(module=name, symbol=name)
@@ -212,7 +308,8 @@ class _File:
         if name_node.type == "identifier" and name != "unquote" and scope.module and scope.mode == "code":
             inner.symbol = f"{scope.module}.{name}"
             body = next(iter([*(c for block in _blocks(node) for c in block.named_children), *rest]), None)
-            self.definitions.append(Definition(inner.symbol, "function", node, name_node, body))
+            self.definitions.append(Definition(inner.symbol, "function", node, name_node, body, self._doc))
+            self._doc = None
             optional = sum(_operator(parameter) == "\\\\" for parameter in parameters)
             for arity in range(len(parameters) - optional, len(parameters) + 1):
                 self.outline[f"function {inner.symbol}/{arity}"] = (
@@ -238,7 +335,7 @@ class _File:
                 if part.type == "alias"
             ]
         for module, place in modules:
-            self._note("alias" if kind == "alias" else "module", place, scope, module)
+            self._note("alias" if kind == "alias" else "directive", place, scope, module)
             if kind == "alias" or (kind == "require" and "as" in given):
                 scope.alias(
                     text_of(given.get("as")) or (module or text_of(place)).rpartition(".")[2], module or "?"
@@ -257,6 +354,9 @@ class _File:
 
 _DIRECTIVES = {
     **dict.fromkeys(("defmodule", "defprotocol", "defimpl"), _File.module),
+    **dict.fromkeys(
+        ("defstruct", "defexception", "field", "belongs_to", "has_one", "has_many"), _File.struct
+    ),
     **dict.fromkeys(_FUNCTIONS, _File.function),
     **dict.fromkeys(("alias", "import", "require", "use"), _File.directive),
 }

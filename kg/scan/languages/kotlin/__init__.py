@@ -2,11 +2,9 @@
 
 from kg.scan.languages.kotlin.code import CodeWalker
 from kg.scan.languages.kotlin.respelling import respell
-from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.linker import link_on
-from kg.scan.languages.scoped.records import Step
-from kg.scan.languages.scoped.walker import parse_as
+from kg.scan.languages.scoped.nodes import parse_as
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Grammar
 
@@ -16,11 +14,8 @@ def grammar(path: str) -> Grammar:
 
 
 def parse(path: str, text: str) -> Parsed:
-    respelled, annotation_names = respell(text)
-    walker = CodeWalker(path, parse_as(grammar(path), text, f"{respelled}\n"))
-    for dotted, line in annotation_names:
-        walker.refer([Step(part, line=line) for part in dotted.split(".")], Block(None))
-    return walker.read()
+    respelled, annotations = respell(text)
+    return CodeWalker(path, parse_as(grammar(path), text, f"{respelled}\n"), annotations).read()
 
 
 link = link_on(Jvm())

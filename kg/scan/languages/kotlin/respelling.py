@@ -1,8 +1,11 @@
 """Rewrites the valid Kotlin that its grammar misreads, often losing a whole class. No byte or line moves."""
 
 import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from kg.scan.languages.scoped.walker import blank
+from kg.scan.languages.scoped.nodes import blank
+from kg.scan.languages.scoped.records import Given
 
 _NOT_CODE = re.compile(
     r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\"\"\"(?s:.*?)(?:\"{3,}|\Z)|`[^`\n]*`|'(?:\\.[^'\n]{0,4}|[^'\n])'"
@@ -22,6 +25,17 @@ _MODIFIER_AS_NAME = re.compile(
     r"|lateinit|open|operator|override|private|protected|public|sealed|tailrec|value)"
     r"(?= ?(?:[-+*]?=[^=]|[.(\[]|\?\.|!!))"
 )
+_ANNOTATION = re.compile(r"(?<![\w@])@(?:[a-z]+:)?([A-Za-z][\w.]*)")
+_ARGUMENT = re.compile(r"\s*(?:(\w+)\s*=)?((?:\[[^\[\]]*\]|\([^()]*\)|[^,])+)")
+_PLAIN_STRING = re.compile(r'"((?:[^"\\$]|\\\$)*)"')
+
+
+class Annotation(NamedTuple):
+    start: int  # in bytes
+    line: int
+    name: str
+    types: Sequence[str]  # the capitalised names among its arguments
+    arguments: Sequence[Given]
 
 
 def _annotation_arguments(code: str) -> list[tuple[int, int]]:
@@ -47,16 +61,31 @@ def _replace(text: str, changes: list[tuple[int, int, str]]) -> str:
     return "".join([*pieces, text[copied:]])
 
 
-def respell(text: str) -> tuple[str, list[tuple[str, int]]]:
-    """The new text, and the names in annotations that it drops, with their lines."""
+def _annotations(text: str, code: str, arguments: dict[int, int]) -> Iterator[Annotation]:
+    """`code` is `text` without comments and strings. `arguments` are the spans of those in brackets."""
+    line, byte, counted = 1, 0, 0
+    for match in _ANNOTATION.finditer(code):
+        passed, counted = text[counted : match.start()], match.start()
+        line, byte = line + passed.count("\n"), byte + len(passed.encode("utf-8", "replace"))
+        span = (match.end() + 1, arguments.get(match.end(), 0) - 1)
+        given = []
+        for argument in _ARGUMENT.finditer(code, *span) if span[1] > 0 else ():
+            written = text[argument.start(2) : argument.end(2)]
+            texts = _PLAIN_STRING.findall(written) if "+" not in argument[2] else []
+            given.append(
+                Given(argument[1] or "", _CAPITALISED.findall(written) if argument[1] == "method" else texts)
+            )
+        yield Annotation(
+            byte, line, match[1], _CAPITALISED.findall(code, *span) if span[1] > 0 else [], given
+        )
+
+
+def respell(text: str) -> tuple[str, list[Annotation]]:
+    """The new text, and the annotations, which it leaves out in part."""
     code = _NOT_CODE.sub(lambda match: re.sub(r"[^\n]", " " if match[0][0] == "/" else "'", match[0]), text)
     dropped = _annotation_arguments(code)
     top = list(_TOP_ANNOTATION.finditer(code))
-    places = [(match.start(), match[0]) for span in dropped for match in _CAPITALISED.finditer(code, *span)]
-    names, line, counted = [], 1, 0
-    for start, name in sorted([*places, *((match.start(), match[1]) for match in top)]):
-        line, counted = line + code.count("\n", counted, start), start
-        names.append((name, line))
+    annotations = list(_annotations(text, code, dict(dropped)))
     code = _replace(code, [(start, end, " " * (end - start)) for start, end in dropped])
 
     changes = [(start, end, blank(text[start:end])) for start, end in dropped]
@@ -70,4 +99,4 @@ def respell(text: str) -> tuple[str, list[tuple[str, int]]]:
         starts_statement = code[max(0, match.start() - 200) : match.start()].rstrip(" \t")[-1:] in "\n{;>)"
         if starts_statement:
             changes.append((match.start(), match.start() + 1, "_"))
-    return _replace(text, changes), names
+    return _replace(text, changes), annotations

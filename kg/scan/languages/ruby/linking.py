@@ -2,146 +2,52 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from kg.model import limits, names
+from kg.model import names
 from kg.model.names import Ref
 from kg.model.vocabulary import IMPORTS_STANDARD
+from kg.scan.frameworks import wiring
+from kg.scan.frameworks.table import Construct, table_for
+from kg.scan.frameworks.wiring import Argument, Usage
+from kg.scan.languages.ruby.constants import IN_TESTS, TEST_FOLDERS, Constants, Side
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standard
-from kg.scan.languages.ruby.parsing import OWN_FOLDER, Use
+from kg.scan.languages.ruby.macros import Macro, camelized, singular
+from kg.scan.languages.ruby.parsing import OWN_FOLDER, References, Use, Value
 from kg.scan.manifests.declared import beside, squashed
 from kg.scan.project import Project, folders_above
-from kg.scan.reader import Edges, Sighting, Unresolved
+from kg.scan.reader import Edges, Possible, Sighting, Unresolved
 
-_Side = tuple[str, str]  # a class or module, and "#" for its instances or "." for itself
-
-_TEST_FOLDERS = ("test", "spec", "tests", "features")
-_IN_TESTS = re.compile(rf"(?:^|/)(?:{'|'.join(_TEST_FOLDERS)}|examples?|benchmarks?)/")
+_DEEPEST_RESULT = 4
 _RUNS_CODE = frozenset({"eval", "exec", "system", "spawn"})
 
 
-def link(path: str, references: tuple[list[list[str]], list[Use]], project: Project) -> Edges:
-    linker = _Linker(path, project)
-    nestings = [tuple(nesting) for nesting in references[0]]
-    for use in (Use(*stored) for stored in references[1]):
+def link(path: str, references: References, project: Project) -> Edges:
+    linker, (stored_nestings, uses, macros) = _Linker(path, project), references
+    nestings = [tuple(nesting) for nesting in stored_nestings]
+    uses = [Use(*stored) for stored in uses]
+    stronger = {
+        (use.line, use.written) for use in uses if use.kind == "base" or (use.method == "new" and not use.via)
+    }
+    for use in uses:
         subject, nesting = names.symbol_or_file(path, use.symbol), nestings[use.nesting]
         match use.kind:
             case "constant":
                 yield from linker.on_constant(use.line, nesting, use.written)
+                if (use.line, use.written) not in stronger:
+                    yield from linker.on_mention(subject, use.line, nesting, use.written)
             case "base":
                 yield from linker.on_base(subject, use.line, nesting, use.written)
             case "send":
                 yield from linker.on_send(subject, nesting, use)
-            case "own":
-                yield from linker.on_own(subject, use.line, nesting, use.side, use.method)
+            case "own" | "field":
+                yield from linker.on_own(subject, nesting, use)
             case "super":
-                yield from linker.on_super(subject, use.line, nesting, use.side, use.method)
+                yield from linker.on_super(subject, nesting, use)
             case "require":
                 yield from linker.on_require(use.line, use.written)
-
-
-class _Constants:
-    """The repository's constants. Those defined by tests and examples are seen only by tests and examples."""
-
-    def __init__(self, project: Project, in_tests: bool) -> None:
-        self._project = project
-        self._in_tests = in_tests
-
-    def _files(self, key: str) -> list[str]:
-        def visible() -> list[str]:
-            files = self._project.declaring(key)
-            return [
-                f
-                for f in files
-                if self._in_tests or not _IN_TESTS.search(f.rpartition("lib/")[0] if "lib/" in f else f)
-            ]
-
-        return self._project.memo((key, self._in_tests), visible, [])
-
-    def exists(self, name: str) -> bool:
-        return name not in CORE_CONSTANTS and bool(self._files(f"ruby:{name}"))
-
-    def home(self, name: str) -> str | None:
-        """The file named after a constant, or else the only one that gives it a body."""
-
-        def find() -> str | None:
-            openers = [f for f in self._files(f"ruby:{name}") if self._project.entry(f, f"constant {name}")]
-            parts = squashed(name).split("::")
-            for ending in ("/".join(parts), parts[-1]):
-                named = [file for file in openers if squashed(f"/{file}").endswith(f"/{ending}.rb")]
-                if len(named) == 1:
-                    return named[0]
-            bodies = self._files(f"ruby-body:{name}")
-            bodies = [file for file in bodies if not _IN_TESTS.search(file)] or bodies
-            return bodies[0] if len(bodies) == 1 else None
-
-        return self._project.memo(("ruby home", name, self._in_tests), find, None)
-
-    def resolve(self, written: str, nesting: Sequence[str], inherit: bool = True) -> str | None:
-        """The absolute name: lexical scopes first, then the innermost one's ancestors, then the top level."""
-        first, *rest = written.split("::")
-        if not first:
-            first, *rest = rest or [""]
-            nesting = ()
-        found = next((name for outer in nesting if self.exists(name := f"{outer}::{first}")), None)
-        if not found and nesting and inherit:
-            found = self._inherited(nesting[0], first)
-        found = found or (first if self.exists(first) else None)
-        for part in rest:
-            if found and inherit:
-                found = self._inherited(found, part)
-            elif found:
-                found = f"{found}::{part}" if self.exists(f"{found}::{part}") else None
-        return found
-
-    def _inherited(self, owner: str, part: str) -> str | None:
-        sides = self._ancestry([(owner, "#")], stops_at_unknown=False)
-        return next((f"{name}::{part}" for name, _ in sides if self.exists(f"{name}::{part}")), None)
-
-    def _ancestry(self, start: list[_Side | None], stops_at_unknown: bool = True) -> Iterator[_Side]:
-        """Classes and their bases, depth first. A base of None is unknown: it may hide those after it."""
-        pending, seen = start[::-1], set[_Side]()
-        while pending and len(seen) < limits.ANCESTORS and (pending[-1] or not stops_at_unknown):
-            if (side := pending.pop()) and side not in seen:
-                seen.add(side)
-                yield side
-                pending += self.bases(side)[::-1]
-
-    def bases(self, side: _Side) -> list[_Side | None]:
-        """In the order that Ruby looks in them. An outside mixin is taken to hide nothing."""
-
-        def find() -> list[_Side | None]:
-            mixins: list[_Side | None] = []
-            parents: list[_Side | None] = []
-            for file in self._files(f"ruby-body:{side[0]}"):
-                for how, written, nesting in self._project.entry(file, f"bases {side[0]}") or ():
-                    base = self.resolve(written, nesting, inherit=False)
-                    if how == "superclass" and base == side[0]:  # `class Error < Error` means the outer one
-                        base = self.resolve(written, nesting[1:], inherit=False)
-                    if how == "superclass":
-                        parents.append((base, side[1]) if base else None)
-                    elif base and (how == "extend") == (side[1] == "."):
-                        mixins.insert(0, (base, "#"))
-            return mixins + (parents if len(set(parents)) == 1 else [])
-
-        return self._project.memo(("ruby bases", side, self._in_tests), find, [])
-
-    def method(self, start: list[_Side | None], name: str, near: str) -> Ref | None:
-        def own(side: _Side) -> list[tuple[str, str]]:
-            key = f"method {side[0]}{side[1]}{name}"
-            if (symbol := self._project.entry(near, key)) is not None:
-                return [(near, symbol)]
-
-            def definers() -> list[tuple[str, str]]:
-                entries = [
-                    (file, self._project.entry(file, key)) for file in self._files(f"ruby-body:{side[0]}")
-                ]
-                return [(file, symbol) for file, symbol in entries if symbol is not None]
-
-            return self._project.memo((key, self._in_tests), definers, [])
-
-        found = next(filter(None, map(own, self._ancestry(start))), [])
-        return names.symbol(*found[0]) if len(found) == 1 and found[0][1] else None
+    for macro in (Macro(*stored) for stored in macros):
+        yield from linker.on_macro(macro, nestings[macro.nesting])
 
 
 class _Linker:
@@ -149,7 +55,7 @@ class _Linker:
         self._path = path
         self._file = names.file(path)
         self._project = project
-        self._constants = _Constants(project, bool(_IN_TESTS.search(path)))
+        self._constants = Constants(project, bool(IN_TESTS.search(path)))
         self._homes: dict[tuple[str, tuple[str, ...]], tuple[str | None, str | None]] = {}
 
     def _locate(self, written: str, nesting: tuple[str, ...]) -> tuple[str | None, str | None]:
@@ -197,6 +103,11 @@ class _Linker:
         )
         return None if is_shadowed else names.package("gem", gem)
 
+    def on_mention(self, subject: Ref, line: int, nesting: tuple[str, ...], written: str) -> Edges:
+        name, home = self._locate(written, nesting)
+        if name and home and self._project.entry(home, f"constant {name}"):
+            yield Sighting(subject, "mentions", names.symbol(home, name.replace("::", ".")), line)
+
     def on_constant(self, line: int, nesting: tuple[str, ...], written: str) -> Edges:
         name, home = self._locate(written, nesting)
         if home and home != self._path and name not in nesting:
@@ -219,19 +130,53 @@ class _Linker:
             yield Unresolved("implements", written or "a computed class", line)
 
     def on_send(self, subject: Ref, nesting: tuple[str, ...], use: Use) -> Edges:
-        line, written, side, method = use.line, use.written, use.side, use.method
-        name, home = self._locate(written, nesting)
-        if not name and side == "." and self._is_outside(written, nesting):
-            yield Sighting(subject, "uses", names.referent(f"{_dotted(written)}.{method}"), line)
-            if gem := self._gem(written, nesting):
-                yield Sighting(subject, "uses", gem, line)
+        is_outside = (
+            use.written
+            and not self._locate(use.written, nesting)[0]
+            and self._is_outside(use.written, nesting)
+        )
+        if is_outside and not use.via:
+            yield Sighting(subject, "uses", names.referent(f"{_dotted(use.written)}.{use.method}"), use.line)
+            if gem := self._gem(use.written, nesting):
+                yield Sighting(subject, "uses", gem, use.line)
+            return
+        receiver = self._receiver(Value(use.written, use.side, tuple(use.via)), nesting)
+        if receiver and (receiver[1], use.method) == (".", "new"):
+            target = self._symbol(*self._locate(f"::{receiver[0]}", ()))
         else:
-            target = self._constants.method([(name, side)], method, self._path) if name else None
-            is_new = (side, method) == (".", "new")
-            yield _call(subject, self._symbol(name, home) if is_new else target, method, line)
+            target = self._constants.method([receiver], use.method, self._path)
+        if receiver and receiver[1] == "." and not target:  # a job or a mailer runs on an instance
+            given = [
+                Argument("class", [f"::{receiver[0]}"]),
+                Argument("method", [f"::{receiver[0]}#{use.method}"]),
+            ]
+            usage = Usage("call", f"::{receiver[0]}", use.method, subject, use.line, given)
+            if queued := list(wiring.sightings(table_for("ruby"), usage, lambda text: self._find(text, ()))):
+                yield from queued
+                return
+        is_known = (receiver and use.written and not use.via) or (is_outside and list(use.via) == ["new"])
+        yield from self._call(subject, target, use, is_possible=not is_known)
 
-    def on_own(self, subject: Ref, line: int, nesting: tuple[str, ...], side: str, method: str) -> Edges:
-        target = None
+    def _receiver(self, value: Value, nesting: Sequence[str], depth: int = 0) -> Side | None:
+        """The class that a value is, or is an instance of."""
+        name = self._locate(value.written, tuple(nesting))[0] if value.written else next(iter(nesting), None)
+        found = (name, value.side) if name and depth <= _DEEPEST_RESULT else None
+        for method in value.via:
+            if found is None:
+                return None
+            result = self._constants.result(found, method, self._path)
+            gives = {row.gives for row in table_for("ruby").rows("call", f"::{found[0]}", method)}
+            if result:  # a method that gives `self` or `new` does so in each subclass
+                given, its_nesting = Value(*result[0]), result[1]
+                found = self._receiver(given, its_nesting if given.written else [found[0]], depth + 1)
+            elif found[1] == "." and not self._constants.method([found], method, self._path):
+                found = (found[0], "#") if "instance" in gives else found if "same" in gives else None
+            else:
+                found = (found[0], ".") if method == "class" else None
+        return found
+
+    def on_own(self, subject: Ref, nesting: tuple[str, ...], use: Use) -> Edges:
+        target, side, method = None, use.side, use.method
         if nesting and (side, method) == (".", "new"):
             target = self._symbol(*self._locate(f"::{nesting[0]}", ()))
         elif nesting and side != "?":
@@ -239,13 +184,59 @@ class _Linker:
         if not target and side != "?" and (symbol := self._project.entry(self._path, f"method #{method}")):
             target = names.symbol(self._path, symbol)
         if not target and side != "?" and method in _RUNS_CODE:
-            yield Sighting(subject, "uses", names.referent(method), line)
-        else:
-            yield _call(subject, target, method, line)
+            yield Sighting(subject, "uses", names.referent(method), use.line)
+        elif target or use.kind != "field":  # a mixin may call what its includer defines
+            yield from self._call(subject, target, use, is_possible=True)
 
-    def on_super(self, subject: Ref, line: int, nesting: tuple[str, ...], side: str, method: str) -> Edges:
-        bases = self._constants.bases((nesting[0], side)) if nesting and side != "?" else []
-        yield _call(subject, self._constants.method(bases, method, self._path), "super", line)
+    def on_super(self, subject: Ref, nesting: tuple[str, ...], use: Use) -> Edges:
+        bases = self._constants.bases((nesting[0], use.side)) if nesting and use.side != "?" else []
+        target = self._constants.method(bases, use.method, self._path)
+        return self._call(subject, target, use._replace(method="super"), is_possible=False)
+
+    def _call(self, subject: Ref, target: Ref | None, use: Use, is_possible: bool) -> Edges:
+        if target:
+            path, _, symbol = target.name.rpartition("::")
+            is_field = self._project.entry(path, f"field {symbol}")
+            yield Sighting(subject, "mentions" if is_field else "calls", target, use.line)
+            return
+        yield Unresolved("calls", use.method, use.line)
+        if is_possible:
+            yield Possible(use.method, "calls", use.symbol, use.line)
+        if is_possible and use.method.endswith("="):
+            yield Possible(use.method.removesuffix("="), "mentions", use.symbol, use.line)
+
+    def on_macro(self, macro: Macro, nesting: tuple[str, ...]) -> Edges:
+        subject = names.symbol_or_file(self._path, macro.symbol)
+        given = [
+            Argument(keyword, texts, [subject] if keyword == "block" else [])
+            for keyword, texts, _ in macro.arguments
+        ]
+        on: Construct = "index" if macro.is_index else "call"
+        usage = Usage(on, macro.holder, macro.name, subject, macro.line, given, prefix=macro.prefix)
+        for sighting in wiring.sightings(table_for("ruby"), usage, lambda text: self._find(text, nesting)):
+            yield sighting
+            path, _, symbol = sighting.object.name.rpartition("::")
+            if (
+                path
+                and path != self._path
+                and self._project.entry(path, f"constant {symbol.replace('.', '::')}")
+            ):
+                yield Sighting(self._file, "imports", names.file(path), macro.line)
+
+    def _find(self, text: str, nesting: tuple[str, ...]) -> list[Ref]:
+        """What a row names: `#own_method`, `Class#method`, `controller#action`, `a_class` or `*classes`."""
+        owner, _, method = text.partition("#")
+        if owner.startswith("*"):
+            owner = singular(owner[1:]) if owner[1:2].islower() else owner[1:]
+        elif method and owner[:1].islower():
+            owner = f"/{owner}_controller"
+        name, home = self._locate(camelized(owner), nesting) if owner else (next(iter(nesting), None), None)
+        found = (
+            self._constants.method([(name, "#")], method, self._path)
+            if name and method
+            else self._symbol(name, home)
+        )
+        return [found] if found else []
 
     def on_require(self, line: int, feature: str) -> Edges:
         if not feature:
@@ -268,7 +259,7 @@ class _Linker:
         elif feature.startswith("."):  # from the working folder
             paths = [beside("", file), beside(self._path, file)]
         else:
-            roots = ("lib", *(name for name in _TEST_FOLDERS if f"/{name}/" in f"/{self._path}"))
+            roots = ("lib", *(name for name in TEST_FOLDERS if f"/{name}/" in f"/{self._path}"))
             paths = [
                 posixpath.join(folder, root, file) for folder in folders_above(self._path) for root in roots
             ]
@@ -280,7 +271,7 @@ class _Linker:
         found = []
         for other in self._project.files_named(posixpath.basename(file)):
             root = other.removesuffix(f"/lib/{file}")
-            if root != other and not _IN_TESTS.search(f"{root}/"):
+            if root != other and not IN_TESTS.search(f"{root}/"):
                 found += [other for spec in self._project.files_in(root) if spec.endswith(".gemspec")][:1]
         return found if len(found) == 1 else []
 
@@ -307,7 +298,3 @@ def _is_named_after(path: str, constant: str) -> bool:
 
 def _dotted(written: str) -> str:
     return written.lstrip(":").replace("::", ".")
-
-
-def _call(subject: Ref, target: Ref | None, method: str, line: int) -> Sighting | Unresolved:
-    return Sighting(subject, "calls", target, line) if target else Unresolved("calls", method, line)

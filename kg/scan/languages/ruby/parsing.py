@@ -1,12 +1,16 @@
 """One Ruby file: its definitions, requires, and the constants and calls in each lexical scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from kg.model import limits
+from kg.model import limits, names
+from kg.scan.frameworks import wiring
+from kg.scan.frameworks.table import table_for
+from kg.scan.languages.ruby import macros
 from kg.scan.languages.ruby.literals import RUBY, arguments, literal
+from kg.scan.languages.ruby.macros import Macro, Routing
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Definition, Grammar, Syntax, check_nesting, line_of, symbols, text_of
 
@@ -14,7 +18,8 @@ from kg.scan.syntax import Definition, Grammar, Syntax, check_nesting, line_of, 
 OWN_FOLDER = "\0"
 
 _CONSTANTS = ("constant", "scope_resolution")
-_ATTRIBUTES = ("attr", "attr_reader", "attr_accessor", "define_method", "alias_method", "delegate")
+_HIDDEN_METHODS = ("define_method", "alias_method", "delegate")
+_LONGEST_CHAIN = 8
 _CLASS_MAKERS = {"Struct.new", "Class.new", "Module.new", "Data.define"}
 # Their blocks run with another `self`.
 _REBINDERS = frozenset(
@@ -38,7 +43,7 @@ _BINDERS = frozenset(
 )
 
 
-Kind = Literal["constant", "base", "send", "own", "super", "require"]
+Kind = Literal["constant", "base", "send", "own", "super", "require", "field"]
 
 
 class Use(NamedTuple):
@@ -51,6 +56,21 @@ class Use(NamedTuple):
     written: str = ""  # the constant, or the required path
     side: str = ""  # of the receiver, as in `_Scope`
     method: str = ""
+    via: Sequence[str] = ()  # the methods that lead from the constant, or from `self`, to the receiver
+
+
+class Value(NamedTuple):
+    """What an expression gives: a constant, or else `self`, and then the results of methods."""
+
+    written: str
+    side: str
+    via: tuple[str, ...] = ()
+
+
+class References(NamedTuple):
+    nestings: Sequence[Sequence[str]]
+    uses: Sequence[Use]
+    macros: Sequence[Macro]
 
 
 class Base(NamedTuple):
@@ -61,11 +81,12 @@ class Base(NamedTuple):
 
 class _Scope(NamedTuple):
     nesting: tuple[str, ...]  # the enclosing classes and modules by absolute name, innermost first
-    variables: dict[str, str]  # the class that each is made from; "" if it has none, or several
+    variables: dict[str, list[Node | None]]  # all that each is given; None for what cannot be told
     symbol: str = ""
     side: str = "#"  # what `self` is: "#" an instance, "." the class, "?" not known
     defines: str = "#"  # the side on which a `def` here lands
     method: str = ""
+    routing: Routing | None = None
 
 
 def grammar(path: str) -> Grammar:
@@ -75,9 +96,13 @@ def grammar(path: str) -> Grammar:
 def parse(path: str, text: str) -> Parsed:
     syntax = Syntax(RUBY, text)
     file = _File()
-    file.read(syntax.root)
-    outline = {**file.outline, **{f"bases {owner}": bases for owner, bases in file.bases.items()}}
-    references = (list(file.nestings), file.uses)
+    file.read(syntax.root, Routing() if "config/routes/" in path else None)
+    outline = {
+        **file.outline,
+        **file.results,
+        **{f"bases {owner}": bases for owner, bases in file.bases.items()},
+    }
+    references = References(list(file.nestings), file.uses, file.macros)
     return Parsed(
         symbols(syntax, file.definitions), outline, references, sorted(file.declares), syntax.problem()
     )
@@ -99,10 +124,8 @@ def _callee(call: Node) -> str:
     return f"{_constant(call.child_by_field_name('receiver'))}.{text_of(call.child_by_field_name('method'))}"
 
 
-def _made(node: Node) -> str:
-    """The class in `Till.new`."""
-    constant, _, method = _callee(node).partition(".") if node.type == "call" else ("", "", "")
-    return constant if method == "new" else ""
+def _member(scope: _Scope, name: str) -> str:
+    return f"{''.join(scope.nesting[:1])}{scope.side}{name}"
 
 
 _Next = list[tuple[Node, _Scope]]
@@ -116,11 +139,20 @@ class _File:
         self.declares: set[str] = set()
         self.nestings: dict[tuple[str, ...], int] = {}
         self.uses: list[Use] = []
+        self.macros: list[Macro] = []
+        self.results: dict[str, tuple[Value, tuple[str, ...]]] = {}  # of methods, each with its nesting
+        self._frameworks = table_for("ruby")
         self._module_functions: set[str] = set()
-        self._on_variables: list[tuple[Node, _Scope, str, str]] = []
+        self._fields: dict[
+            str, tuple[Definition, list[str]]
+        ] = {}  # by symbol, each with its keys in the outline
+        self._assigned: dict[str, list[tuple[Node, _Scope]]] = {}  # to each instance variable
+        self._sends: list[tuple[Node, Node, _Scope, str]] = []
+        self._returned: dict[str, tuple[Node, _Scope]] = {}
+        self._values: dict[tuple[int, str], Value | None] = {}
 
-    def read(self, root: Node) -> None:
-        pending = [(root, _Scope((), {}))]
+    def read(self, root: Node, routing: Routing | None) -> None:
+        pending = [(root, _Scope((), {}, routing=routing))]
         while pending:
             node, scope = pending.pop()
             visit = _VISITORS.get(node.type)
@@ -128,17 +160,81 @@ class _File:
                 visit(self, node, scope) if visit else [(child, scope) for child in node.named_children]
             )
             pending += reversed(following)
-        for place, scope, variable, name in self._on_variables:  # last, when all assignments are known
-            if made := scope.variables[variable]:
-                self._note("send", place, scope, made, "#", name)
-            else:
-                self._note("own", place, scope, "", "?", name)
+        # These come last, when all assignments and methods are known.
+        for place, receiver, scope, name in self._sends:
+            written, side, via = self._value(receiver, scope) or Value("", "?")
+            self._note("send" if written or via else "own", place, scope, written, side, name, via)
+        for key, (node, scope) in self._returned.items():
+            if value := self._value(node, scope):
+                self.results[f"result {key}"] = value, scope.nesting
+        taken = {definition.name for definition in self.definitions}
+        for symbol, (definition, keys) in self._fields.items():
+            for key in keys:  # with no symbol, a member still hides an inherited one
+                self.outline.setdefault(key, "" if symbol in taken else symbol)
+            if symbol not in taken:
+                self.definitions.append(definition)
+                self.outline[f"field {symbol}"] = symbol
+
+    def _nesting(self, scope: _Scope) -> int:
+        return self.nestings.setdefault(scope.nesting, len(self.nestings))
 
     def _note(
-        self, kind: Kind, node: Node, scope: _Scope, written: str, side: str = "", method: str = ""
+        self,
+        kind: Kind,
+        node: Node,
+        scope: _Scope,
+        written: str,
+        side: str = "",
+        method: str = "",
+        via: Sequence[str] = (),
     ) -> None:
-        nesting = self.nestings.setdefault(scope.nesting, len(self.nestings))
-        self.uses.append(Use(kind, scope.symbol, line_of(node), nesting, written, side, method))
+        self.uses.append(
+            Use(kind, scope.symbol, line_of(node), self._nesting(scope), written, side, method, via)
+        )
+
+    def _value(self, node: Node | None, scope: _Scope, depth: int = 0) -> Value | None:
+        """What an expression gives. A variable is known only if all that it is given agrees."""
+        if node is None or depth > _LONGEST_CHAIN:
+            return None
+        name = text_of(node) if node.type in ("identifier", "instance_variable") else ""
+        if constant := _constant(node):
+            return Value(constant, ".")
+        if name in scope.variables or node.type == "instance_variable":
+            key = (id(scope.variables), name) if name in scope.variables else (0, _member(scope, name))
+            if key not in self._values:
+                self._values[key] = None
+                given = [(each, scope) for each in scope.variables.get(name, ())] or self._assigned.get(
+                    key[1], []
+                )
+                values = {
+                    self._value(each, at, depth + 1) for each, at in given if not each or each.type != "nil"
+                }
+                self._values[key] = values.pop() if len(values) == 1 else None
+            return self._values[key]
+        if (
+            node.type in ("parenthesized_statements", "assignment", "operator_assignment")
+            and node.named_children
+        ):
+            return self._value(node.named_children[-1], scope, depth + 1)
+        own = Value("", scope.side) if scope.side != "?" and scope.nesting else None
+        if node.type == "self":
+            return own
+        name = name or text_of(node.child_by_field_name("method") if node.type == "call" else None)
+        receiver = node.child_by_field_name("receiver")
+        before = self._value(receiver, scope, depth + 1) if receiver else own
+        return (
+            before._replace(via=(*before.via, name))
+            if before and name and len(before.via) < _LONGEST_CHAIN
+            else None
+        )
+
+    def _add_field(
+        self, name: str, node: Node, name_node: Node, scope: _Scope, members: Sequence[str]
+    ) -> None:
+        """Record a field with the members that stand for it, each with its side."""
+        symbol = f"{scope.nesting[0].replace('::', '.')}.{name}"
+        _, keys = self._fields.setdefault(symbol, (Definition(symbol, "field", node, name_node), []))
+        keys += [f"method {scope.nesting[0]}{member}" for member in members]
 
     def _declare(self, written: str, scope: _Scope, role: str) -> str:
         """`role` is "class", "value", or "namespace" for one that is opened only to hold others."""
@@ -205,6 +301,11 @@ class _File:
             )
             for each in {side, "." if owner in self._module_functions else side}:
                 self.outline[f"method {owner}{each}{name}"] = inner.symbol
+            if body := node.child_by_field_name("body"):
+                last = (
+                    body.named_children[-1] if body.type == "body_statement" and body.named_children else body
+                )
+                self._returned[f"{owner}{side}{name}"] = last, inner
         return [(child, inner) for child in node.named_children if child != name_node]
 
     def assignment(self, node: Node, scope: _Scope) -> _Next:
@@ -212,14 +313,20 @@ class _File:
         if left is None or right is None:
             return []
         if left.type == "identifier":
-            if scope.variables.setdefault(text_of(left), _made(right)) != _made(right):
-                scope.variables[text_of(left)] = ""
+            scope.variables.setdefault(text_of(left), []).append(right)
+        elif left.type == "instance_variable" and scope.nesting and scope.side != "?":
+            self._assigned.setdefault(_member(scope, text_of(left)), []).append((right, scope))
+            self._add_field(text_of(left)[1:], node, left, scope, [scope.side + text_of(left)])
+            return [(left, scope), (right, scope)]
         elif left.type in _CONSTANTS and _constant(left):
             if right.type == "call" and _callee(right).lstrip(":") in _CLASS_MAKERS:
                 parent = next(iter(arguments(right)), None) if _callee(right).endswith("Class.new") else None
                 block = right.child_by_field_name("block")
                 return self._open(node, left, parent, block and block.child_by_field_name("body"), scope)
-            self._declare(_constant(left), scope, "value")
+            symbol = self._declare(_constant(left), scope, "value").replace("::", ".")
+            self._fields.setdefault(
+                symbol, (Definition(symbol, "field" if "." in symbol else "variable", node, left), [])
+            )
         elif left.type == "call":  # `till.total = 1` calls `total=`
             return [*self._send(left, scope, "="), (right, scope)]
         else:
@@ -232,7 +339,7 @@ class _File:
         for child in node.named_children:
             name = child if child.type == "identifier" else child.child_by_field_name("name")
             if name is not None and name.type == "identifier":
-                scope.variables[text_of(name)] = ""
+                scope.variables[text_of(name)] = [None]
             following.append((child, scope))
         return following
 
@@ -241,7 +348,7 @@ class _File:
         bound = node.child_by_field_name("pattern") or node.child_by_field_name("value")
         bound = bound or node.child_by_field_name("key")
         if bound is not None and bound.type in ("identifier", "hash_key_symbol"):
-            scope.variables[text_of(bound)] = ""
+            scope.variables[text_of(bound)] = [None]
         return [(child, scope) for child in node.named_children]
 
     def identifier(self, node: Node, scope: _Scope) -> _Next:
@@ -258,6 +365,59 @@ class _File:
             return []
         return [(child, scope) for child in node.named_children[:-1]]
 
+    def instance_variable(self, node: Node, scope: _Scope) -> _Next:
+        if scope.nesting and scope.side != "?":
+            self._note("field", node, scope, "", scope.side, text_of(node))
+        return []
+
+    def element_reference(self, node: Node, scope: _Scope) -> _Next:
+        holder, *keys = node.named_children
+        if self._frameworks.wants(name := _constant(holder).lstrip(":")):
+            self.macros.append(
+                Macro(True, "", name, scope.symbol, line_of(node), self._nesting(scope), macros.given(keys))
+            )
+        return [(child, scope) for child in node.named_children]
+
+    def _macro(self, call: Node, name: str, scope: _Scope) -> None:
+        """Record a call that a framework may read, and the members that it generates."""
+        receiver, given, prefix = call.child_by_field_name("receiver"), macros.given(arguments(call)), ""
+        is_bare = receiver is None and not scope.method
+        holder = _constant(receiver).lstrip(":") or ("class" if is_bare else "?")
+        if scope.routing and receiver is None:
+            holder, (given, prefix) = macros.ROUTES, macros.route(name, given, scope.routing)
+        elif call.child_by_field_name("block"):
+            given.append(wiring.Argument("block"))
+        if not self._frameworks.rows("call", holder, name):
+            return
+        self.macros.append(
+            Macro(False, holder, name, scope.symbol, line_of(call), self._nesting(scope), given, prefix)
+        )
+        named = [each for each in arguments(call) if each.type == "simple_symbol"]
+        for node in named if scope.nesting and scope.defines != "?" else ():
+            field = literal(node) or ""
+            usage = wiring.Usage("call", holder, name, names.file(""), 0, [wiring.Argument("", [field])])
+            generated = wiring.generated_members(self._frameworks, usage)
+            if members := [each if each[0] == "." else scope.defines + each for each in generated]:
+                self._add_field(field, call if len(named) == 1 else node, node, scope, members)
+                self._generated_result(field, name, given, scope, members[0])
+
+    def _generated_result(
+        self, field: str, macro: str, given: Sequence[wiring.Argument], scope: _Scope, member: str
+    ) -> None:
+        """An association gives a record or a relation, which answers as the class does. So does a scope."""
+        key = f"result {scope.nesting[0]}{member}"
+        for row in self._frameworks.rows("call", "class", macro):
+            if row.gives in ("instance", "same") and row.target_named:
+                named = macros.option(given, "class_name") or (
+                    macros.singular(field) if row.gives == "same" else field
+                )
+                self.results[key] = (
+                    Value(macros.camelized(named), "#" if row.gives == "instance" else "."),
+                    scope.nesting,
+                )
+            elif row.gives == "same":
+                self.results[key] = Value("", "."), scope.nesting
+
     def super_(self, node: Node, scope: _Scope) -> _Next:
         self._note("super", node, scope, "", scope.side, scope.method)
         return []
@@ -268,6 +428,8 @@ class _File:
     def call(self, node: Node, scope: _Scope) -> _Next:
         name, receiver = text_of(node.child_by_field_name("method")), node.child_by_field_name("receiver")
         given = arguments(node)
+        if self._frameworks.wants(name):
+            self._macro(node, name, scope)
         if name == "super" and receiver is None:
             self.super_(node, scope)
         elif not (
@@ -301,7 +463,7 @@ class _File:
                     self.bases.setdefault(owner, []).append(Base("extend", f"::{owner}", ()))
                 else:
                     self._base(mixin, "extend" if scope.defines == "." else name, scope, owner)
-        elif name in (*_ATTRIBUTES, "module_function") and in_body:
+        elif name in (*_HIDDEN_METHODS, "module_function") and in_body:
             for method in filter(None, map(literal, given[:1] if name == "alias_method" else given)):
                 if name == "module_function":
                     self.outline[f"method {owner}.{method}"] = self.outline.get(
@@ -310,7 +472,16 @@ class _File:
                 else:  # it has no symbol, yet it hides an inherited method
                     self.outline.setdefault(f"method {owner}{scope.defines}{method}", "")
         else:
-            return name in ("private", "protected", "public", "private_class_method", "private_constant")
+            return name in (
+                "attr",
+                "attr_reader",
+                "attr_accessor",
+                "private",
+                "protected",
+                "public",
+                "private_class_method",
+                "private_constant",
+            )
         return True
 
     def _send(self, node: Node, scope: _Scope, suffix: str = "") -> _Next:
@@ -318,14 +489,8 @@ class _File:
         name, place = (text_of(method_node) or "call") + suffix, method_node or node
         if receiver is None or receiver.type == "self":
             self._note("own", place, scope, "", scope.side, name)
-        elif constant := _constant(receiver):
-            self._note("send", place, scope, constant, ".", name)
-        elif receiver.type == "identifier" and scope.variables.get(text_of(receiver)):
-            self._on_variables.append((place, scope, text_of(receiver), name))
-        elif made := _made(receiver):
-            self._note("send", place, scope, made, "#", name)
         else:
-            self._note("own", place, scope, "", "?", name)
+            self._sends.append((place, receiver, scope, name))
         return [*([(receiver, scope)] if receiver else []), *self._inside(node, scope)]
 
     def _inside(self, call: Node, scope: _Scope) -> _Next:
@@ -335,6 +500,12 @@ class _File:
             # A block given to a class-level macro is usually run later, on something else.
             is_macro = not scope.method and call.child_by_field_name("receiver") is None
             is_rebound = is_macro or name in _REBINDERS or _callee(call).lstrip(":") in _CLASS_MAKERS
+            if scope.routing:
+                scope = scope._replace(routing=macros.inside(name, call, scope.routing))
+            elif name in ("draw", "append") and text_of(call.child_by_field_name("receiver")).endswith(
+                "routes"
+            ):
+                scope = scope._replace(routing=Routing())
             following.append((block, scope._replace(side="?", defines="?") if is_rebound else scope))
         return following
 
@@ -367,6 +538,8 @@ _VISITORS: dict[str, Callable[[_File, Node, _Scope], _Next]] = {
     "identifier": _File.identifier,
     "super": _File.super_,
     "call": _File.call,
+    "instance_variable": _File.instance_variable,
+    "element_reference": _File.element_reference,
     **dict.fromkeys(("class", "module"), _File.class_or_module),
     **dict.fromkeys(("method", "singleton_method"), _File.method),
     **dict.fromkeys(("assignment", "operator_assignment"), _File.assignment),

@@ -29,7 +29,8 @@ class Block:
         self.in_type = False
         self.hides_variables = False  # those of the blocks around it, as a PHP function does
         self.values: dict[str, list[Local]] = {}
-        self.types: set[str] = set()
+        self.types: dict[str, Chain] = {}  # type parameters and local classes
+        self.result: Chain = parent.result if parent else ()  # the type that `return` is to give
 
     def local(self, name: str, position: int) -> Local | None:
         block: Block | None = self
@@ -40,19 +41,12 @@ class Block:
             block = None if block.hides_variables else block.parent
         return None
 
-    def assign(self, name: str, value: Chain, start: int) -> None:
-        """Set a variable that outlives this block. After the block, it is known only if all values agree."""
-        block: Block | None = self
-        while block:
-            earlier = block.local(name, start)
-            if block is not self and earlier and earlier.value != value:
-                value = UNKNOWN
-            block.values.setdefault(name, []).append(Local(start, value, self.scope))
-            block = None if block.hides_variables else block.parent
-
-    def hides_type(self, dotted: str) -> bool:
-        head = dotted.partition(".")[0]
+    def local_type(self, dotted: str) -> Chain | None:
+        """What a type's name means, if it starts at a type parameter or a local class."""
+        head, dot, _ = dotted.partition(".")
         block: Block | None = self
         while block and head not in block.types:
             block = block.parent
-        return block is not None
+        if block is None:
+            return None
+        return UNKNOWN if dot else block.types[head]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.scoped.platform import Origin, Platform, words_in
+from kg.scan.languages.scoped.records import CALL, NAME, Step
 from kg.scan.manifests import gradle, maven
 from kg.scan.project import Project, folders_above
 
@@ -79,16 +80,6 @@ _USUAL = {
     "org.springframework.test": "org.springframework/spring-test",
     "org.springframework.web.bind": "org.springframework/spring-web",
     "org.springframework.web.servlet": "org.springframework/spring-webmvc",
-}
-_KOTLIN_PARENTS = {
-    "ArrayList": "MutableList",
-    "MutableList": "List",
-    "MutableSet": "Set",
-    "MutableMap": "Map",
-    "List": "Collection",
-    "Set": "Collection",
-    "Collection": "Iterable",
-    "String": "CharSequence",
 }
 # Words of an artifact's name that say nothing of its packages.
 _FILLER = frozenset({"all", "api", "core", "java", "jvm", "ktx", "lib", "library", "sdk"})
@@ -171,10 +162,13 @@ class Jvm(Platform):
         }
         return "." in full_name or len({each.strip("/") for each in folders}) <= 1
 
-    def is_kind_of(self, outside_type: str, other: str) -> bool:
-        while outside_type != other and outside_type in _KOTLIN_PARENTS:
-            outside_type = _KOTLIN_PARENTS[outside_type]
-        return other in (outside_type, "Any")
+    def synonyms(self, step: Step) -> list[Step]:
+        """Kotlin reads Java's getter as a property, and Java reads Kotlin's property through a getter."""
+        if step.mode == NAME:
+            getter = step.name if step.name.startswith("is") else f"get{step.name[:1].upper()}{step.name[1:]}"
+            return [Step(getter, CALL, 0)]
+        accessor = re.fullmatch(r"[gs]et([A-Z])(\w*)", step.name)
+        return [Step(accessor[1].lower() + accessor[2])] if accessor and step.arguments <= 1 else []
 
     def namespace_of(self, dotted: str) -> str:
         package = re.split(r"\.(?=[A-Z])", dotted)[0]

@@ -1,61 +1,88 @@
 """Turns the chains of one file into edges."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.scoped import records
-from kg.scan.languages.scoped.found import Found, Member, Name, Type, Unsettled
+from kg.scan.languages.scoped.calls import Reading
+from kg.scan.languages.scoped.evaluator import Evaluator
+from kg.scan.languages.scoped.found import Found, Member, Name, Type, Unsettled, is_known
+from kg.scan.languages.scoped.frameworks import wired
 from kg.scan.languages.scoped.platform import Origin, Platform
-from kg.scan.languages.scoped.records import Reference, Step
-from kg.scan.languages.scoped.resolver import Resolver
+from kg.scan.languages.scoped.records import References, Step
 from kg.scan.project import Project
-from kg.scan.reader import Edges, Sighting, Unresolved
+from kg.scan.reader import Edges, Possible, Sighting, Unresolved
 
 _IMPORTS = (records.IMPORT, records.WILDCARD, records.MODULE)
 _PREDICATES = {records.CALL: "calls", records.NEW: "calls", records.BASE: "implements"}
 
 
-def link_on(platform: Platform) -> Callable[[str, Sequence[Reference], Project], Edges]:
+def link_on(platform: Platform) -> Callable[[str, References | None, Project], Edges]:
     """The `link` of a reader whose language runs on this platform."""
 
-    def link(path: str, references: Sequence[Reference], project: Project) -> Edges:
-        linker = _Linker(path, project, platform)
-        for scope, owner, stored in references or ():
-            yield from linker.link(scope, names.symbol_or_file(path, owner), records.chain(stored))
+    def link(path: str, references: References | None, project: Project) -> Edges:
+        chains, framework_uses = references or ((), ())
+        evaluator = Evaluator(project, platform, path, chains)
+        linker = _Linker(evaluator)
+        for number, (_, owner, *_) in enumerate(chains):
+            if owner is not None:
+                yield from linker.link(number, owner)
+        yield from wired(evaluator, framework_uses)
 
     return link
 
 
 class _Linker:
-    def __init__(self, path: str, project: Project, platform: Platform) -> None:
-        self.path, self.project, self.platform = path, project, platform
-        self.file = names.file(path)
-        self.resolver = Resolver(project, platform)
-        self._starts: dict[tuple[str, Step], list[Found]] = {}
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.path, self.project, self.platform = evaluator.path, evaluator.project, evaluator.platform
+        self.file = names.file(self.path)
+        self.evaluator, self.rules = evaluator, evaluator.rules(self.path)
 
-    def link(self, scope: str, owner: Ref, steps: records.Chain) -> Edges:
-        first = steps[0]
-        if first.mode in (records.INCLUDE, records.LIBRARY):
-            yield from self.platform.file_edges(self.project, self.path, first)
+    def link(self, number: int, owner: str) -> Edges:
+        scope, _, steps, _ = self.evaluator.reference(number)
+        if steps[0].mode in (records.INCLUDE, records.LIBRARY):
+            yield from self.platform.file_edges(self.project, self.path, steps[0])
             return
-        if first.mode == records.MODULE:
-            yield from self._outside_import(Name((first.name,)), first)
+        if steps[0].mode == records.MODULE:
+            yield from self._outside_import(Name((steps[0].name,)), steps[0])
             return
-        key = (scope, first._replace(line=0))
-        if key not in self._starts:
-            self._starts[key] = self.resolver.start(self.path, scope, first)
-        trail = self._starts[key]
+        subject = names.symbol_or_file(self.path, owner)
         for index, step in enumerate(steps):
-            if index:
-                before = self.resolver.after(trail[-1], steps[index - 1])
-                trail = [self.resolver.advance(self.path, scope, before, step)]
-                if isinstance(trail[0], Member) and "constant" in trail[0].record.flags:
-                    # C# reads `Level.Debug` as the enum's, even beside a property called `Level`.
-                    trail.insert(0, Type(trail[0].owner, trail[0].path))
-            if step.line and step.mode not in (records.SELF, records.OPAQUE):
-                yield from self._imports(trail, step, is_first=index == 0)
-                yield from self._use(owner, trail[-1], step)
+            if not step.line or step.mode in (records.SELF, records.OPAQUE):
+                continue
+            reading = self.evaluator.reading(number, index)
+            trail = list(reading.trail)
+            if index == len(steps) - 1 and (function := self.evaluator.function_value(scope, reading, step)):
+                trail[-1] = function
+            if index and isinstance(trail[0], Member) and "constant" in trail[0].record.flags:
+                # C# reads `Level.Debug` as the enum's, even beside a property called `Level`.
+                trail.insert(0, Type(trail[0].owner, trail[0].path))
+            yield from self._imports(trail, step, is_first=index == 0)
+            if step.mode not in _IMPORTS:
+                for qualifier in trail[:-1]:
+                    yield from self._sightings(subject, "mentions", qualifier, step)
+                yield from self._use(subject, trail[-1], step)
+                if not isinstance(trail[-1], Type | Member) and self._may_be_anyones(reading, step):
+                    verb = "calls" if step.mode == records.CALL else "mentions"
+                    yield Possible(step.name.removeprefix("$"), verb, owner, step.line)
+
+    def _may_be_anyones(self, reading: Reading, step: Step) -> bool:
+        """Whether a name that was not found may yet be a member of some class in the repository."""
+        found, receiver = reading.trail[-1], reading.receiver
+        if step.mode not in (records.NAME, records.CALL, records.FUNCTION):
+            return False
+        if receiver is None:
+            is_free = isinstance(found, Name) and not found.imported and step.name[:1].islower()
+            return isinstance(found, Unsettled) or (
+                is_free and self.rules.implicit_receivers and not reading.callee
+            )
+        if not is_known(receiver):
+            return True
+        # A value may be of a subclass that the code has tested for.
+        return not reading.callee and all(
+            isinstance(each, Type) for each in self.evaluator.ancestors(self.path, receiver)
+        )
 
     def _imports(self, trail: list[Found], step: Step, is_first: bool) -> Edges:
         if not self.platform.types_import:
@@ -69,7 +96,7 @@ class _Linker:
         for path in files:
             if path != self.path:
                 yield Sighting(self.file, "imports", names.file(path), step.line)
-        is_spelled_in_full = self.resolver.rules(self.path).absolute_names and is_first
+        is_spelled_in_full = self.rules.absolute_names and is_first and step.mode != records.NAME
         if isinstance(last, Name) and (step.mode in _IMPORTS or is_spelled_in_full):
             yield from self._outside_import(last, step)
         elif isinstance(last, Name) and "." in step.name and not last.imported and step.name[0].islower():
@@ -82,10 +109,10 @@ class _Linker:
         return [home.path for home in self.platform.homes(self.project, self.path, full_name)]
 
     def _files(self, found: Found) -> list[str]:
-        if isinstance(found, Type | Member) and "expected" in self.resolver.flags(found):
+        if isinstance(found, Type | Member) and "expected" in self.evaluator.flags(found):
             return [found.path, *self._others(found.name)]  # and each platform's `actual`
         if isinstance(found, Type):
-            parts = self.resolver.parts(found)
+            parts = self.evaluator.parts(found)
             return [] if self.path in parts else parts
         is_named = isinstance(found, Member) and found.top_level and "unnamed" not in found.record.flags
         return [found.path] if isinstance(found, Member) and is_named else []
@@ -117,26 +144,25 @@ class _Linker:
         return any(self.project.declaring(f"{self.platform.name}-namespace:{each}") for each in name.readings)
 
     def _use(self, owner: Ref, found: Found, step: Step) -> Edges:
-        predicate = _PREDICATES.get(step.mode)
-        if step.mode == records.NAME and isinstance(found, Member) and found.is_function:
-            predicate = "calls"
-        if predicate is None:
-            return
-        if isinstance(found, Name) and (outside := self._outside(found, step)):
+        predicate = _PREDICATES.get(step.mode, "mentions")
+        if isinstance(found, Member):
+            is_called = step.mode == records.CALL or (step.mode == records.NAME and self.rules.names_call)
+            is_getter = step.mode == records.NAME and not self.rules.functions_are_values
+            is_method = found.is_function and "accessor" not in found.record.flags
+            if step.mode == records.CALL and not found.is_function:
+                yield Unresolved("calls", step.name, step.line)  # what the field holds
+            predicate = "calls" if is_method and (is_called or is_getter) else "mentions"
+        if predicate == "mentions":
+            yield from self._sightings(owner, predicate, found, step)
+        elif isinstance(found, Name) and (outside := self._outside(found, step)):
             yield from self._outside_use(owner, found, outside, step)
-        elif targets := self._targets(found):
-            yield from (Sighting(owner, predicate, target, step.line) for target in targets)
+        elif sightings := self._sightings(owner, predicate, found, step):
+            yield from sightings
         else:
             yield Unresolved(predicate, records.plain(step.name), step.line)
 
-    def _targets(self, found: Found) -> list[Ref]:
-        if isinstance(found, Type) and (record := self.resolver.record(found)) and record.symbol:
-            return [names.symbol(found.path, record.symbol)]
-        if not (isinstance(found, Member) and found.is_function):
-            return []
-        if found.record.symbol:
-            return [names.symbol(found.path, found.record.symbol)]
-        return self.platform.bodies(self.project, self.path, found.path, found.name)
+    def _sightings(self, owner: Ref, predicate: str, found: Found, step: Step) -> list[Sighting]:
+        return [Sighting(owner, predicate, target, step.line) for target in self.evaluator.symbols(found)]
 
     def _outside(self, name: Name, step: Step) -> str:
         dotted = records.plain(name.readings[-1])

@@ -44,7 +44,7 @@ def nearest(path: str, others: Sequence[str]) -> list[str]:
 class Platform:
     """The answers that suit most languages. Each platform overrides what it does otherwise."""
 
-    name = ""
+    name = ""  # also that of its table of frameworks
     types_import = True  # naming another file's type is an import
 
     def sees(self, project: Project, path: str, other: str, full_name: str) -> bool:
@@ -81,9 +81,9 @@ class Platform:
         """The outside name that is meant by one that no import explains, or "" if it may be anything."""
         return dotted if is_type or dotted[:1].isupper() else ""
 
-    def is_kind_of(self, outside_type: str, other: str) -> bool:
-        """Whether an extension of `other` serves `outside_type`."""
-        return outside_type == other
+    def synonyms(self, step: Step) -> list[Step]:
+        """Other spellings of a member, as another language of the platform defines it."""
+        return []
 
     def bodies(self, project: Project, path: str, declared_in: str, full_name: str) -> list[Ref]:
         """The definitions of a function that was found as a bare declaration."""

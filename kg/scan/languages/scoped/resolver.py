@@ -1,15 +1,16 @@
 """Looks names up as a compiler would: members, then imports, then the namespace, from the inside out."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 from kg.model import limits
 from kg.scan.languages.scoped import records
-from kg.scan.languages.scoped.found import Found, Member, Name, Query, Type, Unsettled
-from kg.scan.languages.scoped.platform import Platform, nearest
-from kg.scan.languages.scoped.records import Chain, Import, Overload, Rules, Scope, Step, TypeRecord, join
-from kg.scan.project import Project
+from kg.scan.languages.scoped.found import Found, Member, Name, Query, Type, Unsettled, Variable, key_of
+from kg.scan.languages.scoped.hierarchy import Hierarchy
+from kg.scan.languages.scoped.platform import nearest
+from kg.scan.languages.scoped.records import Import, Overload, Scope, Step, join
+from kg.scan.languages.scoped.standard import ROOT_TYPES
 
+_BARE = (records.NAME, records.CALL, records.FUNCTION)
 _ROOTS = ("_root_", "global::")
 
 
@@ -17,19 +18,14 @@ _Imports = dict[str, list[tuple[int, Import]]]  # by alias, "" for wildcards; ea
 _Opened = Sequence[tuple[Found, Sequence[str]]]  # each with the names that its import hides
 
 
-class Resolver:
-    def __init__(self, project: Project, platform: Platform) -> None:
-        self.project, self.platform = project, platform
-        self._rules: dict[str, Rules] = {}  # a path keeps its language, so this needs no recorded look-up
+def _with_rivals(members: Sequence[Member]) -> Member:
+    """The first of several functions, with all their other overloads as its rivals."""
+    first, *others = (each._replace(on=member.on) for member in members for each in (member, *member.rivals))
+    return first._replace(rivals=tuple(others))
 
-    def rules(self, path: str) -> Rules:
-        if path not in self._rules:
-            self._rules[path] = Rules(*self.project.entry(path, "rules") or ())
-        return self._rules[path]
 
-    def record(self, type_: Type) -> TypeRecord | None:
-        stored = self.project.entry(type_.path, f"type:{type_.name}") if type_.path else None
-        return TypeRecord(*stored) if stored else None
+class Resolver(Hierarchy):
+    """Says which definition a name means. What value that gives is the evaluator's question."""
 
     def _scopes(self, path: str, key: str | None) -> Iterator[tuple[str, Scope]]:
         while key is not None and (stored := self.project.entry(path, f"scope:{key}")):
@@ -37,23 +33,21 @@ class Resolver:
             yield key, scope
             key = scope.parent
 
-    # Chains
+    # Steps
 
     def start(self, path: str, scope: str, step: Step) -> list[Found]:
         """What the first step of a chain names: one answer for each part of a dotted name."""
-        if step.mode == records.OPAQUE:
-            return [Unsettled()]
         if step.mode == records.SELF:
             return [self._self(path, scope, step)]
         is_absolute = self.rules(path).absolute_names
-        if step.mode in (records.NAME, records.CALL) and not (is_absolute and "." in step.name):
+        if step.mode in _BARE and not (is_absolute and "." in step.name):
             return [self._lookup(Query(path, step), scope)]
         if step.mode in (records.IMPORT, records.WILDCARD):
             return self._import(path, scope, step.arguments, step.name, Step("", records.IMPORT))
-        mode = step.mode if step.mode in (records.NAME, records.CALL) else records.TYPE
+        mode = step.mode if step.mode in _BARE else records.TYPE
         first, *others = (Step(part, mode) for part in step.name.split("."))
         if is_absolute:
-            whole = Step(step.name.lstrip("."), mode)
+            whole = step._replace(name=step.name.lstrip("."), mode=mode)
             trail = self._follow(path, Name(("",), imported=True), [whole])[1:]
         else:
             trail = self._follow(path, self._lookup(Query(path, first), scope), others)
@@ -61,54 +55,53 @@ class Resolver:
             trail[-1] = trail[-1]._replace(is_value=True)
         return trail
 
-    def advance(self, path: str, scope: str, before: Found, step: Step) -> Found:
-        """What `step` names on the result of the step before it."""
-        if step.mode == records.OPAQUE:
-            return Unsettled()
-        owner = self._result(before) if isinstance(before, Member) else before
+    def advance(self, path: str, scope: str, owner: Found, step: Step) -> Found | None:
+        """What `step` names in a type, a namespace or a value."""
         found = self._inside(Query(path, step), owner)
-        if not isinstance(found, Type | Member) and step.mode == records.CALL and self.rules(path).extensions:
+        if isinstance(found, Type | Member):
+            return found
+        if self.rules(path).extensions:
             extension = self._lookup(Query(path, step, (owner,)), scope)
-            if isinstance(extension, Member) or (
-                found is None and isinstance(extension, Name) and extension.imported
-            ):
+            is_imported = isinstance(extension, Name) and extension.imported and step.mode == records.CALL
+            if isinstance(extension, Member) or (found is None and is_imported):
                 return extension
-        return found or Unsettled()
-
-    def after(self, found: Found, step: Step) -> Found:
-        """Calling an outside name gives a value that nothing here describes."""
-        return Unsettled() if step.mode == records.CALL and isinstance(found, Name) else found
+        for synonym in self.platform.synonyms(step) if isinstance(owner, Type) else ():
+            other = self._inside(Query(path, synonym), owner)
+            if isinstance(other, Member) and self.rules(other.path).language != self.rules(path).language:
+                return other
+        return found
 
     def _follow(self, path: str, first: Found, steps: Sequence[Step]) -> list[Found]:
         trail = [first]
         for step in steps:
-            owner = self._result(trail[-1]) if isinstance(trail[-1], Member) else trail[-1]
+            owner = self._declared(trail[-1])
             trail.append(self._inside(Query(path, step), owner) or Unsettled())
         return trail
 
-    def _evaluate(self, path: str, scope: str, steps: Chain) -> Found:
-        found = self.after(self.start(path, scope, steps[0])[-1], steps[0])
-        for step in steps[1:]:
-            found = self.after(self.advance(path, scope, found, step), step)
-        return self._result(found) if isinstance(found, Member) else found
+    def _declared(self, found: Found) -> Found:
+        """A member's type as it is declared; anything else stands for itself."""
+        if not isinstance(found, Member):
+            return found
+        value = self.value(found.path, found.record.scope, found.record.result)
+        return Unsettled() if isinstance(value, Name) and not value.is_value else value
 
-    def _value(self, path: str, scope: str, stored: Chain) -> Found:
-        steps = tuple(records.chain(stored))
-        key = ("scoped value", path, scope, steps)
-        on_cycle = cast(Found, Unsettled())
-        return self.project.memo(key, lambda: self._evaluate(path, scope, steps), on_cycle)
-
-    def _result(self, member: Member) -> Found:
-        found = self._value(member.path, member.record.scope, member.record.result)
-        return Unsettled() if isinstance(found, Name) and not found.is_value else found
+    def receivers(self, path: str, key: str) -> list[Found]:
+        """Each `this` that code in a scope has, innermost first."""
+        return [this for _, scope in self._scopes(path, key) if (this := self._this(path, scope))]
 
     def _this(self, path: str, scope: Scope) -> Found | None:
         if scope.type:
             return self._whole(Type(scope.type, path))
-        return self._value(path, scope.parent or "", scope.receiver) if scope.receiver else None
+        this = self.value(path, scope.parent or "", scope.receiver) if scope.receiver else None
+        return None if isinstance(this, Unsettled) and this.is_absent else this
 
     def _self(self, path: str, key: str, step: Step) -> Found:
-        this = next(filter(None, (self._this(path, scope) for _, scope in self._scopes(path, key))), None)
+        this = next(iter(self.receivers(path, key)), None)
+        if step.labels:  # Kotlin's `this@Till`
+            named = (
+                each for each in self.receivers(path, key) if f".{key_of(each)}".endswith(f".{step.labels}.")
+            )
+            this = next(named, None)
         if step.name != "super":
             return this or Unsettled()
         return Type(f"^{this.name}", this.path) if isinstance(this, Type) else Unsettled()
@@ -131,10 +124,17 @@ class Resolver:
                 found = None
             if rules.inherited_last and isinstance(found, Member) and found.owner != scope.type:
                 inherited = found
+            elif (
+                isinstance(found, Member) and rules.implicit_receivers and query.step.values and not in_doubt
+            ):
+                further = (
+                    self._in_this(query, each, key) for each in self.receivers(path, scope.parent or "")
+                )
+                return _with_rivals([found, *(each for each in further if isinstance(each, Member))])
             elif found:
                 return Unsettled() if in_doubt and isinstance(found, Member) else found
             # In `x.apply { close() }`, an `x` of unknown type may have a `close` of its own.
-            in_doubt |= scope_key.startswith("lambda") and not isinstance(this, Type)
+            in_doubt |= scope_key.startswith("receiver") and not isinstance(this, Type)
             count = first_imports if scope_key == key else None
             found = self._in_named_imports(query, scope_key, count)
             if not found and scope.namespace is not None:
@@ -149,8 +149,8 @@ class Resolver:
     def _in_this(self, query: Query, this: Found, key: str) -> Found | None:
         if isinstance(this, Name):
             this = self._extended(this) or this
-        if isinstance(this, Type):
-            return self._member(query, this, key)
+        if isinstance(this, Type | Variable):
+            return self._inside(query, this, key)
         found = self._inside(query, this._replace(is_value=False)) if isinstance(this, Name) else None
         return found if isinstance(found, Type | Member) else None  # C++'s `void shop::pay() {}`
 
@@ -177,20 +177,30 @@ class Resolver:
             found = self._inside(query, owner, scope) if is_top_level or isinstance(owner, Type) else None
             if isinstance(found, Type | Member):
                 hits[found.name, found.path] = found
+        functions = [each for each in hits.values() if isinstance(each, Member) and each.is_function]
+        if len(functions) == len(hits) > 1 and query.step.values and self.rules(query.path).exact_arguments:
+            return _with_rivals(functions)
         return Unsettled(ambiguous=True) if len(hits) > 1 else next(iter(hits.values()), None)
 
     def _in_named_imports(self, query: Query, key: str, count: int | None) -> Found | None:
         outside: list[Found] = []
+        functions: list[Member] = []
         for index, each in self._imports(query.path, key).get(
             self.rules(query.path).key(query.step.name), ()
         ):
             if count is None or index < count:
                 found = self._import(query.path, key, index, each.target, query.step)[-1]
-                if isinstance(found, Type | Member):
+                if isinstance(found, Member) and found.is_function and query.step.values:
+                    if query.receivers is None or found.record.receiver:
+                        functions.append(found._replace(on=None))
+                elif isinstance(found, Type | Member):
                     if query.receivers is None or (isinstance(found, Member) and found.record.receiver):
                         return found
                 elif not (isinstance(found, Name) and self._defined(found)):  # else other overloads may fit
                     outside.append(found._replace(imported=True) if isinstance(found, Name) else found)
+        if functions:
+            is_open = bool(outside) or any(each.has_outside_rivals for each in functions)
+            return _with_rivals(functions)._replace(has_outside_rivals=is_open)
         return Unsettled(ambiguous=True) if len(outside) > 1 else next(iter(outside), None)
 
     def _defined(self, name: Name) -> bool:
@@ -216,7 +226,7 @@ class Resolver:
             opened = []
             for index, each in imports:
                 found = self._import(path, key, index, each.target, Step("", records.IMPORT))[-1]
-                opened.append((self._result(found) if isinstance(found, Member) else found, each.hidden))
+                opened.append((self._declared(found), each.hidden))
             return opened
 
         return (
@@ -228,6 +238,9 @@ class Resolver:
     def _inside(self, query: Query, owner: Found, scope: str | None = None) -> Found | None:
         if isinstance(owner, Type):
             return self._member(query, owner, scope)
+        if isinstance(owner, Variable):
+            inside = (self._inside(query, bound, scope) for bound in owner.known_bounds())
+            return next((found for found in inside if isinstance(found, Member | Type)), None)
         if not isinstance(owner, Name) or len(owner.readings[-1]) > limits.NAME_CHARS:
             return None
         if (extended := self._extended(owner)) and (found := self._member(query, extended, scope)):
@@ -263,134 +276,91 @@ class Resolver:
             return Unsettled(ambiguous=True)
         return next(iter(hits.values()), None)
 
-    def flags(self, found: Type | Member) -> Sequence[str]:
-        record = self.record(found) if isinstance(found, Type) else found.record
-        return record.flags if record else ()
-
     def _in_file(
         self, query: Query, path: str, full_name: str, scope: str | None, top_level: bool
     ) -> Type | Member | None:
         mode, rules = query.step.mode, self.rules(query.path)
         full_name = rules.key(full_name)
-        if mode != records.TYPE:
-            if mode != records.CALL and (stored := self.project.entry(path, f"value:{full_name}")):
-                return Member(full_name, path, Overload(*stored), False, top_level)
-            may_call = mode != records.NAME or rules.names_call
-            if may_call and (overload := self._overload(query, path, full_name, scope)):
-                return Member(full_name, path, overload, True, top_level)
-        if query.receivers is not None or (mode == records.CALL and not rules.calls_construct):
+        may_be_value = mode in (records.NAME, records.IMPORT) and query.receivers is None
+        if may_be_value and (stored := self.project.entry(path, f"value:{full_name}")):
+            return Member(full_name, path, Overload(*stored), False, top_level)
+        is_type = mode in (records.TYPE, records.NEW)
+        if not is_type and (function := self._function(query, path, full_name, scope, top_level)):
+            return function
+        if query.receivers is not None or mode == records.FUNCTION:
             return None
-        record = self.record(Type(full_name, path))
+        record = self.record(Type(full_name, path)) if mode != records.CALL or rules.calls_construct else None
         if record and "extension" not in record.flags:
             return self._whole(Type(full_name, path))
-        if mode == records.CALL and (stored := self.project.entry(path, f"value:{full_name}")):
-            return Member(
-                full_name, path, Overload(*stored)._replace(result=records.UNKNOWN), False, top_level
-            )
+        may_be_called = mode == records.CALL and (rules.calls_construct or rules.functions_are_values)
+        if may_be_called and (stored := self.project.entry(path, f"value:{full_name}")):
+            return Member(full_name, path, Overload(*stored), False, top_level)
         return None
 
-    def _overload(self, query: Query, path: str, full_name: str, scope: str | None) -> Overload | None:
-        overloads = (Overload(*stored) for stored in self.project.entry(path, f"function:{full_name}") or ())
-        fitting = [
-            each for each in overloads if each.accepts(query.step) and self._extends(query, path, each, scope)
-        ]
-        if not fitting:
-            return None
-        best = next((each for each in fitting if each.symbol), fitting[0])
-        return (
-            best
-            if all(each.result == best.result for each in fitting)
-            else best._replace(result=records.UNKNOWN)
-        )
+    def _function(
+        self, query: Query, path: str, name: str, scope: str | None, top_level: bool
+    ) -> Member | None:
+        """The first overload that takes the call, with the others as its rivals."""
+        fitting: list[Member] = []
+        is_named = query.step.mode == records.NAME and not self.rules(query.path).names_call
+        for overload in (Overload(*stored) for stored in self.project.entry(path, f"function:{name}") or ()):
+            is_property = "property" in overload.flags
+            is_reached = is_property == is_named or query.step.mode == records.IMPORT
+            if is_reached and overload.accepts(query.step) and self._extends(query, path, overload, scope):
+                fitting.append(Member(name, path, overload, not is_property, top_level))
+        fitting.sort(key=lambda member: not member.record.symbol)
+        return fitting[0]._replace(rivals=tuple(fitting[1:])) if fitting else None
 
     def _extends(self, query: Query, path: str, overload: Overload, scope: str | None) -> bool:
         """Whether the receiver, written or implied, suits an extension, or is absent for any other."""
         if not overload.receiver:
             return query.receivers is None
-        receivers = query.receivers
-        if receivers is None:
-            if scope is None:  # named in full, by an import or by Java
-                return True
-            receivers = tuple(
-                filter(None, (self._this(query.path, s) for _, s in self._scopes(query.path, scope)))
-            )
-        if overload.receiver == records.ANY_RECEIVER:
+        if query.receivers is None and scope is None:  # named in full, by an import or by Java
+            return True
+        receivers = query.receivers or self.receivers(query.path, scope or "")
+        wanted = self.value(path, overload.scope, overload.receiver)
+        if isinstance(wanted, Variable):
+            wanted = next(iter(wanted.bounds), wanted)
+        if isinstance(wanted, Variable) or key_of(wanted) in ROOT_TYPES:
             return any(not isinstance(receiver, Unsettled) for receiver in receivers)
-        wanted = self._value(path, overload.scope, records.typed(overload.receiver))
-        if isinstance(wanted, Name):
-            outside = (each.readings[-1] for each in receivers if isinstance(each, Name))
-            return any(self.platform.is_kind_of(each, wanted.readings[-1]) for each in outside)
-        return any(isinstance(r, Type) and wanted in self._lineage(r) for r in receivers)
+        return any(self.ancestor(query.path, receiver, key_of(wanted)) for receiver in receivers)
 
-    # Types
-
-    def parts(self, type_: Type) -> list[str]:
-        """The files that a type is defined in: several for a partial type."""
-        record = self.record(type_)
-        if not record or "partial" not in record.flags:
-            return [type_.path] if record else []
-        unit = self.platform.unit(self.project, type_.path)
-        return [
-            other
-            for other in sorted({type_.path, *self.project.declaring(f"{self.platform.name}:{type_.name}")})
-            if self.platform.unit(self.project, other) == unit
-            and "partial" in self.flags(Type(type_.name, other))
-        ]
-
-    def _whole(self, type_: Type) -> Type:
-        """A partial type goes by one of its files: `Till.cs` rather than `Till.Designer.cs`."""
-        return Type(type_.name, min(self.parts(type_), key=len, default=type_.path))
-
-    def _extended(self, name: Name) -> Type | None:
-        written = name.readings[-1]
-        if self.project.declaring(f"{self.platform.name}-extension:{written}"):
-            return Type(written, "")
-        return None
-
-    def _pieces(self, type_: Type) -> list[Type]:
-        """A type's parts and its extensions, each under its own file."""
-        files = self.parts(type_)
-        for other in self.project.declaring(f"{self.platform.name}-extension:{type_.name}"):
-            extended = self._value(other, "", records.typed(type_.name))
-            if other not in files and (extended == type_ if type_.path else isinstance(extended, Name)):
-                files.append(other)
-        return [Type(type_.name, path) for path in files]
-
-    def _lineage(self, type_: Type) -> Sequence[Type]:
-        """The pieces of a type and of its ancestors. One reached twice comes after all its heirs."""
-
-        def compute() -> list[Type]:
-            own = self._pieces(type_)
-            line = list(own)
-            for piece in own:
-                record = self.record(piece) or TypeRecord("", "")
-                for base in record.bases:
-                    found = self._value(piece.path, record.scope, records.typed(base))
-                    ancestor = self._extended(found) if isinstance(found, Name) else found
-                    if isinstance(ancestor, Type):
-                        line += [each for each in self._lineage(ancestor) if each not in own]
-            return list(reversed(dict.fromkeys(reversed(line))))[: limits.ANCESTORS]
-
-        return self.project.memo(("scoped lineage", type_), compute, ())
+    # Members
 
     def _member(self, query: Query, owner: Type, scope: str | None) -> Found | None:
+        """The nearest member. For a call with arguments, those further up are its rivals."""
+        members = self._members(query, owner, scope)
+        found = next(members, None)
+        if not isinstance(found, Member):
+            return found
+        owner = owner._replace(name=owner.name.removeprefix("^"))
+        if found.is_function and query.step.values:
+            inherited = (each for each in members if isinstance(each, Member) and each.is_function)
+            library = self.library(query.path)
+            is_open = any(
+                isinstance(each, Name) and not library.describes(each) for each in self.lineage(owner)
+            )
+            found = _with_rivals([found, *inherited])._replace(has_outside_rivals=is_open)
+        return found._replace(on=owner)
+
+    def _members(self, query: Query, owner: Type, scope: str | None) -> Iterator[Type | Member]:
         above = owner.name.startswith("^")  # `super`
         owner = Type(owner.name.removeprefix("^"), owner.path)
         if not above and owner.path and (found := self._in_piece(query, owner, scope)):
-            return found  # before the bases are resolved, which may need this very member
-        for piece in self._lineage(owner):
-            if piece == owner or (above and piece.name == owner.name):
+            yield found  # before the bases are resolved, which may need this very member
+        for piece in self.lineage(owner):
+            if not isinstance(piece, Type) or (
+                piece.name == owner.name and (above or piece.path == owner.path)
+            ):
                 continue
             found = self._in_piece(query, piece, scope)
-            if not found or (
-                piece.path != query.path and piece.name != owner.name and "private" in self.flags(found)
-            ):
+            is_foreign = piece.path != query.path and piece.name != owner.name
+            if not found or (is_foreign and "private" in self.flags(found)):
                 continue
             if "extension" not in self.flags(piece) or self.platform.sees(
                 self.project, query.path, piece.path, ""
             ):
-                return found
-        return None
+                yield found
 
     def _in_piece(self, query: Query, piece: Type, scope: str | None) -> Type | Member | None:
         record = self.record(piece)

@@ -2,102 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from tree_sitter import Node
 
+from kg.model.names import VALUE_FORMS
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
-from kg.scan.languages.scoped.recorder import Recorder
-from kg.scan.languages.scoped.records import UNKNOWN, Chain, Overload, Step, TypeRecord, join
+from kg.scan.languages.scoped.expressions import MOST_ARGUMENTS, Expressions
+from kg.scan.languages.scoped.nodes import children, field, name_of
+from kg.scan.languages.scoped.records import (
+    UNKNOWN,
+    Chain,
+    Overload,
+    Step,
+    TypeRecord,
+    join,
+)
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Definition, Grammar, Syntax, line_of, symbols, text_of
+from kg.scan.syntax import Definition, symbols
 
 _Handler = Callable[[Node, Block], object]
-_LONGEST_STAND_IN = 12
+_LONGEST_BOUNDS = 2_000
 
 
-def blank(text: str) -> str:
-    """Spaces that take up as many bytes and lines."""
-    return "\n".join(" " * len(line.encode("utf-8", "replace")) for line in text.split("\n"))
+class Signature(NamedTuple):
+    """What a function takes."""
+
+    parameters: Sequence[Node | None] = ()  # their types
+    fewest: int = 0
+    most: int = records.MANY
+    labels: str = ""
+    receiver: Node | None = None  # the type that it extends
 
 
-def parse_as(grammar: Grammar, text: str, respelled: str) -> Syntax:
-    """Parse a spelling that suits the grammar and moves no byte. Symbols keep the text that was written."""
-    syntax = Syntax(grammar, respelled)
-    syntax.source = text.encode("utf-8", "replace")
-    return syntax
-
-
-def name_of(node: Node | None) -> str:
-    return text_of(node).strip("`").removeprefix("@")
-
-
-def children(node: Node | None, *types: str) -> list[Node]:
-    """The named children of the given types; with none given, all but comments."""
-    if node is None:
-        return []
-    return [c for c in node.named_children if (c.type in types if types else not c.type.endswith("comment"))]
-
-
-def child(node: Node | None, *types: str) -> Node | None:
-    return next(iter(children(node, *types)), None)
-
-
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node is not None else None
-
-
-def has_token(node: Node | None, token: str) -> bool:
-    return node is not None and any(c.type == token for c in node.children)
-
-
-def dotted_name(node: Node, leaves: Sequence[str], branches: Sequence[str]) -> tuple[str, Sequence[Node]]:
-    """The names under nested `branches`, joined, and whatever else stands among them."""
-    parts, inside, pending = [], [], [node]
-    while pending:
-        each = pending.pop()
-        if each.type in leaves:
-            parts.append(name_of(each))
-        elif each.type in branches:
-            pending += reversed(children(each))
-        else:
-            inside.append(each)
-    return ".".join(parts), inside
-
-
-class Part(NamedTuple):
-    """One node of a chain. `step` is None for brackets and the like; a call with no name calls `inner`."""
-
-    inner: Node | None
-    step: Step | None
-    rest: Sequence[Node | None] = ()
-
-
-class Walker(Recorder):
+class Walker(Expressions):
     """Visits nodes in source order, without recursion."""
 
-    names: ClassVar[frozenset[str]]  # node types that are a bare name
     chains: ClassVar[frozenset[str]]  # those that `part` reads
     types: ClassVar[frozenset[str]]  # those that `type_name` reads
     blocks: ClassVar[frozenset[str]]  # those that have variables of their own
     skipped: ClassVar[frozenset[str]] = frozenset()
     hoisted: ClassVar[frozenset[str]] = frozenset()  # local definitions that hold throughout their block
 
-    def __init__(self, path: str, syntax: Syntax) -> None:
-        super().__init__()
-        self.path, self.syntax = path, syntax
-        self._definitions: list[Definition] = []
-        self._next: list[tuple[Node, Block]] = []
-
-    def part(self, node: Node) -> Part | None:
-        """How a node of a chain reads; None if it is no such node."""
-        raise NotImplementedError
-
-    def type_name(self, node: Node) -> tuple[str, Sequence[Node]]:
-        """A type's dotted name, "" if it has none, and the types inside it."""
-        raise NotImplementedError
+    def type_parameters(self, definition: Node) -> Mapping[str, Sequence[Node | None]]:
+        """The type parameters of a class or function, each with its bounds."""
+        return {}
 
     def read(self) -> Parsed:
         handlers: dict[str, _Handler] = {}
@@ -106,10 +57,20 @@ class Walker(Recorder):
             node, block = pending.pop()
             if (handler := handlers.get(node.type)) is None:
                 handler = handlers[node.type] = self._handler(node.type)
+            if node.id in self._numbers and node.type not in self.chains:
+                self._note_value(node, block)
             handler(node, block)
             pending.extend(reversed(self._next))
             self._next.clear()
-        return self.parsed(symbols(self.syntax, self._definitions), self.syntax.problem())
+        self.finish()
+        for use, arguments in self._wanted:
+            self.framework_uses.append(use._replace(arguments=self.given(arguments)))
+        taken = {each.name for each in self._definitions if each.form not in VALUE_FORMS}
+        kept = [each for each in self._definitions if each.form not in VALUE_FORMS or each.name not in taken]
+        return self.parsed(symbols(self.syntax, kept), self.syntax.problem(), taken)
+
+    def finish(self) -> None:
+        """Record what is left when all nodes have been visited."""
 
     def _handler(self, kind: str) -> _Handler:
         own: _Handler | None = getattr(self, f"on_{kind}", None)
@@ -123,95 +84,41 @@ class Walker(Recorder):
             return self.expression
         return self.enter_block if kind in self.blocks else self.descend
 
-    # Moving through the tree
-
-    def visit(self, nodes: Iterable[Node | None], block: Block) -> None:
-        self._next.extend((node, block) for node in nodes if node is not None)
-
-    def descend(self, node: Node, block: Block, *but: Node | None) -> None:
-        """Visit a node's children, apart from the name that it defines."""
-        name = node.child_by_field_name("name")
-        if name is not None and not name.named_child_count:
-            but = (*but, name)
-        self._next.extend((inner, block) for inner in node.named_children if inner not in but)
-
     def enter_block(self, node: Node, block: Block) -> None:
         inner = Block(block)
         for definition in children(node, *self.hoisted) if self.hoisted else ():
             self.bind(name_of(field(definition, "name")), inner)
         self.descend(node, inner)
 
-    # References
-
-    def name_type(self, node: Node | None, block: Block, mode: str = records.TYPE) -> str:
-        """Record that a type is named here, and return its name unless it is a type parameter."""
-        if node is None:
-            return ""
-        dotted, inside = self.type_name(node)
-        self.visit(inside, block)
-        if not dotted or block.hides_type(dotted):
-            return ""
-        self.refer([Step(dotted, mode, line=line_of(node))], block)
-        return dotted
-
-    def expression(self, node: Node, block: Block) -> None:
-        steps, scope, rest = self._unroll(node, block)
-        if any(step.line and step.mode not in (records.OPAQUE, records.SELF) for step in steps):
-            self.refer(steps, block, scope)
-        if node in rest:  # no chain after all
-            self.descend(node, block)
-        else:
-            self.visit(rest, block)
-
-    def _unroll(self, node: Node, block: Block) -> tuple[Chain, str, list[Node | None]]:
-        parts: list[Part] = []
-        current: Node | None = node
-        while current is not None:
-            if current.type in self.names:
-                parts.append(Part(None, self.bare(current)))
-            else:
-                parts.append(self.part(current) or Part(None, UNKNOWN[0], [current]))
-            current = parts[-1].inner
-        steps: list[Step] = []
-        for step in (part.step for part in reversed(parts) if part.step):
-            if step.mode != records.CALL or step.name:
-                steps.append(step)
-            elif steps:
-                steps[-1:] = self.called(steps[-1], step)
-        rest = [inner for part in reversed(parts) for inner in part.rest]
-        return *self.without_locals(steps or UNKNOWN, node.start_byte, block), rest
-
-    def bare(self, node: Node) -> Step:
-        return Step(name_of(node), line=line_of(node))
-
-    def called(self, callee: Step, call: Step) -> Chain:
-        if callee.mode == records.NAME:
-            return [call._replace(name=callee.name, line=callee.line)]
-        return [callee, *UNKNOWN]
-
-    def value_of(self, type_node: Node | None, initial: Node | None, block: Block) -> Chain:
-        """What a variable stands for: its written type, or else the expression that it starts as."""
-        if type_node is not None:
-            dotted = self.type_name(type_node)[0]
-            return UNKNOWN if block.hides_type(dotted) else records.typed(dotted)
-        if initial is None:
-            return UNKNOWN
-        steps, scope, _ = self._unroll(initial, block)
-        if len(steps) > _LONGEST_STAND_IN or (scope != block.scope and steps[0].mode != records.TYPE):
-            return UNKNOWN
-        return [step._replace(line=0) for step in steps]
-
     # Definitions
 
-    def add_symbol(self, name: str, form: str, node: Node, block: Block, body: Node | None = None) -> str:
+    def add_symbol(
+        self,
+        name: str,
+        form: str,
+        node: Node,
+        block: Block,
+        body: Node | None = None,
+        named: Node | None = None,
+    ) -> str:
         if block.symbol is None or not name:
             return ""
         symbol = join(block.symbol, records.plain(name))
-        self._definitions.append(Definition(symbol, form, node, self.name_node(node), body))
+        self._definitions.append(Definition(symbol, form, node, named or self.name_node(node), body))
         return symbol
 
     def name_node(self, definition: Node) -> Node | None:
         return field(definition, "name")
+
+    def generic_block(self, node: Node, block: Block) -> Block:
+        """A block in which a definition's type parameters hold."""
+        inner, parameters = Block(block), self.type_parameters(node)
+        inner.types |= {name: (Step(name, records.VARIABLE),) for name in parameters}
+        for name, bounds in parameters.items():
+            types = tuple(self.written(bound, inner, depth=2) for bound in bounds if bound)
+            if len(repr(types)) < _LONGEST_BOUNDS:  # each bound may repeat those before it
+                inner.types[name] = (Step(name, records.VARIABLE, types=types),)
+        return inner
 
     def define_type(
         self,
@@ -220,20 +127,48 @@ class Walker(Recorder):
         name: str,
         bases: Iterable[Node | None] = (),
         *,
-        parameters: Iterable[str] = (),
         flags: Sequence[str] = (),
         form: str = "class",
         is_alias: bool = False,
     ) -> Block:
         """Record a type and return the block of its body. An alias has its target as a base, with no edge."""
-        inner = Block(block)
-        inner.types.update(parameters)
+        inner = self.generic_block(node, block)
         symbol = self.add_symbol(name, "type" if is_alias else form, node, block, field(node, "body"))
         inner.owner = symbol or block.owner
-        mode = records.BASE if symbol and not is_alias else records.TYPE
-        named = [dotted for base in bases if (dotted := self.name_type(base, inner, mode))]
-        self.add_type(name, block, inner, TypeRecord(symbol, block.scope, named, flags))
+        named = self.name_bases(bases, inner, records.BASE if symbol and not is_alias else records.TYPE)
+        self.add_type(
+            name, block, inner, TypeRecord(symbol, block.scope, named, flags, "", list(inner.types))
+        )
         return inner
+
+    def name_bases(self, bases: Iterable[Node | None], block: Block, mode: str) -> list[Chain]:
+        known = [base for base in bases if base is not None]
+        for base in known:
+            self.name_type(base, block, mode)
+        return [self.written(base, block) for base in known]
+
+    def overload(self, signature: Signature, result: Chain, block: Block, inner: Block) -> Overload:
+        """A function of `block`, with no symbol yet. Its type parameters hold in `inner`."""
+        return Overload(
+            "",
+            block.scope,
+            result,
+            signature.fewest,
+            signature.most,
+            signature.labels,
+            self.written(signature.receiver, inner) if signature.receiver else (),
+            parameters=[self.written(each, inner) for each in signature.parameters[:MOST_ARGUMENTS]],
+            variables=list(inner.types),
+        )
+
+    def define_function_type(self, signature: Signature, result: Node | None, block: Block) -> None:
+        """Record that a lambda may stand for the type whose body is `block`."""
+        types = (self.written(each, block) for each in (*signature.parameters, result))
+        self.add_value(records.AS_FUNCTION, block, records.built_in(records.FUNCTION_TYPE, *types))
+
+    def define_constructor(self, signature: Signature, block: Block) -> None:
+        """Record the constructor that a class's header implies. It has no symbol."""
+        self.add_overload("constructor", block, self.overload(signature, UNKNOWN, block, Block(block)))
 
     def define_function(
         self,
@@ -241,35 +176,49 @@ class Walker(Recorder):
         block: Block,
         name: str,
         result: Node | None = None,
+        signature: Signature = Signature(),  # noqa: B008
         *,
-        parameters: Iterable[str] = (),
         body: Node | None = None,
-        fewest: int = 0,
-        most: int = records.MANY,
-        labels: str = "",
-        receiver: str = "",
+        returned: Node | None = None,
         flags: Sequence[str] = (),
     ) -> Block:
-        """Record a function and return the block of its body. `parameters` are its type parameters."""
-        inner = Block(block)
-        inner.types.update(parameters)
+        """Record a function and return the block of its body. `returned` is a body that is one expression."""
+        inner = self.generic_block(node, block)
+        inner.result = self.written(result, inner)
+        value = self.value_of(result, returned, inner)
         if block.home is None:
-            self.bind(name, block)
+            self.bind(name, block, records.built_in(records.FUNCTION_TYPE, inner.result))
             return inner
         form = "method" if block.in_type else "function"
         symbol = self.add_symbol(name, form, node, block, body or field(node, "body"))
         inner.owner = symbol or block.owner
-        receiver = records.ANY_RECEIVER if inner.hides_type(receiver) else receiver
-        value = self.value_of(result, None, inner)
-        overload = Overload(symbol, block.scope, value, fewest, most, labels, receiver, flags)
-        self.add_overload(name, block, overload)
+        overload = self.overload(signature, value, block, inner)
+        self.add_overload(name, block, overload._replace(symbol=symbol, flags=flags))
         return inner
 
     def define_value(
-        self, name: Node | None, block: Block, value: Chain = UNKNOWN, end: int = 0, flags: Sequence[str] = ()
-    ) -> None:
-        """Record a field, a top-level value, or a variable that holds from byte `end` on."""
-        if name is not None and block.home is None:
+        self,
+        name: Node | None,
+        block: Block,
+        value: Chain = UNKNOWN,
+        end: int = 0,
+        *,
+        definition: Node | None = None,
+        initial: Node | None = None,
+        flags: Sequence[str] = (),
+    ) -> str:
+        """Record a variable that holds from byte `end` on, or a field or top-level value.
+
+        Those are symbols if they have a `definition`, and their symbol is returned.
+        """
+        if name is None:
+            return ""
+        if block.home is None:
             self.bind(name_of(name), block, value, end)
-        elif name is not None:
-            self.add_value(name_of(name), block, value, flags)
+            return ""
+        shown = name_of(name).removeprefix("$")
+        form = "field" if block.in_type else "variable"
+        symbol = self.add_symbol(shown, form, definition, block, named=name) if definition else ""
+        self.add_value(name_of(name), block, value, symbol, flags)
+        self._constants[shown] = None if shown in self._constants else initial
+        return symbol
