@@ -390,7 +390,7 @@ class Expressions(Walk):
 
     def _as_argument(self, node: Node, listed: Node, scope: Scope) -> Term:
         """An argument learns from those before it, and from later ones that can learn nothing from it."""
-        call, arguments = listed.parent, parts(listed)[:_MOST_ITEMS]
+        call, arguments = listed.parent, parts(listed) if listed.named_child_count <= _MOST_ITEMS else []
         if call is None or node not in arguments:
             return UNKNOWN
         index, others = arguments.index(node), []

@@ -14,6 +14,7 @@ from kg.scan.syntax import parts, text_of
 
 _EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
 _EQUAL = {"===": True, "==": True, "!==": False, "!=": False}
+_DEEPEST = 60  # scopes: a long chain of `else if` must not count as nesting
 _MOST_TESTS = 16  # in one condition, or cases that fall into one
 
 
@@ -99,7 +100,7 @@ class Narrowing(Bindings):
     def _narrow(self, tests: Iterable[_Test], scope: Scope, since: int = 0) -> Scope:
         """The scope in which the tests have passed: a new one, or the same from a byte on."""
         by_name: dict[str, list[_Test]] = {}
-        for test in tests:
+        for test in tests if scope.depth < _DEEPEST else ():
             if test.subject.type == "identifier" and (self.is_typed or has_token(test.node, "instanceof")):
                 by_name.setdefault(text_of(test.subject), []).append(test)
         inner = Scope(scope) if by_name and not since else scope

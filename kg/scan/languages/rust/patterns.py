@@ -97,7 +97,7 @@ class Patterns(Expressions):
         self.enter(node, scope)
 
     def _initial(self, declared: Node | None, value: Node | None, scope: Scope) -> Term:
-        is_inferred = declared is None or b"<_>" in (declared.text or b"")
+        is_inferred = declared is None or declared.text in (b"_", b"Vec<_>", b"Option<_>")
         return self.value(value, scope) if is_inferred else self.annotated(declared, scope)
 
     def branch(self, node: Node, scope: Scope) -> None:
