@@ -5,7 +5,17 @@ import re
 from kg.scan.languages.go.builds import are_built_together
 from kg.scan.languages.go.parsing import declaration_key
 from kg.scan.languages.inference.evaluator import Evaluator
-from kg.scan.languages.inference.values import LIBRARY, Declared, Foreign, Module, Outside, Value, union
+from kg.scan.languages.inference.values import (
+    LIBRARY,
+    Declared,
+    Foreign,
+    Module,
+    Outside,
+    Union,
+    Value,
+    options_of,
+    union,
+)
 from kg.scan.manifests import gomod
 from kg.scan.project import Project
 
@@ -95,12 +105,34 @@ class Names(Evaluator):
     def _declared(self, folder: str, package: str, name: str) -> Value | None:
         """In one file, or in one for each platform."""
         visible = self.files_declaring(declaration_key(folder, name), package)
-        if len(visible) > 1:
-            constraints = {path: self.project.entry(path, "constraint") for path in visible}
-            same = [path for path in visible if constraints[path] == self._constraint]
-            together = [path for path in visible if are_built_together(self._constraint, constraints[path])]
-            visible = same or together or visible
-        return union(Declared(path, name) for path in visible)
+        same_build = [path for path in visible if self.project.entry(path, "constraint") == self._constraint]
+        return union(
+            Declared(path, name) for path in sorted(same_build or visible, key=self._needs_other_tags)
+        )
+
+    def _needs_other_tags(self, path: str) -> bool:
+        return not are_built_together(self._constraint, self.project.entry(path, "constraint"))
+
+    def _as_usually_built(self, value: Value | None) -> Value | None:
+        """Each build's declaration of a name is used, but only the usual builds' types are followed on."""
+        if not isinstance(value, Union):
+            return value
+        usual = (
+            one
+            for one in value.options
+            if not isinstance(one, Declared) or not self._needs_other_tags(one.home)
+        )
+        return union(usual) or value
+
+    def content(self, value: Value | None) -> Value | None:
+        is_variable = any(
+            isinstance(one, Declared) and self.form(one.home, one.name) == "variable"
+            for one in options_of(value)
+        )
+        return super().content(self._as_usually_built(value) if is_variable else value)
+
+    def member(self, owner: Value | None, name: str) -> Value | None:
+        return super().member(self._as_usually_built(owner), name)
 
     def module_member(self, module: Module, name: str) -> Value | None:
         return self._declared(module.home, module.name, name)

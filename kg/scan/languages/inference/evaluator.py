@@ -135,8 +135,8 @@ class Frame:
 
     def _type(self, _: str, parts: Sequence[Term]) -> Value | None:
         value = self._held(parts[0])
-        if isinstance(value, Outside) and not value.is_instance:
-            return Foreign(value.name)
+        if isinstance(value, Outside):
+            return Outside(value.package, value.name, True, value.like)
         if any(isinstance(option, Declared) for option in options_of(value)):
             return next((substituted(*overload) for overload in self.evaluator.overloads(value)), None)
         return value

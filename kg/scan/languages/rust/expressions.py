@@ -159,7 +159,9 @@ class Expressions(Walk):
         written, given = segments(node), self._type_arguments(node, scope)
         if written == ["Self"] and (own := scope.find(SELF_TYPE)):
             return own.term()
-        if given and written and written[-1] in ("Option", "Result"):  # many a crate has its own alias of `Result`
+        if (
+            given and written and written[-1] in ("Option", "Result")
+        ):  # many a crate has its own alias of `Result`
             return terms.add(Op.LIBRARY, written[-1], *given)
         named = self.path(written, TYPES, scope)
         return named if terms.rows[named].op == Op.VARIABLE else terms.of(Op.INSTANCE, named, *given)
