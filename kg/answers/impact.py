@@ -1,6 +1,6 @@
 """What a change touches: the files and symbols that depend on it, nearest first."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kg.answers import affected_tests
 from kg.answers.affected_tests import AffectedTest
 from kg.code_graph import entities, facts
+from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph, Ties
 from kg.code_graph.stored import StoredEdges
 from kg.code_graph.traversal import reach
@@ -21,7 +22,7 @@ from kg.model.words import counted, one_line
 from kg.oracles.runners import is_test_file
 from kg.scan.build import refresh
 from kg.scan.cache import CacheDamaged, ScanCache
-from kg.scan.diff import changed_since
+from kg.scan.diff import Difference, WithLostEdges, commit_for, difference, lost_edges
 from kg.scan.reader import Unresolved
 from kg.store import lookup
 from kg.store.state import State
@@ -123,12 +124,23 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
     """A file reaches all that imports it, directly or not. A symbol reaches what calls or extends it."""
     if bool(typed) == (diff is not None):
         raise Refused("bad_usage", "Name files or symbols, or give --diff REF; one of the two.")
-    state = workspace.store
     if any(lookup.is_root(workspace, text) for text in typed):
         return _of_everything(workspace)
-    changed = _named(workspace, typed) if diff is None else _diffed(workspace, diff)
+    if diff is None:
+        return _of(workspace, _named(workspace, typed), {}, is_diff=False)
+    return of_difference(workspace, difference(workspace, commit_for(workspace.root, diff)))
+
+
+def of_difference(workspace: Workspace, found: Difference) -> Impact:
+    files = [diff.path for diff in found.files if diff.beyond_symbols]
+    changed = Changed(files, [symbol for diff in found.files for symbol in diff.symbols])
+    return _of(workspace, changed, lost_edges(workspace, found), is_diff=True)
+
+
+def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], *, is_diff: bool) -> Impact:
+    state = workspace.store
     removed = entities.removed_among(state, [*changed.files, *changed.symbols])
-    graph = CodeGraph(StoredEdges(state, removed=removed))
+    graph = CodeGraph(WithLostEdges(state, removed, lost))
     symbols = _reach_symbols(state, changed, graph)
     files = _reach_files(state, changed, graph, symbols)
     changed_files = list(dict.fromkeys([*changed.files, *map(names.file_of, changed.symbols)]))
@@ -147,7 +159,7 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
             changed.files,
             changed.symbols,
             importers,
-            is_diff=diff is not None,
+            is_diff=is_diff,
             reached=[symbol.name for symbol in symbols],
         ),
         sorted(referenced_by),
@@ -181,13 +193,6 @@ def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
                 *(member.name for member in workspace.store.symbols_in(name) if member.name != name),
             ]
     return Changed(files, symbols)
-
-
-def _diffed(workspace: Workspace, ref: str) -> Changed:
-    diffs = changed_since(workspace, ref)
-    return Changed(
-        [diff.path for diff in diffs if diff.beyond_symbols], [s for diff in diffs for s in diff.symbols]
-    )
 
 
 def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Ties]) -> list[Dependent]:

@@ -1,19 +1,28 @@
 """What differs between a commit and the working tree, down to the symbol."""
 
+import io
 import os
 import re
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from kg.checkout import text
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, git_text, run_git
 from kg.checkout.ignoring import Ignoring
+from kg.code_graph.edges import Edge, Verbs
+from kg.code_graph.stored import StoredEdges
+from kg.code_graph.verbs import FILE_VERBS, SYMBOL_VERBS
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.instructions import is_host_setting
 from kg.scan import registry
+from kg.scan.build import with_snapshot
 from kg.scan.marks import Settings
-from kg.scan.overlay import content_on_disk
+from kg.scan.overlay import Overlay, content_on_disk
 from kg.scan.parsing import parse_proposed, unpack
+from kg.scan.snapshot import Snapshot
+from kg.store.locks import LONG_WAIT
+from kg.store.state import State
 from kg.store.workspace import Workspace
 
 
@@ -23,21 +32,81 @@ class FileDiff(NamedTuple):
     beyond_symbols: bool  # top-level code changed, the file came or went, or no reader takes it
 
 
+class Difference(NamedTuple):
+    old: dict[str, bytes | None]  # what the commit has at each path that differs; None for no file
+    files: list[FileDiff]  # those of them that differ in more than blank lines
+
+
 def changed_since(workspace: Workspace, ref: str) -> list[FileDiff]:
-    """Untracked files count. `A...` compares with the commit at which HEAD left A."""
-    root, commit = workspace.root, _commit(workspace.root, ref)
+    return difference(workspace, commit_for(workspace.root, ref)).files
+
+
+def difference(workspace: Workspace, commit: str) -> Difference:
+    old = contents_at(workspace.root, commit, differing_paths(workspace.root, commit))
+    settings = workspace.config.get("scan", {})
+    diffs = (_compare(path, content, _on_disk(workspace, path), settings) for path, content in old.items())
+    return Difference(old, [diff for diff in diffs if diff.symbols or diff.beyond_symbols])
+
+
+def differing_paths(root: str, commit: str) -> list[str]:
+    """Untracked files count."""
     changed = run_git(root, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--") or b""
     untracked = run_git(root, "ls-files", "-z", "--others", "--exclude-standard") or b""
-    paths = sorted(set(os.fsdecode(changed + untracked).split("\0")[:-1]))
-    settings = workspace.config.get("scan", {})
-    new_files = set(os.fsdecode(untracked).split("\0"))
-    diffs, ignoring = [], Ignoring(root)
-    for path in paths:
-        is_skipped = path in new_files and ignoring.skips(path.rpartition("/")[0])
-        if names.is_storable(path) and not is_skipped and not _is_tooling(path, new_files):
-            old = None if path in new_files else run_git(root, "cat-file", "blob", f"{commit}:{path}")
-            diffs.append(_compare(path, old, _on_disk(workspace, path), settings))
-    return [diff for diff in diffs if diff.symbols or diff.beyond_symbols]
+    new_files, ignoring = set(os.fsdecode(untracked).split("\0")), Ignoring(root)
+    return [
+        path
+        for path in sorted(set(os.fsdecode(changed + untracked).split("\0")[:-1]))
+        if names.is_storable(path)
+        and not (path in new_files and ignoring.skips(path.rpartition("/")[0]))
+        and not _is_tooling(path, new_files)
+    ]
+
+
+def contents_at(root: str, commit: str, paths: Iterable[str]) -> dict[str, bytes | None]:
+    """In one call of git. None where the commit has no such file."""
+    contents: dict[str, bytes | None] = dict.fromkeys(paths)
+    asked = [path for path in contents if "\n" not in path and "\r" not in path]
+    given = os.fsencode("".join(f"{commit}:{path}\n" for path in asked))
+    answers = io.BytesIO((given and run_git(root, "cat-file", "--batch", given=given)) or b"")
+    for path in asked:
+        if header := re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", answers.readline()):
+            content = answers.read(int(header[2]) + 1)[:-1]
+            contents[path] = content if header[1] == b"blob" else None
+    for path in contents.keys() - set(asked):
+        contents[path] = run_git(root, "cat-file", "blob", f"{commit}:{path}")
+    return contents
+
+
+class WithLostEdges(StoredEdges):
+    """The store, and the edges that led to what a change removed. A store made since never saw those."""
+
+    def __init__(self, state: State, removed: Container[str], lost: Mapping[str, list[Edge]]) -> None:
+        super().__init__(state, removed=removed)
+        self._lost = lost
+
+    def entering(self, name: str, verbs: Verbs) -> list[Edge]:
+        stored = super().entering(name, verbs)
+        known = {edge.id for edge in stored}
+        return stored + [e for e in self._lost.get(name, ()) if e.predicate in verbs and e.id not in known]
+
+
+def lost_edges(workspace: Workspace, found: Difference) -> dict[str, list[Edge]]:
+    """By each file, Go package or symbol that is gone, the edges that led to it."""
+    changed = [name for diff in found.files for name in (diff.path, *diff.symbols)]
+    present = workspace.store.text_hashes(changed)
+    gone = {name for name in changed if not present.get(name) and registry.reader_for(names.file_of(name))}
+    gone |= {names.module(name.rpartition("/")[0]).name for name in gone if name.endswith(".go")}
+
+    def edges(snapshot: Snapshot) -> dict[str, list[Edge]]:
+        before, verbs = Overlay(snapshot, found.old), (*FILE_VERBS, *SYMBOL_VERBS)
+        lost: dict[str, list[Edge]] = {}
+        for path in before.outdated(verbs):
+            for edge in before.edges_in(path, verbs) if workspace.store.text_hashes([path]) else ():
+                if edge.object in gone and edge.subject not in gone:
+                    lost.setdefault(edge.object, []).append(edge)
+        return lost
+
+    return with_snapshot(workspace, workspace.config.get("scan", {}), edges, LONG_WAIT) if gone else {}
 
 
 def _is_tooling(path: str, untracked: set[str]) -> bool:
@@ -47,13 +116,18 @@ def _is_tooling(path: str, untracked: set[str]) -> bool:
     return is_host_setting(path) and not registry.is_language(registry.reader_for(path))
 
 
-def _commit(root: str, ref: str) -> str:
+def commit_for(root: str, ref: str) -> str:
+    """`A...` is the commit at which HEAD left A."""
     base = re.sub(r"\.{2,3}(?:HEAD)?$", "", ref)
     commit = git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}")
     if commit and ref.startswith(f"{base}..."):
         commit = git_text(root, "merge-base", commit, "HEAD")
     if not commit:
-        raise Refused("bad_ref", f"git knows no commit {ref!r} here. Give one such as HEAD, main or main...")
+        is_shallow = git_text(root, "rev-parse", "--is-shallow-repository") == "true"
+        way_out = (
+            "This clone is shallow: fetch more." if is_shallow else "Give one such as HEAD, main or main..."
+        )
+        raise Refused("bad_ref", f"git knows no commit {ref!r} here. {way_out}")
     return commit
 
 
