@@ -61,8 +61,8 @@ def check(
     texts: dict[str, Callable[[], Iterable[str]]] = {
         "text": lambda: found.lines(_VIOLATIONS_SHOWN if limit is None else limit),
         "json": lambda: [json.dumps(data)],
-        "sarif": lambda: json.dumps(ci_formats.sarif(found), indent=1).split("\n"),
-        "github": lambda: ci_formats.github(found),
+        "sarif": lambda: json.dumps(ci_formats.sarif(ci_formats.of_check(found)), indent=1).split("\n"),
+        "github": lambda: ci_formats.github(ci_formats.of_check(found)),
     }
     return Reply(data, texts[format](), found.exit_code)
 
