@@ -1,8 +1,8 @@
-"""At the end of a turn: rescan, harvest and consolidate, then say what went past the gate."""
+"""At the end of a turn: rescan, harvest and consolidate, then say what the turn broke."""
 
 from collections.abc import Sequence
 
-from kg.agent import inbox, rule_files
+from kg.agent import inbox, rule_files, turn_review
 from kg.agent.conversation import TO_AGENT, TO_PERSON, WATCH, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import upkeep, upkeep_apart
@@ -18,6 +18,7 @@ from kg.store.workspace import Workspace
 LOCK_SECONDS = 5.0
 _MOST_VIOLATIONS = 4
 _MOST_CHARS = 6_000
+_WHAT_TO_DO = "Fix the code, or tell the user why it should stay."
 
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
@@ -27,9 +28,11 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     since = watch.get("since", journal.head(store).seq)
     violations: list[Finding] = []
     problems: Sequence[str] = ()
+    said = turn_review.Said()
     try:
         outcome = upkeep(workspace, conversation, LOCK_SECONDS)
         violations = _new_violations(workspace, since, outcome.new_violations)
+        said = turn_review.end(workspace, conversation, since, LOCK_SECONDS)
         problems, since = outcome.failures, journal.head(store).seq
     except Refused as error:
         problems = [error.detail]
@@ -44,7 +47,12 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     if problems and conversation.is_news("problems", "\n".join(problems)):
         notices += [one_line(f"kg could not judge by {problem[:400]}") for problem in problems[:3]]
     notices += conversation.release(TO_PERSON)
-    report = _report(violations)
+    report = "\n".join(filter(None, [said.broken, _report(violations)]))[:_MOST_CHARS]
+    if report:
+        report = "\n".join(filter(None, [report, said.untested, _WHAT_TO_DO]))
+    elif said.untested:  # no reason to send it back
+        conversation.hold(TO_AGENT, said.untested)
+        notices.append(said.untested)
     if report and event.continued:  # sending it back again could go on for ever
         conversation.hold(TO_AGENT, report)
         notices, report = [report, *notices], ""
@@ -67,4 +75,4 @@ def _report(violations: Sequence[Finding]) -> str:
     ]
     lines += [line[:400] for found in violations[:_MOST_VIOLATIONS] for line in found.lines()]
     lines += describe.omitted(len(violations) - _MOST_VIOLATIONS, "`kg contradictions --open` lists them")
-    return "\n".join(lines)[:_MOST_CHARS] + "\nFix the code, or tell the user why it should stay."
+    return "\n".join(lines)

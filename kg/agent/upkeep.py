@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from kg.agent import inbox, shell_probe
+from kg.agent import inbox, shell_probe, turn_review
 from kg.agent.apart import run_apart
 from kg.agent.conversation import TO_AGENT, WATCH, Conversation
 from kg.agent.harvest import harvest
@@ -42,6 +42,8 @@ def main(root: str, folder: str, host: str, key: str) -> None:
     try:
         with Workspace(root, Actor("hook", host), folder) as workspace:
             upkeep(workspace, conversation, LONG_WAIT)
+            if "since" not in conversation.recall(WATCH):
+                turn_review.begin(workspace, conversation)
             with conversation.revise(WATCH) as watch:
                 watch.setdefault("since", journal.head(workspace.store).seq)
                 is_owed = watch.pop("digest", "") == OWED

@@ -20,13 +20,12 @@ from kg.rules import in_force
 from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
 from kg.rules.breaks import is_broken_often
 from kg.rules.findings import Finding, findings_of, ranked
-from kg.rules.kinds import KINDS
 from kg.rules.kinds.kind import Table
 from kg.rules.patterns import path_test
 from kg.rules.proposal import Proposal
 from kg.rules.rule import VIOLATION, Rule, id_of
 from kg.rules.tables import checked_table, config_tables
-from kg.rules.violations import Site, Violation, by_site, new_among, objects_of
+from kg.rules.violations import Site, new_among
 from kg.scan.build import with_snapshot
 from kg.scan.marks import Settings
 from kg.scan.overlay import Contents, Overlay, content_on_disk
@@ -147,7 +146,7 @@ def _judge(snapshot: Snapshot, rulebook: _Book, contents: Contents) -> _Judged:
     is_path = path_test(workspace.store)
     rules = [Rule(table, is_path, validated=validated) for table, validated in rulebook.tables]
     proposal = Proposal(Overlay(snapshot), Overlay(snapshot, contents))
-    if new := [violation for rule in rules for violation in _new_violations(rule, proposal)]:
+    if new := [violation for rule in rules for violation in proposal.breaking(rule)]:
         new = new_among(new, _baselined(workspace, rulebook.committed_names))
     decided: dict[str, tuple[str, Finding]] = {}
     for rule in rules:
@@ -161,14 +160,6 @@ def _judge(snapshot: Snapshot, rulebook: _Book, contents: Contents) -> _Judged:
 
 def _gravity(decided: tuple[str, Finding]) -> int:
     return DECISIONS.index(decided[0])
-
-
-def _new_violations(rule: Rule, proposal: Proposal) -> list[Violation]:
-    judge = KINDS[rule.kind].foresee(rule, proposal)
-    if judge is None or not (after := list(judge(proposal.after))):
-        return []
-    before = by_site(judge(proposal.before))
-    return new_among(after, {site: objects_of(old) for site, old in before.items()})
 
 
 def _baselined(workspace: Workspace, committed_rules: set[str]) -> dict[Site, set[str]]:

@@ -78,9 +78,7 @@ def changes_since(state: State, seq: int) -> Changes:
         "WHERE claim.seq > ? AND link.kind = 'contradiction'",
         seq,
     )
-    files = state.column(
-        "SELECT name FROM entity INDEXED BY entity_by_seq WHERE seq > ? AND kind = 'file'", seq
-    )
+    files = files_changed_since(state, seq)
     subjects = _grouped(gained_or_lost)
     return Changes(
         subjects, set(files), subjects.pop("", set()), _grouped(holding), journal.head(state).seq > seq
@@ -129,6 +127,13 @@ def is_edit(state: State, seq: int) -> bool:
     first_scan = "SELECT seq FROM event WHERE type = 'file.scanned' LIMIT 1"
     between = f"SELECT 1 FROM event WHERE seq > ({first_scan}) AND seq < ?1 AND actor != 'scanner'"
     return bool(state.row(f"SELECT 1 FROM file_change WHERE seq = ?1 UNION ALL {between} LIMIT 1", seq))
+
+
+def files_changed_since(state: State, seq: int) -> list[str]:
+    """Edited, made or removed."""
+    return state.column(
+        "SELECT name FROM entity INDEXED BY entity_by_seq WHERE seq > ? AND kind = 'file'", seq
+    )
 
 
 def files_edited_since(state: State, seq: int) -> list[str]:

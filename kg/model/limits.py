@@ -41,6 +41,7 @@ HOOK_PAYLOAD_BYTES = 32_000_000  # A hook's input: the hook logs a fault and let
 TRANSCRIPT_LINE_BYTES = 32_000_000  # A line of a transcript: it is not read for markers
 SHELL_LINE_CHARS = 100_000  # A shell line: a hook reads nothing in it, and `kg exec` refuses it
 GATE_RELINKS = 100  # Other files that one edit may give new edges: the gate leaves the rest to the stop hook
+TURN_FILES = 300  # Source files changed in one turn: the stop hook leaves what they broke to `kg review`
 MARKERS_PER_TURN = 1_000  # Markers waiting to be taken in: the excess is dropped and counted, a person's last
 HOST_SETTINGS_BYTES = 100_000_000  # A host's settings file: `kg install` refuses to change it
 MCP_REQUEST_BYTES = 32_000_000  # A request to the MCP server over HTTP: it is refused

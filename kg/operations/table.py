@@ -9,6 +9,7 @@ from kg.operations import (
     foresight,
     graph,
     lineage,
+    reviewing,
     rules,
     tasks,
     upkeep,
@@ -16,7 +17,15 @@ from kg.operations import (
 from kg.operations.operation import Entry
 
 TABLE: dict[str, list[Entry]] = {
-    "Every day": [upkeep.build, code.callers, code.impact, rules.check, facts.query, facts.note],
+    "Every day": [
+        upkeep.build,
+        code.callers,
+        code.impact,
+        reviewing.review,
+        rules.check,
+        facts.query,
+        facts.note,
+    ],
     "Ask": [facts.show, code.path, code.cycles, code.co_edits, code.risk, upkeep.stats],
     "Say what is so": [
         facts.observe,

@@ -98,7 +98,7 @@ class CheckReport(NamedTuple):
         yield self.summary()
 
 
-def _config_rules(workspace: Workspace) -> list[Rule]:
+def config_rules(workspace: Workspace) -> list[Rule]:
     tables, faults = config_tables(workspace.config)
     if faults:
         raise Refused("bad_config", "\n".join(fault.detail for fault in faults))
@@ -108,7 +108,7 @@ def _config_rules(workspace: Workspace) -> list[Rule]:
 
 def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
     """Scan, with pruning, and judge. A baseline is written only if every rule could be judged."""
-    rules = _config_rules(workspace)
+    rules = config_rules(workspace)
     known = set() if write_baseline else baseline.read_baseline(workspace.root)
     skipped = [
         item

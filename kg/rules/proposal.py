@@ -2,7 +2,10 @@
 
 from kg.code_graph.edges import Edge, Verbs
 from kg.model import limits
+from kg.rules.kinds import KINDS
 from kg.rules.patterns import Test
+from kg.rules.rule import Rule
+from kg.rules.violations import Violation, by_site, new_among, objects_of
 from kg.scan.overlay import Overlay
 
 
@@ -30,6 +33,14 @@ class Proposal:
         found = [edge for path in paths for edge in self._added_in(path, predicates)]
         self.new_edges.update(found)
         return found
+
+    def breaking(self, rule: Rule) -> list[Violation]:
+        """The violations that are there after the edit, and were not before."""
+        judge = KINDS[rule.kind].foresee(rule, self)
+        if judge is None or not (after := list(judge(self.after))):
+            return []
+        before = by_site(judge(self.before))
+        return new_among(after, {site: objects_of(old) for site, old in before.items()})
 
     def _added_in(self, path: str, verbs: Verbs) -> list[Edge]:
         after = self.after.edges_in(path, verbs)

@@ -36,10 +36,10 @@ class Overlay:
 
     def __init__(self, snapshot: Snapshot, contents: Contents | None = None) -> None:
         self.snapshot, contents = snapshot, contents or {}
-        on_disk = _Files(snapshot, {})
+        on_disk = Files(snapshot, {})
         ignored = left_out(snapshot.workspace.root, (path for path in contents if not on_disk.has_file(path)))
         self.contents = {path: content for path, content in contents.items() if path not in ignored}
-        self.files = _Files(snapshot, self.contents)
+        self.files = Files(snapshot, self.contents)
         self._project = project.Project(self.files)
         self._stored = StoredEdges(snapshot.workspace.store, scanned_only=True)
         self._linked: dict[str, list[Edge]] = {}
@@ -57,7 +57,7 @@ class Overlay:
         """The files for which the store may hold other edges of these verbs."""
         if (key := tuple(verbs)) not in self._outdated:
             scanned = self.snapshot.cache
-            questions = _questions_between(scanned, self.files, self.files.differing, verbs)
+            questions = questions_between(scanned, self.files, self.files.differing, verbs)
             self._outdated[key] = {
                 *self.files.differing,
                 *self.snapshot.unrecorded,
@@ -68,14 +68,14 @@ class Overlay:
     def redirected_from(self, other: "Overlay", paths: Iterable[str], verbs: Verbs) -> list[str]:
         """The files whose edges may differ between two overlays because of `paths`, the likeliest first."""
         scanned, paths = self.snapshot.cache, list(paths)
-        if not (questions := _questions_between(other.files, self.files, paths, verbs)):
+        if not (questions := questions_between(other.files, self.files, paths, verbs)):
             return []
         about_neighbours = {question for path in paths for question in project.questions_on_listing(path)}
         # The look-ups of a file that has changed since the scan are not known.
         likeliest = {*self.snapshot.changed, *self.snapshot.unrecorded}
         likeliest |= scanned.asking(questions - about_neighbours)
         if questions & about_neighbours:  # a link may have stopped short, at another file that was missing
-            questions |= _questions_between(scanned, other.files, other.files.differing, verbs)
+            questions |= questions_between(scanned, other.files, other.files.differing, verbs)
         return [*sorted(likeliest), *sorted(scanned.asking(questions) - likeliest)]
 
     def _fresh_edges(self, path: str, verbs: Verbs) -> list[Edge]:
@@ -134,7 +134,7 @@ class Overlay:
         return [symbol for symbol in symbols if name in (path, symbol) or symbol.startswith(f"{name}.")]
 
 
-def _questions_between(old: project.Tree, new: project.Tree, paths: Iterable[str], verbs: Verbs) -> set[int]:
+def questions_between(old: project.Tree, new: project.Tree, paths: Iterable[str], verbs: Verbs) -> set[int]:
     """The look-ups that these files answer differently in two trees, where that bears on these verbs."""
     questions: set[int] = set()
     for path in paths:
@@ -150,15 +150,18 @@ def _questions_between(old: project.Tree, new: project.Tree, paths: Iterable[str
     return questions
 
 
-class _Files:
-    """A project's `Tree`: the cache, under the snapshot's differences, under the given contents."""
+class Files:
+    """A project's `Tree`: the cache, under the snapshot's differences, under the given contents or parses."""
 
-    def __init__(self, snapshot: Snapshot, contents: Contents) -> None:
+    def __init__(
+        self, snapshot: Snapshot, contents: Contents, parses: Mapping[str, tuple[str, Parsed]] | None = None
+    ) -> None:
         self._snapshot, self._cache, self._contents = snapshot, snapshot.cache, contents
-        self._parses: dict[str, tuple[str, Parsed]] = {}
+        self._parses = dict(parses or {})
         # For each path that is not as the cache has it, whether a file is there.
         self.differing = dict.fromkeys(snapshot.removed, False) | dict.fromkeys(snapshot.changed, True)
         self.differing |= {path: content is not None for path, content in contents.items()}
+        self.differing |= dict.fromkeys(self._parses, True)
 
     def parsed(self, path: str) -> tuple[str, Parsed]:
         if path not in self.differing:

@@ -1,0 +1,1 @@
+"""What a change broke and left undone: for a pull request, and for the end of an agent's turn."""

@@ -1,0 +1,1 @@
+"""Rules that the code keeps today, proposed for `kg.toml`."""
