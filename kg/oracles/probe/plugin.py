@@ -10,6 +10,7 @@ import zlib
 from base64 import b64decode
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pytest
@@ -152,7 +153,8 @@ class Probe:
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Iterator[None]:
         """A shared fixture runs once, perhaps for a test that is not traced, and serves all that ask."""
         if fixturedef.scope == "function":
-            yield
+            with self.tracing(self._context, bool(self._context)):
+                yield
             return
         self._fixtures.setdefault(fixturedef.argname, set()).add(fixturedef.baseid)
         with self.tracing(f"fixture {fixturedef.argname} {fixturedef.baseid}", bool(self._unsettled)):
@@ -190,7 +192,21 @@ class Probe:
         with self.tracing(self._context, bool(self._context)):
             yield
 
-    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+    pytest_runtest_teardown = pytest_runtest_call
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Iterator[None]:
+        """Most of this phase is pytest's own work, so only its fixtures are traced where that is enough."""
+        is_plain = isinstance(item, pytest.Function) and not self._has_own_setup
+        with self.tracing(self._context, bool(self._context) and not is_plain):
+            yield
+
+    @cached_property
+    def _has_own_setup(self) -> bool:
+        hooks = self._config.hook.pytest_runtest_setup.get_hookimpls()
+        return any(
+            self._checkout[getattr(hook.function, "__globals__", {}).get("__file__")] for hook in hooks
+        )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:

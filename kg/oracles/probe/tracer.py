@@ -17,10 +17,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from types import CodeType, FrameType, FunctionType, MethodType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType
 from typing import Dict, NamedTuple  # noqa: UP035
 
-from .wire import IMPLIED, INDIRECT, NO_PATH, OPENED, WRITTEN, Step
+from .wire import IMPLIED, INDIRECT, MODULE, NO_PATH, OPENED, WRITTEN, Step
 
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _FARTHEST_CALLER = 12  # frames
@@ -33,7 +33,9 @@ _SOURCE_READERS = (
     "tokenize",
     "linecache",
     "coverage",
+    MODULE,
 )
+_PLAIN_TYPES = frozenset({str, bytes, list, tuple, dict, set})  # whose methods are no facts
 _FREE_TOOL_IDS = (4, 3)  # the others are meant for debuggers, coverage, profilers and optimisers
 
 
@@ -59,9 +61,7 @@ class _Entry(NamedTuple):
     """What is known of one line's call of one function, and what must be looked at each time."""
 
     step: int | None = None
-    is_import: bool = False
-    constructs: bool = False
-    may_be_wrapped: bool = False
+    follow: Callable[[FrameType, FrameType, int, set[int]], None] | None = None
 
 
 def _operation(frame: FrameType) -> str:
@@ -98,6 +98,9 @@ class Tracer:
         self._seen: set[int] = set()
         self._imports: dict[int, list[tuple[FrameType, set[int]]]] = {}  # under way, by thread
         self._entries: dict[tuple[object, ...], _Entry] = {}
+        self._outside_calls: dict[tuple[str, int, int], int] = {}
+        self._constructions: dict[tuple[int, str, str], int] = {}
+        self._decorators: dict[str, set[int]] = {}  # their lines, by path
         self._written: set[str] = set()
         self._is_auditing = False
 
@@ -145,30 +148,25 @@ class Tracer:
         self._imports.pop(threading.get_ident(), None)
         return self._seen
 
-    def entered(self, frame: FrameType, caller: FrameType) -> None:
+    def entered(self, frame: FrameType, file: object, caller: FrameType) -> None:
         # Reading `f_code` raises an audit event, which costs more than all of this key.
         key = (
+            file,
+            frame.f_lineno,
+            frame.f_lasti,
             caller.f_globals.get("__file__"),
             caller.f_lineno,
             caller.f_lasti,
-            frame.f_globals.get("__file__"),
-            frame.f_lineno,
-            frame.f_lasti,
         )
-        entry = self._entries.get(key)
-        if entry is None:
-            entry = self._entries[key] = self._describe(frame, caller)
-        step, is_import, constructs, may_be_wrapped = entry
+        try:
+            step, follow = self._entries[key]
+        except KeyError:
+            step, follow = self._entries[key] = self._describe(frame, caller)
         seen = self._context_of(caller) if self._imports else self._seen
         if step is not None:
             seen.add(step)
-        if is_import:
-            inner = self.contexts.setdefault("import " + self._checkout[frame.f_code.co_filename], set())
-            self._imports.setdefault(threading.get_ident(), []).append((frame, inner))
-        if constructs:
-            self._add_construction(frame, caller, seen)
-        if may_be_wrapped:
-            self._add_indirect_callers(frame, caller, seen)
+            if follow:
+                follow(frame, caller, step, seen)
 
     def _describe(self, frame: FrameType, caller: FrameType) -> _Entry:
         code, operation = frame.f_code, _operation(caller)
@@ -178,26 +176,43 @@ class Tracer:
             return _Entry()  # it is being closed, and may never have started
         is_written = bool(path) and "CALL" in operation and not resumable and code.co_name != "__del__"
         constructs = is_written and code.co_name in ("__init__", "__new__") and code.co_argcount > 0
+        follow = self._add_construction if constructs else None
         line = caller.f_lineno if path else 0
         if not target:
             if not is_written or _is_mock(frame.f_globals):
                 return _Entry()
-            step = Step(path, line, NO_PATH, 0, code.co_name, WRITTEN)
-            return _Entry(self._number(step), constructs=constructs)
-        how = WRITTEN if is_written else IMPLIED
-        step = Step(path, line, target, code.co_firstlineno, code.co_name, how)
-        if code.co_name == "<module>":
-            return _Entry(self._number(step), is_import=frame.f_globals.get("__name__") != "__main__")
-        # A decorated function's code starts at its decorator, which kg checks.
+            return _Entry(self._number(Step(path, line, NO_PATH, 0, code.co_name, WRITTEN)), follow)
         is_relayed = not path or bool(set(caller.f_code.co_freevars) - {"__class__"})
-        return _Entry(self._number(step), False, constructs, is_relayed and code.co_name[0] != "<")
+        if code.co_name == "<module>":
+            follow = self._begin_import if frame.f_globals.get("__name__") != "__main__" else None
+        elif is_relayed and code.co_name[0] != "<" and (resumable or self._is_decorated(code)):
+            follow = follow or self._add_indirect_callers
+        how = WRITTEN if is_written else IMPLIED
+        return _Entry(self._number(Step(path, line, target, code.co_firstlineno, code.co_name, how)), follow)
 
-    def _add_construction(self, frame: FrameType, caller: FrameType, seen: set[int]) -> None:
+    def _is_decorated(self, code: CodeType) -> bool:
+        """Its code then starts at the decorator."""
+        if code.co_filename not in self._decorators:
+            lines = self._decorators[code.co_filename] = set()
+            with suppress(OSError), open(code.co_filename, "rb") as stream:
+                lines.update(
+                    number for number, line in enumerate(stream, 1) if line.lstrip().startswith(b"@")
+                )
+        return code.co_firstlineno in self._decorators[code.co_filename]
+
+    def _begin_import(self, frame: FrameType, caller: FrameType, step: int, seen: set[int]) -> None:
+        inner = self.contexts.setdefault("import " + self._checkout[frame.f_code.co_filename], set())
+        self._imports.setdefault(threading.get_ident(), []).append((frame, inner))
+
+    def _add_construction(self, frame: FrameType, caller: FrameType, step: int, seen: set[int]) -> None:
         code = frame.f_code
         first = frame.f_locals[code.co_varnames[0]]
         made = first if code.co_name == "__new__" else type(first)
-        path, line = self._checkout[caller.f_globals.get("__file__")], caller.f_lineno
-        seen.add(self._number(self._class_step(path, line, made)))
+        key = (step, made.__module__, made.__qualname__)  # not the class, which must be free to go
+        if key not in self._constructions:
+            path = self._checkout[caller.f_globals.get("__file__")]
+            self._constructions[key] = self._number(self._class_step(path, caller.f_lineno, made))
+        seen.add(self._constructions[key])
 
     def _class_step(self, path: str, line: int, made: type) -> Step:
         """A class that is local to a function stands for its nearest base in the checkout."""
@@ -210,7 +225,7 @@ class Tracer:
                 return Step(path, line, target, 0, base.__qualname__, WRITTEN)
         return Step(path, line, NO_PATH, 0, made.__name__, WRITTEN)
 
-    def _add_indirect_callers(self, frame: FrameType, caller: FrameType, seen: set[int]) -> None:
+    def _add_indirect_callers(self, frame: FrameType, caller: FrameType, step: int, seen: set[int]) -> None:
         code, above = frame.f_code, caller.f_back
         for _ in range(_FARTHEST_CALLER):
             if above is None:
@@ -225,23 +240,17 @@ class Tracer:
                     return
             above = above.f_back
 
-    def called(self, caller: FrameType, callee: object) -> None:
+    def called(self, caller: FrameType, path: str, callee: object) -> None:
         """A line of the checkout calls something whose own frame will not be seen."""
-        path, line = self._checkout[caller.f_globals.get("__file__")], caller.f_lineno
-        key = (path, line, caller.f_lasti)
-        entry = self._entries.get(key)
-        if entry is None or isinstance(callee, type):
-            step = self._outside_step(path, line, callee)
-            if step is None:
-                return
-            entry = self._entries[key] = _Entry(self._number(step))
-        if entry.step is not None:
-            (self._context_of(caller) if self._imports else self._seen).add(entry.step)
-
-    def _outside_step(self, path: str, line: int, callee: object) -> Step | None:
+        key = (path, caller.f_lineno, caller.f_lasti)
         if isinstance(callee, type):
-            return self._class_step(path, line, callee)
-        return Step(path, line, NO_PATH, 0, getattr(callee, "__name__", ""), WRITTEN)
+            step = self._number(self._class_step(path, key[1], callee))
+        elif (known := self._outside_calls.get(key)) is not None:
+            step = known
+        else:
+            name = getattr(callee, "__name__", "")
+            step = self._outside_calls[key] = self._number(Step(path, key[1], NO_PATH, 0, name, WRITTEN))
+        (self._context_of(caller) if self._imports else self._seen).add(step)
 
     def _audit_hook(self) -> Callable[[str, tuple[object, ...]], None]:
         def audited(event: str, arguments: tuple[object, ...]) -> None:
@@ -299,17 +308,20 @@ class HookTracer(Tracer):
         self._rival = "a profiler" if profiles else "a debugger or coverage.py"
         entered, called = self.entered, self.called
 
-        def hook(frame: FrameType, event: str, callee: object) -> None:
+        def hook(frame: FrameType, event: str, callee: BuiltinFunctionType) -> None:
+            if event == "return" or event == "c_return":
+                return
             try:
                 if event == "call":
-                    caller = frame.f_back
-                    if caller is not None and (
-                        checkout[frame.f_globals.get("__file__")]
-                        or checkout[caller.f_globals.get("__file__")]
-                    ):
-                        entered(frame, caller)
-                elif event == "c_call" and checkout[frame.f_globals.get("__file__")]:
-                    called(frame, callee)
+                    caller, file = frame.f_back, frame.f_globals.get("__file__")
+                    if caller and (checkout[file] or checkout[caller.f_globals.get("__file__")]):
+                        entered(frame, file, caller)
+                elif (
+                    event == "c_call"
+                    and type(callee.__self__) not in _PLAIN_TYPES
+                    and (path := checkout[frame.f_globals.get("__file__")])
+                ):
+                    called(frame, path, callee)
             except Exception:
                 self.escaped = True
 
@@ -372,7 +384,7 @@ if sys.version_info >= (3, 12):
                     self._watched[key] = code
                     sys.monitoring.set_local_events(self._tool, code, sys.monitoring.events.CALL)
                 frame = sys._getframe(1)
-                self.entered(frame, frame.f_back or frame)
+                self.entered(frame, code.co_filename, frame.f_back or frame)
             except Exception:
                 self.escaped = True
             return None
@@ -389,7 +401,7 @@ if sys.version_info >= (3, 12):
                     if self._class_step("", 0, type(function)).target_path:
                         return None  # its `__call__` will be seen
                     function = type(function).__call__  # asking an object for its name could run its code
-                self.called(sys._getframe(1), function)
+                self.called(sys._getframe(1), self._checkout[code.co_filename], function)
             except Exception:
                 self.escaped = True
             return None
