@@ -7,8 +7,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from kg.answers.pytest_plugins import Plugins
 from kg.code_graph import entities, facts
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import Reach
@@ -18,13 +20,14 @@ from kg.model.words import counted
 from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
-from kg.oracles.whole_run import pytest_folders
+from kg.oracles.whole_run import PYTEST_SETTINGS, pytest_folders
 from kg.scan.tree import is_run_product
 from kg.store.state import past_prefix
 from kg.store.workspace import Workspace
 
 COVERAGE, GRAPH, WIDENED = BASES = ("coverage", "graph", "widened")
 _PROSE = r"(?i)\.(md|rst|adoc)$|(^|/)(licen[cs]e(\.txt)?|\.git(ignore|attributes)|codeowners|kg\.toml)$"
+_OUTDATED = "they ran other code that has changed since"
 _PYTEST_FILES = (".py", ".txt", ".rst", ".md")
 _AMONG_TESTS = r"(^|/)(tests?|testdata|fixtures|__tests__|spec)/"
 
@@ -111,6 +114,7 @@ class _Chooser:
             name for name in self._hashes if "::" not in name and is_test_file(name) and is_source(name)
         )
         self._test_files = {*named_so, *self._by_file}
+        self._plugins = Plugins(workspace.root, graph, self._hashes, self._test_files)
         self._holders = {test.holder for test in self._coverage.tests}
         self._chosen: dict[str, AffectedTest] = {}
         self._ran: dict[tuple[str, str], int] = {}  # by basis and reason: code whose tests are chosen
@@ -127,14 +131,16 @@ class _Chooser:
         if code:
             self._ran[basis, reason] = self._ran.get((basis, reason), 0) | code
 
-    def _test_files_among(self, reached: Iterable[str]) -> Iterator[str]:
-        """pytest loads a conftest.py for every test below it."""
+    def _test_files_among(self, reached: Iterable[str], *, on_import: bool = False) -> Iterator[str]:
+        """pytest loads a conftest.py for every test below it, and a plugin for all."""
         for path in reached:
             if is_conftest(path):
                 folder = path.removesuffix("conftest.py")
                 yield from sorted(f for f in self._test_files if f.startswith(folder) and f.endswith(".py"))
             elif path in self._test_files:
                 yield path
+            else:
+                yield from self._plugins.served_by(path, is_loading_affected=on_import)
 
     def _add_importers(self, path: str, reason: str) -> None:
         """For a change that takes effect on import, which coverage cannot tie to a test."""
@@ -148,7 +154,7 @@ class _Chooser:
         ):
             for file in sorted(self._by_file):
                 self._add(file, WIDENED, f"{path} was imported in a way that no scan sees")
-        for file in self._test_files_among(self._walked.walk([path], dependents)):
+        for file in self._test_files_among(self._walked.walk([path], dependents), on_import=True):
             is_wider = is_conftest(path) or (is_measured and file in self._by_file and file != path)
             self._add(file, *((WIDENED, reason) if is_wider else (GRAPH, "")))
         self._add_those_that_ran(
@@ -172,10 +178,41 @@ class _Chooser:
             )
         elif path in self._by_file:  # a page of doctests
             self._add(path, GRAPH)
-        elif not is_run_product(path) and (not re.search(_PROSE, path) or re.search(_AMONG_TESTS, path)):
+        elif self._is_opened(path):
+            self._add_readers(path)
+        elif not is_run_product(path) and self._may_be_data(path):
             for file in () if self._has_every_test else sorted(self._test_files):
                 self._add(file, WIDENED, f"{path} is not code, and any test may read it")
             self._has_every_test = True
+
+    def _may_be_data(self, path: str) -> bool:
+        """Prose is not, unless it was opened, or lies among tests or in a package that is unmeasured."""
+        if not re.search(_PROSE, path) or re.search(_AMONG_TESTS, path) or path in self._coverage.versions:
+            return True
+        packages = (f"{folder}/__init__.py" for folder in PurePosixPath(path).parents)
+        return not self._coverage.tests and any(file in self._hashes for file in packages)
+
+    def _is_opened(self, path: str) -> bool:
+        """Whether measured tests are known to read a file. A manifest or a setting has other readers too."""
+        entity, coverage = self._state.entity(path), self._coverage
+        if (entity and entity.reader) or path.rpartition("/")[2] in PYTEST_SETTINGS:
+            return False
+        opened = coverage.of([path]) & ~coverage.imports.get("", 0)
+        return any(
+            ran & opened for ran in (*(test.ran for test in coverage.tests), *coverage.imports.values())
+        )
+
+    def _add_readers(self, path: str) -> None:
+        coverage, opened = self._coverage, self._coverage.of([path])
+        self._add_those_that_ran(opened)
+        for importer, ran in coverage.imports.items():
+            if ran & opened:
+                self._add_importers(importer, f"{path} is read when {importer} is imported")
+        self._add_those_that_ran(coverage.differing & ~opened, WIDENED, _OUTDATED)
+        for file in sorted(self._test_files):
+            for name in self._unmeasured_in(file) if file in self._by_file else [file]:
+                self._add(name, WIDENED, f"they were never measured, and may read {path}")
+        self._add_those_that_may_run_anything()
 
     def symbol_changed(self, name: str, is_diff: bool) -> None:
         coverage, path, entity = self._coverage, names.file_of(name), self._state.entity(name)
@@ -223,9 +260,7 @@ class _Chooser:
                 continue
             for test in self._by_file[file]:
                 if test.ran & outdated:
-                    self._add(
-                        without_parameters(test.id), WIDENED, "they ran other code that has changed since"
-                    )
+                    self._add(without_parameters(test.id), WIDENED, _OUTDATED)
             for name in self._unmeasured_in(file):
                 self._add(name, GRAPH)
         if paths - self._test_files:

@@ -14,6 +14,7 @@ from kg.model.evidence import EVIDENCE_KINDS, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
 from kg.model.words import clipped
+from kg.oracles import assurance
 from kg.rules import book, in_force
 from kg.rules.contradictions import list_contradictions
 from kg.rules.findings import findings_in
@@ -30,7 +31,7 @@ _TITLE_FIELDS = ("title", "summary", "name", "text", "attempted_change")
 def summary(state: State) -> Page:
     """The model's totals. A record counts unless it was withdrawn, and a contradiction while it is open."""
     head, tally = journal.head(state), state.tally()
-    counts = {kind: n for kind, n in records.count_by_kind(state).items() if RECORD_TYPES[kind].rdf_class}
+    counts = {kind: n for kind, n in records.count_by_kind(state).items() if RECORD_TYPES[kind].is_shown}
     return {
         "events": head.seq,
         "at": head.at,
@@ -42,6 +43,10 @@ def summary(state: State) -> Page:
 def title_of(record: Record) -> str:
     fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "text"]
     wanted = [*_TITLE_FIELDS, *(field.name for field in fields if field.searched or field.required)]
+    if record.kind == "mutation":
+        return (
+            f"{record.data['about']}: {assurance.CHECKED if record.data['noticed'] else assurance.UNCHECKED}"
+        )
     title = next((record.data[name] for name in wanted if isinstance(record.data.get(name), str)), "")
     return clipped(title, _TITLE_CHARS) or record.id
 
@@ -62,14 +67,14 @@ def records_of(state: State, kind: str) -> list[Record]:
 
 
 def all_records(state: State) -> list[Record]:
-    """Those that the graph holds too; the rest is bookkeeping."""
-    kinds = [kind for kind, type_ in RECORD_TYPES.items() if type_.rdf_class]
+    """Those that are not mere bookkeeping."""
+    kinds = [kind for kind, type_ in RECORD_TYPES.items() if type_.is_shown]
     return [record for kind in kinds for record in records_of(state, kind)]
 
 
 def _linking_to(state: State, target: str, others: Sequence[str] = ()) -> list[Page]:
     ids = dict.fromkeys([*records.ids_linking_to(state, target), *others])
-    return [headline(record) for record in records.by_id(state, ids) if RECORD_TYPES[record.kind].rdf_class]
+    return [headline(record) for record in records.by_id(state, ids) if RECORD_TYPES[record.kind].is_shown]
 
 
 def names_index(state: State) -> Page:
@@ -80,16 +85,21 @@ def names_index(state: State) -> Page:
 
 
 def entity_page(state: State, entity: Entity) -> Page:
-    """Each fact is `[id, verb, the other end, status, place]`."""
+    """Each fact is `[id, verb, the other end, status, place, "claimed" or ""]`."""
     page: Page = {name: getattr(entity, name) for name in ("name", "kind", "form", "mark", "line")}
     page["form"] = entity.form or entity.reader
     page |= {"stub": bool(entity.stub), "gone": bool(entity.gone)}
     touching = facts.naming(state, [entity.name], ())
     touching.sort(key=lambda fact: (fact.predicate, _URGENCY.index(fact.status), fact.subject, fact.object))
     places = facts.first_seen_at(state, (fact.id for fact in touching))
+    claimed = facts.claimed_among(
+        state, (fact.id for fact in touching if fact.status == confidence.VALIDATED)
+    )
+    page["unchecked"] = entity.name in assurance.unchecked(state, entity.name)
 
     def row(fact: Fact, other_end: str) -> tuple[str, ...]:
-        return fact.id, fact.predicate, other_end, fact.status, places.get(fact.id, "")
+        remark = "claimed" if fact.id in claimed else ""
+        return fact.id, fact.predicate, other_end, fact.status, places.get(fact.id, ""), remark
 
     page["out"] = [row(fact, fact.object) for fact in touching if fact.subject == entity.name]
     page["in"] = [row(fact, fact.subject) for fact in touching if fact.object == entity.name]
@@ -106,14 +116,16 @@ def fact_page(state: State, fact: Fact, history: Sequence[Step]) -> Page:
     return fact.to_json() | {
         "evidence": _evidence(fact.evidence),
         "history": history,
+        "unchecked": assurance.lines_about(
+            state, [end for end in (fact.subject, fact.object) if "::" in end]
+        ),
         "records": _linking_to(state, fact.id),
     }
 
 
 def fact_brief(fact: Fact) -> Page:
-    return {
-        name: getattr(fact, name) for name in ("id", "subject", "predicate", "object", "status", "location")
-    }
+    shown = ("id", "subject", "predicate", "object", "status", "location")
+    return {name: getattr(fact, name) for name in shown} | {"claimed": bool(fact.evidence) and fact.claimed}
 
 
 def record_page(state: State, record: Record) -> Page:

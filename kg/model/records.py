@@ -63,6 +63,11 @@ class RecordType(NamedTuple):
     # The same, for a law that spans records.
     linked_guard: Callable[[Surroundings, Fields | None, Fields], None] | None = None
     line: Callable[["Record"], str] | None = None  # how search shows it, if not as its searched text
+    is_bookkeeping: bool = False  # exported, since other things need it, but of no use to a reader
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.rdf_class) and not self.is_bookkeeping
 
     @property
     def prose(self) -> list[Field]:

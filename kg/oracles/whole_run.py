@@ -16,7 +16,8 @@ from kg.store.state import State
 from kg.store.workspace import Workspace
 
 MOST_FOUND_FILES = 100  # each run of a changed tree adds evidence for each file
-PYTEST_FOUND_NONE = 5
+PYTEST_FOUND_NONE = 5  # its status
+PYTEST_SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _NEVER_STARTED = (126, 127)
 _ONE_TEST = r"::.*|:\d+$"
 # Statuses that say nothing of the tests: an internal error, bad usage, no test found.
@@ -138,7 +139,7 @@ def _found_in(paths: Iterable[str], folders: Sequence[str], runner: Recognised) 
 
 def pytest_settings(root: str) -> Iterator[str]:
     """The text of each file in which pytest looks for its settings."""
-    for name in ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
+    for name in PYTEST_SETTINGS:
         try:
             yield read_text(os.path.join(root, name), limits.SOURCE_BYTES)
         except Unreadable:

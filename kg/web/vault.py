@@ -132,9 +132,10 @@ class _Vault:
             removed = ", since removed" if entity.gone else ""
             yield from ("", as_text(" ".join(filter(None, traits))) + removed, "")
             yield from (f"- {self._record(item)}" for item in page["records"] if item["status"] != STALE)
-            for _, verb, other, status, place in page["out"]:
+            for _, verb, other, status, place, remark in page["out"]:
                 if status != STALE and (verb != "provides" or self.home_of[other] != home):
-                    where = f" ({_as_name(place)})" if place else ""
+                    remarks = ", ".join(filter(None, (place and _as_name(place), remark)))
+                    where = f" ({remarks})" if remarks else ""
                     yield f"- {GLYPHS[status]} {as_text(verb)} {self._entity(other)}{where}"
 
     def _record_note(self, page: Page) -> Iterator[str]:

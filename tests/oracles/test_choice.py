@@ -224,3 +224,27 @@ def test_code_that_an_unseen_import_runs_widens_the_choice(shop):
     test = "def test_load():\n    assert __import__('plug'.lower()).X\n"
     cover(shop.write({"plug.py": plugin, "tests/test_load.py": test}))
     assert chosen(shop, "discount")["tests/test_load.py"] == "widened"
+
+
+def test_with_nothing_measured_the_choice_follows_a_plugins_fixtures(shop):
+    fixture = (
+        "import pytest\nfrom shop import till\n\n@pytest.fixture({})\ndef {}:\n    return till.discount()\n"
+    )
+    shop.write(
+        {
+            "conftest.py": "pytest_plugins = ['plug', 'more']\n",
+            "plug.py": fixture.format("name='cheap'", "make()"),
+            "more.py": "import pytest\n\n@pytest.fixture\ndef cart(cheap):\n    return cheap\n",
+            "tests/test_direct.py": "def test_it(cheap):\n    pass\n",
+            "tests/test_through.py": "def test_it(cart):\n    pass\n",
+        }
+    )
+    served = {"tests/test_till.py", "tests/test_direct.py", "tests/test_through.py"}
+    assert set(chosen(shop, "discount")) == served
+    shop.write({"plug.py": fixture.format("autouse=True", "always()")})
+    assert set(chosen(shop, "discount")) == {*served, "tests/test_tax.py"}
+
+
+def test_with_nothing_measured_a_page_inside_a_package_may_be_data(shop):
+    assert chosen(shop.write({"shop/prompt.md": "Hello.", "docs/guide.md": "Words."})) == EVERY_FILE
+    assert chosen(shop.write({"shop/prompt.md": None})) == {}

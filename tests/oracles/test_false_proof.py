@@ -98,6 +98,15 @@ def test_a_report_of_other_text_proves_nothing_whatever_the_times_say(shop, shif
     assert summary["outdated"] == ["shop/tax.py"] and REFUND_TAX not in triples(shop)
 
 
+def test_a_suites_proof_lapses_with_a_constant_that_the_callee_reads(shop):
+    edit(shop, "shop/tax.py", "rate())", "rate() * FACTOR)")
+    edit(shop, "shop/tax.py", "import math\n\n", "import math\nFACTOR = 1\n")
+    results(shop, TOTAL, lcov(TOTAL_LINES))
+    assert TOTAL_TAX in triples(shop)
+    edit(shop, "shop/tax.py", "FACTOR = 1", "FACTOR = 2")
+    assert TOTAL_TAX not in triples(shop)
+
+
 @pytest.mark.parametrize(
     ("path", "sure", "doubtful"),
     [
@@ -150,3 +159,15 @@ def test_a_test_that_does_not_exist_validates_nothing(shop):
         "a.test.js::adds up",
     ):
         assert shop.json("validate", *TOTAL_TAX, "--by", f"test:{test}")["claimed"]
+
+
+def test_claimed_is_shown_wherever_the_tick_is(shop, tmp_path):
+    shop.build()
+    shop.json("validate", *TOTAL_TAX, "--by", "test:tests/test_till.py")
+    shop.json("export", "--format", "markdown", "-o", tmp_path / "vault")
+    texts = [
+        shop.kg(*words).out for words in (["query", "tax"], ["show", *TOTAL_TAX], ["precall", "shop/till.py"])
+    ]
+    for text in (*texts, "".join(path.read_text() for path in (tmp_path / "vault").rglob("*.md"))):
+        ticked = [line for line in text.splitlines() if "✓" in line and "calls" in line]
+        assert ticked and all("claimed" in line for line in ticked)

@@ -1,6 +1,7 @@
 import sys
 
 from kg.oracles import assurance, mutation
+from kg.web.documents import Documents
 from tests.oracles.shop import PYTEST, cover, edit
 
 PROJECT = {
@@ -70,6 +71,9 @@ def test_a_function_that_no_test_misses_is_run_but_not_checked(repo):
     assert "run, but not checked" in repo.kg("show", "Till.total", "calls", "log").out
     assert "Run, but not checked: no test fails when log" in repo.json("precall", "till.py")["brief"]
     assert repo.json("validate")["conforms"]
+    with repo.workspace() as workspace:
+        pages = [Documents().get(workspace, workspace.store, "entity", name) for name in ("log", "numbers")]
+    assert [page["unchecked"] for page in pages] == [True, False]
     for path, old, new in [
         ("till.py", "(text)\n", "(text * 2)\n"),
         ("test_till.py", "== 1", "== 1 and till.LOG"),

@@ -8,7 +8,7 @@ import pytest
 
 from kg.model import changes, names, premises
 from kg.model.premises import PremiseSet
-from tests.oracles.shop import PYTEST, cover, edit, triples
+from tests.oracles.shop import PYTEST, chosen, cover, edit, triples
 from tests.support import Repo
 
 PROJECT = {
@@ -115,6 +115,7 @@ def test_proof_lapses_with_all_that_it_rested_on_and_with_nothing_else(app):
         (True, "app/__init__.py", "", "raise ImportError\n"),
         (True, "app/hello.md", "who", "name"),
         (False, "app/other.md", "Other", "More"),
+        (False, "app/settings.py", "UNUSED = 1", "UNUSED = 2"),
         (False, "app/prices.py", "return 5", "return 6"),
         (False, "app/prices.py", "        return 0", "        return 1"),
         (False, "app/prices.py", "def spare", "# New.\n@functools.cache\ndef more(): ...\n\ndef spare"),
@@ -124,6 +125,14 @@ def test_proof_lapses_with_all_that_it_rested_on_and_with_nothing_else(app):
         app.git("checkout", ".")
         assert triples(app) == before
     assert app.json("doctor")["ok"] and app.json("validate")["conforms"]
+
+
+def test_a_file_that_was_opened_chooses_its_tests(app):
+    for path, tests in [("hello.md", ["price"]), ("sizes.txt", ["first_size", "cached_size"])]:
+        app.write({f"app/{path}": "4\n"})
+        assert chosen(app) == {TESTS + name: "coverage" for name in tests}
+        app.git("checkout", ".")
+    assert set(chosen(app, "sizes")) == {f"{TESTS}first_size", f"{TESTS}cached_size"}
 
 
 def test_affected_runs_just_the_tests_that_would_earn_proof(app):

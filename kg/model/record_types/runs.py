@@ -31,6 +31,7 @@ PREMISES = RecordType(
         Field("premise_sets", "json", required=True),
     ),
     guard=premises.guard,
+    is_bookkeeping=True,
 )
 MUTATION = RecordType(
     "mutation",

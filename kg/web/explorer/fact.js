@@ -13,6 +13,7 @@ export async function factView({ key }) {
       [entityLink(fact.subject), " ", el("span.verb", null, fact.predicate), " ", entityLink(fact.object)],
       badge(fact.status),
       fact.claimed && tag("claimed: no witness and no person backs it"),
+      ...fact.unchecked.map(tag),
       el("span.name", null, fact.location),
     ),
     belief(fact),

@@ -77,6 +77,7 @@ export function table(columns, items, cells, first = 100) {
 
 export const factRow = (fact) => [
   mark(fact.status),
+  fact.claimed && tag("claimed"),
   el(
     "span.grow",
     null,
