@@ -35,3 +35,32 @@ def test_a_typed_address_with_no_scheme_is_stored_without_its_password(shop):
     fact = shop.json("observe", "sign_up", "uses", "robot:fake-0000@example.org:team/a.git")
     assert fact["object"] == "example.org:team/a.git"
     assert b"fake-0000" not in shop.journal.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("before", "token", "after"),
+    [
+        ("https://chat.example/bot123:", "fake-fake_fake-fake", "/send"),
+        ("https://hooks.example/services/T01/B02/", "FaKeFaKeFaKeFaKe", ""),
+        ("https://example.org/api/webhooks/123456789012345678/", "0000aaaa-00a0-0a00-a000-00000000", ""),
+        ("https://example.org/v3/", "fa4e" * 8, "/blocks"),
+    ],
+)
+def test_a_token_in_a_path_is_masked_and_two_addresses_stay_two(before, token, after):
+    masked = without_secrets(before + token + after)
+    assert masked.startswith(f"{before}***") and masked.endswith(after) and token[:8] not in masked
+    assert without_secrets(masked) == masked != without_secrets(f"{before}{token}0{after}")
+    assert scrubbed(f"See {before}{token}{after} now") == f"See {masked} now"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "a/commit/" + "0a1b" * 10,
+        "api/AbstractHttp2ConnectionHandlerBuilder.html",
+        "webhooks/validating-webhook-deliveries",
+        "status/12345678901234567890123",
+    ],
+)
+def test_a_long_name_or_a_commit_in_a_path_stays(path):
+    assert without_secrets(f"https://example.org/{path}") == f"https://example.org/{path}"
