@@ -3,7 +3,7 @@
 import os
 
 from kg.agent.events import Event
-from kg.checkout.git import CONFIG_FILE, STORE_FOLDER, find_root, main_checkout, relative_to
+from kg.checkout.git import CONFIG_FILE, STORE_FOLDER, find_root, is_checkout, main_checkout, relative_to
 from kg.model import limits, names
 from kg.store import layout
 
@@ -33,7 +33,7 @@ def _is_modelled(root: str) -> bool:
 
 def _is_project(root: str) -> bool:
     """A global install must not scan a home folder, or whatever folder a conversation starts in."""
-    has_sign = any(os.path.exists(os.path.join(root, sign)) for sign in (".git", CONFIG_FILE))
+    has_sign = is_checkout(root) or os.path.exists(os.path.join(root, CONFIG_FILE))
     return has_sign and root != os.path.realpath(os.path.expanduser("~"))
 
 

@@ -15,6 +15,7 @@ from kg.model.errors import KgError
 from kg.store.workspace import Workspace
 
 _FILES = {
+    ".git/HEAD": "ref: refs/heads/main\n",  # or a repository around the temporary folder would be the root
     "kg.toml": '[[rule]]\nname = "no-db"\nkind = "forbids"\npredicate = "imports"\npatterns = ["db.py"]\n',
     "db.py": "",
     "money.py": "",
@@ -53,6 +54,8 @@ class _Trial:
         self.complaint = ""
 
     def laws(self) -> Iterator[tuple[str, bool]]:
+        for folder in (".git/objects", ".git/refs"):
+            os.makedirs(os.path.join(self._root, folder))
         for name, content in _FILES.items():
             self._append(name, content)
         self._say("assistant", _MARKER)

@@ -8,6 +8,8 @@ STORE_FOLDER = ".world-model"
 CONFIG_FILE = "kg.toml"
 BASELINE_FILE = "kg-baseline.json"
 
+_POINTER = b"gitdir:"  # how the `.git` file of a worktree or a submodule starts
+
 
 def run_git(root: str, *arguments: str, given: bytes = b"") -> bytes | None:
     """Git's output, or None if git is missing or fails. It runs no program that the repository names."""
@@ -20,7 +22,15 @@ def run_git(root: str, *arguments: str, given: bytes = b"") -> bytes | None:
 
 
 def is_checkout(root: str) -> bool:
-    return os.path.exists(os.path.join(root, ".git"))
+    """Whether its `.git` is a repository or points to one. Sandboxes leave empty ones behind."""
+    path = os.path.join(root, ".git")
+    if not os.path.isfile(path):
+        return os.path.lexists(os.path.join(path, "HEAD"))
+    try:
+        with open(path, "rb") as stream:
+            return stream.read(len(_POINTER)) == _POINTER
+    except OSError:
+        return False
 
 
 def git_text(root: str, *arguments: str) -> str:
@@ -37,11 +47,11 @@ def find_root(start: str) -> str:
     folders = [start]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
-    for signs in ((".git",), (STORE_FOLDER, CONFIG_FILE)):
-        for folder in folders:
-            if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
-                return folder
-    return start
+    return next(filter(is_checkout, folders), None) or next(filter(_has_kg_files, folders), start)
+
+
+def _has_kg_files(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in (STORE_FOLDER, CONFIG_FILE))
 
 
 def _own_and_common_folder(root: str) -> list[str]:

@@ -57,8 +57,8 @@ def _store_for(arguments: list[str], folder: str) -> str:
         return arguments[arguments.index("--db") + 1]
     if named := os.environ.get("KG_DB"):
         return named
-    while not any(os.path.exists(os.path.join(folder, sign)) for sign in (_STORE_FOLDER, ".git")):
-        if folder == os.path.dirname(folder):
+    while folder != os.path.dirname(folder):
+        if any(os.path.exists(os.path.join(folder, sign)) for sign in (_STORE_FOLDER, ".git/HEAD")):
             break
         folder = os.path.dirname(folder)
     return os.path.join(folder, _STORE_FOLDER)

@@ -37,7 +37,7 @@ def list_files(root: str, store_folder: str, within: Collection[str] = ()) -> Li
             skipped[path] = "its name holds `::`, which marks a symbol"
         elif (found := stamp(f"{root}/{path}", now)) is not None:
             stamps[path] = found
-        elif os.path.exists(f"{root}/{path}/.git"):
+        elif is_checkout(f"{root}/{path}"):
             skipped[path] = "another git repository; run kg inside it"
     return Listing(stamps, skipped)
 
