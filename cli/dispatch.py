@@ -7,7 +7,7 @@ import sys
 
 from kg import __version__
 from kg.checkout.watcher import Watcher
-from kg.model.actors import Actor
+from kg.model.actors import Actor, host_of_shell
 from kg.model.errors import KgError
 from kg.operations.operation import Document, Reply, run
 from kg.operations.signatures import parameters_of
@@ -67,7 +67,7 @@ def is_question(arguments: list[str]) -> bool:
 
 
 def _answer(call: Call, watcher: Watcher | None) -> int:
-    given, actor = dict(call.given), Actor("cli", os.environ.get("KG_ACTOR", ""))
+    given, actor = dict(call.given), Actor("cli", os.environ.get("KG_ACTOR") or host_of_shell(os.environ))
     for parameter, help in spelled(call.operation):
         if help.file_bytes and parameter.name in given:
             given[parameter.name] = terminal.read_as(parameter.type, given[parameter.name], help.file_bytes)

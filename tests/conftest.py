@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the developer's own settings, and a bug shows as a traceback."""
     for name in list(os.environ):
-        if name.startswith(("KG_", "GIT_", "CLAUDE_", "GEMINI_", "CODEX_", "CURSOR_", "XDG_")):
+        if name.startswith(("KG_", "GIT_", "CLAUDE", "COPILOT_", "GEMINI_", "CODEX_", "CURSOR_", "XDG_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("KG_DEBUG", "1")

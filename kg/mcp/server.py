@@ -14,7 +14,7 @@ from kg.answers.digest import digest
 from kg.checkout.watcher import Watcher
 from kg.mcp import registry
 from kg.mcp.tool import Tool
-from kg.model.actors import Actor
+from kg.model.actors import Actor, host_of_client
 from kg.model.errors import KgError, Refused
 from kg.operations.freshness import built, judged
 from kg.operations.graph import owl_with
@@ -59,12 +59,12 @@ class Door:
         self._root, self._db, self._watcher = root, db, watcher
         self.tools = registry.tools(core_only=core_only)
 
-    def _workspace(self, notices: list[str]) -> Workspace:
-        return Workspace(self._root, Actor("mcp"), self._db, warn=notices.append, watcher=self._watcher)
+    def _workspace(self, notices: list[str], host: str = "") -> Workspace:
+        return Workspace(self._root, Actor("mcp", host), self._db, warn=notices.append, watcher=self._watcher)
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+    def call(self, name: str, arguments: Mapping[str, Any], host: str = "") -> types.CallToolResult:
         try:
-            return _result(self._answer(self._tool(name), arguments))
+            return _result(self._answer(self._tool(name), arguments, host))
         except Exception as error:
             return _result(_explained(error).to_json(), is_error=True)
 
@@ -76,9 +76,9 @@ class Door:
         near = "".join(f" Did you mean {other}?" for other in get_close_matches(name[:100], self.tools, 1))
         raise Refused("unknown_tool", f"There is no tool {name[:100]!r}.{near} `tools/list` has them all.")
 
-    def _answer(self, tool: Tool, arguments: Mapping[str, Any]) -> Mapping[str, Any] | str:
+    def _answer(self, tool: Tool, arguments: Mapping[str, Any], host: str) -> Mapping[str, Any] | str:
         notices: list[str] = []
-        with self._workspace(notices) as workspace:
+        with self._workspace(notices, host) as workspace:
             answer = tool.answer(workspace, arguments)
         return {**answer, "notices": notices[:10]} if notices and not isinstance(answer, str) else answer
 
@@ -118,7 +118,9 @@ def server(door: Door) -> Server[Any]:
         return types.ListToolsResult(tools=list(map(_listed, door.tools.values())))
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return await to_thread.run_sync(door.call, params.name, params.arguments or {})
+        client = context.session.client_params
+        host = host_of_client(client.client_info.name) if client else ""
+        return await to_thread.run_sync(door.call, params.name, params.arguments or {}, host)
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(

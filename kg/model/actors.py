@@ -1,5 +1,6 @@
 """Who makes a change. The door sets the channel; a name is only a label within it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -23,6 +24,25 @@ class Actor(NamedTuple):
 ONLY_THE_USER = "Only a person can, with a WM-VALIDATED or WM-REFUTES line in their own message."
 SCANNER = Actor("scanner")
 CONFIG = Actor("config")
+
+# Each agent host, and the variable that it sets in its agent's shell.
+_HOST_VARIABLES = {
+    "codex": "CODEX_THREAD_ID",
+    "copilot": "COPILOT_CLI",
+    "gemini": "GEMINI_CLI",
+    "claude": "CLAUDECODE",
+    "cursor": "CURSOR_AGENT",
+}
+
+
+def host_of_shell(variables: Mapping[str, str]) -> str:
+    """The agent host that runs this command, or "" if none shows itself."""
+    return next((host for host, variable in _HOST_VARIABLES.items() if variables.get(variable)), "")
+
+
+def host_of_client(name: str) -> str:
+    """The agent host that an MCP client's name stands for, or ""."""
+    return next((host for host in _HOST_VARIABLES if name.lower().startswith(host)), "")
 
 
 def parse_actor(text: str) -> Actor:
