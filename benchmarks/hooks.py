@@ -115,7 +115,7 @@ def cases(root: Path) -> list[Case]:
 
 
 def time_case(case: Case, root: Path, *, with_resident: bool) -> float:
-    settings = json.loads((root / ".claude/settings.json").read_text())
+    settings = json.loads(next(root.glob(".claude/settings*.json")).read_text())  # it varies by version
     hook = shlex.split(settings["hooks"]["Stop"][0]["hooks"][0]["command"])
     payload = json.dumps({"session_id": "benchmark", "cwd": str(root)} | case.payload())
     taken, _, reply = timed(hook, root, payload, KG_RESIDENT="1" if with_resident else "0")

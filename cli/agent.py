@@ -57,6 +57,9 @@ def install(
     host: Annotated[
         Sequence[str], Help(f"{_HOSTS} or all (default: claude, and each that has a folder here)", "H")
     ] = (),
+    shared: Annotated[
+        bool, Help("write settings for commits: they name no path, and find kg on PATH")
+    ] = False,
     with_constraints: Annotated[bool, Help("add the starter pack of rules to kg.toml")] = False,
     seed: Annotated[bool, Help("build the model now; on an existing install, do only that")] = False,
     prune: Annotated[bool, Help("as --seed, and withdraw the facts of deleted files")] = False,
@@ -67,6 +70,7 @@ def install(
         workspace,
         _chosen(host),
         everywhere=global_,
+        shared=shared,
         with_constraints=with_constraints,
         seed=seed or prune,
         prune=prune,
@@ -85,8 +89,6 @@ def install(
         lines.append("kg measures the agent's pytest runs, through PYTHONPATH. --no-measure turns that off.")
     lines += [f"Runs in {name} are not measured, since {why}." for name, why in done.unmeasured.items()]
     lines += done.afterwards
-    if done.afterwards and not global_:
-        lines.append("These files name this machine's Python: keep them out of commits, or use --global.")
     data = _touched_json(done.touched) | {"rules_added": done.rules}
     data |= {"self_check": [check._asdict() for check in done.checks]}
     data |= {"build": done.build.to_json() if done.build else None}

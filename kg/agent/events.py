@@ -1,12 +1,13 @@
 """The one event that every host's payload becomes, and the one answer that every host's reply is made of."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from kg.model.events import Json
 
 START = "start"
-SAID = "said"  # a prompt or a reply, from a host whose transcript kg does not read
+SAID = "said"  # a prompt or a reply
 BEFORE_TOOL = "before_tool"
 AFTER_TOOL = "after_tool"
 STOP = "stop"
@@ -19,6 +20,7 @@ class Edit(NamedTuple):
     content: str | None = None
     replacements: tuple[tuple[str, str, bool], ...] = ()
     removes: bool = False
+    loose: bool = False  # the host fits a path or an old text that is slightly wrong
 
 
 class ToolCall(NamedTuple):
@@ -45,6 +47,7 @@ class Event(NamedTuple):
     transcript: str = ""  # set only where kg can read the format
     tool: ToolCall = ToolCall()
     prompt: str = ""
+    attached: tuple[str, ...] = ()  # files whose text the host puts into the prompt
     reply: str = ""
     compacted: bool = False  # a start in mid-conversation
     continued: bool = False  # a stop hook has already sent the agent back in this turn
@@ -65,10 +68,19 @@ class Setup(NamedTuple):
     hooks_file: str  # in that folder
     hooks: Mapping[str, tuple[str, int]]  # event -> matcher, time-out in the host's own unit
     mcp_file: str  # from that folder
-    users_mcp_file: str = ""  # in the user's home, where that differs
+    local_hooks_file: str = ""  # beside the other; a project's, but not meant for commits
+    skills_folder: str = "skills"  # from that folder, in a project
+    users_home: str = ""  # in the user's home, where that differs
+    users_mcp_file: str = ""  # from the user's folder, where that differs
     home_variable: str = ""  # moves the user's folder
     flat: bool = False  # an event lists commands, not groups of them
+    only_at_root: bool = False  # started in a sub-folder, it does not find the project's hooks
     afterwards: str = ""  # what the person must still do
+
+
+def users_folder(setup: Setup) -> str:
+    moved = os.environ.get(setup.home_variable)
+    return os.path.abspath(moved or os.path.join(os.path.expanduser("~"), setup.users_home or setup.home))
 
 
 class Host(NamedTuple):
@@ -80,3 +92,4 @@ class Host(NamedTuple):
     can_ask: bool = False
     informs_before_tool: bool = False
     cwd_follows_shell: bool = False
+    repeats_send_backs: bool = False  # as a prompt, and may then repeat the reply as well

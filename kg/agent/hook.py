@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from kg.agent import hosts
+from kg.agent import hosts, repeats
 from kg.agent.conversation import Conversation
-from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, Answer, Event, Host
+from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Answer, Event, Host
 from kg.agent.launcher import HOOK_WORDS
 from kg.agent.payload import read_payload
 from kg.agent.roots import root_for
 from kg.checkout.git import STORE_FOLDER, find_root
 from kg.checkout.watcher import Watcher
-from kg.model import limits
+from kg.model import limits, names
 from kg.model.actors import Actor
 from kg.model.errors import Refused
 from kg.model.events import Json
@@ -86,6 +86,7 @@ class Hook:
         self._options = _options(arguments)
         self._watcher, self._request_id, self._cut_request = watcher, request_id, cut_request
         self._db = self._options.get("--db", os.environ.get("KG_DB", ""))
+        self._install = " ".join(arguments)
         self._name = "hook"
         self.workspace: Workspace | None = None  # where it worked, once that is known
 
@@ -100,9 +101,9 @@ class Hook:
             self._report(error)
 
     def _reply(self, payload: Json) -> Json:
-        host = hosts.host_named(self._options.get("--host", hosts.DEFAULT))
-        is_borrowed = host.name != "cursor" and "cursor_version" in payload
-        host = hosts.host_named("cursor") if is_borrowed else host
+        installed = hosts.host_named(self._options.get("--host", hosts.DEFAULT))
+        host = hosts.sender_of(payload, installed)
+        is_borrowed = host.name == "cursor" and installed is not host
         if (event := host.read(payload)) is None:
             return {}
         self._name = f"{host.name} {event.name}"
@@ -110,17 +111,25 @@ class Hook:
         root = root_for(event, store_is_named=bool(self._db))
         if root is None or (is_borrowed and _has_own_hooks(host, root)):
             return {}
-        return host.reply(event, self._handle(host, event, root))
+        return host.reply(event, self._handle(host, event, root, names.digest(json.dumps(payload))))
 
-    def _handle(self, host: Host, event: Event, root: str) -> Answer:
+    def _handle(self, host: Host, event: Event, root: str, payload_hash: str) -> Answer:
         actor, patience = Actor("hook", host.name), _BUSY_SECONDS.get(event.moment, _PATIENT_SECONDS)
         with Workspace(root, actor, self._db, busy_seconds=patience, watcher=self._watcher) as workspace:
             self.workspace = workspace
             conversation = Conversation.with_id(workspace.folder, event.conversation)
+            if event.moment == START:
+                workspace.create_store()
+            if workspace.has_store and repeats.is_taken(conversation, payload_hash, self._install):
+                return Answer()
             conversation.keep_undo(self._request_id)
             if self._cut_request:
                 conversation.undo(self._cut_request)
-            return _handler_for(event.moment)(workspace, host, event, conversation)
+            fresh = repeats.without_repeats(conversation, event) if host.repeats_send_backs else event
+            answer = _handler_for(event.moment)(workspace, host, fresh, conversation)
+            if host.repeats_send_backs and event.moment == STOP:
+                repeats.remember_stop(conversation, event, answer)
+            return answer
 
     def _report(self, error: BaseException) -> None:
         fault = fault_of(self._name, error)

@@ -1,14 +1,17 @@
 """Installing kg in agent hosts, and taking it out again: hooks, the MCP server and the skill."""
 
 import os
+import re
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from kg.agent import hosts, launcher, probe_settings, settings
-from kg.agent.events import Host
+from kg.agent.events import Host, users_folder
+from kg.agent.excludes import could_be_committed, set_excluded
 from kg.agent.self_check import Check, self_check
 from kg.answers.whole_model import build
 from kg.checkout import text
@@ -22,10 +25,12 @@ from kg.scan.report import BuildReport
 from kg.store.workspace import Workspace
 
 _SKILL_SIGN = "<!-- Written by `kg install`, which replaces it. -->\n"
+_MOVED = "old hooks"
 
 
 class HostFiles(NamedTuple):
     hooks: str
+    local_hooks: str  # "" where the host has no settings that are meant to stay on one machine
     mcp: str
     skill: str
     top: str  # empty folders are cleared away up to here
@@ -54,44 +59,77 @@ def set_up(
     named: Sequence[Host],
     *,
     everywhere: bool = False,
+    shared: bool = False,
     with_constraints: bool = False,
     seed: bool = False,
     prune: bool = False,
     measure: bool = True,
 ) -> Installation:
     """Asked to seed where kg is installed already, it only builds."""
-    root = None if everywhere else workspace.root
+    if shared and everywhere:
+        raise Refused(
+            "bad_usage", "--shared is for one repository's commits, so it does not go with --global."
+        )
+    root, origin = None if everywhere else workspace.root, launcher.SHARED if shared else ""
     scopes = {root, None}
     present = [any(is_installed(host, scope) for scope in scopes) for host in named or hosts.HOSTS.values()]
-    only_builds = seed and measure and (all(present) if named else any(present))
+    only_builds = seed and measure and not shared and (all(present) if named else any(present))
     chosen = [] if only_builds else named or hosts_in_use(root)
     if root and chosen:
         workspace.create_store()  # by which the hooks know a project that has no `.git`
     rules = enable_starter_pack(workspace) if with_constraints else []
-    touched = [item for host in chosen for item in install(host, root)]
+    touched = [item for host in chosen for item in install(host, root, origin)]
     wheel = shell_runs.place(workspace) if measure and root and chosen else ""
-    measuring = [item for host in chosen for item in set_probe(host, root, wheel, is_off=not measure)]
+    measuring = [
+        item
+        for host in chosen
+        for item in set_probe(host, root, "" if _is_shared(host, root) else wheel, is_off=not measure)
+    ]
     touched += [item for item in measuring if item.action != "unchanged"]
     if root and not measure:
         shell_runs.remove(workspace)
     report = build(workspace, Options(prune=prune)) if seed else None
-    changed = {item.host for item in touched if item.action in ("created", "updated")}
-    afterwards = [host.setup.afterwards for host in chosen if host.name in changed]
+    afterwards = list(_advice(root, chosen, touched, shared))
     unmeasured = {item.host: item.reason for item in measuring if item.action == "unchanged" and item.reason}
-    return Installation(touched, rules, report, self_check() if chosen else [], afterwards, unmeasured)
+    return Installation(touched, rules, report, self_check(origin) if chosen else [], afterwards, unmeasured)
+
+
+def _advice(root: str | None, chosen: Sequence[Host], touched: list[Touched], shared: bool) -> Iterator[str]:
+    written = [item for item in touched if item.action in ("created", "updated")]
+    changed = [host for host in chosen if any(item.host == host.name for item in written)]
+    yield from (host.setup.afterwards for host in changed)
+    if not root:
+        return
+    if titles := " or ".join(host.title for host in changed if host.setup.only_at_root):
+        yield (
+            f"Started in a sub-folder, {titles} runs none of these hooks. "
+            "Start at the top, or add `kg install --global`."
+        )
+    if shared and written:
+        yield "Commit these files. They name no path, and their hooks do nothing where kg is missing."
+    if shared and not shutil.which("kg"):
+        yield "`kg` is not on your PATH, so they do nothing here yet. `pipx install` puts it there."
+    paths = {item.path for item in written if not shared and item.holds != _MOVED}
+    if exposed := sorted(os.path.relpath(path, root) for path in paths if could_be_committed(root, path)):
+        yield f"Keep this machine's paths out of commits ({', '.join(exposed)}), or use --shared."
 
 
 def files_of(host: Host, root: str | None) -> HostFiles:
     """For a project, or with no root for the user."""
     setup = host.setup
-    moved = os.environ.get(setup.home_variable, "") if root is None else ""
-    top = root or os.path.expanduser("~")
-    home = os.path.abspath(moved) if moved else os.path.join(top, setup.home)
-    mcp = os.path.normpath(os.path.join(home, setup.mcp_file))
-    if root is None and setup.users_mcp_file:
-        mcp = os.path.join(home if moved else top, setup.users_mcp_file)
-    skill = os.path.join(home, "skills", "kg", "SKILL.md")
-    return HostFiles(os.path.join(home, setup.hooks_file), mcp, skill, home if moved else top, root or "")
+    if root:
+        top, home = root, os.path.join(root, setup.home)
+        local = setup.local_hooks_file and os.path.join(home, setup.local_hooks_file)
+        mcp, skills = os.path.join(home, setup.mcp_file), setup.skills_folder
+    else:
+        top, home, local, skills = os.path.expanduser("~"), users_folder(setup), "", "skills"
+        mcp = os.path.join(home, setup.users_mcp_file or setup.mcp_file)
+        if os.environ.get(setup.home_variable):  # which then holds them all
+            top, mcp = home, os.path.join(home, os.path.basename(mcp))
+    skill = os.path.normpath(os.path.join(home, skills, "kg", "SKILL.md"))
+    return HostFiles(
+        os.path.join(home, setup.hooks_file), local, os.path.normpath(mcp), skill, top, root or ""
+    )
 
 
 def hosts_in_use(root: str | None) -> list[Host]:
@@ -104,23 +142,56 @@ def hosts_in_use(root: str | None) -> list[Host]:
 
 
 def is_installed(host: Host, root: str | None) -> bool:
+    files = files_of(host, root)
+    return any(_has_hooks(path, settings.is_our_hook) for path in (files.hooks, files.local_hooks))
+
+
+def _is_shared(host: Host, root: str | None) -> bool:
+    return _has_hooks(files_of(host, root).hooks, launcher.is_shared_hook)
+
+
+def _has_hooks(path: str, wanted: settings.CommandTest) -> bool:
     found: list[bool] = []
     with suppress(Refused):
-        settings.revised(files_of(host, root).hooks, [lambda old: found.append(settings.has_hooks(old))])
+        settings.revised(path, [lambda old: found.append(settings.has_hooks(wanted, old))])
     return any(found)
 
 
-def install(host: Host, root: str | None) -> list[Touched]:
+def install(host: Host, root: str | None, origin: str = "") -> list[Touched]:
+    """Shared settings are the team's: a plain install adds only local hooks to them."""
     files = files_of(host, root)
-    revisions = (partial(settings.add_hooks, host), partial(settings.add_server, _servers_key(files)))
-    return [*_revise_settings(host, files, revisions), _put_skill(host, files, _skill())]
+    is_teams = not origin and _is_shared(host, root)
+    if is_teams and not files.local_hooks:
+        return [Touched(host.name, files.hooks, "hooks", "unchanged", "the shared settings have them")]
+    here, other = files.hooks, files.local_hooks
+    if other and not origin:
+        here, other = other, here
+    touched = [_revise(host, files, here, "hooks", partial(settings.add_hooks, host, origin))]
+    if other and touched[0].action != "skipped":
+        moved = _revise(host, files, other, _MOVED, partial(settings.remove_hooks, launcher.is_local_hook))
+        touched += [] if moved.action == "unchanged" else [moved]
+    if root and here == files.local_hooks:
+        set_excluded(root, here, True)
+    if is_teams:
+        return touched
+    if root:
+        set_excluded(root, files.skill, not origin)
+    server = partial(settings.add_server, _servers_key(files), origin)
+    skill = f"{portable_skill() if origin else _own_skill()}\n{_SKILL_SIGN}".encode()
+    return [*touched, _revise(host, files, files.mcp, "MCP server", server), _put_skill(host, files, skill)]
 
 
 def uninstall(host: Host, root: str | None) -> list[Touched]:
     files = files_of(host, root)
-    revisions = (settings.remove_hooks, partial(settings.remove_server, _servers_key(files)))
-    probe = [item for item in set_probe(host, root, "", is_off=False) if item.action != "unchanged"]
-    return [*probe, *_revise_settings(host, files, revisions), _put_skill(host, files, b"")]
+    if root:
+        set_excluded(root, files.skill, False)
+    no_hooks = partial(settings.remove_hooks, settings.is_our_hook)
+    return [
+        *(item for item in set_probe(host, root, "", is_off=False) if item.action != "unchanged"),
+        *(_revise(host, files, path, "hooks", no_hooks) for path in (files.hooks, files.local_hooks) if path),
+        _revise(host, files, files.mcp, "MCP server", partial(settings.remove_server, _servers_key(files))),
+        _put_skill(host, files, b""),
+    ]
 
 
 def set_probe(host: Host, root: str | None, wheel: str, *, is_off: bool) -> Iterator[Touched]:
@@ -137,20 +208,25 @@ def _servers_key(files: HostFiles) -> str:
     return "mcp_servers" if files.mcp.endswith(".toml") else "mcpServers"
 
 
-def _revise_settings(
-    host: Host, files: HostFiles, revisions: Sequence[settings.Revision]
-) -> Iterator[Touched]:
-    for path, holds, revision in zip(files[:2], ("hooks", "MCP server"), revisions, strict=True):
-        try:
-            _check_inside(files, path)
-            yield Touched(host.name, path, holds, _put(files, path, settings.revised(path, [revision])))
-        except Refused as error:
-            yield Touched(host.name, path, holds, "skipped", getattr(error, "reason", error.detail))
+def _revise(host: Host, files: HostFiles, path: str, holds: str, revision: settings.Revision) -> Touched:
+    try:
+        _check_inside(files, path)
+        return Touched(host.name, path, holds, _put(files, path, settings.revised(path, [revision])))
+    except Refused as error:
+        return Touched(host.name, path, holds, "skipped", getattr(error, "reason", error.detail))
 
 
-def _skill() -> bytes:
-    source = text.read_text(os.path.join(os.path.dirname(__file__), "skill.md"), limits.SOURCE_BYTES)
-    return f"{source.replace('{kg}', shlex.join(launcher.python_module('kg')))}\n{_SKILL_SIGN}".encode()
+def _skill_source() -> str:
+    return text.read_text(os.path.join(os.path.dirname(__file__), "skill.md"), limits.SOURCE_BYTES)
+
+
+def _own_skill() -> str:
+    return _skill_source().replace("{kg}", shlex.join(launcher.python_module("kg")))
+
+
+def portable_skill() -> str:
+    """The skill without its sentence on where this machine's kg is."""
+    return re.sub(r"[^.\n]*\{kg\}[^.\n]*\. ?", "", _skill_source())
 
 
 def _put_skill(host: Host, files: HostFiles, content: bytes) -> Touched:

@@ -1,10 +1,20 @@
-"""How a host starts kg: by this Python's full path, with nothing taken from PATH or the current folder."""
+"""How a host starts kg: by this Python's full path, or from PATH in settings that go to other machines."""
 
 import os
+import re
 import shlex
 import sys
 
 HOOK_WORDS = "-m kg hook"
+SHARED = "shared"
+PLUGIN = "plugin"
+
+_MCP_WORDS = ["mcp", "--tools", "core"]
+_FROM_PATH = "PYTHONPATH= kg hook --host {host} --from {origin} 2>/dev/null || cat >/dev/null"
+_PATH = r"""(?:"[^"`$]*"|'[^']*'|[^\s"';&|<>()`$])"""
+_PYTHON = rf"{_PATH}++(?: -[EP])* -m kg"
+_SCRIPT = rf"""{_PATH}*?(?<![^/\\])kg(?:\.exe)?|["'][^"'`$]*[/\\]kg(?:\.exe)?["']"""
+_HOOK_ALONE = rf"\s*(?:{_PYTHON}|{_SCRIPT}) hook(?: --host[ =][\w-]+)?\s*"
 
 
 def python_module(module: str) -> list[str]:
@@ -12,7 +22,10 @@ def python_module(module: str) -> list[str]:
     return [sys.executable, "-E", "-P", "-m", module]
 
 
-def hook_command(host: str) -> str:
+def hook_command(host: str, origin: str = "") -> str:
+    """One that comes from `SHARED` settings or a `PLUGIN` reads its input and ends well without kg."""
+    if origin:
+        return _FROM_PATH.format(host=host, origin=origin)
     words = [*python_module("kg"), "hook", "--host", host]
     if os.name == "nt":  # forward slashes suit cmd, PowerShell and Git's bash alike
         python = words[0].replace("\\", "/")
@@ -20,5 +33,15 @@ def hook_command(host: str) -> str:
     return shlex.join(words)
 
 
-def mcp_command() -> list[str]:
-    return [*python_module("kg"), "mcp", "--tools", "core"]
+def mcp_command(origin: str = "") -> list[str]:
+    return ["kg", *_MCP_WORDS] if origin else [*python_module("kg"), *_MCP_WORDS]
+
+
+def is_shared_hook(command: str) -> bool:
+    host = re.search(r"--host (\w+)", command)
+    return host is not None and command == hook_command(host[1], SHARED)
+
+
+def is_local_hook(command: str) -> bool:
+    """Whether a command runs kg's hook and nothing else, by whichever installation."""
+    return re.fullmatch(_HOOK_ALONE, command) is not None

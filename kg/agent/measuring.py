@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from kg.agent.apart import run_apart
 from kg.agent.conversation import Conversation
-from kg.agent.events import Event, Host
+from kg.agent.events import Event, Host, users_folder
 from kg.agent.shell import UNKNOWN, Command
 from kg.checkout.git import relative_to
 from kg.oracles import shell_folder
@@ -23,9 +23,9 @@ _LONGEST_LINE = 200
 def is_on(host: Host, root: str) -> bool:
     """`kg install --no-measure` turns it off for a project, or with `--global` for the user."""
     setup = host.setup
-    users = os.environ.get(setup.home_variable) or os.path.join(os.path.expanduser("~"), setup.home)
     return not any(
-        os.path.exists(os.path.join(top, OFF_FILE)) for top in (os.path.join(root, setup.home), users)
+        os.path.exists(os.path.join(top, OFF_FILE))
+        for top in (os.path.join(root, setup.home), users_folder(setup))
     )
 
 

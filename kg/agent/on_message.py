@@ -1,8 +1,8 @@
-"""A prompt or a reply, from a host whose transcript kg does not read: keep its markers for the harvest."""
+"""A prompt or a reply: keep its markers for the harvest, and brief the agent on the files attached to it."""
 
-from kg.agent import inbox
+from kg.agent import after_tool, inbox
 from kg.agent.conversation import Conversation
-from kg.agent.events import Answer, Event, Host
+from kg.agent.events import Answer, Event, Host, ToolCall
 from kg.agent.markers import SIGN
 from kg.store.workspace import Workspace
 
@@ -12,4 +12,8 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         if not workspace.has_store:
             workspace.create_store()
         inbox.collect(conversation, event)
-    return Answer()
+    if not event.attached:
+        return Answer()
+    return after_tool.handle(
+        workspace, host, event._replace(tool=ToolCall(read=event.attached)), conversation
+    )

@@ -3,6 +3,7 @@
 import os
 
 from kg.agent.events import Edit, ToolCall
+from kg.agent.loose_edits import files_meant, loosely_replaced
 from kg.agent.roots import name_in
 from kg.agent.shell_patches import patches_of
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
@@ -45,7 +46,9 @@ def proposed_contents(root: str, cwd: str, tool: ToolCall) -> dict[str, bytes | 
     """By name in the tree; None removes a file. An edit that does not fit its file is left out."""
     draft = _Draft(root, cwd)
     for edit in tool.edits:
-        _apply_edit(draft, edit)
+        replaces_text = any(old for old, _, _ in edit.replacements)
+        for path in files_meant(root, cwd, edit.path) if edit.loose and replaces_text else [edit.path]:
+            _apply_edit(draft, edit._replace(path=path))
     for file in patches_of(cwd, tool):
         _apply_patch(draft, file)
     return {
@@ -60,7 +63,9 @@ def _apply_edit(draft: _Draft, edit: Edit) -> None:
     text = draft.read(edit.path) if edit.replacements else None
     for old, new, everywhere in edit.replacements:
         if text is not None:
-            text = replaced(text, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
+            old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+            fitted = replaced(text, old, new, everywhere)
+            text = loosely_replaced(text, old, new) if fitted is None and edit.loose and old else fitted
     if text is not None:
         draft.write(edit.path, text)
     else:

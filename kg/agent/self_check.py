@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -34,11 +35,11 @@ class Check(NamedTuple):
     detail: str = ""
 
 
-def self_check() -> list[Check]:
+def self_check(origin: str = "") -> list[Check]:
     """It speaks as Claude Code, the one host whose events can show every law."""
     checks: list[Check] = []
     with tempfile.TemporaryDirectory(prefix="kg-self-check-", ignore_cleanup_errors=True) as scratch:
-        trial = _Trial(os.path.realpath(scratch))
+        trial = _Trial(os.path.realpath(scratch), origin)
         try:
             for law, holds in trial.laws():
                 checks.append(Check(law, holds, "" if holds else trial.complaint))
@@ -48,8 +49,8 @@ def self_check() -> list[Check]:
 
 
 class _Trial:
-    def __init__(self, root: str) -> None:
-        self._root = root
+    def __init__(self, root: str, origin: str) -> None:
+        self._root, self._origin = root, origin
         self._store = os.path.join(root, ".world-model")
         self.complaint = ""
 
@@ -91,8 +92,10 @@ class _Trial:
             "tool_response": {},
         }
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("KG_", "GIT_"))}
+        # Shared hooks find kg on PATH. Install says so itself if it is not there.
+        inherited["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
         done = subprocess.run(
-            launcher.hook_command(hosts.DEFAULT),
+            launcher.hook_command(hosts.DEFAULT, self._origin),
             shell=True,
             input=json.dumps(payload),
             cwd=self._root,

@@ -15,10 +15,10 @@ from kg.checkout.text import Unreadable
 from kg.model import limits
 
 SERVER = "kg"
-_OUR_HOOK = re.compile(r"""(?:^|[\s/\\])kg(?:\.exe)?["']? hook(?: --host[ =][\w-]+)?\s*$""")
 
 Settings = MutableMapping[str, Any]
 Revision = Callable[[Settings], None]
+CommandTest = Callable[[str], bool]
 
 
 def revised(path: str, revisions: list[Revision]) -> bytes | None:
@@ -77,65 +77,65 @@ def _part(settings: Settings, key: str, kind: type) -> Any:
     return settings[key]
 
 
-def _is_ours(handler: object) -> bool:
-    command = handler.get("command") if isinstance(handler, dict) else None
-    return isinstance(command, str) and _OUR_HOOK.search(command) is not None
+def is_our_hook(command: str) -> bool:
+    """One that also runs something else is the user's."""
+    return launcher.is_local_hook(command) or launcher.is_shared_hook(command)
 
 
-def _without_ours(entries: list[Any]) -> list[Any]:
+def _without(unwanted: CommandTest, entries: list[Any]) -> list[Any]:
+    def goes(handler: object) -> bool:
+        command = handler.get("command") if isinstance(handler, dict) else None
+        return isinstance(command, str) and unwanted(command)
+
     kept = []
     for entry in entries:
         handlers = entry.get("hooks") if isinstance(entry, dict) else None
-        if isinstance(handlers, list) and any(map(_is_ours, handlers)):
-            theirs = [handler for handler in handlers if not _is_ours(handler)]
-            kept += [{**entry, "hooks": theirs}] if theirs else []
-        elif not _is_ours(entry):
+        if isinstance(handlers, list) and any(map(goes, handlers)):
+            others = [handler for handler in handlers if not goes(handler)]
+            kept += [{**entry, "hooks": others}] if others else []
+        elif not goes(entry):
             kept.append(entry)
     return kept
 
 
-def _entry(host: Host, matcher: str, timeout: int) -> dict[str, Any]:
-    handler = {"command": launcher.hook_command(host.name), "timeout": timeout}
+def _entry(host: Host, command: str, matcher: str, timeout: int) -> dict[str, Any]:
+    handler = {"command": command, "timeout": timeout}
     matching = {"matcher": matcher} if matcher else {}
     return handler | matching if host.setup.flat else matching | {"hooks": [{"type": "command", **handler}]}
 
 
-def add_hooks(host: Host, settings: Settings) -> None:
+def add_hooks(host: Host, origin: str, settings: Settings) -> None:
     if host.setup.flat:
         settings.setdefault("version", 1)
-    hooks = _part(settings, "hooks", dict)
-    _remove_from(hooks, [event for event in hooks if event not in host.setup.hooks])
+    hooks, command = _part(settings, "hooks", dict), launcher.hook_command(host.name, origin)
+    _remove_from(hooks, [event for event in hooks if event not in host.setup.hooks], is_our_hook)
     for event, (matcher, timeout) in host.setup.hooks.items():
-        entries, ours = _part(hooks, event, list), _entry(host, matcher, timeout)
-        theirs = _without_ours(entries)
+        entries, ours = _part(hooks, event, list), _entry(host, command, matcher, timeout)
+        theirs = _without(is_our_hook, entries)
         if entries.count(ours) != 1 or [entry for entry in entries if entry != ours] != theirs:
             hooks[event] = [*theirs, ours]
 
 
-def has_hooks(settings: Settings) -> bool:
+def has_hooks(wanted: CommandTest, settings: Settings) -> bool:
     hooks = settings.get("hooks")
-    lists = (
-        [entries for entries in hooks.values() if isinstance(entries, list)]
-        if isinstance(hooks, dict)
-        else []
-    )
-    return any(_without_ours(entries) != entries for entries in lists)
+    lists = hooks.values() if isinstance(hooks, dict) else ()
+    return any(isinstance(entries, list) and _without(wanted, entries) != entries for entries in lists)
 
 
-def remove_hooks(settings: Settings) -> None:
-    if has_hooks(settings):
-        _remove_from(settings["hooks"], list(settings["hooks"]))
+def remove_hooks(unwanted: CommandTest, settings: Settings) -> None:
+    if has_hooks(unwanted, settings):
+        _remove_from(settings["hooks"], list(settings["hooks"]), unwanted)
         if not settings["hooks"]:
             del settings["hooks"]
         if list(settings) == ["version"]:
             del settings["version"]
 
 
-def _remove_from(hooks: Settings, events: list[str]) -> None:
+def _remove_from(hooks: Settings, events: list[str], unwanted: CommandTest) -> None:
     for event in events:
-        if isinstance(hooks[event], list) and (theirs := _without_ours(hooks[event])) != hooks[event]:
-            hooks[event] = theirs
-            if not theirs:
+        if isinstance(hooks[event], list) and (others := _without(unwanted, hooks[event])) != hooks[event]:
+            hooks[event] = others
+            if not others:
                 del hooks[event]
 
 
@@ -144,12 +144,12 @@ def _is_our_server(server: Any) -> bool:
     return re.search(r"(^|[\s/\\])kg(\.exe)? mcp( |$)", " ".join(map(str, words))) is not None
 
 
-def add_server(key: str, settings: Settings) -> None:
+def add_server(key: str, origin: str, settings: Settings) -> None:
     """What the user has added to kg's entry, such as `env`, stays."""
     servers = _part(settings, key, dict)
     if SERVER in servers and not _is_our_server(servers[SERVER]):
         raise Unreadable(f"it has another MCP server called `{SERVER}`")
-    command, *arguments = launcher.mcp_command()
+    command, *arguments = launcher.mcp_command(origin)
     if SERVER not in servers:
         servers[SERVER] = {"command": command, "args": arguments}
     elif servers[SERVER].get("command") != command:

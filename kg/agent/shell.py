@@ -55,7 +55,8 @@ def commands_of(line: str, folder: str, exit_code: int | None, *, moved: bool = 
     """`moved` says that `folder` may be where the line ended, rather than where it began."""
     if len(line) > limits.SHELL_LINE_CHARS:
         return []
-    walk = _Walk(folder, moved)
+    # Only after a line that succeeded has the host's folder followed it.
+    walk = _Walk(os.path.normpath(folder), moved and not exit_code)
     walk.script(line, _Standing(True, True, True), 0)
     commands = walk.commands
     if exit_code is None or not 0 <= exit_code < _BY_SIGNAL or not walk.reliable:
@@ -256,6 +257,8 @@ class _Walk:
 
     def _after_cd(self, target: str) -> str:
         moved, self._moved = self._moved, False
+        if moved:  # what came before ran in a folder that the host does not tell
+            self.commands[:-1] = [command._replace(folder=UNKNOWN) for command in self.commands[:-1]]
         path = os.path.normpath(os.path.join(self._folder, target))
         if moved and not os.path.isabs(target):
             if self._folder.endswith(os.sep + os.path.normpath(target)):

@@ -26,4 +26,5 @@ def instruction_name(path: str) -> str:
 
 def is_host_setting(path: str) -> bool:
     """Whether a file in a repository is for an agent's host, as all that `kg install` writes is."""
-    return path == ".mcp.json" or path.partition("/")[0] in HOST_FOLDERS
+    is_copilots = path.startswith((".github/copilot/", ".github/skills/", ".github/mcp.json"))
+    return is_copilots or path == ".mcp.json" or path.partition("/")[0] in HOST_FOLDERS

@@ -40,8 +40,8 @@ class Heard(NamedTuple):
 
 class Claude:
     name = "claude"
-    settings = ".claude/settings.json"
-    tells_status = proves_the_user = True
+    settings = ".claude/settings.local.json"
+    proves_the_user = True
     START, PROMPT, BEFORE, AFTER, STOP = (
         "SessionStart",
         "UserPromptSubmit",
@@ -150,7 +150,7 @@ def typed(text, **more):
 class Codex(Claude):
     name = "codex"
     settings = ".codex/hooks.json"
-    tells_status = proves_the_user = False
+    proves_the_user = False
 
     def read(self, name):
         return self.run(f"sed -n 1,200p {name}")
@@ -161,7 +161,36 @@ class Codex(Claude):
         return "apply_patch", {"command": "\n".join(patch)}
 
     def run(self, command, code=0, output=""):
-        return self.send(self.AFTER, tool_name="Bash", tool_input={"command": command}, tool_response=output)
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": os.urandom(4).hex()}
+        if code is not None:
+            item = {"id": call["tool_use_id"], "exit_code": code}
+            self.log({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})
+        return self.send(self.AFTER, **call, tool_response=output)
+
+
+class Copilot(Claude):
+    name = "copilot"
+    settings = ".github/copilot/settings.local.json"
+    proves_the_user = False
+
+    def common(self, event):
+        place = {"cwd": str(self.repo.root), "timestamp": "2026-01-01T00:00:00Z"}
+        return {"hook_event_name": event, "session_id": self.session, **place}
+
+    def hear(self, reply):
+        return super().hear(reply)._replace(context=reply.get("additionalContext", ""))
+
+    def edit_call(self, name, old, new):
+        return "Edit", {"path": self.path(name), "old_str": old, "new_str": new}
+
+    def run(self, command, code=0, output=""):
+        ending = "<still running>" if code is None else f"<shellId: 0 completed with exit code {code}>"
+        result = {"text_result_for_llm": f"{output}\n{ending}"}
+        return self.send(self.AFTER, tool_name="Bash", tool_input={"command": command}, tool_result=result)
+
+    def stop(self, reply="Done.", again=False):
+        self.log({"type": "assistant.message", "data": {"content": reply}})
+        return self.send(self.STOP, stop_hook_active=again, transcript_path=str(self.transcript))
 
 
 class Cursor(Claude):
@@ -234,4 +263,4 @@ class Gemini(Claude):
         return self.send(self.STOP, prompt="", prompt_response=reply, stop_hook_active=again)
 
 
-HOSTS = (Claude, Codex, Cursor, Gemini)
+HOSTS = (Claude, Codex, Copilot, Cursor, Gemini)

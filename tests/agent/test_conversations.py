@@ -9,7 +9,7 @@ import pytest
 
 from kg.agent import on_start, on_stop
 from kg.store.locks import locked
-from tests.agent.playing import HOSTS, SHOP, Claude, Codex, Cursor, Gemini, Heard
+from tests.agent.playing import HOSTS, SHOP, Claude, Codex, Copilot, Cursor, Gemini, Heard
 from tests.support import KG, Repo
 
 TEXT, OLD = "shop/utils/text.py", "WIDTH = 80\n"
@@ -31,7 +31,7 @@ def status(repo, triple):
 
 @each_host
 def test_a_whole_conversation_through_the_installed_commands(repo, host, monkeypatch):
-    monkeypatch.setattr("kg.agent.install.self_check", list)  # test_install.py runs it
+    monkeypatch.setattr("kg.agent.install.self_check", lambda origin: [])  # test_install.py runs it
     repo.write(SHOP | {"kg/__init__.py": "raise SystemExit(2)", "json.py": "raise SystemExit(2)"}).commit()
     repo.json("install", "--host", host.name, "--seed")
     repo.json("consolidate")
@@ -48,9 +48,9 @@ def test_a_whole_conversation_through_the_installed_commands(repo, host, monkeyp
     agent.edit(TEXT, OLD, "from shop import money\n")
 
     agent.run("pytest tests/test_pay.py", 1)
-    assert status(repo, RUN) == ("contradicted" if host.tells_status else "unverified")
+    assert status(repo, RUN) == "contradicted"
     agent.run("pytest tests/test_pay.py", 0)
-    assert status(repo, RUN) == ("validated" if host.tells_status else "unverified")
+    assert status(repo, RUN) == "validated"
 
     agent.user_says(
         f"Good.\nWM-VALIDATED: {TEXT} imports shop/money.py by human:ann\nWM-MAPS: cents -> iso/4217"
@@ -168,7 +168,7 @@ def test_the_gate_takes_in_the_users_markers_first(shop):
 @each_host
 def test_an_edit_to_the_rules_asks_or_else_is_denied(shop, host):
     heard = host(shop).propose("kg.toml", "transitive = true\n", "transitive = false\n")
-    assert heard.decision == ("ask" if host is Claude else "deny")
+    assert heard.decision == ("ask" if host in (Claude, Copilot) else "deny")
     assert "kg.toml" in heard.reason
 
 
@@ -186,7 +186,7 @@ def test_an_unverified_rule_warns_and_after_three_breaks_asks_where_it_can(shop,
     shop.write({f"shop/m{n}.py": "x = 1\n" for n in range(4)}).build()
     for number in range(4):
         decision, told = attempt(f"shop/m{number}.py")
-        assert decision == ("ask" if number == 3 and host is Claude else "")
+        assert decision == ("ask" if number == 3 and host in (Claude, Copilot) else "")
         assert "would break 1 rule" in told
         assert not agent.stop().decision
 
@@ -264,7 +264,9 @@ def test_claude_runs_of_unknown_status_prove_nothing(shop, fields):
 def test_other_runs_of_unknown_status_prove_nothing(shop):
     for told in ("Command was cancelled by user.", "Command moved to background", "Output: \nSignal: 9"):
         Gemini(shop).shell("pytest tests/test_pay.py", told)
-    Codex(shop).run("pytest tests/test_pay.py", output="Exit code: 0\n1 passed")
+    Codex(shop).run("true")
+    Codex(shop).run("pytest tests/test_pay.py", None, "Exit code: 0\n1 passed")
+    Copilot(shop).run("pytest tests/test_pay.py", None, "<shellId: 0 completed with exit code 0>")
     Claude(shop).run("pytest tests/test_pay.py -q | tail -3")
     Claude(shop).run("pytest tests/test_pay.py || true")
     assert (status(shop, RUN), shop.json("show", *RUN)["normative"]) == ("unverified", 0)
@@ -390,7 +392,7 @@ def test_a_store_that_came_with_the_repository_tells_the_agent_nothing(shop):
 
 
 def test_cursor_running_claudes_hook_is_answered_in_its_own_form_and_once(shop, monkeypatch):
-    monkeypatch.setattr("kg.agent.install.self_check", list)
+    monkeypatch.setattr("kg.agent.install.self_check", lambda origin: [])
     agent = Cursor(shop)
     agent.name = "claude"
     assert agent.propose(TEXT, OLD, "import shop.db\n").decision == "deny"

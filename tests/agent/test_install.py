@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -15,12 +16,12 @@ from kg.checkout.formats import load_json
 from tests.agent.playing import SHOP
 
 THEIRS = {"matcher": "Edit", "hooks": [{"type": "command", "command": "pkg hook"}]}
-SETTINGS = ".claude/settings.json"
+SETTINGS, SHARED = ".claude/settings.local.json", ".claude/settings.json"
 
 
 @pytest.fixture(autouse=True)
 def without_self_check(monkeypatch):
-    monkeypatch.setattr(install, "self_check", list)
+    monkeypatch.setattr(install, "self_check", lambda origin: [])
 
 
 def tree(root):
@@ -31,7 +32,7 @@ def tree(root):
 def test_the_self_check_passes_and_can_fail(repo, monkeypatch):
     monkeypatch.setattr(install, "self_check", self_check.self_check)
     assert [check["ok"] for check in repo.json("install")["self_check"]] == [True] * 6
-    monkeypatch.setattr("kg.agent.launcher.hook_command", lambda host: "echo")
+    monkeypatch.setattr("kg.agent.launcher.hook_command", lambda *host: "echo")
     result = repo.kg("install")
     assert (result.code, "✗ Self-check failed" in result.out) == (1, True)
 
@@ -75,7 +76,7 @@ def test_a_global_install_touches_only_the_home_folder(repo, monkeypatch, tmp_pa
     home = os.environ["HOME"]
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     repo.json("install", "--global", "--host", "claude,codex")
-    assert {SETTINGS, ".claude.json"} <= tree(home).keys()
+    assert {SHARED, ".claude.json"} <= tree(home).keys()
     assert {"hooks.json", "config.toml"} <= tree(tmp_path / "codex").keys()
     assert [path.name for path in repo.root.iterdir()] == [".git"]
     repo.json("uninstall", "--global")
@@ -177,3 +178,62 @@ def test_seed_and_prune_on_an_existing_install_only_build(repo):
     again = repo.write({"shop/orders.py": None}).json("install", "--prune")
     assert (again["files"], again["build"]["withdrawn"]) == ([], 1)
     assert not (repo.root / ".claude").exists()
+
+
+def commands_in(repo, name):
+    events = json.loads((repo.root / name).read_text())["hooks"].values()
+    return {hook["command"] for entries in events for entry in entries for hook in entry["hooks"]}
+
+
+def stop_hooks(*commands):
+    return json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": c} for c in commands]}]}})
+
+
+def test_a_plain_install_moves_its_old_hooks_and_leaves_those_that_run_more(repo):
+    ours = [
+        "/old/bin/python -E -P -m kg hook --host claude",
+        "'/my env/it'\"'\"'s/python' -E -P -m kg hook --host claude",
+        '"C:/My Python/python.exe" -E -P -m kg hook --host claude',
+        '"/my env/kg" hook',
+        ".venv/bin/kg hook",
+    ]
+    theirs = {"./lint.sh && kg hook", "lint;kg hook", "tee log | kg hook", "lint\nkg hook", "timed kg hook"}
+    theirs |= {"$(lint)/kg hook", "kg hook; lint", "KG_DB=x kg hook"}
+    repo.write({SHARED: stop_hooks(*ours, *theirs).encode()}).json("install")
+    assert commands_in(repo, SHARED) == theirs
+    assert [sys.executable in command for command in commands_in(repo, SETTINGS)] == [True]
+    repo.json("uninstall")
+    assert commands_in(repo, SHARED) == theirs
+
+
+def test_a_plain_install_names_each_file_with_a_path_that_git_would_commit(repo):
+    told = repo.kg("install", "--host", "claude,copilot").out
+    untracked = repo.git("ls-files", "--others", "--exclude-standard").split()
+    assert untracked == [".github/mcp.json", ".mcp.json"]
+    assert f"({', '.join(untracked)})" in told
+
+
+def test_shared_settings_replace_plain_ones_name_no_path_and_outlast_a_plain_install(repo):
+    repo.json("install", "--host", "all")
+    repo.json("install", "--host", "all", "--shared")
+    files = {name: content for name, content in tree(repo.root).items() if content}
+    paths = (sys.executable, str(repo.root), os.environ["HOME"], "{kg}")
+    assert not [name for name, content in files.items() if any(path.encode() in content for path in paths)]
+    repo.commit()
+    assert set(repo.git("ls-files").split()) == files.keys()
+    assert repo.json("install", "--host", "all", "--shared")["changed"] == []
+    repo.json("install", "--host", "all")
+    assert (repo.git("status", "--short"), (repo.root / SETTINGS).exists()) == ("", True)
+    repo.json("uninstall")
+    assert tree(repo.root) == {}
+    assert repo.json("install", "--shared", "--global", code=2)["error"] == "bad_usage"
+
+
+def test_a_shared_hook_passes_the_self_check_and_is_silent_without_kg(repo, monkeypatch):
+    monkeypatch.setattr(install, "self_check", self_check.self_check)
+    monkeypatch.setenv("PATH", os.defpath)
+    result = repo.kg("install", "--shared")
+    assert (result.code, "✓ Self-check" in result.out, "not on your PATH" in result.out) == (0, True, True)
+    (command,) = commands_in(repo, SHARED)
+    done = subprocess.run(command, shell=True, input=b" " * 200_000, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

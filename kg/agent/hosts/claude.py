@@ -1,12 +1,13 @@
 """Claude Code."""
 
-from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, START, STOP, Event, Host, Setup, ToolCall
+from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Event, Host, Setup, ToolCall
 from kg.agent.hosts import common
 from kg.agent.hosts.common import START_SECONDS, STOP_SECONDS, TOOL_SECONDS, table, text
 from kg.model.events import Json
 
 _MOMENTS = {
     "SessionStart": START,
+    "UserPromptSubmit": SAID,
     "PreToolUse": BEFORE_TOOL,
     "PostToolUse": AFTER_TOOL,
     "PostToolUseFailure": AFTER_TOOL,
@@ -29,6 +30,7 @@ def _read(payload: Json) -> Event | None:
         moment,
         payload,
         transcript=text(payload, "transcript_path"),
+        attached=common.attached_to(text(payload, "prompt")),  # its markers come from the transcript
         reply=text(payload, "last_assistant_message"),
         tool=_tool(payload),
     )
@@ -73,14 +75,17 @@ HOST = Host(
         "settings.json",
         {
             "SessionStart": ("", START_SECONDS),
+            "UserPromptSubmit": ("", TOOL_SECONDS),
             "PreToolUse": ("|".join(_EDITORS), TOOL_SECONDS),
             "PostToolUse": ("", TOOL_SECONDS),
             "PostToolUseFailure": ("Bash", TOOL_SECONDS),
             "Stop": ("", STOP_SECONDS),
         },
         "../.mcp.json",
-        users_mcp_file=".claude.json",
+        local_hooks_file="settings.local.json",
+        users_mcp_file="../.claude.json",
         home_variable="CLAUDE_CONFIG_DIR",
+        only_at_root=True,
         afterwards="Restart Claude Code, and approve the `kg` MCP server when it asks.",
     ),
     can_ask=True,

@@ -1,5 +1,10 @@
 """What the hosts' payloads and replies share. A field of the wrong type counts as absent."""
 
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from kg.agent.events import Answer, Edit, Event, ToolCall
@@ -9,6 +14,8 @@ START_SECONDS = 60
 TOOL_SECONDS = 30
 STOP_SECONDS = 120
 
+_TAIL_BYTES = 4 << 20
+_MOST_ATTACHED = 50
 _NO_END = 10**9
 _PATH_KEYS = ("file_path", "path", "absolute_path", "notebook_path")
 
@@ -33,6 +40,26 @@ def event_of(moment: str, payload: Json, **fields: Any) -> Event:
     fields["continued"] = payload.get("stop_hook_active") is True
     fields["compacted"] = payload.get("source") == "compact"
     return Event(moment, *common, text(payload, "agent_id"), **fields)
+
+
+def latest_entries(transcript: str, holding: str) -> Iterator[Json]:
+    """The JSON lines near the end of a transcript that hold some text, newest first."""
+    tail = b""
+    if holding and os.path.isfile(transcript):
+        with suppress(OSError), open(transcript, "rb") as stream:
+            stream.seek(max(0, os.path.getsize(transcript) - _TAIL_BYTES))
+            tail = stream.read()
+    wanted = json.dumps(holding).encode()
+    for line in (line for line in reversed(tail.split(b"\n")) if wanted in line):
+        with suppress(ValueError, RecursionError):
+            if isinstance(entry := json.loads(line), dict):
+                yield entry
+
+
+def attached_to(prompt: str) -> tuple[str, ...]:
+    """The paths of `@path`, `@"a path"` and `@a\\ path`, less a line range and what ends the sentence."""
+    found = re.findall(r'(?<!\S)@(?:"([^"\n@]+)"|((?:\\ |[^\s#])+))', prompt)[:_MOST_ATTACHED]
+    return tuple(quoted or bare.replace("\\ ", " ").rstrip(".,;:!?)") for quoted, bare in found)
 
 
 def paths_in(given: Json) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Gemini CLI. Its time-outs are in milliseconds, and a command's status is a line after its output."""
 
+import os
 import re
 
 from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Answer, Event, Host, Setup, ToolCall
@@ -21,9 +22,12 @@ _WRAPPER = ("<untrusted_context>", "</untrusted_context>")
 def _read(payload: Json) -> Event | None:
     if not (moment := _MOMENTS.get(text(payload, "hook_event_name"))):
         return None
-    # `AfterAgent` repeats the prompt that `BeforeAgent` gave.
-    said = {"prompt": text(payload, "prompt") * (moment == SAID), "reply": text(payload, "prompt_response")}
-    return common.event_of(moment, payload, tool=_tool(payload), **said)
+    if moment != SAID:  # `AfterAgent` repeats the prompt
+        return common.event_of(moment, payload, tool=_tool(payload), reply=text(payload, "prompt_response"))
+    # With `-p`, the digest stands in front of the prompt.
+    prompt = re.sub(r"\A(?:<hook_context>[^<]*</hook_context>\s*)+", "", text(payload, "prompt"))
+    typed = prompt.partition("--- Content from referenced files ---")[0]
+    return common.event_of(moment, payload, prompt=prompt, attached=common.attached_to(typed))
 
 
 def _tool(payload: Json) -> ToolCall:
@@ -40,9 +44,17 @@ def _tool(payload: Json) -> ToolCall:
     elif name in _EDITORS:
         everywhere = bool(given.get("allow_multiple")) or given.get("expected_replacements", 1) != 1
         call = common.editing(given, everywhere=everywhere)
+        edits = (edit._replace(path=_path_meant(payload, edit.path), loose=True) for edit in call.edits)
+        call = call._replace(edits=tuple(edits))
     else:
         call = common.any_tool(given)
     return call._replace(failed=bool(response.get("error")))
+
+
+def _path_meant(payload: Json, path: str) -> str:
+    """It drops the `@` that a model copies from a prompt."""
+    is_literal = os.path.lexists(os.path.join(text(payload, "cwd"), path.partition("/")[0]))
+    return path[1:].lstrip("/") if path.startswith("@") and not is_literal else path
 
 
 def _exit_code(response: Json) -> int | None:
@@ -64,6 +76,8 @@ def _reply(event: Event, answer: Answer) -> Json:
     reply = dict(common.nested_reply(event, Answer(answer.context, notice=answer.notice)))
     if reason := answer.deny or answer.send_back:
         reply |= {"decision": "deny", "reason": reason}
+        if answer.notice:  # the person is shown this in place of the reason
+            reply["systemMessage"] = f"{reason}\n{answer.notice}"
     return reply
 
 
@@ -83,6 +97,8 @@ HOST = Host(
             "AfterAgent": ("", STOP_SECONDS * 1000),
         },
         "settings.json",
+        only_at_root=True,
         afterwards="Restart Gemini CLI.",
     ),
+    repeats_send_backs=True,
 )

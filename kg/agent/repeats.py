@@ -1,0 +1,51 @@
+"""What reaches kg twice: an event through two installs, and the first part of a turn that was sent back."""
+
+import time
+
+from kg.agent.conversation import Conversation
+from kg.agent.events import SAID, STOP, Answer, Event
+from kg.model import names
+
+_MOST_CALLS = 20
+_SAME_CALL_SECONDS = 150  # a host may run its hooks one after the other
+_TURN = "turn"
+
+
+def is_taken(conversation: Conversation, payload_hash: str, install: str) -> bool:
+    """Whether another install's hook answers this payload, as a plugin's may beside the project's."""
+    now = time.time()
+    with conversation.revise("calls") as calls:
+        taker, taken_at = calls.get(payload_hash, (install, now))
+        if taker != install and abs(now - taken_at) < _SAME_CALL_SECONDS:
+            return True
+        calls.pop(payload_hash, None)
+        calls[payload_hash] = (install, now)
+        for old in list(calls)[:-_MOST_CALLS]:
+            del calls[old]
+    return False
+
+
+def without_repeats(conversation: Conversation, event: Event) -> Event:
+    """kg's own send-back is no prompt, the stop after it is a second one, and no reply is new twice."""
+    turn = conversation.recall(_TURN) if event.moment in (SAID, STOP) else {}
+    if not turn:
+        return event
+    sent_back, length = turn.get("sent_back", ""), turn.get("reply_length", 0)
+    if event.moment == STOP:
+        earlier, later = event.reply[:length], event.reply[length:]
+        is_repeated = names.digest(earlier) == turn.get("reply") and later[:1] in ("", "\n")
+        return event._replace(
+            reply=later if is_repeated else event.reply, continued=event.continued or bool(sent_back)
+        )
+    if sent_back and sent_back in event.prompt:
+        return event._replace(prompt="", attached=())
+    with conversation.revise(_TURN) as turn:
+        turn.pop("sent_back", None)
+    return event
+
+
+def remember_stop(conversation: Conversation, event: Event, answer: Answer) -> None:
+    with conversation.revise(_TURN) as turn:
+        turn.update(
+            sent_back=answer.send_back, reply=names.digest(event.reply), reply_length=len(event.reply)
+        )
