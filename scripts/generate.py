@@ -1,4 +1,4 @@
-"""Write every file that follows from `ontology/`, `shapes/`, the record types, the commands and the limits.
+"""Write every file that follows from `ontology/`, `shapes/`, the record types, commands, limits and hooks.
 
 Run it after changing any of those. `tests/graph/test_generated.py` fails while a file is out of date.
 """
@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import owlrl
+import plugin_files
 import reference
 from rdflib import OWL, RDF, RDFS, SH, Graph, URIRef
 
@@ -85,11 +86,13 @@ def generated() -> dict[Path, str]:
         ROOT / "shapes/wm.ttl": shape_text.shapes_for(verbs),
         ROOT / "docs/commands.md": reference.commands_page(),
         ROOT / "docs/limits.md": reference.limits_page(),
+        **{ROOT / name: text for name, text in plugin_files.files().items()},
     }
 
 
 if __name__ == "__main__":
     for path, text in generated().items():
         if not path.exists() or path.read_text(encoding="utf-8") != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", newline="\n")
             print(f"wrote {path.relative_to(ROOT)}")
