@@ -36,6 +36,7 @@ QUIET = {
     "CODEGRAPH_NO_DAEMON": "1",
     "CODEGRAPH_NO_DOWNLOAD": "1",
 }
+TASK = "A password's hash is not upgraded at login when the hasher's iterations change"
 OFFLINE = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
 
 
@@ -45,6 +46,7 @@ class Tool(NamedTuple):
     folder: str
     cold: str
     update: str
+    explore: str
 
     def run(self, *arguments: str) -> Run:
         return timed([*OFFLINE, self.program, *arguments], self.root, KG_RESIDENT="1", **QUIET)
@@ -75,6 +77,20 @@ def callers(tool: Tool) -> Run:
     return run
 
 
+def context(tool: Tool) -> Run:
+    run = tool.run(tool.explore, TASK)
+    if "hashers.py" not in run.output:
+        raise SystemExit(f"{tool.program.name} did not find the code for the task")
+    return run
+
+
+def first_context(tool: Tool) -> Run:
+    """From no store to an answer. kg builds by itself, and codegraph must be told to."""
+    shutil.rmtree(tool.root / tool.folder, ignore_errors=True)
+    runs = [context(tool)] if tool.explore == "context" else [cold(tool), context(tool)]
+    return Run(sum(run.seconds for run in runs), max(run.peak_mb for run in runs), runs[-1].output)
+
+
 def measure(tools: list[Tool], repeats: int) -> dict[str, list[float]]:
     """For each kind of work, each tool's figure. The first tool is kg."""
     edits = count()
@@ -86,12 +102,15 @@ def measure(tools: list[Tool], repeats: int) -> dict[str, list[float]]:
         return tool.run(tool.update)
 
     runs = {"Cold build (s)": in_turns(tools, repeats, cold)}
+    runs["No store to first context (s)"] = in_turns(tools, repeats, first_context)
     disk = [megabytes(tool.root / tool.folder) for tool in tools]
     runs["Nothing changed (s)"] = in_turns(tools, 3 * repeats, lambda tool: tool.run(tool.update))
     runs["One edit (s)"] = in_turns(tools, 2 * repeats - 1, one_edit)
     runs["Callers (s)"] = in_turns(tools, 3 * repeats, callers)
+    runs["Context (s)"] = in_turns(tools, 3 * repeats, context)
     with resident(tools[0].program, tools[0].root):
         runs["Callers, with a resident (s)"] = in_turns(tools, 3 * repeats, callers)
+        runs["Context, with a resident (s)"] = in_turns(tools, 3 * repeats, context)
     peaks = [max(run.peak_mb for run in each) for each in zip(*runs.values(), strict=True)]
     seconds = {work: [run.seconds for run in each] for work, each in runs.items()}
     return {**seconds, "Peak memory of a process (MB)": peaks, "Disk (MB)": disk}
@@ -103,8 +122,10 @@ def main() -> None:
     repeats = parser.parse_args().repeats
     with ExitStack() as cleanup:
         ours, theirs = (cleanup.enter_context(scratch_repository(django_package())) for _ in range(2))
-        kg = Tool(install_kg() / "kg", ours, ".world-model", "build", "build")
-        results = measure([kg, Tool(install_codegraph(), theirs, ".codegraph", "init", "sync")], repeats)
+        kg = Tool(install_kg() / "kg", ours, ".world-model", "build", "build", "context")
+        results = measure(
+            [kg, Tool(install_codegraph(), theirs, ".codegraph", "init", "sync", "explore")], repeats
+        )
     print(f"{'':<32}{'kg':>10}{'codegraph':>12}{'its / kg':>10}")
     for work, (own, its) in results.items():
         print(f"{work:<32}{own:>10.3f}{its:>12.3f}{its / own:>10.2f}")

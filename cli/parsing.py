@@ -88,8 +88,9 @@ def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call 
         elif parameter.default is REQUIRED:
             context.fail(f"Give {declared.opts[-1] if parameter.is_option else declared.metavar}")
     for parameter, help in spelled(chosen):
-        if help.dash_means and given.get(parameter.name) == "-" and help.dash_means not in given:
-            given[help.dash_means] = given.pop(parameter.name)
+        if help.dash_means and given.get(parameter.name) in ("-", ["-"]) and help.dash_means not in given:
+            del given[parameter.name]
+            given[help.dash_means] = "-"
     return Call(chosen, given, given.pop("json", False), given.pop("db", None))
 
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+from kg.answers.context import BUDGET
 from kg.answers.search import Found
 from kg.model.actors import Actor
 from kg.model.claims import Fact
@@ -12,7 +13,7 @@ from kg.model.errors import KgError, Refused, StoreError
 from kg.model.events import Json
 from kg.model.evidence import Evidence
 from kg.model.records import Record
-from kg.operations import code, facts, graph, rules, upkeep
+from kg.operations import code, facts, finding, graph, rules, upkeep
 from kg.operations.operation import Operation, Parameters, Returned, run
 from kg.store.workspace import Workspace
 
@@ -90,6 +91,14 @@ class WorldModel:
         """The matching `facts`, `notes` and other `records`, best first."""
         when = None if as_of is None else str(as_of)
         return self._run(facts.query, [text], touching=touching, status=status, as_of=when, limit=limit)
+
+    def context(self, text: str, *, budget: int = BUDGET) -> Json:
+        """The files and symbols that a task is about, with their source and what is known of them."""
+        return self._run(finding.context, [text], budget=budget).to_json()
+
+    def outline(self, name: str = "") -> Json:
+        """A file's or class's symbols, or a folder's layout."""
+        return self._run(finding.outline, name).to_json()
 
     def callers(self, name: str) -> Json:
         """Who calls something, and where."""

@@ -7,6 +7,7 @@ from kg.agent.apart import run_apart
 from kg.agent.conversation import TO_AGENT, WATCH, Conversation
 from kg.agent.harvest import harvest
 from kg.answers.digest import digest, write_digest
+from kg.answers.outline import keep_overview
 from kg.ledgers.commits.mining import mine
 from kg.model.actors import Actor
 from kg.operations.freshness import scanned
@@ -44,6 +45,7 @@ def main(root: str, folder: str, host: str, key: str) -> None:
             upkeep(workspace, conversation, LONG_WAIT)
             if "since" not in conversation.recall(WATCH):
                 turn_review.begin(workspace, conversation)
+            keep_overview(workspace)
             with conversation.revise(WATCH) as watch:
                 watch.setdefault("since", journal.head(workspace.store).seq)
                 is_owed = watch.pop("digest", "") == OWED

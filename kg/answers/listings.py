@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from kg.answers.sections import LONGEST_LINE, Section
 from kg.code_graph.facts import by_id
@@ -13,11 +14,12 @@ from kg.model import describe, names
 from kg.model.claims import Fact
 from kg.model.records import Record
 from kg.model.words import quoted, words
-from kg.oracles.runners import is_test_file
+from kg.oracles.runners import is_test_file, is_test_support
 from kg.rules import memo
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
+_ASIDE = r"(^|/)(tests?|__tests?\w*__|testdata|fixtures?|examples?|samples?|playground|docs?)/"
 _PROSE = (
     r"(?i)\.(md|mdx|rst|adoc)$|(^|/)(docs?/.*\.txt|(change(s|log)|news|history|readme|licen[cs]e)(\.txt)?)$"
 )
@@ -25,6 +27,12 @@ _PROSE = (
 
 def is_prose(path: str) -> bool:
     return re.search(_PROSE, path) is not None
+
+
+@lru_cache(maxsize=50_000)
+def is_aside(path: str) -> bool:
+    """Whether a path is of tests, examples or pages, rather than of the project's own code."""
+    return bool(re.search(_ASIDE, path)) or is_test_support(path) or is_prose(path)
 
 
 def contradictions(best: Best, more: str) -> Section:

@@ -31,6 +31,7 @@ _WIDER = {
     "calls": ("uses",),
 }
 _MOST_WORDS = 40
+_PARTIAL_FACTS = 2
 
 
 class Answer(NamedTuple):
@@ -112,6 +113,8 @@ def ask(workspace: Workspace, question: str, kind: str = "", only: str = "", lim
     facts = (
         [] if only == "procedure" else state.with_evidence(direct[:limit]) if direct else list(found.facts)
     )
+    if facts and (share := found.partial.get(facts[0].id)):  # a stray word in common is no answer
+        facts = facts[: _PARTIAL_FACTS if share >= 0.5 else 0]
     room = max(limit // 2, limit - len(facts))
     ranked: list[Held] = (
         [*facts[: limit - len(records[:room])], *records] if direct else [*records[:room], *facts]
@@ -126,5 +129,7 @@ def ask(workspace: Workspace, question: str, kind: str = "", only: str = "", lim
         and not workspace.name_of(kept[index])
     ]
     near = [name for text in unknown[:3] for name in lookup.near_names(state, text)]
+    if unknown:
+        ranked = [*records[:_PARTIAL_FACTS]]
     total = len(records) + found.omitted + (len(direct) if direct else len(facts))
     return Answer(ranked[:limit], total - len(ranked[:limit]), bool(ranked) and not unknown, near)

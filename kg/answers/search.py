@@ -1,6 +1,6 @@
 """Ranked full-text search over facts, notes and other records, now or at any earlier point."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import cache
@@ -41,6 +41,7 @@ class Found(NamedTuple):
     records: Sequence[Record]  # rules, dead ends, decisions, tasks
     omitted: int
     lapsed: Sequence[str] = ()  # the ids of active dead ends whose code has changed
+    partial: Mapping[str, float] = {}  # by id: the share of the words held by a match that lacks some
 
     def to_json(self) -> Json:
         lists = {
@@ -49,11 +50,23 @@ class Found(NamedTuple):
         for record in lists["records"]:
             if record["id"] in self.lapsed:
                 record["applies"] = False
-        return {**lists, "omitted": self.omitted}
+        items = [item for held in lists.values() for item in held]
+        for item in items:
+            if item["id"] in self.partial:
+                item["partial"] = True
+        is_partial = bool(items) and all("partial" in item for item in items)
+        return {**lists, "omitted": self.omitted, "partial": is_partial}
 
     def lines(self) -> Iterator[str]:
         for record in (*self.notes, *self.records):
-            yield describe.record_line(record) + (f"  ({LAPSED})" if record.id in self.lapsed else "")
+            lapsed = f"  ({LAPSED})" if record.id in self.lapsed else ""
+            yield (
+                describe.record_line(record)
+                + lapsed
+                + ("  (partial match)" if record.id in self.partial else "")
+            )
+        if self.facts and self.facts[0].id in self.partial:
+            yield "No fact has every word, so these are partial matches. `kg context` searches the code."
         yield from map(describe.fact_line, self.facts)
         yield from describe.omitted(self.omitted, "narrow the search, or raise --limit")
         if not (self.facts or self.notes or self.records or self.omitted):
@@ -130,12 +143,15 @@ def _search(
     if text.strip() and not asked:
         return Found([], [], [], 0)
     hits = text_index.hits(state, asked, with_entities=with_facts)
-    facts = _facts(state, asked, hits.entities, scope, status, keep) if with_facts else []
+    facts, most = _facts(state, asked, hits.entities, scope, status, keep) if with_facts else ([], 0)
     records = _records(state, asked, hits.records, scope, status)
     notes = [record for record in records if record.kind == "note"]
     others = [record for record in records if record.kind != "note"]
     left_out = sum(len(items) - len(items[:limit]) for items in (facts, notes, others))
-    return Found(state.with_evidence(facts[:limit]), notes[:limit], others[:limit], left_out)
+    held = {fact.id: most for fact in facts[:limit]}
+    held |= {record.id: len(hits.records.get(record.id, Hit()).words) for record in records}
+    partial = {id_: count / len(asked) for id_, count in held.items() if count < len(asked)}
+    return Found(state.with_evidence(facts[:limit]), notes[:limit], others[:limit], left_out, partial=partial)
 
 
 def _has_status(actual: str, wanted: str | None) -> bool:
@@ -149,7 +165,8 @@ def _facts(
     scope: str | None,
     status: str | None,
     keep: Callable[[Fact], bool] | None,
-) -> list[Fact]:
+) -> tuple[list[Fact], int]:
+    """Those that hold the most of the words, and how many that is."""
     verb_words = {verb: _words_naming(verb, asked) for verb in state.verbs()}
     if scope is not None:
         facts = state.facts_touching(scope, stale=True)
@@ -175,7 +192,7 @@ def _facts(
             )
             ranked.append((held, rank, fact.sentence, fact))
     most = max((held for held, *_ in ranked), default=0)
-    return [fact for held, _, _, fact in sorted(ranked) if held == most and (held or not asked)]
+    return [fact for held, _, _, fact in sorted(ranked) if held == most and (held or not asked)], most
 
 
 def _words_naming(verb: str, asked: Sequence[str]) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """The selections of entities that rules and answers make."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from kg.code_graph.paging import paged
 from kg.model.claims import Entity
@@ -75,3 +76,25 @@ def with_form(state: State, forms: Iterable[str]) -> set[str]:
 def text_hashes(state: State) -> dict[str, str]:
     """Of every file and symbol whose text is known."""
     return dict(state.rows("SELECT name, hash FROM entity WHERE hash != ''"))
+
+
+class Span(NamedTuple):
+    name: str
+    line: int
+    end_line: int
+
+
+def spans_in(state: State, path: str) -> list[Span]:
+    """A file's symbols, each before those inside it."""
+    inside, parameters = within("name", path)
+    query = f"SELECT name, line, end_line FROM entity WHERE {inside} AND line AND {_PRESENT}"
+    return list(map(Span._make, state.rows(f"{query} ORDER BY line, end_line DESC", *parameters)))
+
+
+def symbols_called(state: State, last_name: str) -> list[str]:
+    query = f"SELECT name FROM entity WHERE short = ?1 AND short = ?1 COLLATE BINARY AND line AND {_PRESENT}"
+    return state.column(query, last_name)
+
+
+def routes(state: State) -> list[str]:
+    return state.column("SELECT name FROM entity WHERE name > 'route:' AND name < 'route;'")

@@ -1,11 +1,13 @@
-"""How one file stands: what is proved of it, and who uses it. A hook asks, so each reads few rows."""
+"""How files stand: what is proved of them, and who uses them. A hook asks of one file, so that is quick."""
 
 from collections import Counter
 from typing import NamedTuple
 
 from kg.code_graph.facts import LIVE_EDGE
+from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
 from kg.model.claims import Fact
+from kg.store.database import LIST, listed
 from kg.store.state import State, within
 
 _JUDGED = "status IN ('validated', 'contradicted')"  # as the index of judged claims spells it
@@ -65,3 +67,12 @@ def users_of(state: State, name: str) -> Counter[str]:
     inside, parameters = within("object", name)
     query = f"SELECT subject FROM claim WHERE {inside} AND predicate != 'provides' AND {LIVE_EDGE} LIMIT ?"
     return Counter(map(names.file_of, state.column(query, *parameters, _MOST_EDGES)))
+
+
+def uses_by_file(state: State) -> list[tuple[str, str]]:
+    """Each file with each symbol or file that its code uses, once."""
+    return state.rows(
+        "SELECT DISTINCT substr(subject, 1, instr(subject || '::', '::') - 1), object FROM claim "
+        f"WHERE predicate IN {LIST} AND {LIVE_EDGE} ORDER BY 2, 1",
+        listed(["calls", "mentions", "implements", *FILE_VERBS]),
+    )

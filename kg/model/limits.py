@@ -46,4 +46,6 @@ MARKERS_PER_TURN = 1_000  # Markers waiting to be taken in: the excess is droppe
 HOST_SETTINGS_BYTES = 100_000_000  # A host's settings file: `kg install` refuses to change it
 MCP_REQUEST_BYTES = 32_000_000  # A request to the MCP server over HTTP: it is refused
 ANSWER_CHARS = 50_000  # An answer to be checked against the model, or its question: it is refused
+TASK_CHARS = 100_000  # The text given to `kg context`: it is refused
+INDEXED_LINES = 65_535  # Lines of one file in which `kg context` looks for words: later ones are left out
 MINED_COMMITS = 2_000  # Commits read for co-edits and past fixes: older ones are left out

@@ -7,6 +7,7 @@ from kg.answers import drafts, linters, risk
 from kg.answers.beliefs import sureness
 from kg.answers.gate import PROCEED, WARN, Verdict
 from kg.answers.impact import Impact
+from kg.answers.outline import keep_overview
 from kg.ledgers.capture.reports import file_name
 from kg.model.evidence import EVIDENCE_KINDS
 from kg.model.records import Record
@@ -26,6 +27,7 @@ def digest(workspace: Workspace) -> Reply:
     """Show what an agent is told at the start of a conversation."""
     for failure in consolidate(workspace).failures:
         workspace.warn(f"Not judged: {failure}")
+    keep_overview(workspace)
     told = run(briefing.digest, workspace)
     return Reply(told.to_json(), told.lines())
 

@@ -6,6 +6,7 @@ from kg.operations import (
     dead_ends,
     decisions,
     facts,
+    finding,
     foresight,
     graph,
     lineage,
@@ -19,6 +20,8 @@ from kg.operations.operation import Entry
 TABLE: dict[str, list[Entry]] = {
     "Every day": [
         upkeep.build,
+        finding.context,
+        finding.outline,
         code.callers,
         code.impact,
         reviewing.review,

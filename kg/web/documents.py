@@ -1,15 +1,20 @@
 """The JSON that the explorer shows. The server makes one document when asked; an export makes them all."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 from kg.answers import history, pages, search
 from kg.answers.architecture import Architecture
+from kg.answers.finding.ranking import Ranking
+from kg.answers.outline import Described, described
 from kg.answers.pages import Page
+from kg.answers.sources import text_of
 from kg.code_graph.paging import paged
 from kg.graph.named_queries import named_queries
 from kg.graph.repository import iris_of
 from kg.graph.terms import PREFIXES, unescaped
+from kg.model import names
 from kg.model.claims import Entity
 from kg.model.errors import Refused
 from kg.model.events import Head
@@ -20,6 +25,8 @@ from kg.store.state import State
 from kg.store.workspace import Workspace
 
 _FACTS_FOUND = 30
+_FILES_FOUND = 10
+_SOURCE_LINES = 400
 _PER_READ = 500
 
 
@@ -42,8 +49,11 @@ class Documents:
             "summary": lambda: _summary(workspace, state),
             "map": lambda: _map(self._once(state, "map", Architecture), state, key),
             "names": lambda: self._once(state, "names", pages.names_index),
-            "search": lambda: _facts_found(workspace, key),
-            "entity": lambda: pages.entity_page(state, _entity(workspace, state, key)),
+            "search": lambda: _code_found(workspace, key) | _facts_found(workspace, key),
+            "entity": lambda: _entity_page(
+                state, _entity(workspace, state, key), partial(_described, workspace)
+            ),
+            "source": lambda: _source(workspace, _entity(workspace, state, key)),
             "fact": lambda: _fact(state, key),
             "record": lambda: _record(state, key),
             "records": lambda: _records(state, key),
@@ -65,8 +75,9 @@ class Documents:
             yield kind, key, self.get(workspace, state, kind, key)
         for record in pages.all_records(state):
             yield "record", record.id, pages.record_page(state, record)
-        for entity in state.entities("1"):
-            yield "entity", entity.name, pages.entity_page(state, entity)
+        described_in = lru_cache(maxsize=1)(partial(_described, workspace))
+        for entity in sorted(state.entities("1")):
+            yield "entity", entity.name, _entity_page(state, entity, described_in)
         histories = history.histories(state)
         ids = [row[0] for row in paged(state, "claim", "id", "seq", "predicate IS NOT NULL")]
         for start in range(0, len(ids), _PER_READ):
@@ -86,6 +97,35 @@ def _summary(workspace: Workspace, state: State) -> Page:
 
 def _map(architecture: Architecture, state: State, name: str) -> Page:
     return architecture.level(state, name or architecture.top())
+
+
+def _described(workspace: Workspace, path: str) -> dict[str, Described]:
+    return {symbol.name: symbol for symbol in described(workspace, path)}
+
+
+def _entity_page(state: State, entity: Entity, described_in: Callable[[str], dict[str, Described]]) -> Page:
+    symbol = described_in(names.file_of(entity.name)).get(entity.name) if entity.line else None
+    return pages.entity_page(state, entity) | {"signature": symbol.signature if symbol else ""}
+
+
+def _source(workspace: Workspace, entity: Entity) -> Page:
+    """Of a symbol that the last scan found. An export holds none."""
+    symbol = _described(workspace, path := names.file_of(entity.name)).get(entity.name)
+    lines = text_of(workspace, path).split("\n")[symbol.line - 1 : symbol.end_line] if symbol else []
+    return {"line": entity.line, "lines": lines[:_SOURCE_LINES], "omitted": len(lines[_SOURCE_LINES:])}
+
+
+def _code_found(workspace: Workspace, text: str) -> Page:
+    """As `kg context` ranks it: each file with its reason and its best symbols."""
+    if not text.strip():
+        return {"code": [], "weak": False}
+    ranking = Ranking(workspace, text)
+    code = [
+        {"name": path, "why": ranking.why(path)}
+        | {"symbols": [match.span.name for match in ranking.matches_in(path)[:3] if match.span.name != path]}
+        for path, _ in ranking.files[:_FILES_FOUND]
+    ]
+    return {"code": code, "weak": ranking.is_weak}
 
 
 def _facts_found(workspace: Workspace, text: str) -> Page:

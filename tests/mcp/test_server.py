@@ -22,10 +22,11 @@ def connected(repo, use, **options):
     return anyio.run(run)
 
 
-def test_the_core_tools_fit_in_8_kb(shop):
+def test_the_core_tools_fit_in_10_kb(shop):
     listed = connected(shop, lambda session: session.list_tools(), core_only=True)
-    assert len(json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in listed.tools])) < 8_000
+    assert len(json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in listed.tools])) < 10_000
     assert all(tool.description for tool in listed.tools)
+    assert [tool.name for tool in listed.tools[:2]] == ["context", "outline"]
     assert {"callers", "impact", "observe"} <= {tool.name for tool in listed.tools}
 
 

@@ -182,6 +182,20 @@ def test_a_server_adds_ranked_facts_to_a_search(page, site):
 
 
 @only_served
+def test_a_server_finds_code_by_its_words_and_shows_its_source(page, site):
+    page.goto(f"{site}#/search?q=where+is+the+salt+made+for+a+password")
+    expect(page.locator(".best a").first).to_have_text("hash_pw")
+    page.locator(".best a").first.click()
+    expect(page.locator("pre.source")).to_contain_text("bcrypt.hashpw(")
+
+
+def test_a_symbol_s_page_has_its_signature(page, site):
+    page.goto(f"{site}#/entity/{quote('auth/hash.py::hash_pw', safe='')}")
+    expect(page.locator(".signature")).to_have_text("def hash_pw(password)")
+    expect(page.locator("pre.source")).to_have_count(int(page.locator("html[data-shards]").count() == 0))
+
+
+@only_served
 def test_the_console_runs_named_and_own_queries(page):
     follow(page, "SPARQL", "header")
     follow(page, "Who calls")

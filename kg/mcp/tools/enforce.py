@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from kg.answers import digest, gate, linters, risk, search
 from kg.answers.beliefs import Held
+from kg.answers.outline import keep_overview
 from kg.ledgers.capture.reports import file_name, reported
 from kg.mcp import wire
 from kg.mcp.tool import Limit, said
@@ -170,6 +171,7 @@ def get_injection_context(
     max_facts: Limit = 10,
 ) -> Json:
     """The digest, as Markdown for a hook to inject. `project_hint` adds the facts that match it."""
+    keep_overview(workspace)
     text, rules, facts = digest.injection(workspace, project_hint, max_constraints, max_facts)
     counts = {"rules_count": rules, "facts_count": facts, "constraints_count": rules}
     return {"event_type": event_type, "injection": text, **counts}

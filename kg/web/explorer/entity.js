@@ -1,5 +1,5 @@
 // One entity, with every fact that names it.
-import { load } from "./data.js";
+import { isExport, load } from "./data.js";
 import { el, href, number, spaced } from "./dom.js";
 import { empty, entityLink, heading, linkedRecords, list, mark, quiet, section, tag, trail } from "./parts.js";
 
@@ -31,6 +31,15 @@ function groups(facts, titleOf) {
   return [...byVerb].map(([verb, rows]) => section([titleOf(verb), " ", quiet(number(rows.length))], list(rows, row, 15)));
 }
 
+/** Read from the working tree, so only a server has it. */
+async function sourceOf(entity) {
+  if (isExport || entity.kind !== "symbol") return false;
+  const { line, lines, omitted } = await load("source", entity.name);
+  const numbered = lines.map((text, offset) => el("span", { "data-line": line + offset }, `${text}\n`));
+  const rest = omitted > 0 && quiet(`and ${number(omitted)} more lines`);
+  return lines.length > 0 && section("Source", el("pre.source", { tabindex: 0 }, numbered), rest);
+}
+
 export async function entityView({ key, summary }) {
   const entity = await load("entity", key);
   const path = entity.name.split("::")[0];
@@ -54,7 +63,9 @@ export async function entityView({ key, summary }) {
       entity.stub && tag("stub: named, but not found by a scan"),
       entity.gone && tag("removed from the code"),
     ),
+    entity.signature && el("p", null, el("code.signature", null, entity.signature)),
     linkedRecords(entity.records),
+    await sourceOf(entity),
     columns.length ? el("div.columns", null, columns.map((column) => el("div", null, column))) : empty("No live fact names it."),
     stale.length > 0 && section("No longer believed", list(stale, (fact) => [row(fact), quiet(fact[1])], 5)),
   ];

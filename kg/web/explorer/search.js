@@ -1,6 +1,6 @@
-// Search. Names are matched in the page, so it works in an export too; a server adds ranked facts.
+// Search. Names are matched in the page, so it works in an export too; a server adds ranked code and facts.
 import { isExport, load } from "./data.js";
-import { el, fill, number } from "./dom.js";
+import { el, fill, href, number } from "./dom.js";
 import { empty, entityLink, factRow, heading, list, quiet, recordRow, section } from "./parts.js";
 
 let index;
@@ -13,6 +13,11 @@ function rank(name, words) {
   if (bare === asked || name === words[0]) return 0;
   if (bare.startsWith(asked)) return 1;
   return words.every((word) => last.includes(word)) ? 2 : 3;
+}
+
+function codeRow({ name, why, symbols }) {
+  const link = (symbol) => [" ", el("a.name", { href: href("entity", symbol) }, symbol.slice(name.length + 2))];
+  return el("span.grow", null, entityLink(name), " ", quiet(why), el("div.best", null, symbols.map(link)));
 }
 
 export async function searchView({ parameters, summary }) {
@@ -33,12 +38,13 @@ export async function searchView({ parameters, summary }) {
     titled.length > 0 && section(["Notes and other records ", quiet(number(titled.length))], list(titled, recordRow, 10)),
   ];
   const nothing = !named.some(Boolean) && empty("Nothing matches.");
-  const ranked = el("div", null, isExport ? nothing : quiet("Looking for facts…"));
+  const ranked = el("div", null, isExport ? nothing : quiet("Looking for code and facts…"));
 
   async function addRanked() {
-    const { facts, records, omitted } = await load("search", text);
+    const { code, weak, facts, records, omitted } = await load("search", text);
     const others = records.filter((record) => !titled.some(({ id }) => id === record.id));
     const parts = [
+      code.length > 0 && section(["Code ", weak && quiet("little matches, so these are guesses")], list(code, codeRow, 10)),
       others.length > 0 && section("Related records", list(others, recordRow, 10)),
       facts.length > 0 && section("Facts", list(facts, factRow, 30), omitted > 0 && quiet(`and ${number(omitted)} more; add a word to narrow them`)),
     ];
