@@ -1,41 +1,48 @@
-"""Time `kg run --coverage` on click against the same run under coverage.py with contexts.
+"""The CPU time of `kg run --coverage` against that of plain pytest, on click and Flask.
 
-python benchmarks/coverage_overhead.py [--repeats 3]
+    python benchmarks/coverage_overhead.py [--repeats 3] [--python PATH] [--kg PATH]
+
+The model is built beforehand, as the start hook leaves it. The time is that of kg and all its children.
 """
 
 import argparse
+import resource
 import shutil
+import statistics
+import sys
+from pathlib import Path
 
-from click_project import click_project
-from harness import Run, median_of, timed
+from harness import Command, install_kg, timed
+from python_projects import PROJECTS, Project, python_project
 
-# The same files as kg measures, and lines only: the project's own settings add branches, which cost more.
-SETTINGS = "[run]\nsource = .\ndynamic_context = test_function\n"
+
+def cpu_seconds(command: Command, root: Path) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    timed(command, root, codes=(0, 1))
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def one_round(project: Project, kg: Path) -> list[float]:
+    shutil.rmtree(project.root / ".world-model", ignore_errors=True)
+    timed([kg, "build"], project.root)
+    measured = [kg, "run", "--coverage", "--", *project.pytest]
+    return [cpu_seconds(command, project.root) for command in (project.pytest, measured, measured)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
-    with click_project() as project:
-        root = project.root
-        (root / ".coveragerc").write_text(SETTINGS)
-        under_kg = [project.kg, "run", "--coverage", "--", *project.pytest]
-        under_coverage = [project.python, "-m", "coverage", "run", *project.pytest[1:]]
-
-        def with_no_store() -> Run:
-            shutil.rmtree(root / ".world-model", ignore_errors=True)
-            return timed(under_kg, root)
-
-        timed(project.pytest, root)  # fills the bytecode cache
-        runs = {
-            "pytest alone": median_of(repeats, lambda: timed(project.pytest, root)),
-            "coverage.py with contexts": (base := median_of(repeats, lambda: timed(under_coverage, root))),
-            "kg run --coverage, with no store yet": median_of(repeats, with_no_store),
-            "kg run --coverage, again": median_of(repeats, lambda: timed(under_kg, root)),
-        }
-    for name, run in runs.items():
-        print(f"{name:<40}{run.seconds:>7.1f} s{run.seconds / base.seconds:>7.2f}x{run.peak_mb:>7.0f} MB")
+    parser.add_argument("--python", default=sys.executable, help="the one that runs the tests")
+    parser.add_argument("--kg", type=Path, help="default: this checkout, as a wheel")
+    options = parser.parse_args()
+    kg = options.kg or install_kg() / "kg"
+    print(f"{'':<8}{'plain':>8}{'first':>18}{'repeat':>18}")
+    for name in PROJECTS:
+        with python_project(name, options.python) as project:
+            timed(project.pytest, project.root, codes=(0, 1))  # fills the bytecode cache
+            rounds = [one_round(project, kg) for _ in range(options.repeats)]
+        plain, *measured = map(statistics.median, zip(*rounds, strict=True))
+        print(f"{name:<8}{plain:>6.1f} s" + "".join(f"{one:>8.1f} s{one / plain:>7.2f}x" for one in measured))
 
 
 if __name__ == "__main__":

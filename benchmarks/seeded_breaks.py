@@ -1,50 +1,83 @@
-"""Break seeded random functions of click, one at a time, and score the tests that each tool chooses.
+"""Break seeded functions, constants and data files, one at a time, and score what kg says of each.
 
-    python benchmarks/seeded_breaks.py [--breaks 30] [--seed 1]
+    python benchmarks/seeded_breaks.py [--project flask] [--breaks 30] [--seed 1] [--kg PATH]
 
-The truth is a run of the whole suite. Shares count each case of a parametrised test.
+The truth is a run of the whole suite. Every test that fails must be chosen, and no call that only failing
+tests had proved may still be validated. Shares count each case of a parametrised test.
 """
 
 import argparse
 import ast
+import json
 import random
 import re
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from click_project import Project, click_project
-from harness import timed
+from harness import install_kg, timed
+from python_projects import PROJECTS, Project, python_project
+
+DATA = (".html", ".json", ".toml", ".txt", ".xml", ".mail")
 
 
-def functions(root: Path) -> list[tuple[Path, ast.FunctionDef]]:
-    """Every function and method that has a body on lines of its own, whether or not a test runs it."""
-    found = []
-    for path in sorted(root.glob("src/click/*.py")):
-        module = ast.parse(path.read_text(encoding="utf-8"))
-        for parent in (module, *(node for node in module.body if isinstance(node, ast.ClassDef))):
-            defined = (node for node in parent.body if isinstance(node, ast.FunctionDef))
-            found += [(path, node) for node in defined if not ast.unparse(node).endswith("...")]
+class Break(NamedTuple):
+    kind: str
+    path: Path
+    label: str
+    text: str  # the file's, broken
+
+
+class Score(NamedTuple):
+    kind: str
+    failed: int
+    chosen: int
+    missed: int
+    still_validated: int
+
+
+def breaks_in(path: Path) -> Iterator[Break]:
+    """Each function raises, and each constant becomes an object that is good for nothing."""
+    lines = path.read_text(encoding="utf-8").split("\n")
+    module = ast.parse("\n".join(lines))
+    for parent in (module, *(node for node in module.body if isinstance(node, ast.ClassDef))):
+        for node in parent.body:
+            label = f"{path.name}:{node.lineno}"
+            if isinstance(node, ast.FunctionDef) and not ast.unparse(node).endswith("..."):
+                first = node.body[0]
+                at = min(each.lineno for each in (first, *getattr(first, "decorator_list", ()))) - 1
+                raising = " " * first.col_offset + "raise RuntimeError('broken on purpose')"
+                yield Break(
+                    "function", path, f"{label} {node.name}", "\n".join([*lines[:at], raising, *lines[at:]])
+                )
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and is_literal(value := node.value):
+                start, end = value.lineno - 1, value.end_lineno
+                line = f"{lines[start][: value.col_offset]}object(){lines[end - 1][value.end_col_offset :]}"
+                name = line.split()[0].rstrip(":")
+                yield Break(
+                    "constant", path, f"{label} {name}", "\n".join([*lines[:start], line, *lines[end:]])
+                )
+
+
+def is_literal(value: ast.expr | None) -> bool:
+    return isinstance(value, ast.Constant | ast.Dict | ast.Set | ast.List | ast.Tuple)
+
+
+def seeded(root: Path, count: int, seed: int) -> list[Break]:
+    """A third of each kind, whether or not a test needs it. Functions make up for a kind that runs short."""
+    every = [one for path in sorted(root.glob("src/**/*.py")) for one in breaks_in(path)]
+    data = (
+        path for top in ("src", "tests") for path in sorted(root.glob(f"{top}/**/*")) if path.suffix in DATA
+    )
+    every += [Break("data file", path, path.name, "{% broken\n") for path in data]
+    chooser, found = random.Random(seed), []
+    for kind in ("data file", "constant", "function"):
+        some = [one for one in every if one.kind == kind]
+        found += chooser.sample(
+            some, count - len(found) if kind == "function" else min(len(some), count // 3)
+        )
     return found
-
-
-def broken(source: str, function: ast.FunctionDef) -> str:
-    first = function.body[0]
-    line = min([first.lineno, *(node.lineno for node in getattr(first, "decorator_list", ()))])
-    lines = source.split("\n")
-    lines.insert(line - 1, " " * first.col_offset + "raise RuntimeError('broken on purpose')")
-    return "\n".join(lines)
-
-
-def collected(project: Project, *flags: str) -> list[str]:
-    command = [*project.pytest, "--collect-only", *flags]
-    output = timed(command, project.root, codes=range(6)).output
-    return re.findall(r"^tests/\S+::.*", output, re.MULTILINE) + failures_in(output)
-
-
-def failures_in(output: str) -> list[str]:
-    if "while loading conftest" in output:
-        return ["tests"]
-    return re.findall(r"^(?:FAILED|ERROR) (tests/[^\s\[]+(?:\[.*?\](?= - |$))?)", output, re.MULTILINE)
 
 
 def cases(suite: list[str], ids: list[str]) -> set[str]:
@@ -55,50 +88,59 @@ def cases(suite: list[str], ids: list[str]) -> set[str]:
 
 def failing(project: Project, suite: list[str]) -> set[str]:
     command = [*project.pytest, "--tb=no", "-rfE", "--continue-on-collection-errors"]
-    return cases(suite, failures_in(timed(command, project.root, codes=range(6)).output))
+    # With no bytecode, a file that is put back within the second cannot be taken for the broken one.
+    output = timed(command, project.root, codes=range(6), PYTHONDONTWRITEBYTECODE="1").output
+    named = re.findall(r"^(?:FAILED|ERROR) (tests/[^\s\[]+(?:\[.*?\](?= - |$))?)", output, re.MULTILINE)
+    return cases(suite, ["tests"] if "while loading conftest" in output else named)
 
 
-def chosen(project: Project, suite: list[str]) -> dict[str, set[str]]:
-    impact = timed([project.kg, "impact", "--diff", "HEAD", "--format", "pytest"], project.root)
-    return {
-        "kg": cases(suite, re.findall(r"^tests/.*", impact.output, re.MULTILINE)),
-        "testmon": cases(suite, collected(project, "--testmon-forceselect", "--testmon-nocollect")),
-    }
+def score(project: Project, kg: Path, suite: list[str], kind: str, failed: set[str]) -> Score:
+    impact = timed([kg, "impact", "--diff", "HEAD", "--format", "pytest"], project.root).output
+    chosen = cases(suite, re.findall(r"^tests/.*", impact, re.MULTILINE))
+    found = json.loads(timed([kg, "query", "--status", "validated", "--json"], project.root).output)["facts"]
+    witnesses = (
+        {item["ref"] for item in fact["evidence"] if item["live"] and item["kind"] == "test"}
+        for fact in found
+        if fact["predicate"] == "calls"
+    )
+    return Score(
+        kind, len(failed), len(chosen), len(failed - chosen), sum(some <= failed for some in witnesses)
+    )
+
+
+def report(scores: list[Score], tests: int) -> None:
+    print(f"\n{'':<10}{'breaks':>8}{'that fail':>11}{'missed':>8}{'still ✓':>9}{'median share chosen':>21}")
+    for kind in (*dict.fromkeys(one.kind for one in scores), "all"):
+        some = [one for one in scores if kind in (one.kind, "all")]
+        print(
+            f"{kind:<10}{len(some):>8}{sum(bool(one.failed) for one in some):>11}"
+            f"{sum(one.missed for one in some):>8}{sum(one.still_validated for one in some):>9}"
+            f"{statistics.median(one.chosen for one in some) / tests:>21.1%}"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--project", choices=PROJECTS, default="flask")
     parser.add_argument("--breaks", type=int, default=30)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--kg", type=Path, help="default: this checkout, as a wheel")
     options = parser.parse_args()
-    with click_project() as project:
-        suite = collected(project)
-        timed([project.kg, "run", "--coverage", "--", *project.pytest], project.root)
-        timed([*project.pytest, "--testmon-noselect"], project.root)
-        testmon_data = {path: path.read_bytes() for path in project.root.glob(".testmondata*")}
-        print(f"{len(suite):,} tests. For each tool: tests chosen, and failing tests missed.")
-        scores: dict[str, list[tuple[int, int]]] = {"kg": [], "testmon": []}
-        failed_counts = []
-        for path, function in random.Random(options.seed).sample(functions(project.root), options.breaks):
-            source = path.read_text(encoding="utf-8")
-            path.write_text(broken(source, function), encoding="utf-8")
-            failed = failing(project, suite)
-            failed_counts.append(len(failed))
-            row = f"{f'{path.name}:{function.lineno} {function.name}':<52}{len(failed):>5} fail"
-            for tool, tests in chosen(project, suite).items():
-                scores[tool].append((len(tests), len(failed - tests)))
-                row += f"   {tool} {len(tests):>4} {len(failed - tests):>4}"
-            print(row, flush=True)
-            path.write_text(source, encoding="utf-8")
-            for data, content in testmon_data.items():
-                data.write_bytes(content)
-    print(f"Median share that fails: {statistics.median(failed_counts) / len(suite):.1%}")
-    for tool, rows in scores.items():
-        share = statistics.median(count for count, _ in rows) / len(suite)
-        complete, missed = sum(not missed for _, missed in rows), sum(missed for _, missed in rows)
-        print(
-            f"{tool}: {complete} of {len(rows)} complete, {missed:,} tests missed, median share {share:.1%}"
-        )
+    kg, scores = options.kg or install_kg() / "kg", []
+    with python_project(options.project) as project:
+        listed = timed([*project.pytest, "--collect-only"], project.root).output
+        suite = re.findall(r"^tests/\S+::.*", listed, re.MULTILINE)
+        timed([kg, "run", "--coverage", "--", *project.pytest], project.root, codes=(0, 1))
+        red_anyway = failing(project, suite)
+        print(f"{len(suite):,} tests, of which {len(red_anyway)} fail unbroken and are left out.")
+        for one in seeded(project.root, options.breaks, options.seed):
+            original = one.path.read_bytes()
+            one.path.write_text(one.text, encoding="utf-8")
+            scores.append(score(project, kg, suite, one.kind, failing(project, suite) - red_anyway))
+            one.path.write_bytes(original)
+            counts = "".join(f"{number:>5} {name}" for name, number in list(scores[-1]._asdict().items())[1:])
+            print(f"{one.label:<48}{counts}", flush=True)
+    report(scores, len(suite))
 
 
 if __name__ == "__main__":
