@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache, cached_property, partial
+from itertools import islice
 from posixpath import dirname
 
 from kg.checkout.git import git_text, head_commit
 from kg.code_graph import facts
 from kg.code_graph.traversal import Neighbours, neighbours_of, reach
 from kg.model import changes, events, names
+from kg.model.bits import bits_of
 from kg.model.confidence import VALIDATED
 from kg.model.events import Change
 from kg.model.words import counted
@@ -22,7 +24,7 @@ from kg.oracles.report import FAILED, PASSED, SKIPPED, VERDICTS
 from kg.oracles.run import Run, Test, Trace, is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.oracles.summary import Summary
-from kg.oracles.witnesses import SUITE, Witnesses
+from kg.oracles.witnesses import SUITE, WITNESSES, Witnesses
 from kg.scan import own_texts
 from kg.scan.build import refresh
 from kg.scan.diff import changed_since
@@ -245,8 +247,26 @@ class _Recording:
         premises = self._measured.premises
         self._footprints.forget_premises(test.id for test in tests if test.is_red)
         if self._run.imports_apart:
+            self._unsettle_for_bare_facts(measured)
             skipped = [test for test in tests if test.verdict == SKIPPED and test.id in premises]
             self.rested = {t.id: Rested(t.verdict == PASSED, premises[t.id]) for t in (*measured, *skipped)}
+
+    def _unsettle_for_bare_facts(self, measured: list[Test]) -> None:
+        """When a fact's witnesses go or stop running it, a few others that ran both ends are traced anew."""
+        footprints, hashes = self._footprints, self._code.hashes
+        rested = footprints.premises(self._code.state, self._run.runner)
+        gone = [id_ for id_ in rested if id_ in self._known and self._known[id_].holder not in hashes]
+        bare = self._witnesses.left_bare([*gone, *(test.id for test in measured)])
+        others = [self._known[id_] for id_ in rested if id_ in self._known and id_ not in self._measured.ran]
+        others = sorted((t for t in others if t.holder in hashes), key=lambda test: test.ran.bit_count())
+        wanted = set(gone)
+        for ends in bare:
+            functions = [end for end in ends if end in self._code[names.file_of(end)].functions]
+            numbers = [footprints.numbers.get((name, hashes.get(name, ""))) for name in functions]
+            if numbers and None not in numbers:
+                both = bits_of(number for number in numbers if number is not None)
+                wanted.update(islice((test.id for test in others if test.ran & both == both), WITNESSES))
+        footprints.forget_premises(wanted)
 
     def _forget_removed_tests(self) -> None:
         run = self._run

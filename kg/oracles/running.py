@@ -16,6 +16,7 @@ from kg.oracles.footprints import open_footprints
 from kg.oracles.measuring import runner_for
 from kg.oracles.measuring.interface import Request, Runner
 from kg.oracles.measuring.pytest_runner import PYTEST
+from kg.oracles.probe.wire import WHEEL
 from kg.oracles.recording import record, run_record
 from kg.oracles.run import Run, is_source
 from kg.oracles.runners import Recognised, as_runner
@@ -39,7 +40,9 @@ def run_command(
     """The command's status, and what was recorded. A failure to record never hides the status."""
     if not argv:
         raise Refused("bad_usage", "Give the command to run, as in `kg run --coverage -- pytest`.")
-    tool, runner, traces = as_runner(argv), runner_for(workspace.root, argv), coverage or affected
+    tool, runner = as_runner(argv), runner_for(workspace.root, argv)
+    # In the agent's shell pytest is measured anyway, and `kg run` must not prove less.
+    traces = coverage or affected or (tool.name == PYTEST.name and WHEEL in os.environ.get("PYTHONPATH", ""))
     standing = _standing(workspace, runner, must_know=affected) if traces else Standing()
     if affected and not standing.due:
         return 0, _nothing_due(workspace, runner)

@@ -194,6 +194,13 @@ class Witnesses:
                 self._observe(triple, "coverage", pin)
                 self._add(triple, test, pin)
 
+    def left_bare(self, tests: Iterable[str]) -> set[tuple[str, str]]:
+        """The ends of each scanned fact that these tests once proved, and that now has no witness."""
+        given = (item for test in tests for some in self._lapsed.get(test, {}).values() for item in some)
+        return {
+            (one.subject, one.object) for one in given if one.is_sighted and not self._holders.get(one.claim)
+        }
+
     @property
     def suspended(self) -> int:
         return len({claim for claim, _ in self._withdrawn})

@@ -8,7 +8,7 @@ import pytest
 
 from kg.model import changes, names, premises
 from kg.model.premises import PremiseSet
-from tests.oracles.shop import PYTEST, chosen, cover, edit, triples
+from tests.oracles.shop import PYTEST, SPARE_RATE, TOTAL_TAX, chosen, cover, edit, triples
 from tests.support import Repo
 
 PROJECT = {
@@ -195,3 +195,25 @@ def test_premises_hold_exactly_while_one_of_their_sets_does(repo):
                 store.submit(workspace.actor, changes.see_entities(map(names.file, texts), texts))
             holding = {name for name in sets if any(one.items() <= now.items() for one in sets[name])}
             assert set(store.text_hashes(sets)) == holding, json.dumps(now)
+
+
+def test_another_test_is_traced_when_a_facts_witnesses_are_deleted(shop):
+    tests = [f"def test_{name}():\n    assert spare()\n" for name in "abc"]
+    cover(shop.write({"tests/test_spare.py": "from shop.tax import spare\n" + "".join(tests)}))
+    edit(shop, "tests/test_spare.py", "".join(tests[:2]), "")
+    assert SPARE_RATE not in triples(shop)
+    affected(shop)
+    assert affected(shop)["tests"]["passed"] == 1 and SPARE_RATE in triples(shop)
+
+
+def test_what_a_nested_conftest_runs_on_import_is_a_premise(shop):
+    nested = {
+        "conftest.py": "from shop.tax import spare\nspare()\n",
+        "test_deep.py": "from shop import till\n",
+    }
+    nested["test_deep.py"] += "def test_deep():\n    till.discount()\n"
+    cover(shop.write({f"tests/unit/deep/{name}": text for name, text in nested.items()}))
+    fact = ("tests/unit/deep/test_deep.py::test_deep", "calls", "shop/till.py::discount")
+    assert fact in triples(shop)
+    edit(shop, "shop/tax.py", "return rate()", "return 1 / 0")
+    assert fact not in triples(shop) and TOTAL_TAX in triples(shop)

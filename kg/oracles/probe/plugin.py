@@ -70,7 +70,7 @@ class Probe:
         self._has_news = plan["traces"] and bool(self._changed or plan["has_lapsed"] or not plan["settled"])
         self._known_files = {test.partition("::")[0] for test in plan["settled"]}
         self._unsettled: set[str] = set()
-        self._importing = ExitStack()  # open from the start of a file's collection to the end of its import
+        self._collecting, self._has_collected = ExitStack(), False
         self._result_path = os.path.join(folder, RESULTS, f"{time.time_ns()}-{self._process}")
         self._tests: dict[str, TestResult] = {}
         self._collected: list[str] = []
@@ -97,8 +97,8 @@ class Probe:
     def loading(self) -> AbstractContextManager[None]:
         return self.tracing("import ", self._has_news)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection(self, session: pytest.Session) -> Iterator[None]:
         self._session = session
         if not hasattr(self._config, "workerinput"):
             with suppress(OSError):
@@ -107,6 +107,9 @@ class Probe:
             session.config.pluginmanager.unregister(name="lfplugin")  # these failures are not for `--lf`
         if not session.config.pluginmanager.has_plugin("dsession"):  # xdist's workers must still find it
             _leave_environment()
+        yield
+        self._has_collected = True
+        self._trace_collection(None)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(
@@ -114,19 +117,31 @@ class Probe:
     ) -> Generator[None, Outcome[pytest.CollectReport], None]:
         path = self._id_of(collector.nodeid).partition("::")[0]
         is_file = os.path.isfile(os.path.join(self._plan["root"], path))
-        is_new = self._plan["traces"] and is_file and path not in self._known_files
-        with self._importing:
-            if (self._has_news or is_new) and not isinstance(collector, pytest.Class):
-                self._importing.enter_context(self.tracing(f"import {path if is_file else ''}"))
-            outcome = yield
+        is_known = path in self._known_files and not self._has_news
+        if is_known or isinstance(collector, pytest.Class):
+            self._trace_collection(None)
+        else:  # a module's own import is told apart by the tracer
+            self._trace_collection(path if is_file and not path.endswith(".py") else "")
+        outcome = yield
+        self._trace_collection(None)
         with suppress(BaseException):  # pytest raises it again. Later reports lack the tests not asked for
             nodes = outcome.get_result().result
             self._collected += [self._id_of(node.nodeid) for node in nodes if isinstance(node, pytest.Item)]
 
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        """A folder's conftest.py is loaded between this and its report."""
+        if not isinstance(collector, (pytest.File, pytest.Class)):
+            self._trace_collection("")
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self) -> None:
         """The file has been imported. To trace pytest as it makes each case would only take time."""
-        self._importing.close()
+        self._trace_collection(None)
+
+    def _trace_collection(self, path: str | None) -> None:
+        self._collecting.close()
+        if path is not None and self._plan["traces"] and not self._has_collected:
+            self._collecting.enter_context(self.tracing(f"import {path}"))
 
     def _is_settled(self, id_: str) -> bool:
         premises = self._plan["settled"].get(id_)

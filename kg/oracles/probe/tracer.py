@@ -24,6 +24,7 @@ from .wire import IMPLIED, INDIRECT, MODULE, NO_PATH, OPENED, WRITTEN, Step
 
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _FARTHEST_CALLER = 12  # frames
+_FARTHEST_CACHE = 4  # of the checkout's functions above an `open`, those that may keep what was read
 _WATCHED_EVENTS = frozenset({"open", "sqlite3.connect", "os.fork", "os.system", "subprocess.Popen"})
 _SOURCE_READERS = (
     "importlib",
@@ -279,9 +280,10 @@ class Tracer:
             return
         seen = self._context_of(frame)
         seen.add(self._number(Step(NO_PATH, 0, target, 0, "", OPENED)))
-        for code in (above.f_code for above in _frames_from(frame)):
-            if name := self._checkout[code.co_filename]:
-                seen.add(self._number(Step(name, code.co_firstlineno, target, 0, "", OPENED)))
+        own = (above.f_code for above in _frames_from(frame) if self._checkout[above.f_code.co_filename])
+        for code in islice(own, _FARTHEST_CACHE):
+            start = (self._checkout[code.co_filename], code.co_firstlineno)
+            seen.add(self._number(Step(*start, target, 0, "", OPENED)))
 
     def _may_run_project(self, command: object) -> bool:
         """Whether a command is Python, a script that is installed with it, or one of the project's."""
