@@ -7,6 +7,7 @@ from typing import Self
 
 from kg.answers.context import BUDGET
 from kg.answers.search import Found
+from kg.graph.query_text import keyword_of
 from kg.model.actors import Actor
 from kg.model.claims import Fact
 from kg.model.errors import KgError, Refused, StoreError
@@ -118,7 +119,7 @@ class WorldModel:
     def sparql(self, query: str, *, bind: Mapping[str, str] | None = None) -> list[dict[str, str]]:
         """The rows of a read-only SELECT, as text by variable."""
         result = self._run(graph.ask, query, bind, ("json",))
-        if b'"boolean"' in result.content[:40]:
+        if keyword_of(query) == "ASK":
             raise Refused("bad_query", "This takes a SELECT. For an ASK, select with LIMIT 1.")
         return result.rows()
 

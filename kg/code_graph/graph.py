@@ -56,7 +56,9 @@ class CodeGraph:
         own = self._own_edges(name, tuple(verbs))
         if not name.endswith("/"):
             return own
-        return own + [Edge(name, HOLDS, path) for path in self._files_of(name) if _is_imported_with(path)]
+        return own + [
+            Edge(name, HOLDS, path) for path in self._files_of(name) if names.comes_with_package(path)
+        ]
 
     def entering(self, name: str, verbs: Verbs) -> list[Edge]:
         return self._entering(name, tuple(verbs))
@@ -64,16 +66,16 @@ class CodeGraph:
     def leading_to(self, name: str, verbs: Verbs) -> list[str]:
         """The entities from which `leaving` leads to this one."""
         subjects = [edge.subject for edge in self.entering(name, verbs)]
-        return [*subjects, _package_of(name)] if _is_imported_with(name) else subjects
+        return [*subjects, names.package_of(name)] if names.comes_with_package(name) else subjects
 
     # Files
 
     def _files_of(self, package: str) -> list[str]:
         folder = "" if package == "./" else package.removesuffix("/")
-        return [path for path in self.files_under(folder) if _package_of(path) == package]
+        return [path for path in self.files_under(folder) if names.package_of(path) == package]
 
     def _package_mates(self, path: str) -> list[str]:
-        package = _package_of(path)
+        package = names.package_of(path)
         return [other for other in self._files_of(package) if other != path] if package else []
 
     def imports_of(self, path: str) -> Ties:
@@ -86,7 +88,7 @@ class CodeGraph:
 
     def file_dependencies(self, path: str) -> Ties:
         """The files whose change may break this one."""
-        mates = filter(_is_imported_with, self._package_mates(path))
+        mates = filter(names.comes_with_package, self._package_mates(path))
         found = {mate: Edge(path, SHARES_PACKAGE, mate) for mate in mates}
         for edge in sorted(self.edges_in(path, ["calls"])):
             if _is_linked(target := names.file_of(edge.object)) and target != path:
@@ -96,9 +98,9 @@ class CodeGraph:
     def file_dependents(self, path: str) -> Ties:
         """The files that a change to this one may break."""
         edges = sorted(self.entering(path, FILE_VERBS))
-        if _is_imported_with(path):
+        if names.comes_with_package(path):
             mates = [Edge(mate, SHARES_PACKAGE, path) for mate in self._package_mates(path)]
-            edges = [*mates, *sorted(self.entering(_package_of(path), FILE_VERBS)), *edges]
+            edges = [*mates, *sorted(self.entering(names.package_of(path), FILE_VERBS)), *edges]
         elif _is_linked(path):
             calls = (edge for name in self.symbols_in(path) for edge in self.entering(name, ["calls"]))
             edges = [*sorted(edge for edge in calls if names.file_of(edge.subject) != path), *edges]
@@ -170,16 +172,6 @@ class CodeGraph:
 def _passes_on(edge: Edge, landing: str) -> bool:
     """Whether an edge to a stand-in reaches a symbol. To mention a class is not to run its constructor."""
     return edge.predicate != "mentions" or not names.is_constructor(landing)
-
-
-def _package_of(path: str) -> str:
-    """The package whose files a file sees with no import, or "" outside Go."""
-    return names.module(path.rpartition("/")[0]).name if path.endswith(".go") else ""
-
-
-def _is_imported_with(path: str) -> bool:
-    """Whether importing its package brings a file in. A package's tests stay behind."""
-    return path.endswith(".go") and not path.endswith("_test.go")
 
 
 def _is_linked(path: str) -> bool:

@@ -24,6 +24,15 @@ ANY_FORMAT = ("json", "turtle")
 LOCK_SECONDS = 4 * limits.QUERY_SECONDS
 
 
+class Request(NamedTuple):
+    text: str  # a query, or the shapes of `shapes_file`
+    formats: Sequence[str]
+    seconds: float
+    folder: str = ""  # the store whose graph is asked
+    triples: str = ""  # with no folder, the graph itself
+    shapes_file: str = ""
+
+
 class Result(NamedTuple):
     media_type: str
     content: bytes
@@ -37,7 +46,7 @@ class Result(NamedTuple):
 def check(query: str, timeout: float = limits.QUERY_SECONDS) -> None:
     """Refuse what `run` would refuse, with no graph: bad syntax, an update, or SERVICE."""
     refuse_at_sight(query, timeout)
-    ask_worker("", query, ANY_FORMAT, timeout)
+    ask_worker(Request(query, ANY_FORMAT, timeout))
 
 
 def refuse_at_sight(query: str, timeout: float) -> None:
@@ -57,9 +66,7 @@ def refuse_at_sight(query: str, timeout: float) -> None:
         raise Refused("forbidden_query", f"{keyword} is an update, and SPARQL is read-only here. {advice}")
 
 
-def ask_worker(folder: str, query: str, formats: Sequence[str], timeout: float) -> Result:
-    media_types = [FORMATS[name] for name in formats]
-    request = [folder, query, media_types, max(timeout, 0.001), LOCK_SECONDS]
+def ask_worker(request: Request) -> Result:
     command = python_running("kg.graph.worker")
     done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
     if done.returncode == 0:
@@ -67,9 +74,11 @@ def ask_worker(folder: str, query: str, formats: Sequence[str], timeout: float) 
         return Result(media_type.decode(), content)
     said = done.stderr.decode("utf-8", "replace").strip()
     if said.startswith("Timeout ("):
-        raise Refused(
-            "query_timeout", f"The query was stopped after {timeout:g} s. Narrow it, or raise --timeout."
-        )
+        stopped = f"was stopped after {request.seconds:g} s. Narrow it"
+        if request.shapes_file:
+            raise Refused("query_timeout", f"The check of {request.shapes_file} {stopped}.")
+        way_out = "leave out --engine sparql" if request.triples else "raise --timeout"
+        raise Refused("query_timeout", f"The query {stopped}, or {way_out}.")
     try:
         exit_code, code, detail = json.loads(said.rpartition("\n")[2])
     except (ValueError, TypeError):

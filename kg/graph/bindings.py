@@ -1,11 +1,12 @@
 """`--bind`: a user's text as a term. Where the variable stands in the query says what the text names."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 
-from kg.graph import ontology, query_text, terms
+from kg.graph import asking, ontology, query_text, query_tree, terms
 from kg.graph.repository import iris_of
-from kg.graph.terms import PREFIXES, WM
+from kg.graph.terms import WM
 from kg.model import names
 from kg.model.confidence import STATUSES
 from kg.model.errors import Refused
@@ -30,42 +31,42 @@ Find = Callable[[str], str]
 
 def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], find: Find | None = None) -> str:
     """The query with its variables bound. For an outside store, `find` gives a typed name in full."""
-    found = query_text.tokens(query)
-    words = [f"?{token.variable}" if token.variable else _prefixed(token.text) for token in found]
-    words = [word for word in words if word not in ("+", "*")]
+    variables = {token.variable for token in query_text.tokens(query)} - {""}
     stated = BUILT_IN if find else workspace.store.verbs()
-    verbs = {
-        f"wm:{name}"
-        for name in (*stated, *ontology.paths(set(map(query_text.term_of, words)) - {""}, stated))
-    }
+    used = {term for _, term in query_text.terms_in(query)}
+    roles = _roles(query, {f"wm:{name}" for name in (*stated, *ontology.paths(used, stated))})
     values = {}
     for key, text in bindings.items():
         variable = key.lstrip("?$")
-        if f"?{variable}" not in words:
-            known = ", ".join(sorted({token.variable for token in found} - {""})) or "none"
+        if variable not in variables:
+            known = ", ".join(sorted(variables)) or "none"
             raise Refused("bad_binding", f"The query has no variable {key!r}. It has: {known}.")
         if not names.is_storable(text):
             raise Refused("bad_binding", f"The value of {variable} holds a NUL or bytes that are not UTF-8.")
-        values[variable] = _term(workspace, _role(words, f"?{variable}", verbs), text, find)
+        values[variable] = _term(workspace, roles.get(variable, "text"), text, find)
     return query_text.with_values(query, values)
 
 
-def _prefixed(word: str) -> str:
-    for prefix in ("wm", "rdf"):
-        if word.startswith(f"<{PREFIXES[prefix]}"):
-            return f"{prefix}:{word[len(PREFIXES[prefix]) + 1 : -1]}"
-    return word
+def _roles(query: str, verbs: Collection[str]) -> dict[str, str]:
+    """What each variable stands for, by the first pattern that says."""
+    roles: dict[str, str] = {}
+    with parsing(query):
+        for variable, iri, is_subject in query_tree.neighbours(query):
+            predicate = terms.compact(iri)
+            if role := "entity" if predicate in verbs else (_BEFORE if is_subject else _AFTER).get(predicate):
+                roles.setdefault(variable, role)
+    return roles
 
 
-def _role(words: list[str], variable: str, verbs: Collection[str]) -> str:
-    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
-        if word != variable:
-            continue
-        if role := _AFTER.get(before) or _BEFORE.get(after):
-            return role
-        if before in verbs or after in verbs:
-            return "entity"
-    return "text"
+@contextmanager
+def parsing(query: str) -> Iterator[None]:
+    """Turns the parser's refusal into one that names the cause."""
+    try:
+        yield
+    except query_tree.NotParsed:
+        asking.check(query)
+        need = "--bind, inverses and groups of verbs need a query in plain SPARQL 1.1."
+        raise Refused("bad_query", need) from None
 
 
 def _term(workspace: Workspace, role: str, text: str, find: Find | None) -> str:

@@ -67,7 +67,10 @@ def from_pages(pages: Iterable[str], syntax: RdfFormat = RdfFormat.N_TRIPLES) ->
 
 def from_file(path: str) -> Document:
     """Turtle, TriG, N-Triples, N-Quads or JSON-LD, whatever the file is called. Nothing is ever fetched."""
-    content = text.read_text(path, limits.RDF_BYTES)
+    return from_text(path, text.read_text(path, limits.RDF_BYTES))
+
+
+def from_text(path: str, content: str) -> Document:
     named = RdfFormat.from_extension(os.path.splitext(path)[1][1:].lower())
     syntaxes = [RdfFormat.TRIG, RdfFormat.N_QUADS]  # TriG includes Turtle and N-Triples
     if content[:1000].lstrip().startswith(("{", "[")):

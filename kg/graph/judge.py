@@ -18,7 +18,7 @@ from kg.graph.screen import TARGETS, sh
 logging.getLogger("rdflib.term").setLevel(logging.CRITICAL)
 
 
-def _node(term: str) -> Node:
+def node_of(term: str) -> Node:
     if term[0] != '"':
         return URIRef(term[1:-1]) if term[0] == "<" else BNode(term[2:])
     suffix = term[term.rindex('"') + 1 :]
@@ -54,7 +54,7 @@ class _DocumentStore(Store):
             for property_, values in self._document.nodes.get(node, {}).items():
                 for value in values if predicate in (None, property_) else ():
                     if object_ in (None, value):
-                        yield (_node(node), _node(property_), _node(value)), iter(())
+                        yield (node_of(node), node_of(property_), node_of(value)), iter(())
 
     def __len__(self, context: Any = None) -> int:
         """pyshacl only asks whether the graph is empty, and asks often."""
@@ -73,9 +73,9 @@ def results(shapes: Document, data: Document, suspects: Iterable[tuple[str, str]
     for shape, properties in shapes.nodes.items():
         for predicate in properties.keys() - targets:
             for value in properties[predicate]:
-                aimed.add((_node(shape), _node(predicate), _node(value)))
+                aimed.add((node_of(shape), node_of(predicate), node_of(value)))
     for shape, node in suspects:
-        aimed.add((_node(shape), SH.targetNode, _node(node)))
+        aimed.add((node_of(shape), SH.targetNode, node_of(node)))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         _, report, _ = pyshacl.validate(Graph(_DocumentStore(data)), shacl_graph=aimed, inplace=True)

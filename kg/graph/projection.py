@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from kg.graph import ontology, terms
 from kg.graph.terms import CLASSES, PROV, RDF, TRUE, TYPE, WM, Iris
+from kg.model import names
 from kg.model.confidence import STALE
 from kg.model.events import Payload, canonical
 from kg.model.evidence import Evidence, sighting
@@ -15,7 +16,7 @@ from kg.model.records import Field, Record, values_of
 from kg.store.changed_rows import ChangedRows, EntityRow, FactRow, FileChange
 from kg.store.state import State, loaded
 
-VERSION = 1  # raise it when the same state would give other triples
+VERSION = 2  # raise it when the same state would give other triples
 
 # A reader's detail, and the property and the kind of literal that it has on the fact.
 SIGHTING_DETAIL: dict[str, tuple[str, Callable[[object], str]]] = {
@@ -61,6 +62,14 @@ def describe(node: str, pairs: Iterable[tuple[str, str]]) -> str:
 
 def entity_triples(node: str, kind: str, name: str) -> str:
     return f"{node} {TYPE} <{CLASSES[kind]}> .\n{node} <{WM}name> {terms.text(name)} .\n"
+
+
+def package_triples(iris: Iris, path: str) -> str:
+    """They let a path run from an import of a Go package on to its files."""
+    if not (package := names.package_of(path)):
+        return ""
+    ties = ["inPackage", "comesWith"] if names.comes_with_package(path) else ["inPackage"]
+    return describe(iris.entity(path), [(f"<{WM}{term}>", iris.entity(package)) for term in ties])
 
 
 def statement_triples(
@@ -152,6 +161,7 @@ class Projection:
         triples += "".join([f"{node} <{WM}{term}> {value} .\n" for term, value in traits.items() if value])
         if entity.kind != "file":
             return Description(node, triples)
+        triples += "" if entity.gone else package_triples(self.iris, entity.name)
         scan = self._scan(entity.name)
         if entity.scanned_in:
             shared = sighting(entity.name, entity.name, *self.state.who_and_when(entity.scanned_in))

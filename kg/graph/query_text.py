@@ -1,4 +1,4 @@
-"""Reading SPARQL text just far enough to tell its kind, bind its variables and spell out its paths.
+"""A query's tokens, for editing its text in place. `kg.graph.query_tree` reads its structure.
 
 Nothing here guards the store: `kg.graph.worker` leaves that to the parser that runs the query.
 """
@@ -29,6 +29,10 @@ _TOKEN = re.compile(
 class Token(NamedTuple):
     text: str
     end: int
+
+    @property
+    def start(self) -> int:
+        return self.end - len(self.text)
 
     @property
     def variable(self) -> str:
@@ -103,55 +107,36 @@ def without_from(query: str, graph: str = "") -> str:
     return " ".join([*parts, query[start:]])
 
 
-def term_of(word: str) -> str:
-    """`imports` for `wm:imports` or its whole IRI; "" for any other token."""
-    if word.startswith(f"<{WM}"):
-        return word[len(WM) + 1 : -1]
-    return word[3:] if word.startswith("wm:") else ""
+def prefixes_in(query: str) -> dict[str, str]:
+    """Those that it declares, over those that kg does."""
+    words = [token.text for token in tokens(query)]
+    declared = zip(words, words[1:], words[2:], strict=False)
+    return PREFIXES | {name[:-1]: iri[1:-1] for keyword, name, iri in declared if keyword.upper() == "PREFIX"}
 
 
-def with_paths(query: str, paths: Mapping[str, str]) -> str:
-    """Put a path in place of each of these terms, wherever it is a pattern's predicate."""
-    found = tokens(query)
-    words = [token.text.upper() for token in found]
-    is_pattern: list[bool] = []  # for each open brace
-    parts, start = [], 0
-    for index, token in enumerate(found):
-        if token.text == "{":
-            is_pattern.append(_opens_group(words, index))
-        elif token.text == "}":
-            del is_pattern[-1:]
-        elif term_of(token.text) in paths and is_pattern[-1:] == [True] and _is_predicate(words, index):
-            parts += [query[start : token.end - len(token.text)], paths[term_of(token.text)]]
-            start = token.end
-    return "".join(parts) + query[start:]
-
-
-def _is_predicate(words: list[str], index: int) -> bool:
-    """Whether a path that starts after a subject, `;` or `[` runs through here. A negated one does not."""
-    while index > 1:
-        before, earlier = words[index - 1], words[index - 2]
-        if before in (";", "["):
-            return True
-        if before in ("(", "^"):
-            index -= 1
-        elif before in ("/", "|"):
-            index = _start_of_step(words, index - 2)
+def terms_in(query: str) -> list[tuple[Token, str]]:
+    """Each token that names a term of kg's ontology, however it is spelt, with the term: `imports`."""
+    prefixes, base, found = prefixes_in(query), "", []
+    for before, token in pairwise([Token("", 0), *tokens(query)]):
+        prefix, colon, local = token.text.partition(":")
+        if before.text.upper() == "BASE":
+            base = token.text[1:-1].partition("#")[0]
+        if token.text.startswith("<"):
+            iri = token.text[1:-1]
         else:
-            is_term = before[0] in "?$<" or ":" in before
-            return before == "]" or (is_term and earlier in ("{", ".", "}", ")"))
-    return False
+            iri = prefixes.get(prefix, "") + local if colon else ""
+        iri = base + iri if iri.startswith("#") else iri
+        if iri.startswith(WM) and iri != WM:
+            found.append((token, iri.removeprefix(WM)))
+    return found
 
 
-def _start_of_step(words: list[str], end: int) -> int:
-    index = end - (words[end] in ("*", "+", "?"))
-    if words[index] != ")":
-        return index if ":" in words[index] or words[index] == "A" else 0
-    depth = 1
-    while depth and index > 0:
-        index -= 1
-        depth += (words[index] == ")") - (words[index] == "(")
-    return index
+def replaced(query: str, texts: Mapping[Token, str]) -> str:
+    parts, start = [], 0
+    for token in sorted(texts, key=lambda token: token.end):
+        parts += [query[start : token.start], texts[token]]
+        start = token.end
+    return "".join(parts) + query[start:]
 
 
 def _opens_group(words: list[str], brace: int) -> bool:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 EVERY = "all"
 _FOR_SOLUTIONS = ("json", "xml", "csv", "tsv")
 _MOST_LISTED = 12
+_CUT_SHORT = "The store cut this result short, at its own limit on rows or time."
 # A staging graph carries its repository's stamp and not its own, so it is never listed.
 _PUSHED = (
     f"SELECT DISTINCT ?graph {{ GRAPH ?graph {{ ?repository {STAMP} ?stamp }} "
@@ -51,26 +52,46 @@ def run(
     if format_ is None:
         raise Refused("bad_format", "CONSTRUCT and DESCRIBE give turtle; SELECT and ASK, csv, tsv or json.")
     with closing(Connection(workspace.warn, timeout)) as connection:
-        pushed = sorted(row["graph"] for row in connection.select(url, _PUSHED, retry=False) if row)
+        pushed = pushed_to(connection, url)
         dataset = _dataset(workspace, query, pushed, repository)
         if bindings:
             query = bound(workspace, query, bindings, lambda typed: _find(connection, url, dataset, typed))
         query = query_text.with_prefixes(_spelt_out(connection, url, dataset, query))
         answer = connection.query(url, query, FORMATS[format_], dataset, retry=False)
     _check_answer(url, answer, format_)
-    if "x-sparql-maxrows" in answer.headers or "x-sql-state" in answer.headers:  # Virtuoso's two signs
-        workspace.warn("The store cut this result short, at its own limit on rows or time.")
+    if _is_cut_short(answer):
+        workspace.warn(_CUT_SHORT)
     return Result(FORMATS[format_], answer.content)
+
+
+def pushed_to(connection: Connection, url: URL) -> list[str]:
+    """The repositories that the store holds."""
+    return sorted(row["graph"] for row in connection.select(url, _PUSHED, retry=False) if row)
+
+
+def ask_in_full(connection: Connection, url: URL, repository: str, query: str) -> Result:
+    """One repository's answer, as JSON. A result that the store cut short is refused."""
+    dataset = {"default-graph-uri": [repository]}
+    query = query_text.with_prefixes(_spelt_out(connection, url, dataset, query))
+    answer = connection.query(url, query, dataset=dataset, retry=False)
+    _check_answer(url, answer, "json")
+    if _is_cut_short(answer):
+        raise Refused("remote_refused", _CUT_SHORT)
+    return Result(FORMATS["json"], answer.content)
+
+
+def _is_cut_short(answer: Answer) -> bool:
+    return "x-sparql-maxrows" in answer.headers or "x-sql-state" in answer.headers  # Virtuoso's two signs
 
 
 def _spelt_out(connection: Connection, url: URL, dataset: Dataset, query: str) -> str:
     """No store is asked to infer: groups of verbs and inverses become paths, as in a local query."""
-    used = {query_text.term_of(token.text) for token in query_text.tokens(query)} - {""}
+    used = {term for _, term in query_text.terms_in(query)}
     if not ontology.paths(used, BUILT_IN):
         return query
     declared = connection.select(url, _VERBS, dataset, retry=False)  # a team may have added its own
     verbs = {*BUILT_IN, *(row["verb"].removeprefix(terms.WM) for row in declared if row)}
-    return query_text.with_paths(query, ontology.paths(used, list(filter(str.isidentifier, verbs))))
+    return sparql.with_paths(query, ontology.paths(used, list(filter(str.isidentifier, verbs))))
 
 
 def _check_answer(url: URL, answer: Answer, format_: str) -> None:

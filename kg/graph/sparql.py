@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from kg.graph import ontology, query_text, view
-from kg.graph.asking import ANY_FORMAT, FORMATS, Result, ask_worker, check, refuse_at_sight
-from kg.graph.bindings import bound
+from kg.graph import ontology, query_text, query_tree, view
+from kg.graph.asking import ANY_FORMAT, FORMATS, Request, Result, ask_worker, check, refuse_at_sight
+from kg.graph.bindings import bound, parsing
 from kg.graph.repository import iris_of
 from kg.model import limits
 from kg.model.errors import StoreError
 from kg.store.workspace import Workspace
 
-__all__ = ["ANY_FORMAT", "FORMATS", "Result", "check", "run"]
+__all__ = ["ANY_FORMAT", "FORMATS", "Result", "check", "run", "validate"]
 
 _REBUILDS = 3  # before the worker has the lock, another process may take it and be killed in an update
 
@@ -29,7 +29,7 @@ def run(
     workspace.adopt_config_verbs()
     view.update(workspace)
     verbs = workspace.store.verbs()
-    used = {query_text.term_of(token.text) for token in query_text.tokens(query)} - {""}
+    used = {term for _, term in query_text.terms_in(query)}
     for hint in _hints(used, verbs):
         workspace.warn(hint)
     if query_text.has_from(query):
@@ -37,15 +37,30 @@ def run(
     if bindings:
         query = bound(workspace, query, bindings)
     if paths := ontology.paths(used, verbs):
-        query = query_text.with_paths(query, paths)
+        query = with_paths(query, paths)
+    return _ask(workspace, Request(query, formats, timeout, workspace.folder))
+
+
+def validate(workspace: Workspace, name: str, shapes: str, timeout: float) -> Result:
+    """The results of a user's shapes, as JSON. `kg.graph.user_shapes` says what they hold."""
+    view.update(workspace)
+    return _ask(workspace, Request(shapes, (), timeout, workspace.folder, shapes_file=name))
+
+
+def with_paths(query: str, paths: Mapping[str, str]) -> str:
+    with parsing(query):
+        return query_tree.with_paths(query, paths)
+
+
+def _ask(workspace: Workspace, request: Request) -> Result:
     for _ in range(_REBUILDS):
         try:
-            return ask_worker(workspace.folder, query, formats, timeout)
+            return ask_worker(request)
         except StoreError as error:
             if error.code != "store_damaged":
                 raise
         view.rebuild(workspace)
-    return ask_worker(workspace.folder, query, formats, timeout)
+    return ask_worker(request)
 
 
 def _hints(used: set[str], verbs: Collection[str]) -> Iterator[str]:

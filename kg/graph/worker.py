@@ -1,10 +1,11 @@
-"""Runs one untrusted query, in a process of its own: Oxigraph cannot be interrupted in any other way.
+"""Runs one untrusted query or set of shapes, in a process of its own: nothing else can stop Oxigraph.
 
-`_answer` gets its arguments as JSON on stdin, and the result goes to stdout. A failure is a last line of
+The `Request` comes as JSON on stdin, and the result goes to stdout. A failure is a last line of
 JSON on stderr. This process takes the graph lock itself, so the lock lasts exactly as long as the query.
 """
 
 import faulthandler
+import importlib
 import io
 import json
 import re
@@ -14,7 +15,8 @@ from typing import Any
 
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store
 
-from kg.graph import position
+from kg.graph import position, syntax_errors
+from kg.graph.asking import FORMATS, LOCK_SECONDS, Request
 from kg.graph.database import GraphDatabase
 from kg.graph.terms import PREFIXES
 from kg.model import limits
@@ -69,16 +71,22 @@ def _serialised(result: Any, media_types: list[str]) -> tuple[str, bytes]:
     raise Refused("bad_format", f"That format cannot hold this result: {suits}, or a table.")
 
 
-def _answer(
-    folder: str, query: str, media_types: list[str], seconds: float, wait: float
-) -> tuple[str, bytes]:
+def _answer(request: Request) -> tuple[str, bytes]:
+    query, folder, seconds = request.text, request.folder, max(request.seconds, 0.001)
+    media_types = [FORMATS[name] for name in request.formats]
+    shapes = (
+        importlib.import_module("kg.graph.user_shapes") if request.shapes_file else None
+    )  # pyshacl is slow
     # This watchdog needs no GIL, and works even if the process that asked has died.
     faulthandler.dump_traceback_later(seconds, exit=True)
-    refuse_service(query)
+    if not shapes:
+        refuse_service(query)
     if not folder:
-        return _serialised(Store().query(query, prefixes=PREFIXES), media_types)
+        store = Store()
+        store.load(request.triples, RdfFormat.N_TRIPLES)
+        return _serialised(store.query(query, prefixes=PREFIXES), media_types)
     faulthandler.cancel_dump_traceback_later()
-    with locked(folder, "graph", wait), closing(GraphDatabase(folder)) as graph:
+    with locked(folder, "graph", LOCK_SECONDS), closing(GraphDatabase(folder)) as graph:
         try:
             reached = graph.position()
         except (OSError, RuntimeError):
@@ -86,7 +94,13 @@ def _answer(
         if reached is None or reached != position.read_copy(folder):
             raise StoreError("store_damaged", "The graph is not where it should be. Run `kg doctor`.")
         faulthandler.dump_traceback_later(seconds, exit=True)
-        answer = _serialised(graph.query(query), media_types)
+        if shapes:
+            answer = (
+                "application/json",
+                json.dumps(shapes.results(graph.store, request.shapes_file, query)).encode(),
+            )
+        else:
+            answer = _serialised(graph.query(query), media_types)
         faulthandler.cancel_dump_traceback_later()
         return answer
 
@@ -100,14 +114,12 @@ def _limit_memory() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (limits.QUERY_MEMORY_BYTES,) * 2)
 
 
-def _explained(error: Exception) -> KgError:
+def _explained(error: Exception, query: str) -> KgError:
     if isinstance(error, KgError):
         return error
     said = " ".join(str(error).split())[:400]
     if isinstance(error, SyntaxError):
-        if len(said) > 120 and ": expected one of" in said:  # every token that could come next
-            said = said.partition(": expected one of")[0] + " (line:column)."
-        return Refused("bad_query", f"This is not valid SPARQL: {said}")
+        return Refused("bad_query", f"This is not valid SPARQL: {syntax_errors.explain(query, str(error))}")
     if isinstance(error, OSError) or "corrupt" in said.lower():
         return StoreError("store_damaged", f"The graph cannot be read: {said}. Run `kg doctor`.")
     return Refused("bad_query", f"The query cannot be run: {said}")
@@ -115,10 +127,11 @@ def _explained(error: Exception) -> KgError:
 
 def main() -> None:
     _limit_memory()
+    request = Request(*json.loads(sys.stdin.buffer.read()))
     try:
-        media_type, content = _answer(*json.loads(sys.stdin.buffer.read()))
+        media_type, content = _answer(request)
     except (KgError, SyntaxError, OSError, RuntimeError, ValueError) as error:
-        failure = _explained(error)
+        failure = _explained(error, request.text)
         sys.exit("\n" + json.dumps([failure.exit_code, failure.code, failure.detail]))
     faulthandler.cancel_dump_traceback_later()
     sys.stdout.buffer.write(media_type.encode() + b"\n")

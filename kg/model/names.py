@@ -82,6 +82,16 @@ def file_of(name: str) -> str:
     return name.partition("::")[0]
 
 
+def package_of(path: str) -> str:
+    """The package whose files a file sees with no import, or "" outside Go."""
+    return module(path.rpartition("/")[0]).name if path.endswith(".go") else ""
+
+
+def comes_with_package(path: str) -> bool:
+    """Whether importing its package brings a file in. A package's tests stay behind."""
+    return path.endswith(".go") and not path.endswith("_test.go")
+
+
 def is_constructor(name: str) -> bool:
     owner, _, member = name.partition("::")[2].rpartition(".")
     return bool(owner) and (member in _CONSTRUCTORS or member == owner.rpartition(".")[2])

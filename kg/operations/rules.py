@@ -18,8 +18,11 @@ from kg.rules import adopt as adopting
 from kg.rules import book, ci_formats, in_force, resolving
 from kg.rules import check as checking
 from kg.rules import contradictions as ledger
+from kg.rules.endpoint import check_pushed
+from kg.rules.engine import Engine
 from kg.rules.findings import Finding
 from kg.rules.kinds import KINDS
+from kg.rules.printing import printed_query
 from kg.rules.proposing import propose_rule
 from kg.rules.rule import SEVERITIES
 from kg.rules.unmatched import warn_of_unmatched
@@ -30,9 +33,11 @@ _VIOLATIONS_SHOWN = 50
 
 
 @operation()
-def report(workspace: Workspace, *, write_baseline: bool = False) -> checking.CheckReport:
+def report(
+    workspace: Workspace, *, write_baseline: bool = False, by: Engine = "auto"
+) -> checking.CheckReport:
     """Judge the working tree. It scans by itself, since what a scan cannot read is part of the verdict."""
-    return checking.check(workspace, write_baseline=write_baseline)
+    return checking.check(workspace, write_baseline=write_baseline, by=by)
 
 
 @operation()
@@ -43,6 +48,10 @@ def check(
     write_baseline: Annotated[
         bool, Help(f"accept today's violations, in {BASELINE_FILE}", writes=True)
     ] = False,
+    engine: Annotated[Engine, Help("`sparql` judges every rule about edges by its query")] = "auto",
+    endpoint: Annotated[
+        str | None, Help("judge every repository that was pushed to this store", "URL", writes=True)
+    ] = None,
     limit: Annotated[int | None, limit(None)] = None,
     as_json: bool = False,
 ) -> Reply:
@@ -52,7 +61,12 @@ def check(
     """
     if as_json and format in ("sarif", "github"):
         raise Refused("bad_usage", f"Give --json or --format {format}, not both.")
-    found = run(report, workspace, write_baseline=write_baseline)
+    if endpoint is None:
+        found = run(report, workspace, write_baseline=write_baseline, by=engine)
+    elif write_baseline or engine == "native" or format in ("sarif", "github"):
+        raise Refused("bad_usage", "--endpoint runs queries, with no baseline, and prints text or JSON.")
+    else:
+        found = check_pushed(workspace, endpoint)
     if write_baseline:
         workspace.warn(
             f"{BASELINE_FILE} was not written." if found.failures else f"Wrote {BASELINE_FILE}. Commit it."
@@ -109,6 +123,11 @@ def constraint(
     return Reply(record.to_json(), lines)
 
 
+@operation(needs=scanned)  # the scan says which patterns are paths
+def _query(workspace: Workspace, name: str) -> str:
+    return printed_query(workspace, name)
+
+
 @operation()
 def rules(
     workspace: Workspace,
@@ -117,8 +136,14 @@ def rules(
         str | None, Help("withdraw a rule that was proposed with `kg constraint`", "NAME", writes=True)
     ] = None,
     starter: Annotated[bool, Help("add the starter pack to kg.toml", writes=True)] = False,
+    sparql: Annotated[str | None, Help("print a rule as a query that runs on any export", "NAME")] = None,
 ) -> Reply:
     """List the rules in force, withdraw one, or add the starter pack."""
+    if sparql is not None:
+        if starter or withdraw is not None:
+            raise Refused("bad_usage", "--sparql goes with no other flag.")
+        query = run(_query, workspace, sparql)
+        return Reply({"rule": sparql, "query": query}, query.split("\n"))
     if withdraw is not None:
         if starter:
             raise Refused("bad_usage", "Give --withdraw or --starter, not both.")

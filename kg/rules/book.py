@@ -113,7 +113,7 @@ def add_rule(workspace: Workspace, table: Table) -> Record:
     return _stored(store, id_)
 
 
-def _find(workspace: Workspace, name: str) -> list[Record]:
+def find_rules(workspace: Workspace, name: str) -> list[Record]:
     workspace.create_store()
     sync_config_rules(workspace)
     if found := _named(workspace.store, name):
@@ -127,7 +127,7 @@ def judge_rule(workspace: Workspace, name: str, holds: bool) -> Record:
     """A person's word that a rule is right, or that it is lifted."""
     if not workspace.actor.is_user:
         raise Refused("untrusted_channel", f"This channel cannot validate or refute a rule. {ONLY_THE_USER}")
-    records = _find(workspace, name)
+    records = find_rules(workspace, name)
     polarity = SUPPORTS if holds else REFUTES
     items = [changes.evidence(record.id, "human", _VERDICT, polarity=polarity) for record in records]
     workspace.store.submit(workspace.actor, changes.add_evidence(items))
@@ -135,7 +135,7 @@ def judge_rule(workspace: Workspace, name: str, holds: bool) -> Record:
 
 
 def withdraw_rule(workspace: Workspace, name: str) -> Record:
-    records = _find(workspace, name)
+    records = find_rules(workspace, name)
     for record in filter(_is_vouched, records):
         if origin_of(record) == CONFIG_FILE or not workspace.actor.is_user:
             raise _not_yours(record)

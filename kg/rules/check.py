@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE
@@ -41,6 +42,7 @@ class CheckReport(NamedTuple):
     failures: Sequence[Failure]  # rules that could not be judged
     skipped: Sequence[Skipped]  # files that a rule speaks of, and that the scan could not read whole
     inert: Sequence[Inert] = ()  # rules that can never fire
+    repositories: Sequence[str] = ()  # those judged at an endpoint
 
     @property
     def exit_code(self) -> int:
@@ -84,11 +86,18 @@ class CheckReport(NamedTuple):
         parts = [f"{', '.join(found)} of {counted(broken, 'rule')}" if found else "no new violation"]
         others = {"in the baseline": self.baselined, "could not be judged": len(self.failures)}
         parts += [f"{count:,} {what}" for what, count in others.items() if count]
-        return f"Checked {counted(len(self.rules), 'rule')}: {'; '.join(parts)}."
+        where = (
+            f" in {counted(len(self.repositories), 'repository', 'repositories')}"
+            if self.repositories
+            else ""
+        )
+        return f"Checked {counted(len(self.rules), 'rule')}{where}: {'; '.join(parts)}."
 
     def lines(self, limit: int | None) -> Iterator[str]:
         shown = self.violations[:limit]
-        yield from (line for found in shown for line in found.lines())
+        for repository, findings in groupby(shown, key=lambda found: found.repository):
+            yield from [f"In {repository}:"] if repository else []
+            yield from (line for found in findings for line in found.lines())
         yield from describe.omitted(len(self.violations) - len(shown), "--limit shows more")
         if len(shown) < len(self.violations):
             counts = Counter(found.rule for found in self.violations).most_common()
@@ -106,7 +115,7 @@ def config_rules(workspace: Workspace) -> list[Rule]:
     return [Rule(table, is_path) for table in tables]
 
 
-def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
+def check(workspace: Workspace, *, write_baseline: bool = False, by: engine.Engine = "auto") -> CheckReport:
     """Scan, with pruning, and judge. A baseline is written only if every rule could be judged."""
     rules = config_rules(workspace)
     known = set() if write_baseline else baseline.read_baseline(workspace.root)
@@ -116,15 +125,17 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
         if not item.path.endswith("/") and any(rule.may_speak_of(item.path) for rule in rules)
     ]
     workspace.adopt_config_verbs()
-    inert = inert_in(rules, Model(workspace, scanned_only=True))
+    model = Model(workspace, scanned_only=True)
+    inert = inert_in(rules, model)
     # The journal's head stands for every fact, and for the text of every scanned file.
-    key = sha256(json.dumps([journal.head(workspace.store).hash, [rule.id for rule in rules], sorted(known)]))
+    asked = [[rule.id, *engine.outside_inputs(rule, model)] for rule in rules]
+    key = sha256(json.dumps([journal.head(workspace.store).hash, asked, sorted(known), by]))
     if not write_baseline and (kept := memo.recall(workspace.folder, "check", key)):
         findings, baselined, obsolete, unmatched = kept
         findings, unmatched = list(map(Finding.from_lists, findings)), list(map(Unmatched._make, unmatched))
         obsolete = list(map(tuple, obsolete))
         return CheckReport(rules, findings, baselined, obsolete, unmatched, [], skipped, inert)
-    report = _judge(workspace, rules, None if write_baseline else known)._replace(
+    report = _judge(model, rules, None if write_baseline else known, by)._replace(
         skipped=skipped, inert=inert
     )
     if not write_baseline and not report.failures:
@@ -133,15 +144,15 @@ def check(workspace: Workspace, *, write_baseline: bool = False) -> CheckReport:
     return report
 
 
-def _judge(workspace: Workspace, rules: Sequence[Rule], known: set[Key] | None) -> CheckReport:
+def _judge(model: Model, rules: Sequence[Rule], known: set[Key] | None, by: engine.Engine) -> CheckReport:
     """With no `known` keys, those found become the baseline."""
-    model = Model(workspace, scanned_only=True)
+    workspace = model.workspace
     model.graph.edges([verb for rule in rules for verb in KINDS[rule.kind].predicates(rule)])
     violations: list[Violation] = []
     failures = []
     for rule in rules:
         try:
-            violations += list(engine.judge(rule, model))
+            violations += list(engine.judge(rule, model, by))
         except Refused as error:
             failures.append(Failure(rule.name, error.detail))
     if known is None:

@@ -1,13 +1,97 @@
-"""Judging one rule on the stored model."""
+"""Judging a rule: by its SPARQL query, or by its kind's own walk where a query would be too slow.
 
-from collections.abc import Iterable
+A query finds the pairs that break the rule. The kind then reads those subjects' edges for lines and chains.
+"""
 
-from kg.rules import own_queries
-from kg.rules.inputs import Model
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from kg.code_graph.edges import Edge, Verbs
+from kg.graph import asking, in_memory
+from kg.model import limits, names
+from kg.rules import own_queries, own_shapes
+from kg.rules.inputs import Code, Model
 from kg.rules.kinds import KINDS
+from kg.rules.queries import has_query, query_for
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
 
+Engine = Literal["auto", "sparql", "native"]
+Pairs = set[tuple[str, str]]
 
-def judge(rule: Rule, model: Model) -> Iterable[Violation]:
-    return own_queries.judge(rule, model) if rule.kind == "sparql" else KINDS[rule.kind].judge(rule, model)
+_MOST_EDGES = 20_000  # past this, loading them takes longer than all the rest of a check
+_MOST_QUERY_CHARS = 20_000  # every row is tried against every `ignore`
+
+
+def judge(rule: Rule, model: Model, engine: Engine = "auto") -> Iterable[Violation]:
+    kind = KINDS[rule.kind]
+    if rule.kind == "sparql":
+        return own_queries.judge(rule, model)
+    if rule.kind == "shacl":
+        return own_shapes.judge(rule, model)
+    is_hook = model.workspace.actor.channel == "hook"
+    if engine == "native" or not has_query(rule) or (engine == "auto" and (is_hook or kind.has_chains(rule))):
+        return kind.judge(rule, model)
+    query = query_for(rule, model.graph, screened=False)
+    roots = ("",) if kind.has_chains(rule) else tuple(rule.scope.roots())
+    edges = model.edges(kind.predicates(rule), roots)
+    is_slow = len(edges) > _MOST_EDGES or len(query) > _MOST_QUERY_CHARS
+    if engine == "auto" and is_slow:
+        return kind.judge(rule, model)
+    triples = in_memory.triples(_statements(edges), _entities(rule, model))
+    if is_slow or kind.has_chains(rule):  # only a process can be stopped
+        answer = asking.ask_worker(asking.Request(query, ["csv"], limits.QUERY_SECONDS, triples=triples))
+        _, *rows = csv.reader(io.StringIO(answer.content.decode(), newline=""))
+        return explained(rule, model, {(subject, object_) for subject, object_ in rows})
+    return explained(rule, model, in_memory.pairs(triples, query))
+
+
+def outside_inputs(rule: Rule, model: Model) -> list[str]:
+    """A digest of what the verdict rests on beyond the journal."""
+    return [own_shapes.digest(rule, model.workspace)] if rule.kind == "shacl" else []
+
+
+def _statements(edges: Sequence[Edge]) -> Iterator[in_memory.Statement]:
+    """A fact that several files show is lazy, or for types alone, only if it is so in each."""
+    plain = {edge[:3] for edge in edges if not edge.type_only}, {edge[:3] for edge in edges if not edge.lazy}
+    for triple in dict.fromkeys(edge[:3] for edge in edges):
+        yield in_memory.Statement(*triple, type_only=triple not in plain[0], lazy=triple not in plain[1])
+
+
+def _entities(rule: Rule, model: Model) -> Iterator[names.Ref]:
+    """The code that a query must see even if it has no edge."""
+    if rule.table.get("minCount") and "from" in rule.table:
+        for path in filter(rule.scope.may_cover_part_of, model.graph.files_under("")):
+            yield names.file(path)
+            if not rule.scope.covers(path):
+                yield from (names.Ref(names.SYMBOL, name) for name in model.graph.symbols_in(path))
+    elif KINDS[rule.kind].has_chains(rule):
+        yield from map(names.file, filter(names.comes_with_package, model.graph.files_under("")))
+
+
+class _Chosen(Code):
+    def __init__(self, code: Code, subjects: set[str]) -> None:
+        super().__init__(code.graph)
+        self._code, self._subjects = code, subjects
+
+    def edges(self, verbs: Verbs, roots: tuple[str, ...] = ("",)) -> list[Edge]:
+        return [edge for edge in self._code.edges(verbs, roots) if edge.subject in self._subjects]
+
+
+def explained(rule: Rule, code: Code, pairs: Pairs) -> list[Violation]:
+    """The rows of a rule's query as violations. A chain's row is dropped if no counted chain bears it out."""
+    kind, subjects = KINDS[rule.kind], {subject for subject, _ in pairs}
+    lacking = (rule.table.get("companion"), rule.table.get("predicate"))  # these stand in for an object
+    found = [
+        violation
+        for violation in (kind.judge(rule, _Chosen(code, subjects)) if pairs else ())
+        if (violation.subject, violation.object) in pairs
+        or (violation.subject in subjects and violation.object in lacking)
+    ]
+    told = subjects if kind.has_chains(rule) else {violation.subject for violation in found}
+    return found + [
+        Violation(rule, *pair, (names.file_of(pair[0]), pair[1]), f"its query returns {' '.join(pair)}")
+        for pair in sorted(pair for pair in pairs if pair[0] not in told)
+    ]

@@ -39,6 +39,7 @@ class Finding(NamedTuple):
     resolution: str = ""
     subject: str = ""
     places: Mapping[str, str] = {}  # of members that are only proposed, or seen elsewhere since, by id
+    repository: str = ""  # given for a finding at an endpoint
 
     def place_of(self, member: Fact) -> str:
         return self.places.get(member.id) or member.location
@@ -46,6 +47,8 @@ class Finding(NamedTuple):
     def to_json(self) -> Json:
         shown = self._asdict()
         del shown["places"], shown["subject"]
+        if not self.repository:
+            del shown["repository"]
         shown["members"] = [{**fact.to_json(), "location": self.place_of(fact)} for fact in self.members]
         return shown | {"chain": list(self.chain)}
 
@@ -109,14 +112,17 @@ def entrenchment(fact: Fact) -> tuple[int, float]:
 
 
 def findings_of(
-    state: State, violations: Iterable[Violation], proposed: Container[Edge] = ()
+    state: State | None, violations: Iterable[Violation], proposed: Container[Edge] = ()
 ) -> list[Finding]:
-    """One for each family. `proposed` holds the edges of an edit that is not yet made."""
+    """One for each family. `proposed` holds the edges of an edit that is not yet made.
+
+    With no state, the violations are another repository's.
+    """
     grouped = [(family, _edges_of(family)) for family in families(violations)]
     members = [
         _ends([edge for edge in edges if edge.predicate != HOLDS], MOST_MEMBERS) for _, edges in grouped
     ]
-    stored = by_id(state, (edge.id for edges in members for edge in edges))
+    stored = by_id(state, (edge.id for edges in members for edge in edges)) if state else {}
     findings = []
     for (family, _), edges in zip(grouped, members, strict=True):
         first = family[0]
@@ -129,6 +135,7 @@ def findings_of(
         location = first.location or ((new or edges)[0].location if edges else "")
         if (
             not location
+            and state
             and (entity := state.entity(first.subject))
             and entity.kind in (names.FILE, names.SYMBOL)
         ):

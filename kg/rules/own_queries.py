@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from kg.code_graph import facts, timeline
@@ -24,46 +24,58 @@ _SECONDS_IN_A_HOOK = 5.0
 Row = Mapping[str, Mapping[str, str]]
 
 
-def _scans_alone(workspace: Workspace, cleanup: ExitStack) -> Workspace:
-    """A store that has learned something would answer unlike a fresh clone's, so a second one is kept."""
-    if not timeline.has_learned(workspace.store):
-        return workspace
-    folder = os.path.join(workspace.folder, "scans-alone")
-    other = cleanup.enter_context(Workspace(workspace.root, workspace.actor, folder))
-    refresh(other)
-    other.adopt_config_verbs()
-    return other
+@contextmanager
+def graph_for(model: Model) -> Iterator[tuple[Workspace, float]]:
+    """The workspace whose graph a team's own query or shapes are to read, and their time limit.
+
+    A store that has learned something would answer unlike a fresh clone's, so `check` keeps a second one.
+    """
+    workspace = model.workspace
+    seconds = _SECONDS_IN_A_HOOK if workspace.actor.channel == "hook" else limits.QUERY_SECONDS
+    if not (model.scanned_only and timeline.has_learned(workspace.store)):
+        yield workspace, seconds
+        return
+    with Workspace(workspace.root, workspace.actor, os.path.join(workspace.folder, "scans-alone")) as other:
+        refresh(other)
+        other.adopt_config_verbs()
+        yield other, seconds
 
 
 def judge(rule: Rule, model: Model) -> Iterator[Violation]:
-    with ExitStack() as cleanup:
-        workspace = _scans_alone(model.workspace, cleanup) if model.scanned_only else model.workspace
-        seconds = _SECONDS_IN_A_HOOK if workspace.actor.channel == "hook" else limits.QUERY_SECONDS
-        result = json.loads(sparql.run(workspace, rule.table["query"], None, ("json",), seconds).content)
+    with graph_for(model) as (workspace, seconds):
+        answer = sparql.run(workspace, rule.table["query"], None, ("json",), seconds)
+    return violations_in(rule, model.workspace.store, answer)
+
+
+def violations_in(rule: Rule, state: State | None, answer: sparql.Result) -> Iterator[Violation]:
+    """With no state, the answer is about another repository."""
+    result = json.loads(answer.content)
     if result.get("boolean"):
         yield Violation(rule, "", "", (), "its query answers true")
-    variables = result["head"].get("vars", [])
-    rows = result.get("results", {}).get("bindings", [])
-    found = [_violation(rule, model.workspace.store, variables, row) for row in rows]
-    for violation in sorted(found, key=lambda violation: violation.key):
+    variables, rows = result["head"].get("vars", []), result.get("results", {}).get("bindings", [])
+    yield from counted(rule, (violation_of(rule, state, variables, row) for row in rows))
+
+
+def counted(rule: Rule, found: Iterable[Violation]) -> Iterator[Violation]:
+    for violation in sorted(found, key=lambda violation: (violation.key, violation.summary)):
         if rule.scope.covers(violation.subject) and not rule.is_ignored(violation.subject, violation.object):
             yield violation
 
 
-def _violation(rule: Rule, state: State, variables: list[str], row: Row) -> Violation:
+def violation_of(rule: Rule, state: State | None, variables: list[str], row: Row) -> Violation:
     """`?subject` and `?object` are the first two columns, unless named. `?line` is never in a key."""
     order = sorted(variables, key=lambda variable: (variable != "subject", variable != "object"))
     values, edges = [], []
     for term in (row[variable] for variable in order if variable in row and variable != "line"):
         is_ours = term["type"] == "uri" and any(f"#{part}/" in term["value"] for part in ("entity", "fact"))
         value = "[]" if term["type"] == "bnode" else name_in(term["value"]) if is_ours else term["value"]
-        if is_ours and "#fact/" in term["value"] and (fact := state.fact(value)):
+        if state and is_ours and "#fact/" in term["value"] and (fact := state.fact(value)):
             edges.append(Edge(fact.subject, fact.predicate, fact.object, *split_location(fact.location)))
             values += [fact.subject, fact.object]
         else:
             values.append(value)
     subject, *rest = list(dict.fromkeys(values)) or [""]
-    if not edges and rest:
+    if state and not edges and rest:
         between = state.with_evidence(facts.matching(state, [subject], None, [rest[0]]))
         edges = [Edge(f.subject, f.predicate, f.object, *split_location(f.location)) for f in between]
     object_, summary = " ".join(rest), f"its query returns {quoted(' '.join([subject, *rest]))}"
@@ -72,8 +84,8 @@ def _violation(rule: Rule, state: State, variables: list[str], row: Row) -> Viol
     return Violation(rule, subject, object_, family, summary, partial(list, edges), location=place)
 
 
-def _place(state: State, subject: str, line: str) -> str:
-    entity = state.entity(subject) if names.is_storable(subject) else None
+def _place(state: State | None, subject: str, line: str) -> str:
+    entity = state.entity(subject) if state and names.is_storable(subject) else None
     if entity is None or entity.kind not in (names.FILE, names.SYMBOL):
         return ""
     return f"{names.file_of(subject)}:{line if line.isdecimal() else entity.line or 1}"

@@ -10,7 +10,7 @@ from kg.model.globs import at_or_below
 from kg.store.state import State
 
 Test = Callable[[str], bool]
-_BOUNDARIES = "/.:@"
+BOUNDARIES = "/.:@"
 
 
 def path_test(state: State) -> Test:
@@ -150,8 +150,8 @@ def _whole_parts(text: str) -> Test:
         start = name.find(part)
         while start >= 0:
             end = start + len(part)
-            opens = not start or name[start - 1] in _BOUNDARIES or part[0] in _BOUNDARIES
-            if opens and (end == len(name) or name[end] in _BOUNDARIES or part[-1] in _BOUNDARIES):
+            opens = not start or name[start - 1] in BOUNDARIES or part[0] in BOUNDARIES
+            if opens and (end == len(name) or name[end] in BOUNDARIES or part[-1] in BOUNDARIES):
                 return True
             start = name.find(part, start + 1)
         return False

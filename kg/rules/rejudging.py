@@ -23,7 +23,7 @@ class Judged(NamedTuple):
     findings: list[tuple[Finding, Record | None]]  # each with its rule, unless a built-in check found it
     whole: set[str]  # the ids of the rules that were judged everywhere
     in_part: dict[str, set[str]]  # by rule id: the files in which it was
-    settled: dict[str, list[str]]  # the rules that are now up to date, each with its `paths_named`
+    settled: dict[str, list[str]]  # the rules that are now up to date, each with what else they rest on
     failures: list[str]
 
     def covers(self, rule_id: str, path: str = "") -> bool:
@@ -41,14 +41,15 @@ def judge_changes(
         try:
             table = checked_table(in_force.table_of(record), store.verbs())
             rule = Rule(table, is_path, validated=in_force.is_validated(record))
-            is_same = settled.get(record.id) == rule.paths_named()
+            grounds = [*rule.paths_named(), *engine.outside_inputs(rule, model)]
+            is_same = settled.get(record.id) == grounds
             files = _files_to_judge(record.id, rule, model, changes) if changes and is_same else None
             violations = engine.judge(rule, model.narrowed_to(files)) if files != set() else ()
             judged.findings.extend((found, record) for found in findings_of(store, violations))
         except Refused as error:
             judged.failures.append(f"rule {record.data['name']!r}: {error.detail}")
             continue
-        judged.settled[record.id] = rule.paths_named()
+        judged.settled[record.id] = grounds
         if files is None:
             judged.whole.add(record.id)
         else:

@@ -53,6 +53,10 @@ class Rule:
         texts += [side for entry in self.table.get("ignore", ()) for side in entry.split("->")]
         return [text for text in texts if self.is_path(text.strip().removeprefix("!"))]
 
+    def in_tree(self, is_path: Test) -> "Rule":
+        """The same rule, for another repository."""
+        return Rule(self.table, is_path, validated=self.validated)
+
     def stated(self, *verbs: str) -> list[str]:
         """The verbs of the facts that these verbs stand for."""
         return list(dict.fromkeys(verbs))

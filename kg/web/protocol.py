@@ -1,15 +1,20 @@
-"""Reading a request of the SPARQL 1.1 Protocol."""
+"""Reading a request of the SPARQL 1.1 Protocol, and describing the service."""
 
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
-from kg.graph.sparql import ANY_FORMAT, FORMATS
+from pyoxigraph import NamedNode, RdfFormat, parse, serialize
+
+from kg.graph.sparql import ANY_FORMAT, FORMATS, Result
 from kg.model import limits
 from kg.model.errors import Refused
 
 _ALIASES = {"application/json": ("json", "jsonld"), "application/xml": ("xml", "rdfxml")}
 _FORM = "application/x-www-form-urlencoded"
 _NO_GRAPH = ("", "urn:x-rdflib:default")  # how a blank form and rdflib's Dataset ask for the default one
+_FOR_GRAPHS = ("turtle", "ntriples", "jsonld", "rdfxml")
+_W3C_FORMATS = """SPARQL_Results_JSON SPARQL_Results_XML SPARQL_Results_CSV SPARQL_Results_TSV
+    Turtle N-Triples JSON-LD RDF_XML"""
 _PREFERRED = (*ANY_FORMAT, *(name for name in FORMATS if name not in ANY_FORMAT))
 
 
@@ -18,6 +23,20 @@ class Query(NamedTuple):
     bindings: dict[str, str]
     timeout: float
     graphs: list[str]  # the default graphs asked for
+
+
+def description(url: str, formats: list[str]) -> Result:
+    """What SPARQL 1.1 Service Description has a GET with no query answer, in the first format that fits."""
+    media_type = next((FORMATS[name] for name in formats if name in _FOR_GRAPHS), FORMATS["turtle"])
+    turtle = f"""
+        @prefix sd: <http://www.w3.org/ns/sparql-service-description#> .
+        @prefix format: <http://www.w3.org/ns/formats/> .
+        [] a sd:Service ; sd:endpoint {NamedNode(url)} ; sd:supportedLanguage sd:SPARQL11Query ;
+           sd:resultFormat {", ".join(f"format:{name}" for name in _W3C_FORMATS.split())} ;
+           sd:defaultDataset [ a sd:Dataset ; sd:defaultGraph [ a sd:Graph ] ] .
+    """
+    content = serialize(parse(turtle, RdfFormat.TURTLE), format=RdfFormat.from_media_type(media_type))
+    return Result(media_type, content or b"")
 
 
 def query_in(method: str, query_string: bytes, content_type: str, body: bytes) -> Query:

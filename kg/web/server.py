@@ -89,6 +89,10 @@ class _Doors:
             return JSONResponse(run(_page, workspace, self._documents, kind, key))
 
     async def endpoint(self, request: Request) -> Response:
+        accept = ",".join(request.headers.getlist("accept"))
+        if request.method != "POST" and not request.scope["query_string"]:
+            result = protocol.description(str(request.url), protocol.formats_for(accept))
+            return Response(result.content, media_type=result.media_type, headers={"Vary": "Accept"})
         body = bytearray()
         async for part in request.stream():
             body += part
@@ -96,7 +100,7 @@ class _Doors:
                 raise Refused("too_large", f"A query may have {limits.QUERY_CHARS:,} characters.")
         content_type = request.headers.get("content-type", "")
         query = protocol.query_in(request.method, request.scope["query_string"], content_type, bytes(body))
-        formats = protocol.formats_for(",".join(request.headers.getlist("accept")))
+        formats = protocol.formats_for(accept)
         result = await run_in_threadpool(self._run, query, formats)
         return Response(result.content, media_type=result.media_type, headers={"Vary": "Accept"})
 

@@ -1,1 +1,1 @@
-"""The query of each kind of rule. `kg.rules.selection` says what they run on."""
+"""The query of each kind of rule. `kg.rules.queries` fills in the `$` holes from a rule."""

@@ -131,8 +131,11 @@ def test_any_text_can_be_read_as_a_query():
     words = SPARQL.split()
     for _ in range(3_000):
         query = " ".join(chance.choices(words, k=chance.randint(0, 12)))
-        assert query_text.with_paths(query, {}) == query
-        assert len(query_text.with_paths(query, {"imports": "(wm:imports|wm:includes)"})) >= len(query)
+        assert query_text.replaced(query, {}) == query
+        assert (
+            query_text.replaced(query, {token: token.text for token, _ in query_text.terms_in(query)})
+            == query
+        )
         assert len(query_text.with_values(query, {"a": "1"})) >= len(query)
         assert query_text.with_prefixes(query).endswith(query)
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rdflib import Graph
 
+import kg
 from kg.graph import sparql
 from kg.graph.named_queries import named_queries
 from kg.model.errors import Refused
@@ -230,3 +231,31 @@ def test_a_syntax_error_gives_its_place_and_not_the_whole_grammar(repo):
     repo.build()
     detail = repo.json("sparql", "SELECT * {?s ?p", code=2)["detail"]
     assert detail == "This is not valid SPARQL: error at 1:16 (line:column)."
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("SELECT * {\n  ?a wn:imports ?b }", "the prefix wn: at 2:6 (line:column) is not declared"),
+        ("SELECT * { ?a wm:imports ?b\n ?b wm:name ?n }", "a `.` is missing after ?b at 1:26"),
+        ("SELECT * { ?a wm:imports ?b wm:name ?n }", "a `;` is missing after ?b at 1:26"),
+        ("SELECT ?a (COUNT(?b) AS ?n) { ?a wm:imports ?b }", "Add GROUP BY ?a"),
+        ("SELECT ?a ?b { ?a wm:imports ?b } GROUP BY ?a", "?b at 1:11"),
+        ("SELECT * { ?a ?b ?c BIND (1 AS ?a) }", "BIND is overriding an existing variable"),
+        ("SELECT * { ?a ?b ?c } LIMIT x", "near x"),
+    ],
+)
+def test_an_error_names_its_cause(shop, query, cause):
+    assert cause in shop.json("sparql", query, code=2)["detail"]
+
+
+def test_a_term_is_known_under_any_prefix(shop):
+    own = "PREFIX w: <urn:world-model:ontology#> PREFIX wm: <urn:other#> "
+    query = own + "SELECT ?n { ?file w:importedBy ?a, ?b . ?b w:name ?n } ORDER BY ?n"
+    assert set(rows(shop, query, "--bind", "file=mail.py")) == {("shop/signup.py",)}
+    assert "Did you mean wm:imports?" in shop.kg("sparql", own + "ASK { ?a w:import ?b }").err
+    assert not shop.kg("sparql", own + "ASK { ?a wm:import ?b }").err
+
+
+def test_the_api_takes_a_variable_called_boolean(shop):
+    assert kg.open(str(shop.root)).sparql("SELECT ?boolean { BIND (1 AS ?boolean) }") == [{"boolean": "1"}]

@@ -57,6 +57,9 @@ def test_a_lazy_import_is_left_out_until_it_is_eager(repo):
 @pytest.mark.parametrize(
     ("path", "harmless", "text", "pattern"),
     [
+        ("a.py", "import os\n", "import subprocess as sub\n", "subprocess"),
+        ("a.py", "from urllib import parse\n", "from urllib import request\n", "urllib.request"),
+        ("A.java", "import java.util.List;\n", "import java.util.Date;\n", "java.util.Date"),
         ("a.js", 'import "path";\n', 'import "node:fs/promises";\n', "fs"),
         ("a.go", 'package a\nimport _ "os"\n', 'package a\nimport _ "os/exec"\n', "os/exec"),
         ("a.rb", 'require "json"\n', 'require "open3"\n', "open3"),

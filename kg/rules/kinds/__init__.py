@@ -15,4 +15,5 @@ KINDS: dict[str, Kind] = {
     "acyclic": acyclic.Acyclic(),
     "text": text.Text(),
     "sparql": on_graph.Sparql(),
+    "shacl": on_graph.Shacl(),
 }

@@ -1,4 +1,4 @@
-"""`sparql`: a rule that a team writes for the RDF graph. `kg.rules.engine` judges it, and the gate never."""
+"""`sparql` and `shacl`: what a team writes for the RDF graph. `kg.rules.engine` judges them."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -19,6 +19,13 @@ def _query(value: object) -> str:
     if not re.match(_ASKS, kind.words(value)):
         raise Malformed("must be a SELECT or an ASK")
     return str(value)
+
+
+def _path(value: object) -> str:
+    path = kind.words(value).strip().replace("\\", "/")
+    if re.match(r"/|[^/]*:", path) or ".." in path.split("/"):
+        raise Malformed("must be the path of a file in the repository, from its root")
+    return path
 
 
 class OnGraph(Kind):
@@ -45,3 +52,11 @@ class Sparql(OnGraph):
 
     def describe(self, table: Table) -> str:
         return "a SPARQL query of the team's own returns no row"
+
+
+class Shacl(OnGraph):
+    keys: ClassVar[Keys] = {"shapes": _path}
+    required = ("shapes",)
+
+    def describe(self, table: Table) -> str:
+        return f"{kind.subjects_in_words(table)} conforms to the shapes in {table['shapes']}"

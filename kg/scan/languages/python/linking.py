@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from kg.model import names
 from kg.model.names import Ref
+from kg.model.vocabulary import IMPORTS_STANDARD
 from kg.scan.languages.python import packages
 from kg.scan.languages.python import values as v
 from kg.scan.languages.python.calls import Import
@@ -85,7 +86,8 @@ class _Linker:
         if found.kind == v.MODULE:
             return [("imports", names.file(found.path))]
         if found.kind == v.OUTSIDE or modules.is_outside(found):
-            return self._package("depends_on", found.name)
+            standard = [(IMPORTS_STANDARD, names.standard(one)) for one in packages.standard(module, name)]
+            return self._package("depends_on", found.name) or standard
         return []
 
     def bases(self, bases: list[Base]) -> Edges:

@@ -13,6 +13,18 @@ _SOMETIMES_STANDARD = frozenset(
     ossaudiodev parser pipes profiling smtpd sndhdr spwd sre_compile sre_constants sre_parse sunau symbol
     telnetlib test uu xdrlib _dummy_thread _interpreters _typeshed""".split()  # noqa: SIM905
 )
+_STANDARD_PACKAGES = (
+    "concurrent",
+    "email",
+    "http",
+    "importlib",
+    "unittest",
+    "urllib",
+    "xml",
+    "xml.dom",
+    "xml.etree",
+    "xmlrpc",
+)
 _ALWAYS_STANDARD = (sys.stdlib_module_names | {"__main__"}) - _SOMETIMES_STANDARD
 
 # Namespaces that many distributions share, and how many parts of an import name one of them.
@@ -40,6 +52,14 @@ def dotted_key(distribution: str) -> str:
 
 def is_always_standard(top: str) -> bool:
     return top in _ALWAYS_STANDARD
+
+
+def standard(module: str, name: str) -> list[str]:
+    """The standard module that `from module import name` loads, if any. `name` may be a module too."""
+    if not is_standard(module.partition(".")[0]) or module == "__future__":
+        return []
+    is_module = module in _STANDARD_PACKAGES and name.islower() and name != "*"
+    return [f"{module}.{name}" if is_module else module]
 
 
 def is_standard(top: str) -> bool:

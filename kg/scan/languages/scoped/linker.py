@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from kg.model import names
 from kg.model.names import Ref
+from kg.model.vocabulary import IMPORTS_STANDARD
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.calls import Reading
 from kg.scan.languages.scoped.evaluator import Evaluator
@@ -131,6 +132,8 @@ class _Linker:
         origin = self._origin(name, step)
         if isinstance(origin, Ref):
             yield Sighting(self.file, "depends_on", origin, step.line)
+        elif origin is Origin.STANDARD and step.mode in _IMPORTS:
+            yield Sighting(self.file, IMPORTS_STANDARD, names.standard(records.plain(step.name)), step.line)
         elif origin is Origin.UNKNOWN:
             yield Unresolved("depends_on", records.plain(step.name), step.line)
         elif (
