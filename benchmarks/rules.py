@@ -1,10 +1,11 @@
 """Rules beside import-linter and `impact` beside grimp, on Django's package; and rules on 10,000 files.
 
-It exits 1 if a verdict differs from import-linter's, or an impact from grimp's.
+It exits 1 if a verdict differs from import-linter's or between engines, or an impact from grimp's.
 """
 
 import argparse
 import json
+import os
 import random
 import re
 import sys
@@ -12,11 +13,28 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import tomlkit
 from harness import commit_all, django_package, install, install_kg, median_of, scratch_repository, timed
 
 CONTRACTS = 30
 FILES = 10_000
 EITHER = (0, 1)
+UTILS, DB, CONTRIB = "django/utils", "django/db", "django/contrib"
+TEN_RULES = [
+    {"name": name, "kind": name.partition(" ")[0], **keys}
+    for name, keys in {
+        "forbids": {"predicate": "uses", "patterns": ["md5", "sha1"]},
+        "value_set": {"predicate": "depends_on", "patterns": ["asgiref", "sqlparse"]},
+        "requires": {"predicate": "implements", "companion": "calls", "from": [UTILS]},
+        "functional": {"predicate": "implements"},
+        "cardinality": {"predicate": "imports", "minCount": 1, "maxCount": 20, "from": [DB]},
+        "disjoint": {"predicate_a": "calls", "predicate_b": "implements"},
+        "forbids by chain": {"predicate": "imports", "from": [UTILS], "patterns": [DB], "transitive": True},
+        "layers": {"layers": [CONTRIB, DB, UTILS]},
+        "independent": {"groups": [f"{CONTRIB}/*"]},
+        "acyclic": {},
+    }.items()
+]
 # Prints, for each module's file, the files of the modules downstream of it.
 DOWNSTREAM = """
 import json, os, grimp
@@ -111,6 +129,28 @@ def time_check(kg: Path, linter: Path, root: Path) -> None:
     print(f"Ten rules, no change: kg check {ours:.2f} s, lint-imports {theirs:.2f} s ({ours / theirs:.2f}x)")
 
 
+def time_engines(kg: Path, root: Path, times: int) -> bool:
+    """CPU time of the whole command, workers included, with no kept verdict and nothing to scan."""
+
+    def check(engine: str) -> tuple[float, str]:
+        (root / ".world-model/rules/check.json").unlink(missing_ok=True)
+        before = sum(os.times()[2:4])
+        output = timed([kg, "check", "--json", "--engine", engine], root, codes=EITHER).output
+        return sum(os.times()[2:4]) - before, output
+
+    agreed = True
+    timed([kg, "build"], root)
+    for label, rules in [*((rule["name"], [rule]) for rule in TEN_RULES), ("all ten", TEN_RULES)]:
+        (root / "kg.toml").write_text(tomlkit.dumps({"rule": rules}))
+        best = {engine: min(check(engine) for _ in range(times)) for engine in ("native", "auto", "sparql")}
+        is_same = len({output for _, output in best.values()}) == 1
+        native, figures = best["native"][0], best.items()
+        shown = ", ".join(f"{engine} {cpu:.2f} s ({cpu / native:.1f}x)" for engine, (cpu, _) in figures)
+        print(f"{label}: {shown}{'' if is_same else '; the verdicts differ'}", flush=True)
+        agreed &= is_same
+    return agreed
+
+
 def time_shape(kg: Path, label: str, imported_by: Callable[[int], Iterable[int]]) -> None:
     """The first and the last fiftieth of the files are two layers, and the rest lie between them."""
 
@@ -141,17 +181,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=1, help=f"how many sets of {CONTRACTS} contracts")
     parser.add_argument("--impacts", type=int, default=100, help="how many files to compare with grimp")
-    parser.add_argument("--only", choices=("django", "large"))
+    parser.add_argument("--times", type=int, default=3, help="how often each engine is timed")
+    parser.add_argument("--only", choices=("django", "engines", "large"))
     parser.add_argument("--kg", type=Path, help="a kg program, in place of a fresh install of this checkout")
     options = parser.parse_args()
     kg, agreed = options.kg or install_kg() / "kg", []
-    if options.only != "large":
+    if options.only in (None, "engines"):
+        with scratch_repository(django_package()) as root:
+            agreed.append(time_engines(kg, root, options.times))
+    if options.only in (None, "django"):
         linter = install("import-linter==2.18") / "lint-imports"
         with scratch_repository(django_package()) as root:
-            agreed = [compare(kg, linter, root, seed) for seed in range(options.seeds)]
+            agreed += [compare(kg, linter, root, seed) for seed in range(options.seeds)]
             agreed.append(compare_impact(kg, linter.with_name("python"), root, options.impacts))
             time_check(kg, linter, root)
-    if options.only != "django":
+    if options.only in (None, "large"):
         chance = random.Random(0)
         time_shape(kg, "Chain", lambda number: [number + 1] * (number + 1 < FILES))
         time_shape(kg, "Tangle of ten imports a file", lambda number: chance.sample(range(FILES), 10))

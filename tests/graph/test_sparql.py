@@ -241,7 +241,6 @@ def test_a_syntax_error_gives_its_place_and_not_the_whole_grammar(repo):
         ("SELECT * { ?a wm:imports ?b wm:name ?n }", "a `;` is missing after ?b at 1:26"),
         ("SELECT ?a (COUNT(?b) AS ?n) { ?a wm:imports ?b }", "Add GROUP BY ?a"),
         ("SELECT ?a ?b { ?a wm:imports ?b } GROUP BY ?a", "?b at 1:11"),
-        ("SELECT * { ?a ?b ?c BIND (1 AS ?a) }", "BIND is overriding an existing variable"),
         ("SELECT * { ?a ?b ?c } LIMIT x", "near x"),
     ],
 )

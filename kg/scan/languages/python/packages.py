@@ -13,18 +13,7 @@ _SOMETIMES_STANDARD = frozenset(
     ossaudiodev parser pipes profiling smtpd sndhdr spwd sre_compile sre_constants sre_parse sunau symbol
     telnetlib test uu xdrlib _dummy_thread _interpreters _typeshed""".split()  # noqa: SIM905
 )
-_STANDARD_PACKAGES = (
-    "concurrent",
-    "email",
-    "http",
-    "importlib",
-    "unittest",
-    "urllib",
-    "xml",
-    "xml.dom",
-    "xml.etree",
-    "xmlrpc",
-)
+_STANDARD_PACKAGES = ("concurrent", "email", "http", "importlib", "unittest", "urllib", "xml", "xmlrpc")
 _ALWAYS_STANDARD = (sys.stdlib_module_names | {"__main__"}) - _SOMETIMES_STANDARD
 
 # Namespaces that many distributions share, and how many parts of an import name one of them.
