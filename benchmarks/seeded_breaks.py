@@ -88,6 +88,8 @@ def cases(suite: list[str], ids: list[str]) -> set[str]:
 
 def failing(project: Project, suite: list[str]) -> set[str]:
     command = [*project.pytest, "--tb=no", "-rfE", "--continue-on-collection-errors"]
+    # Or a file that a failed test left open would fail whichever test the garbage collector next runs in.
+    command += ["-W", "ignore::pytest.PytestUnraisableExceptionWarning"]
     # With no bytecode, a file that is put back within the second cannot be taken for the broken one.
     output = timed(command, project.root, codes=range(6), PYTHONDONTWRITEBYTECODE="1").output
     named = re.findall(r"^(?:FAILED|ERROR) (tests/[^\s\[]+(?:\[.*?\](?= - |$))?)", output, re.MULTILINE)

@@ -17,6 +17,12 @@ def _load():  # type: () -> object
     return module.starter(os.path.dirname(wheel), __file__)
 
 
+def pytest_configure(config):  # type: ignore[no-untyped-def]
+    """Keep the probe out of pytest's header, even on a Python that cannot load it."""
+    listed = getattr(config.pluginmanager, "_plugin_distinfo", [])
+    listed[:] = [entry for entry in listed if getattr(entry[0], "__name__", "") != __name__]
+
+
 if sys.version_info >= (3, 8):  # noqa: UP036
     try:  # noqa: SIM105
         pytest_load_initial_conftests = _load()

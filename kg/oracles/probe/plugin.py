@@ -307,11 +307,8 @@ def _leave_environment() -> None:
                 del os.environ[name]
 
 
-def _leave_reports(config: pytest.Config, loader: str) -> None:
-    """Keep the probe out of pytest's header, and its loader out of `coverage run`'s data."""
-    with suppress(Exception):
-        listed = config.pluginmanager._plugin_distinfo
-        listed[:] = [entry for entry in listed if getattr(entry[0], "__name__", "") != MODULE]
+def _leave_coverage(loader: str) -> None:
+    """`coverage run` starts before pytest, and would list the loader in its report."""
     with suppress(Exception):
         sys.modules["coverage"].Coverage.current()._collector.data.pop(os.path.realpath(loader))
 
@@ -321,7 +318,7 @@ def starter(folder: str, loader: str) -> Callable[[pytest.Config], Generator[Non
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Outcome[None], None]:
-        _leave_reports(early_config, loader)
+        _leave_coverage(loader)
         probe = None
         with suppress(Exception), open(os.path.join(folder, PLAN), encoding="ascii") as stream:
             plan: Plan = json.load(stream)
