@@ -70,7 +70,7 @@ class Documents:
         """Each kind, key and document, kind by kind. Searches are left out."""
         wanted = [(kind, "") for kind in ("summary", "names", "contradictions", "rules", "trend", "queries")]
         wanted += [("map", name) for name in self._once(state, "map", Architecture).places()]
-        wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.rdf_class]
+        wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.is_shown]
         for kind, key in wanted:
             yield kind, key, self.get(workspace, state, kind, key)
         for record in pages.all_records(state):

@@ -20,10 +20,10 @@ const INVERSES = {
   tests: "tested by",
 };
 
-function row([id, , other, status, place]) {
+function row([id, , other, status, place, remark]) {
   const line = place.match(/:(\d+)$/)?.[1];
   const why = el("a.why", { href: href("fact", id), title: place }, line ? `line ${line} · why?` : "why?");
-  return [mark(status), el("span.grow", null, entityLink(other)), why];
+  return [mark(status), el("span.grow", null, entityLink(other)), tag(remark), why];
 }
 
 function groups(facts, titleOf) {
@@ -60,6 +60,7 @@ export async function entityView({ key, summary }) {
       entity.kind === "symbol" && el("span.name", null, entity.line ? `${path}:${entity.line}` : path),
       entity.kind === "file" && tag(entity.form),
       tag(entity.mark),
+      entity.unchecked && tag("run, but not checked: no test fails when it does nothing"),
       entity.stub && tag("stub: named, but not found by a scan"),
       entity.gone && tag("removed from the code"),
     ),
