@@ -93,7 +93,13 @@ READERS: tuple[Entry, ...] = (
     Entry("codeowners", "operations.codeowners", "codeowners"),
 )
 
-_ALSO_READ_BY = ("checkout/text.py", "checkout/formats.py", "model/names.py", "model/limits.py")
+_ALSO_READ_BY = (
+    "checkout/text.py",
+    "checkout/formats.py",
+    "model/names.py",
+    "model/node_modules.py",
+    "model/limits.py",
+)
 _BY_NAME = {entry.name: entry for entry in READERS}
 _BY_PATTERN = {pattern: entry.name for entry in READERS for pattern in entry.files.split()}
 _GLOBS = [p for p in _BY_PATTERN if "/" in p or "*" in p[1:] or (p[0] == "*" and p.count(".") != 1)]

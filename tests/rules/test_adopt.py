@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 import textwrap
 
 import pytest
@@ -8,6 +9,7 @@ from kg.rules.adopt.conversion import Inconvertible
 from kg.rules.adopt.regex_globs import globs_for
 from kg.rules.patterns import Patterns
 from tests.rules.support import IMPORTS_DB, SHOP, TEXT, violations
+from tests.support import need_program
 
 INI = """\
 [importlinter]
@@ -119,12 +121,30 @@ FORBIDDEN = "type = 'forbidden'\nsource_modules = [{!r}]\nforbidden_modules = [{
             {"shop/db/users.py": IMPORTS_DB},
             {TEXT: "import shop.service"},
         ),
+        (
+            "type = 'acyclic_siblings'\nancestors = ['shop']\nskip_descendants = ['shop.utils']",
+            {TEXT: "import shop.utils.other", "shop/utils/other.py": "import shop.utils.text"},
+            {"shop/db/a.py": "import shop.utils.text", "shop/utils/b.py": "import shop.db.users"},
+        ),
+        (
+            "type = 'acyclic_siblings'\nancestors = ['shop']\ndepth = 0",
+            {"shop/db/a.py": "import shop.db.b", "shop/db/b.py": "import shop.db.a"},
+            {"shop/db/a.py": "import shop.service"},
+        ),
     ],
 )
 def test_each_option_keeps_its_meaning(repo, contract, kept, breaking):
     assert adopt_contract(repo.write(SHOP), contract)["not_converted"] == []
     assert broken(repo.write(kept)) == []
-    assert broken(repo.write(breaking)) == ["c"]
+    assert [name.removesuffix(" (shop.*)") for name in broken(repo.write(breaking))] == ["c"]
+
+
+def test_an_exhaustive_contract_finds_a_module_in_no_layer(repo):
+    contract = "type = 'layers'\ncontainers = ['shop']\nlayers = ['(web)', 'service | plain', 'db']\n"
+    adopted = adopt_contract(repo.write(SHOP), contract + "exhaustive = true\nexhaustive_ignores = ['utils']")
+    assert adopted["not_converted"] == []
+    assert broken(repo.write({"shop/web.py": "X = 1", "shop/db/more.py": "X = 1"})) == []
+    assert broken(repo.write({"shop/stray/one.py": "X = 1"})) == ["c (exhaustive)"]
 
 
 def test_a_contract_on_a_missing_module_is_named_and_not_written(repo):
@@ -166,6 +186,10 @@ def test_dependency_cruiser_path_rules(repo):
         ({"path": "^src/ui"}, {"pathNot": "^src/ui"}, {}, [2, 3]),
         ({"path": "^src/ui"}, {"pathNot": ["^src/ui", "^node_modules"]}, {}, [2]),
         ({"path": "^src/ui"}, {"pathNot": "^src/ui"}, {"includeOnly": "^src"}, [2]),
+        ({}, {"dependencyTypes": ["npm"]}, {}, [3]),
+        ({}, {"dependencyTypes": ["local"], "path": "^src/db"}, {}, [2]),
+        ({}, {"dependencyTypesNot": ["local"]}, {}, [3]),
+        ({}, {"dependencyTypesNot": ["npm", "dynamic-import"]}, {}, [1, 2]),
     ],
 )
 def test_dependency_cruiser_rules_on_sibling_folders_and_on_packages(repo, source, target, options, lines):
@@ -227,3 +251,53 @@ def test_a_regex_that_no_glob_can_say_is_refused(regex):
 def test_a_bad_config_is_refused_with_its_cause(repo, name, text, said):
     assert said in repo.write({name: text}).json("adopt", name, code=2)["detail"]
     assert not (repo.root / "kg.toml").exists()
+
+
+def test_dependency_types_follow_package_json(repo):
+    rules = [
+        {
+            "name": "dev",
+            "from": {"path": "^src"},
+            "to": {"dependencyTypes": ["npm-dev"], "pathNot": "node_modules/b/"},
+        },
+        {"name": "missing", "from": {}, "to": {"dependencyTypes": ["npm-no-pkg", "npm-unknown"]}},
+        {"name": "core", "from": {}, "to": {"dependencyTypes": ["core"], "path": "^(punycode|sys)$"}},
+        {"name": "old", "from": {}, "to": {"dependencyTypes": ["deprecated"]}},
+    ]
+    files = {
+        "package.json": '{"dependencies": {"run": "1"}, "devDependencies": {"@dev/a": "1", "b": "1"}}',
+        "src/a.js": "".join(f"import '{name}';\n" for name in ("run", "@dev/a", "b", "c", "fs", "punycode")),
+        "cruiser.json": json.dumps({"forbidden": rules}),
+    }
+    assert [one["name"] for one in repo.write(files).json("adopt", "cruiser.json")["not_converted"]] == [
+        "old"
+    ]
+    assert [(found["rule"], found["location"]) for found in violations(repo)] == [
+        ("dev", "src/a.js:2"),
+        ("missing", "src/a.js:4"),
+        ("core", "src/a.js:6"),
+    ]
+
+
+@pytest.mark.parametrize(("options", "files"), [({}, ["b"]), ({"tsPreCompilationDeps": True}, ["a", "b"])])
+def test_an_import_that_is_used_only_as_a_type_counts_as_it_did(repo, options, files):
+    rule = {"name": "pure", "from": {"path": "^src/domain"}, "to": {"path": "^src/store"}}
+    imports = 'import { Item as I } from "../store/item";\n'
+    repo.write(
+        {
+            "src/store/item.ts": "export class Item {}\n",
+            "src/domain/a.ts": f"{imports}export function id(item: I, of: typeof I) {{}}\n",
+            "src/domain/b.ts": f"{imports}export const one: I = new I();\n",
+            "cruiser.json": json.dumps({"forbidden": [rule], "options": options}),
+        }
+    ).json("adopt", "cruiser.json")
+    assert [found["location"] for found in violations(repo)] == [f"src/domain/{name}.ts:1" for name in files]
+
+
+@pytest.mark.parametrize(("name", "start"), [("it's.cjs", "module.exports ="), ("a.mjs", "export default")])
+def test_the_command_for_a_config_in_javascript_works(repo, name, start):
+    need_program("node")
+    repo.write({name: f"{start} {{ forbidden: [{{ name: 'x', from: {{}}, to: {{ circular: true }} }}] }};"})
+    command = repo.json("adopt", name, code=2)["detail"].partition("it: ")[2].partition(" && ")[0]
+    subprocess.run(command, shell=True, cwd=repo.root, check=True)
+    assert [rule["name"] for rule in repo.json("adopt", f"{name[:-4]}.json")["rules"]] == ["x"]

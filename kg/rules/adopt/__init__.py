@@ -1,6 +1,7 @@
 """`kg adopt`: another checker's config as rules in `kg.toml`. What cannot be said the same way is named."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from kg.checkout.formats import load_json
 from kg.checkout.git import CONFIG_FILE
-from kg.checkout.text import Unreadable, read_text
+from kg.checkout.text import Unreadable, decode, read_text
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.model.events import Json
@@ -16,12 +17,20 @@ from kg.model.words import counted
 from kg.rules import book
 from kg.rules.adopt import dependency_cruiser, import_linter
 from kg.rules.adopt.conversion import Conversion, Remark
+from kg.rules.adopt.type_uses import ignoring_type_uses
 from kg.scan.build import refresh
 from kg.scan.cache import ScanCache
 from kg.scan.languages.python.packages import distribution
 from kg.scan.listing import list_files
-from kg.scan.project import Project
+from kg.scan.overlay import content_on_disk
+from kg.scan.project import Project, in_folder
 from kg.store.workspace import Workspace
+
+_AS_JSON = "import(url.pathToFileURL(process.argv[1])).then(m => console.log(JSON.stringify(m.default)))"
+_TYPE_USES = (
+    "it is off, so today's imports that are used only as types are in `ignore`. "
+    "A later one must say `import type`"
+)
 
 
 class Adoption(NamedTuple):
@@ -53,14 +62,34 @@ def _distribution(workspace: Workspace, module: str) -> str:
         return distribution(module, Project(scanned))
 
 
+def _manifest(workspace: Workspace, folder: str) -> Json:
+    content = content_on_disk(workspace, in_folder(folder, "package.json"))
+    try:
+        manifest = load_json(decode(content or b"{}"))
+    except Unreadable:  # the scan says what is wrong with it
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
 def _convert(workspace: Workspace, path: str) -> Conversion:
     if path.lower().endswith((".js", ".cjs", ".mjs", ".ts")):
-        raise Unreadable("kg runs no code of a repository. Save the configuration as JSON, and adopt that")
+        given, saved = shlex.quote(path), shlex.quote(f"{os.path.splitext(path)[0]}.json")
+        command = f"node -e '{_AS_JSON}' {given} > {saved} && kg adopt {saved}"
+        raise Refused(
+            "unreadable_file", f"{path}: kg runs no code of a repository. If you trust it: {command}"
+        )
     source = read_text(path, limits.SOURCE_BYTES)
     folder = workspace.name_for(os.path.dirname(os.path.abspath(path))) or ""
     files = sorted(list_files(workspace.root, workspace.folder).stamps)
     if path.lower().endswith((".json", ".jsonc", ".json5")) or source.lstrip().startswith("{"):
-        return dependency_cruiser.convert(load_json(source), folder, files)
+        conversion = dependency_cruiser.convert(
+            load_json(source), folder, files, _manifest(workspace, folder)
+        )
+        if conversion.drops_type_uses and any(name.endswith((".ts", ".tsx")) for name in files):
+            refresh(workspace)
+            conversion.tables = [ignoring_type_uses(workspace, table) for table in conversion.tables]
+            conversion.notes.append(Remark("options.tsPreCompilationDeps", _TYPE_USES))
+        return conversion
     return import_linter.convert(
         source, path.lower().endswith(".toml"), folder, files, cache(partial(_distribution, workspace))
     )

@@ -22,6 +22,7 @@ class Conversion:
         self.tables: list[Json] = []
         self.not_converted: list[Remark] = []
         self.notes: list[Remark] = []
+        self.drops_type_uses = False  # its source does not see an import whose names are used only as types
 
     def add(self, name: str, convert: Callable[[], Iterable[Json]]) -> None:
         """All of one contract's rules, or none of them. Keys with nothing to say are left out."""

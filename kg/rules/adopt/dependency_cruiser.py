@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from kg.checkout.text import Unreadable
 from kg.model.events import Json
+from kg.model.node_modules import NODE_MODULES
+from kg.rules.adopt import dependency_types
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
 from kg.rules.adopt.regex_globs import globs_for
+from kg.rules.patterns import Patterns
 
 _SEVERITIES = {"error": "violation", "warn": "warning", "info": "info"}
 _PATHS = {"path", "pathNot"}
@@ -27,11 +30,12 @@ class _Setting(NamedTuple):
     files: Sequence[str]
     allow_type_only: bool
     sees_packages: bool
+    manifest: Mapping[str, Any]
     notes: list[Remark]
 
 
-def convert(config: Any, folder: str, files: Sequence[str]) -> Conversion:
-    """`folder` holds the config, and its paths start there."""
+def convert(config: Any, folder: str, files: Sequence[str], manifest: Mapping[str, Any]) -> Conversion:
+    """`folder` holds the config and the package.json `manifest`, and its paths start there."""
     if not isinstance(config, dict) or config.keys().isdisjoint(["forbidden", *_OTHER_SECTIONS]):
         raise Unreadable("it is no config of dependency-cruiser: it has no `forbidden` list")
     rules, options = config.get("forbidden", []), config.get("options", {})
@@ -39,9 +43,8 @@ def convert(config: Any, folder: str, files: Sequence[str]) -> Conversion:
         raise Unreadable("`forbidden` must be a list, and `options` an object")
     conversion = Conversion()
     sees_packages = not options.get("includeOnly") and "node_modules" not in str(options.get("exclude"))
-    setting = _Setting(
-        folder, files, not options.get("tsPreCompilationDeps"), sees_packages, conversion.notes
-    )
+    conversion.drops_type_uses = not options.get("tsPreCompilationDeps")
+    setting = _Setting(folder, files, conversion.drops_type_uses, sees_packages, manifest, conversion.notes)
     for number, rule in enumerate(rules, 1):
         name = str((isinstance(rule, dict) and rule.get("name")) or f"forbidden {number}")
         name = " ".join(name.split())[:160]
@@ -126,37 +129,59 @@ def _filled_in(value: Any, text: str) -> Any:
 
 
 def _tables(name: str, rule: Mapping[str, Any], setting: _Setting) -> Iterator[Json]:
-    folder, allow_type_only = setting.folder, setting.allow_type_only
     source, target = rule["from"], dict(rule["to"])
-    if target.get("dependencyTypesNot") == ["type-only"]:
-        allow_type_only = bool(target.pop("dependencyTypesNot"))
+    sorts = dependency_types.sorts_of(target, setting.manifest)
     is_cycle, is_reach = (target.get(key) is True and target.pop(key) for key in ("circular", "reachable"))
     has_scope = rule.get("scope", "module") != "module"
-    if other := sorted({*source, *target} - _PATHS) or (["scope"] if has_scope else []):
+    other = sorted(({*source} | {*target} - {*dependency_types.KEYS}) - _PATHS)
+    if other := other or (["scope"] if has_scope else []):
         raise Inconvertible(f"kg has no equal of its `{other[0]}`")
     if (severity := str(rule.get("severity", "warn"))) not in _SEVERITIES:
         raise Inconvertible(f"its severity is `{severity}`")
-    scope = {"from": _files(_globs(source, "path"), _globs(source, "pathNot"), folder)}
-    rest = {
-        "allow_type_only": allow_type_only or None,
-        "severity": _SEVERITIES[severity],
-        "message": " ".join(str(rule.get("comment", "")).split()),
-    }
+    scope = _files(_globs(source, "path"), _globs(source, "pathNot"), setting.folder)
+    rest: Json = {"allow_type_only": setting.allow_type_only or None, **sorts.allowances}
+    rest |= {"severity": _SEVERITIES[severity], "message": " ".join(str(rule.get("comment", "")).split())}
     if is_cycle:
-        if target:
+        if _PATHS.intersection(target) or not sorts.local:
             raise Inconvertible("kg has no equal of a cycle through certain paths")
-        yield {"name": name, "kind": "acyclic"} | scope | rest
+        yield {"name": name, "kind": "acyclic", "from": scope} | rest
         return
-    included, excluded = _globs(target, "path"), _globs(target, "pathNot")
+    found = _forbidden(_globs(target, "path"), _globs(target, "pathNot"), sorts, setting)
+    if not found:
+        raise Inconvertible("nothing in this repository is of the sort that it forbids")
+    if sorts.packages or sorts.spared:
+        said = "it names the packages that package.json has now, so keep kg.toml in step with that"
+        setting.notes.append(Remark(name, said))
+    for number, (sort, patterns) in enumerate(found.items()):
+        table: Json = {"name": f"{name} ({sort})" if number else name, "kind": "forbids"}
+        if sort == "packages":  # a manifest declares packages, and imports none
+            table |= {"predicate": "depends_on", "from": [*scope, "!**/package.json"]}
+        else:
+            table |= {"predicate": "imports", "from": scope}
+        yield table | {"patterns": patterns, "transitive": is_reach or None} | rest
+
+
+def _forbidden(
+    included: list[str], excluded: list[str], sorts: dependency_types.Sorts, setting: _Setting
+) -> dict[str, list[str]]:
+    """The patterns for each sort of target that has any."""
+    found = {}
     local = [glob for glob in included if not _PACKAGE.fullmatch(glob)]
-    rest = {"transitive": is_reach or None} | rest
-    if local or not included:
-        patterns = _files(local, [glob for glob in excluded if not _PACKAGE.fullmatch(glob)], folder)
-        verb = {"name": name, "kind": "forbids", "predicate": "imports"}
-        yield verb | scope | {"patterns": patterns or ["**"]} | rest
+    spared = [glob for glob in excluded if not _PACKAGE.fullmatch(glob)]
+    if sorts.local and (local or not included):
+        found["files"] = _files(local, spared, setting.folder) or ["**"]
     packages = _packages(included) if included else [_EVERY_PACKAGE] if setting.sees_packages else []
-    if packages and _EVERY_PACKAGE not in _packages(excluded):
-        called = f"{name} (packages)" if local or not included else name
-        verb = {"name": called, "kind": "forbids", "predicate": "depends_on"}
-        scope = {"from": [*scope["from"], "!**/package.json"]}  # it declares packages, and imports none
-        yield verb | scope | {"patterns": packages + [f"!{other}" for other in _packages(excluded)]} | rest
+    left_out = [f"!{other}" for other in (*_packages(excluded), *map(_purl, sorts.spared))]
+    if sorts.packages is not None:
+        covers = Patterns(packages + left_out, lambda path: False).covers
+        found["packages"] = list(filter(covers, map(_purl, sorts.packages))) if packages else []
+    elif packages and f"!{_EVERY_PACKAGE}" not in left_out:
+        found["packages"] = packages + left_out
+    if sorts.core and (local or not included):
+        covers = Patterns([*local, *(f"!{glob}" for glob in spared)], lambda path: False).covers
+        found["core"] = [f"node:{module}" for module in sorted(NODE_MODULES) if covers(module)]
+    return {sort: patterns for sort, patterns in found.items() if patterns}
+
+
+def _purl(package: str) -> str:
+    return f"pkg:npm/{package}"

@@ -1,6 +1,7 @@
-"""import-linter's `forbidden`, `layers` and `independence` contracts, from INI or TOML."""
+"""import-linter's built-in types of contract, from INI or TOML."""
 
 import configparser
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -25,7 +26,9 @@ _KEYS = {
     "forbidden": {"source_modules", "forbidden_modules", "allow_indirect_imports", "as_packages"},
     "layers": {"layers", "containers", "exhaustive", "exhaustive_ignores"},
     "independence": {"modules"},
+    "acyclic_siblings": {"ancestors", "depth", "skip_descendants"},
 }
+_DEFAULT_DEPTH = 10
 
 
 def _from_ini(source: str) -> tuple[Options, list[Options]]:
@@ -88,17 +91,20 @@ class _Contract:
             raise Inconvertible(f"its type is `{type_}`, and kg converts {', '.join(_KEYS)}")
         if unknown := sorted(set(self.options) - _KEYS[type_] - _COMMON_KEYS):
             raise Inconvertible(f"a `{type_}` contract has no option `{unknown[0]}` that kg knows")
-        make = {"forbidden": self._forbidden, "layers": self._layers, "independence": self._independence}[
-            type_
-        ]
+        make = {
+            "forbidden": self._forbidden,
+            "layers": self._layers,
+            "independence": self._independence,
+            "acyclic_siblings": self._acyclic_siblings,
+        }[type_]
         if not (tables := list(make())):
             raise Inconvertible("it sets no two modules of this repository against each other")
         for table in tables:
-            yield table | {
-                "ignore": self._ignored(table.get("predicate", "imports")),
-                "allow_type_only": allow_type_only or None,
-                "message": " ".join(_items(self.options, "broken_contract_guidance")),
-            }
+            if table["kind"] != "text":
+                table["ignore"] = self._ignored(table.get("predicate", "imports"))
+                table["allow_type_only"] = allow_type_only or None
+                table["message"] = " ".join(_items(self.options, "broken_contract_guidance"))
+            yield table
 
     def _required(self, key: str) -> list[str]:
         if not (items := _items(self.options, key)):
@@ -186,9 +192,8 @@ class _Contract:
 
     def _layers(self) -> Iterator[Table]:
         containers = self._fixed(_items(self.options, "containers"))
-        if _is_on(self.options, "exhaustive"):
-            reason = "`exhaustive` has no equal in kg; the order of the layers was converted"
-            self.conversion.not_converted.append(Remark(self.name, reason))
+        if _is_on(self.options, "exhaustive") and not containers:
+            raise Inconvertible("`exhaustive` needs `containers`")
         for container in containers or [""]:
             name = f"{self.name} ({container})" if len(containers) > 1 else self.name
             layers = [
@@ -203,6 +208,46 @@ class _Contract:
             for line, paths in layers:
                 if "|" in line and len(paths) > 1:
                     yield {"name": f"{name} (siblings)", "kind": "independent", "groups": paths}
+            if _is_on(self.options, "exhaustive"):
+                yield self._exhaustive(name, container)
+
+    def _exhaustive(self, name: str, container: str) -> Table:
+        """Any text at all in another child of the container breaks it."""
+        folder = self._folder(container)
+        tails = re.findall(r"[\w.]+", " ".join(_items(self.options, "layers", "exhaustive_ignores")))
+        stems = (f"{folder}/{tail.replace('.', '/')}" for tail in dict.fromkeys(tails))
+        return {
+            "name": f"{name} (exhaustive)",
+            "kind": "text",
+            "from": [
+                f"{folder}/**/*.py",
+                f"!{folder}/__init__.py",
+                *(f"!{path}" for stem in stems for path in self.modules.paths_at(stem)),
+            ],
+            "regex": r"\A\s*\S",
+            "message": f"Each module of {container} must be in a layer. Add it to one, and to this rule.",
+        }
+
+    def _folder(self, package: str) -> str:
+        if not (path := self.modules.path(package)).endswith(".py"):
+            return path.removesuffix("/")
+        raise Inconvertible(f"`{package}` is no package")
+
+    def _acyclic_siblings(self) -> Iterator[Table]:
+        """A rule for each generation. A cycle between cousins is one between their parents too."""
+        if not (depth := str(self.options.get("depth", _DEFAULT_DEPTH)).strip()).isdecimal():
+            raise Inconvertible("its `depth` is no whole number")
+        skipped = self._fixed(_items(self.options, "skip_descendants"))
+        for ancestor in self._fixed(self._required("ancestors")):
+            if self.modules.path(ancestor).endswith(".py"):
+                continue
+            deepest = max((one.count(".") for one in self.modules.matching(f"{ancestor}.**")), default=0)
+            for level in range(1, min(deepest - ancestor.count("."), int(depth) + 1) + 1):
+                glob = self._folder(ancestor) + "/*" * level
+                above = [one for one in skipped if one.count(".") < ancestor.count(".") + level]
+                left_out = [f"!{self.modules.path(one)}" for one in above if contains(ancestor, one)]
+                groups = [[glob, *left_out]] if left_out else [glob]
+                yield {"name": f"{self.name} ({ancestor}{'.*' * level})", "kind": "acyclic", "groups": groups}
 
     def _layer(self, line: str, container: str) -> list[str]:
         """`a | b` are independent, `a : b` may import each other, and `(a)` need not exist."""

@@ -52,6 +52,11 @@ class Modules:
     def exists(self, module: str) -> bool:
         return module in self._paths
 
+    def paths_at(self, stem: str) -> list[str]:
+        """A module's file or folder, from its path with no ending; both if it is not there yet."""
+        paths = [f"{stem}.py", f"{stem}/"]
+        return [path for path in paths if path in self._paths.values()] or paths
+
     def matching(self, expression: str) -> list[str]:
         """`*` stands for one part of a name, and `**` for one or more."""
         if "*" not in expression:
