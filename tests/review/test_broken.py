@@ -35,9 +35,11 @@ RENAME = ("shop/prices.py", "def total", "def add_up")
 def test_a_renamed_function_is_found_by_every_way_to_name_it(repo):
     files = {
         "shop/__init__.py": "from .prices import total  # !\n",
-        "shop/prices.py": PRICES + "def twice(items):\n    return 2 * total(items)  # !\n",
+        "shop/prices.py": PRICES + "def twice(items):\n    return 2 * total(items)  # !\n"
+        "def __getattr__(name):\n    if name == 'old':\n        return globals()['twice']\n"
+        "    raise AttributeError\n",
         "shop/a.py": "from shop.prices import (\n    total,  # !\n)\nx = total([])  # !\n",
-        "shop/b.py": "from shop import prices\nx = prices.total([])  # !\n",
+        "shop/b.py": "from shop import prices\nx = prices.total([])  # !\ny = map(prices.total, [])  # !\n",
         "shop/c.py": "from shop.prices import *\nx = total([])  # !\n",
         "shop/d.py": "def f():\n    from shop.prices import total as t  # !\n    return t([])\n",
         "shop/e.py": "def f(total, cart):\n    return total() + cart.total()  # total\n",
@@ -53,6 +55,8 @@ def test_a_renamed_function_is_found_by_every_way_to_name_it(repo):
         "from shop.other import *",
         "from numpy import *",
         "def __getattr__(name):\n    return add_up",
+        "def __getattr__(name):\n    if name in ('a', 'total'):\n        return 1\n    raise KeyError",
+        "def __getattr__(name):\n    if name in OLD:\n        return add_up\n    raise AttributeError",
         "globals()['to' + 'tal'] = add_up",
         "if add_up:\n    def total(items):\n        return 0",
         "try:\n    from fast import total\nexcept ImportError:\n    pass",
@@ -395,6 +399,7 @@ def test_java(repo):
                 cart.add("a", 2);
                 cart.pay(1); // !
                 cart.toString();
+                int most = Cart.MOST; // !
               }
             }
         """,
@@ -405,6 +410,7 @@ def test_java(repo):
     assert broken_after(repo, files, move, *(("src/shop/Cart.java", *edit) for edit in edits)) == {
         "src/shop/Cart.java::Cart now takes at most 0 arguments, and the call gives 1",
         "src/shop/Cart.java::Cart.size was renamed to Cart.count",
+        "src/shop/Cart.java::Cart.MOST was renamed to Cart.LIMIT",
         "src/shop/Cart.java::Cart.add now needs 2 arguments, and the call gives 1",
         "src/shop/Cart.java::Cart.pay now needs 2 arguments, and the call gives 1",
         "src/shop/Tax.java::Tax was moved to src/tax/Tax.java",

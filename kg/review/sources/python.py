@@ -33,10 +33,10 @@ _PLAIN_DECORATORS = frozenset(
 )
 _PLAIN_BASES = frozenset({"ABC", "Generic", "Protocol", "NamedTuple", "TypedDict", "Enum", "Flag"})
 _MAKES_GLOBALS = (
-    rb"(?m)^(?:(?:    )?def __getattr__\((?!self|cls)|__getattr__\b|from .*\b__getattr__\b)"
-    rb"|\bexec\(|\b__path__\b"
-    rb"|\b(?:globals|locals|vars)\(\)|\bsys\.modules\[__name__\]|^(?:    )?setattr\("
+    rb"\b(?:globals|locals|vars)\(\)(?!\.get\(|\[[^\n=]*\](?! *=[^=]))|\bexec\(|\bsys\.modules\[__name__\]"
+    rb"|(?m:^)(?:    )?setattr\("
 )
+_TESTS_FOR_LITERALS = r"""\w+ (?:== ["']\w+["']|in [(\[{](?:\s*["']\w+["'],?)+\s*[)\]}])"""
 _MAKES_MEMBERS = rb"\b__getattr(?:ibute)?__\b|setattr(?:__)?\(|\b__dict__\b|\bvars\(|\b__class__ *=[^=]"
 _EXPECTED = r"\b(?:Import|ModuleNotFound|Attribute|Name|Type)Error\b"
 _ASKS_FIRST = r"\b(?:hasattr|getattr|find_spec|signature|version\w*|VERSION\w*|PY\d\w*)\b"
@@ -163,7 +163,7 @@ class _Python(Source):
         if module.kind != values.MODULE:
             return True
         if module.path == self.path:  # `from . import x` in `__init__.py` cannot be what binds x
-            return not self.binds(wanted.name) and not self.may_conjure(wanted.name)
+            return not (self.binds(wanted.name) or self.may_conjure(wanted.name) or self.has(b"__getattr__"))
         return _module_lacks(project, module.path, wanted.name, source_of, set())
 
 
@@ -190,7 +190,30 @@ def _module_lacks(project: Project, path: str, name: str, source_of: SourceOf, s
     if source is None or project.entry(path, name) is not None or name in source.definitions.top_names:
         return False
     is_global = source.has(rb"\bglobal [\w, ]*\b%s\b" % name.encode())
-    return not (is_global or source.may_conjure(name)) and _stars_lack(project, path, name, source_of, seen)
+    if is_global or source.may_conjure(name) or _may_answer_for(source, name):
+        return False
+    return _stars_lack(project, path, name, source_of, seen)
+
+
+def _may_answer_for(module: Source, name: str) -> bool:
+    """Whether its `__getattr__` may give a name. One that tests for other names and then raises does not."""
+    if "__getattr__" not in module.definitions.top_names:
+        return False
+    hooks = [node for node in parts(module.syntax.root) if field_text(node, "name") == "__getattr__"]
+    *steps, last = parts(hooks[-1].child_by_field_name("body")) if hooks else [module.syntax.root]
+    for step in steps:
+        conditions = [
+            field_text(part, "condition") for part in (step, *step.children_by_field_name("alternative"))
+        ]
+        if step.type == "if_statement":
+            if not all(
+                re.fullmatch(_TESTS_FOR_LITERALS, one) and name not in re.findall(r"\w+", one)
+                for one in conditions
+            ):
+                return True
+        elif "return" in text_of(step) and step.type != "expression_statement":
+            return True
+    return last.type != "raise_statement"
 
 
 def _stars_lack(project: Project, path: str, name: str, source_of: SourceOf, seen: set[str]) -> bool:
