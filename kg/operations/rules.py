@@ -25,6 +25,7 @@ from kg.rules.kinds import KINDS
 from kg.rules.printing import printed_query
 from kg.rules.proposing import propose_rule
 from kg.rules.rule import SEVERITIES
+from kg.rules.suggesting import choosing
 from kg.rules.unmatched import warn_of_unmatched
 from kg.store import lookup
 from kg.store.workspace import Workspace
@@ -137,13 +138,21 @@ def rules(
     ] = None,
     starter: Annotated[bool, Help("add the starter pack to kg.toml", writes=True)] = False,
     sparql: Annotated[str | None, Help("print a rule as a query that runs on any export", "NAME")] = None,
+    suggest: Annotated[bool, Help("print rules that the code keeps today, as TOML for kg.toml")] = False,
 ) -> Reply:
-    """List the rules in force, withdraw one, or add the starter pack."""
+    """List the rules in force, suggest some, withdraw one, or add the starter pack."""
     if sparql is not None:
-        if starter or withdraw is not None:
+        if starter or suggest or withdraw is not None:
             raise Refused("bad_usage", "--sparql goes with no other flag.")
         query = run(_query, workspace, sparql)
         return Reply({"rule": sparql, "query": query}, query.split("\n"))
+    if suggest:
+        if starter or withdraw is not None:
+            raise Refused("bad_usage", "--suggest goes with no other flag.")
+        scanned(workspace)
+        if not (tables := choosing.suggested(workspace)):
+            workspace.warn("The code keeps no rule that is worth suggesting, beyond those in kg.toml.")
+        return Reply({"rules": tables}, choosing.as_toml(tables).splitlines())
     if withdraw is not None:
         if starter:
             raise Refused("bad_usage", "Give --withdraw or --starter, not both.")
@@ -155,7 +164,7 @@ def rules(
     book.sync_config_rules(workspace)
     records = in_force.live_rules(workspace.store) if workspace.has_store else []
     lines = [f"{book.describe_rule(record)}  (from {book.origin_of(record)})" for record in records]
-    nothing = "No rules. Write them in kg.toml, or start with `kg rules --starter` or `kg adopt FILE`."
+    nothing = "No rules. Write them in kg.toml, or start with `kg rules --suggest` or `kg adopt FILE`."
     return Reply({"rules": [record.to_json() for record in records]}, lines or [nothing])
 
 

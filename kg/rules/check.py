@@ -75,7 +75,7 @@ class CheckReport(NamedTuple):
 
     def summary(self) -> str:
         if not self.rules:
-            return f"{CONFIG_FILE} has no rules, so nothing was checked. Try `kg rules --starter`."
+            return f"{CONFIG_FILE} has no rules, so nothing was checked. Try `kg rules --suggest`."
         counts = Counter(found.severity for found in self.violations)
         found = [
             counted(counts[name], name, "info" if name == "info" else "")
