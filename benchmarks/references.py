@@ -1,6 +1,6 @@
 """Score the uses that kg knows against a language's own tool, site by site.
 
-    python benchmarks/references.py [--oracle jedi] [--files N] [--differences FILE] [FOLDER...]
+    python benchmarks/references.py [--oracle jedi|typescript] [--files N] [--differences FILE] [FOLDER...]
 
 With no folder, it takes the oracle's pinned projects. A site is a line and the symbol that a name on it
 means; imports and definitions are no sites. kg's are those of `calls`, `mentions` and `implements`.
@@ -16,6 +16,7 @@ To add a language, write a function that gives a `Truth`, and enter it in `ORACL
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -64,7 +65,29 @@ def jedi_truth(root: Path, most_files: int) -> Truth:
     return [Occurrence(*row) for row in json.loads(found.stdout)]
 
 
+def npm_package(name: str, version: str) -> Path:
+    folder = harness.CACHE / "npm" / f"{name.rpartition('/')[2]}-{version}"
+    if not (installed := folder / "node_modules" / name).exists():
+        options = ["--silent", "--ignore-scripts", "--prefix", str(folder)]
+        subprocess.run(["npm", "install", *options, f"{name}@{version}"], check=True)
+    return installed
+
+
+def typescript_truth(root: Path, most_files: int) -> Truth:
+    variables = os.environ | {"NODE_PATH": str(npm_package("typescript", "5.9.3").parent)}
+    command = ["node", str(Path(__file__).with_name("typescript_references.cjs")), str(most_files)]
+    found = subprocess.run(command, cwd=root, env=variables, stdout=subprocess.PIPE, check=True)
+    return [Occurrence(*row) for row in json.loads(found.stdout)]
+
+
+def typescript_projects() -> list[Path]:
+    """The sources of packages that ship them, and that need few types from others."""
+    packages = {"rxjs": "7.8.2", "@tanstack/query-core": "5.85.5", "puppeteer-core": "24.10.0"}
+    return [npm_package(name, version) / "src" for name, version in packages.items()]
+
+
 ORACLES = {
+    "typescript": Oracle(typescript_truth, typescript_projects),
     "jedi": Oracle(jedi_truth, lambda: [harness.package("click==8.5.1", "click"), harness.django_package()]),
 }
 
@@ -142,7 +165,11 @@ def report(folders: Sequence[Path], oracle: Oracle, most_files: int) -> Iterator
     for folder in folders:
         with harness.scratch_repository(folder.resolve()) as root:
             figures, differences = score(root, oracle.truth(root, most_files))
-        print(folder.name, *(f"\n  {name:<11}{figure}" for name, figure in figures.items()), flush=True)
+        print(
+            "/".join(folder.resolve().parts[-2:]),
+            *(f"\n  {name:<11}{figure}" for name, figure in figures.items()),
+            flush=True,
+        )
         yield from differences
 
 

@@ -1,5 +1,5 @@
 // Prints, as JSON, what the TypeScript checker says each name means in a fixed sample of the files here.
-// A row is [path, line, name, is it called, kg's names of its symbols]. See references.py.
+// A row is [path, line, name, is it called, is it a member, kg's names of its symbols]. See references.py.
 const { createHash } = require("node:crypto");
 const path = require("node:path");
 const ts = require("typescript");
@@ -85,7 +85,8 @@ for (const file of [...all].sort((a, b) => (rank(a) < rank(b) ? -1 : 1)).slice(0
     if (!ts.isMemberName(node)) return ts.forEachChild(node, visit);
     const settled = meanings(node).filter(Boolean).map(symbolsOf).filter(Boolean);
     const line = source.getLineAndCharacterOfPosition(node.getStart()).line + 1;
-    if (settled.length) rows.push([pathOf(node), line, node.text, isCalled(node), [...new Set(settled.flat())]]);
+    const isMember = node.parent.name === node || node.parent.propertyName === node;
+    if (settled.length) rows.push([pathOf(node), line, node.text, isCalled(node), isMember, [...new Set(settled.flat())]]);
   })(source);
 }
 process.stdout.write(JSON.stringify(rows));
