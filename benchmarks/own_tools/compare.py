@@ -3,6 +3,7 @@
 Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart|go|rust|java|kotlin|scala|csharp PROJECT
 """
 
+import csv
 import json
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import networkx
 
+VALUES = 'SELECT ?name { VALUES ?form { "variable" "field" } [] wm:form ?form ; wm:name ?name }'
 TOOLS = {
     "php": ("php", "php.php"),
     "ruby": ("ruby", "ruby.rb"),
@@ -42,6 +44,9 @@ def edges_of_kg(language: str, project: str) -> set[tuple[str, str, str]]:
         kg = [sys.executable, "-P", "-m", "kg"]
         output(project, *kg, "build", "--db", store, "--json")
         facts = json.loads(output(project, *kg, "query", "--db", store, "--json"))["facts"]
+        printed = output(project, *kg, "sparql", "--db", store, "--format", "csv", VALUES)
+    values = {row[0] for row in csv.reader(printed.splitlines())}
+    facts = [fact for fact in facts if fact["object"] not in values]  # the tools name only code as called
     edges = set()
     for verb, subject, target in ((fact["predicate"], fact["subject"], fact["object"]) for fact in facts):
         if language == "dart" and verb == "calls":  # the analyzer gives the caller's file and the last name

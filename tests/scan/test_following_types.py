@@ -52,6 +52,7 @@ function loop() { return loop() }
 type Pair = [Till, Safe]; type Shop = { till: Till } & Partial<{ safe: Safe }>
 interface Pay { sort: "pay"; it: Till }; interface Rob { sort: "rob"; it: Safe }; type Deed = Pay | Rob
 declare function deed(): Deed
+class Both { static made() { return new Till() } get made() { return 1 } }
 type Tree = Till | Tree[]
 const main = Till.make()
 """
@@ -91,6 +92,8 @@ TYPESCRIPT_CASES = {
     "const d = deed(); if (d.sort === 'pay') return; d.it.open()": "Safe",
     "const d = deed(); switch (d.sort) { case 'rob': break; case 'pay': d.it.open() }": "Till",
     "const d = deed(); switch (d.sort) { case 'rob': case 'pay': d.it.open() }": "Safe Till",
+    "(any as Record<string, Safe>).spare.open()": "Safe",
+    "Both.made().open()": "Till",
     "using it = new Safe(); it.open()": "Safe",
     "let it; it = new Safe(); it.open()": "Safe",
     "let it; it = new Safe(); it = any; it.open()": "",

@@ -92,7 +92,7 @@ class Linker:
         if not isinstance(callee, Declared):
             return []
         own, held = self.symbols(callee), self.evaluator.settled_content(callee)
-        if held is callee:
+        if held is callee or self.evaluator.outlined(callee.home, f"signature:{callee.name}"):
             return [("calls", symbol) for symbol in own]
         behind = [
             target for option in options_of(held) if self._is_end(option) for target in self.called(option)

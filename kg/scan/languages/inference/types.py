@@ -243,12 +243,11 @@ class Types(ABC):
     def overloads(self, callee: Value | None) -> list[Overload]:
         match callee:
             case Declared(home, name, arguments, receiver):
-                held = self.content(callee)
-                if held is not callee:
+                signatures = self.entry(home, f"signature:{name}")
+                if not signatures and (held := self.content(callee)) is not callee:
                     self.step()
                     return self.overloads(held)
                 bindings = bindings_of(arguments, receiver)
-                signatures = self.entry(home, f"signature:{name}")
                 return [(found, bindings) for found in signatures if isinstance(found, Signature)]
             case Outside(is_instance=False):
                 return self.overloads(callee.like)

@@ -28,6 +28,7 @@ from kg.scan.languages.javascript.nodes import (
     is_import,
     key_node,
     key_of,
+    last_name,
     parameters_of,
     pattern_of,
     string_of,
@@ -440,7 +441,12 @@ class Expressions(Walk):
         return terms.union([terms.add(Op.PARAMETER, "0", component), of_class])
 
     def _as_assigned(self, node: Node, parent: Node, scope: Scope) -> Term:
-        return self.held(parent.child_by_field_name("left"), scope)
+        left = parent.child_by_field_name("left")
+        owner = self.value(left.child_by_field_name("object"), scope) if left else UNKNOWN
+        op, name, _ = self.terms.rows[owner]
+        if op == Op.LOCAL and self.forms.get(f"{name}.{last_name(left)}") == "method":
+            return self.terms.of(Op.ELEMENT, owner)  # it defines that method, so only a type of key can say
+        return self.held(left, scope)
 
     def _as_declared(self, node: Node, parent: Node, scope: Scope) -> Term:
         return self.annotated(parent.child_by_field_name("type"), scope)

@@ -71,6 +71,12 @@ class Names(Evaluator):
         found = super().member(owner, name)
         if isinstance(owner, Module) and name == "then" and found is None:  # of `import(...)`
             return self.member(Instance(LIBRARY, PROMISE, (owner,)), name)
+        if (
+            found in (None, BUILT_IN)
+            and isinstance(owner, Instance)
+            and not self.seen_as(owner, LIBRARY, "Iterable")
+        ):
+            return self.element(owner) or found  # any name is a key of `{ [name: string]: Till }`
         if found is not None or not isinstance(owner, Declared):
             return found
         if name == "prototype":
