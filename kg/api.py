@@ -105,6 +105,10 @@ class WorldModel:
         """Who calls something, and where."""
         return self._run(code.callers, name).to_json()
 
+    def refs(self, name: str) -> Json:
+        """Every use of something, and whether the list is complete."""
+        return self._run(code.refs, name).to_json()
+
     def impact(self, *names: str, diff: str | None = None) -> Json:
         """What depends on some entities, or on what differs from the commit `diff`."""
         return self._run(code.impact, names, diff=diff).to_json()

@@ -3,77 +3,93 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kg.answers.uses import Doubts, own_name, uses_of
 from kg.code_graph import facts
-from kg.code_graph.graph import CodeGraph
-from kg.code_graph.stored import StoredEdges
+from kg.code_graph.edges import Edge
+from kg.code_graph.verbs import CALL_VERBS
 from kg.model import describe, names
 from kg.model.events import Json
-from kg.model.words import counted
-from kg.store import lookup
+from kg.model.words import counted, some_of
 from kg.store.workspace import Workspace
 
-UNSEEN = "Calls on a value of unknown type are not seen."
+_MOST_LINES = 8  # of one caller, in text
 
 
 class Caller(NamedTuple):
     name: str
-    location: str
+    sites: Sequence[Edge]  # the first is a direct call, if there is one
     status: str
+    is_claimed: bool
     via: str  # the base method, interface method or class that it calls, if not the name itself
 
+    @property
+    def locations(self) -> list[str]:
+        return list(dict.fromkeys(edge.location for edge in self.sites if edge.file))
+
     def to_json(self) -> Json:
-        told = {"name": self.name, "location": self.location, "status": self.status}
-        return told | {"via": self.via} if self.via else told
+        told: Json = {"name": self.name, "location": self.sites[0].location, "status": self.status}
+        told["sites"] = self.locations
+        return told | {
+            key: value for key, value in (("via", self.via), ("claimed", self.is_claimed)) if value
+        }
 
     def line(self) -> str:
-        path, _, qualified = self.name.partition("::")
-        shown = (qualified or "(top level)") if self.location.startswith(path) else self.name
-        via = f"(via {self.via.rpartition('::')[2]})" if self.via else ""
-        return f"{describe.GLYPHS[self.status]} " + "  ".join(filter(None, (self.location, shown, via)))
+        first, *others = self.locations or [""]
+        is_at_home = first.startswith(names.file_of(self.name))
+        parts = [first, own_name(self.name) if is_at_home else self.name]
+        if others:
+            lines = (location.removeprefix(f"{self.sites[0].file}:") for location in others)
+            parts.append(f"(also {some_of(lines, _MOST_LINES)})")
+        if self.via:
+            parts.append(f"(via {self.via.rpartition('::')[2]})")
+        if self.is_claimed:
+            parts.append("(claimed)")
+        return f"{describe.GLYPHS[self.status]} " + "  ".join(filter(None, parts))
 
 
 class Callers(NamedTuple):
     name: str
     callers: Sequence[Caller]
     omitted: int
-    is_method: bool
+    doubts: Doubts
+    limit: int | None
 
     def to_json(self) -> Json:
-        return {
-            "name": self.name,
-            "callers": [caller.to_json() for caller in self.callers],
-            "omitted": self.omitted,
-        }
+        callers = [caller.to_json() for caller in self.callers]
+        return {"name": self.name, "callers": callers, "omitted": self.omitted} | self.doubts.to_json(
+            self.limit
+        )
 
     def lines(self) -> Iterator[str]:
         yield f"{self.name} has {counted(len(self.callers) + self.omitted, 'known caller')}."
         yield from (caller.line() for caller in self.callers)
         yield from describe.omitted(self.omitted, "raise --limit")
-        if self.is_method:
-            yield UNSEEN
+        yield from self.doubts.lines(self.limit)
+        if not (self.callers or self.omitted):
+            yield "`kg refs` also lists uses that are no calls."
 
 
 def callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
     """The project's own code comes first. For an outside name or a package, its users."""
-    store = workspace.store
-    target = lookup.resolve(workspace, name, (names.SYMBOL,))
-    graph = CodeGraph(StoredEdges(store))
-    called = {target.name, *graph.symbols_in(target.name)} if target.kind == names.FILE else {target.name}
-    found = {caller: edge for one in sorted(called) for caller, edge in graph.callers(one).items()}
+    store, found = workspace.store, uses_of(workspace, name, CALL_VERBS)
+    sites: dict[str, list[Edge]] = {}
+    for edge in sorted(found.sites, key=lambda edge: edge.object not in found.asked):
+        sites.setdefault(edge.subject, []).append(edge)
     marked = store.marked_files()
     ranked = sorted(
-        (caller for caller in found if target.kind != names.FILE or names.file_of(caller) != target.name),
-        key=lambda caller: (names.file_of(caller) in marked, found[caller].object not in called, caller),
+        sites, key=lambda one: (names.file_of(one) in marked, sites[one][0].object not in found.asked, one)
     )
-    edges = [found[caller] for caller in ranked[:limit]]
-    behind = facts.by_id(store, (edge.id for edge in edges), evidence=False)
+    firsts = [sites[caller][0] for caller in ranked[:limit]]
+    behind = facts.by_id(store, (edge.id for edge in firsts), evidence=False)
+    claimed = facts.claimed_among(store, behind)
     shown = [
         Caller(
-            edge.subject, edge.location, behind[edge.id].status, "" if edge.object in called else edge.object
+            edge.subject,
+            sites[edge.subject],
+            behind[edge.id].status,
+            edge.id in claimed,
+            "" if edge.object in found.asked else edge.object,
         )
-        for edge in edges
+        for edge in firsts
     ]
-    entity = store.entity(target.name)
-    return Callers(
-        target.name, shown, len(ranked) - len(shown), entity is not None and entity.form == "method"
-    )
+    return Callers(found.target.name, shown, len(ranked) - len(shown), found.doubts, limit)

@@ -10,11 +10,13 @@ from kg.code_graph.cycles import tangles
 from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph, Ties
 from kg.code_graph.stored import StoredEdges
-from kg.code_graph.traversal import shortest_chain
+from kg.code_graph.traversal import reach, shortest_chain
 from kg.model import describe, names
 from kg.model.claims import Fact
 from kg.model.events import Json
 from kg.model.words import counted
+from kg.scan.report import Skipped
+from kg.scan.unread import not_scanned, unread_files
 from kg.store import lookup
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -93,6 +95,23 @@ def path(workspace: Workspace, start: str, goal: str) -> Chain:
 
     nodes = shortest_chain(sorted(starts), set(goals) - set(starts), dependencies)
     return _chain(state, nodes or [], dependencies)
+
+
+def unread_between(workspace: Workspace, start: str, goal: str) -> list[Skipped]:
+    """The unread files through which a chain that kg does not know could run."""
+    state, ends = workspace.store, [lookup.resolve_scope(workspace, typed) for typed in (start, goal)]
+    found = {item.path: item for item in not_scanned(workspace, ends)}
+    if unread := unread_files(workspace):
+        starts = entities.files_within(state, ends[0]) if ends[0].endswith("/") else [names.file_of(ends[0])]
+        reached = reach(starts, CodeGraph(StoredEdges(state)).file_dependencies).distance
+        found |= {item.path: item for item in unread if item.path in reached}
+    return list(found.values())
+
+
+def unread_and_imported(workspace: Workspace) -> list[Skipped]:
+    """The unread files that could close a cycle."""
+    graph = CodeGraph(StoredEdges(workspace.store))
+    return [item for item in unread_files(workspace) if graph.file_dependents(item.path)]
 
 
 def cycles(workspace: Workspace) -> list[Cycle]:

@@ -1,7 +1,6 @@
 """What a change touches: the files and symbols that depend on it, nearest first."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
@@ -15,15 +14,15 @@ from kg.code_graph.traversal import reach
 from kg.ledgers.commits import asking as commits
 from kg.ledgers.commits.mining import mine
 from kg.model import describe, names
-from kg.model.confidence import CONTRADICTED, UNVERIFIED
+from kg.model.confidence import CONTRADICTED, UNVERIFIED, VALIDATED
 from kg.model.errors import Refused
 from kg.model.events import Json
-from kg.model.words import counted, one_line
+from kg.model.words import counted, one_line, some_of
 from kg.oracles.runners import is_test_file
-from kg.scan.build import refresh
-from kg.scan.cache import CacheDamaged, ScanCache
+from kg.scan.build import read_cache
 from kg.scan.diff import Difference, WithLostEdges, commit_for, difference, lost_edges
-from kg.scan.reader import Unresolved
+from kg.scan.report import Skipped
+from kg.scan.unread import unread_for, unread_lines
 from kg.store import lookup
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -38,6 +37,7 @@ class Dependent(NamedTuple):
     status: str  # of the fact that ties it to `via`
     via: str
     location: str = ""  # given for direct dependents
+    claimed: bool = False  # validated, with no witness and no person behind it
 
 
 class Changed(NamedTuple):
@@ -54,6 +54,8 @@ class Impact(NamedTuple):
     unresolved: int  # references that got no edge and may hide more dependents
     co_edits: Sequence[commits.CoEdit] = ()
     fixes: Sequence[commits.Change] = ()
+    without_uses: Sequence[str] = ()  # changed symbols for which their file's importers stand in
+    unread: Sequence[Skipped] = ()
 
     def to_json(self, limit: int | None = None) -> Json:
         lists = {name: getattr(self, name) for name in ("files", "symbols", "tests", "co_edits", "fixes")}
@@ -62,6 +64,8 @@ class Impact(NamedTuple):
             **{name: [item._asdict() for item in items[:limit]] for name, items in lists.items()},
             "referenced_by": list(self.referenced_by),
             "unresolved": self.unresolved,
+            "without_uses": list(self.without_uses),
+            "unread": [item._asdict() for item in self.unread],
             "omitted": sum(len(items) - len(items[:limit]) for items in lists.values()),
         }
 
@@ -75,6 +79,9 @@ class Impact(NamedTuple):
         verb = "reach" if len(changed) > 1 else "reaches"
         others = f"{counted(len(self.files), 'file')}, {direct:,} directly" if self.files else "no other file"
         yield f"{what} {verb} {others}."
+        if self.without_uses:
+            unused = some_of((name.partition("::")[2][-80:] for name in self.without_uses), 3)
+            yield f"No use of {unused} is known, so the file's importers stand in."
         sections = [
             ("Files", [_dependent_line(file) for file in self.files], _worth_listing(self.files), 4),
             ("Symbols", [_dependent_line(item) for item in self.symbols], _worth_listing(self.symbols), 3),
@@ -95,16 +102,18 @@ class Impact(NamedTuple):
             yield "No test is known to reach it, which does not show that none does."
         if self.unresolved:
             yield f"{counted(self.unresolved, 'unresolved reference')} by a changed name may hide more."
+        yield from unread_lines(self.unread)
         if self.files or self.symbols:
             yield "✓ validated, ? unverified, ✗ contradicted. --json lists all."
 
 
 def _dependent_line(dependent: Dependent) -> str:
     mark = describe.GLYPHS[dependent.status]
+    claimed = "  (claimed)" if dependent.claimed else ""
     if dependent.distance > 1:
-        return f"{mark} {dependent.name}  ({dependent.distance} steps)"
+        return f"{mark} {dependent.name}  ({dependent.distance} steps){claimed}"
     path, _, qualified = dependent.name.partition("::")
-    return f"{mark} {dependent.location or path}  {qualified}".rstrip()
+    return f"{mark} {dependent.location or path}  {qualified}".rstrip() + claimed
 
 
 def _worth_listing(dependents: Sequence[Dependent]) -> int:
@@ -142,7 +151,9 @@ def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], 
     removed = entities.removed_among(state, [*changed.files, *changed.symbols])
     graph = CodeGraph(WithLostEdges(state, removed, lost))
     symbols = _reach_symbols(state, changed, graph)
-    files = _reach_files(state, changed, graph, symbols)
+    unused = _without_uses(changed, graph)
+    whole = list(dict.fromkeys([*changed.files, *map(names.file_of, unused)]))
+    files = _reach_files(state, changed._replace(files=whole), graph, symbols)
     changed_files = list(dict.fromkeys([*changed.files, *map(names.file_of, changed.symbols)]))
     importers = reach([*changed_files, *(file.name for file in files)], graph.file_dependents).distance
     intact = CodeGraph(StoredEdges(state))
@@ -166,6 +177,8 @@ def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], 
         _unresolved(workspace, changed, importers),
         commits.co_edits(workspace, history, changed_files),
         commits.fixes(history),
+        unused,
+        unread_for(workspace, [*changed.files, *_outermost(changed.symbols)], is_typed=not is_diff),
     )
 
 
@@ -195,6 +208,30 @@ def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
     return Changed(files, symbols)
 
 
+def _outermost(symbols: Sequence[str]) -> dict[str, list[str]]:
+    """Each symbol that is no member of another one here, with itself and its members."""
+    groups: dict[str, list[str]] = {}
+    for name in sorted(symbols):
+        owner = name
+        while "::" in owner and owner not in groups:
+            owner = owner.rpartition(".")[0]
+        groups.setdefault(owner if "::" in owner else name, []).append(name)
+    return groups
+
+
+def _without_uses(changed: Changed, graph: CodeGraph) -> list[str]:
+    """kg's silence about these does not show that nothing uses them. Nothing is meant to use a test."""
+    return [
+        name
+        for name, group in _outermost(changed.symbols).items()
+        if "::" in name
+        and (path := names.file_of(name)) not in changed.files
+        and not is_test_file(path)
+        and {user for one in group for user in graph.dependents(one)} <= set(group)
+        and graph.file_dependents(path)
+    ]
+
+
 def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Ties]) -> list[Dependent]:
     ties_of = cache(dependents)
     found = reach(starts, ties_of)
@@ -203,6 +240,7 @@ def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Ties]
     direct = [behind[id_] for name, id_ in ids.items() if id_ in behind and found.distance[name] == 1]
     locations = {fact.id: fact.location for fact in state.with_evidence(direct)}
     statuses = {fact.id: fact.status for fact in behind.values() if fact.observed}
+    claimed = facts.claimed_among(state, (id_ for id_ in statuses if statuses[id_] == VALIDATED))
     return [
         Dependent(
             name,
@@ -210,6 +248,7 @@ def _walk(state: State, starts: Iterable[str], dependents: Callable[[str], Ties]
             statuses.get(id_, UNVERIFIED),
             found.parent[name],
             locations.get(id_, ""),
+            id_ in claimed,
         )
         for name, id_ in ids.items()
     ]
@@ -259,14 +298,5 @@ def _unresolved(workspace: Workspace, changed: Changed, importers: Iterable[str]
         *(s.name for path in changed.files for s in workspace.store.symbols_in(path)),
     ]
     wanted = {names.last_part(names.Ref(names.SYMBOL, name)) for name in symbols}
-    try:
-        by_file = _unresolved_in(workspace, importers)
-    except CacheDamaged:  # a scan makes the cache again
-        refresh(workspace)
-        by_file = _unresolved_in(workspace, importers)
+    by_file = read_cache(workspace, lambda cache: cache.unresolved_in(importers))
     return sum(item.text.rpartition(".")[2] in wanted for items in by_file.values() for item in items)
-
-
-def _unresolved_in(workspace: Workspace, paths: Iterable[str]) -> dict[str, list[Unresolved]]:
-    with closing(ScanCache(workspace.folder)) as cache:
-        return cache.unresolved_in(paths)

@@ -1,8 +1,9 @@
-"""What kg leaves out of a tree: what git ignores, caches, installed packages and other repositories."""
+"""What kg leaves out of a tree: what git ignores, caches, installed packages and other worktrees."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kg.checkout.git import STORE_FOLDER, is_checkout, run_git
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 CACHES = frozenset({".git", ".hg", ".svn", STORE_FOLDER, "__pycache__"})
+INSTALLED = "installed packages, not tracked by git"
 # When one of these comes, goes or changes, other files may be left out than before.
 STEERING_FILES = frozenset({".gitignore", ".git", "pyvenv.cfg"})
 
@@ -47,9 +49,17 @@ class Ignoring:
         if name in CACHES:
             return True
         if name == "node_modules" or os.path.exists(f"{self._root}/{folder}/pyvenv.cfg"):
-            self.reasons[f"{folder}/"] = "installed packages, not tracked by git"
+            self.reasons[f"{folder}/"] = INSTALLED
             return True
-        return False
+        path = f"{self._root}/{folder}"
+        return os.path.lexists(f"{path}/.git") and os.path.realpath(path) in self._worktrees
+
+    @cached_property
+    def _worktrees(self) -> set[str]:
+        """Other checkouts of this repository, which agents often keep inside it."""
+        listed = run_git(self._root, "worktree", "list", "--porcelain") if self._is_checkout else None
+        lines = os.fsdecode(listed or b"").splitlines()
+        return {os.path.realpath(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")}
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of these files and folders that an ignore file names. They need not exist."""

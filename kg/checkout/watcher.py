@@ -259,9 +259,6 @@ class Watcher:
                 inner = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
         except OSError:
             return None
-        is_untracked = self._git_folders and folder and folder not in self._tracked_folders
-        if is_untracked and is_checkout(self._path_of(folder)):
-            return []  # another repository
         return [f"{folder}/{name}".lstrip("/") for name in inner if name != ".git" and is_storable(name)]
 
     def _folders_in_index(self) -> set[str]:

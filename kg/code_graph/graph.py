@@ -143,16 +143,21 @@ class CodeGraph:
             if self.symbols_in(other) and name in self._stand_ins(other)
         ]
 
+    def uses(self, name: str, verbs: Verbs = SYMBOL_VERBS) -> list[Edge]:
+        """The edges that reach a name: its own, then those to a base method or to the class."""
+        return [
+            edge
+            for target in (name, *self._stand_ins(name))
+            for edge in sorted(self.entering(target, verbs))
+            # An override's call of its base is no recursion.
+            if not edge.in_tests and (target == name or (edge.subject != name and _passes_on(edge, name)))
+        ]
+
     def dependents(self, name: str, verbs: Verbs = SYMBOL_VERBS) -> Ties:
-        """What calls, extends or uses a name. The edge may point at a base method, or at the class."""
+        """What calls, extends or uses a name, each with its most direct edge."""
         found: Ties = {}
-        for target in (name, *self._stand_ins(name)):
-            for edge in sorted(self.entering(target, verbs)):
-                # An override's call of its base is no recursion.
-                if not edge.in_tests and (
-                    target == name or (edge.subject != name and _passes_on(edge, name))
-                ):
-                    found.setdefault(edge.subject, edge)
+        for edge in self.uses(name, verbs):
+            found.setdefault(edge.subject, edge)
         return found
 
     def dependencies(self, name: str) -> Ties:

@@ -12,6 +12,7 @@ from kg.model.vocabulary import Verb
 
 CURRENT_TASK = "task"
 TREE_HASH = "tree"
+NESTED_REPOSITORIES = "nested"  # their folders, as a JSON list; "" for none
 
 
 def evidence(

@@ -7,6 +7,8 @@ with its reason, and the rest of the tree is scanned.
 
 SOURCE_BYTES = 2_000_000  # A source file or `kg.toml`: a scan skips the file; `kg.toml` is refused
 COMPILE_COMMANDS_BYTES = 64_000_000  # A `compile_commands.json`: it is skipped
+SEARCHED_BYTES = 64_000_000  # An unread file that is searched for a name: it counts as holding the name
+IGNORED_FILES = 2_000  # Files that git ignores, searched for a name: deeper ones are left out
 NOTEBOOK_BYTES = 64_000_000  # A Jupyter notebook, with its outputs: it is skipped
 DATA_NESTING = 100  # Levels in JSON, TOML, YAML or XML: a scan skips the file, and a command refuses it
 CODE_NESTING = 500  # Nested blocks, or `<` left open: the file is skipped

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from kg.answers import affected_tests, chains, diagrams
 from kg.answers import callers as calling
 from kg.answers import impact as reach
+from kg.answers import refs as referring
 from kg.answers import risk as risks
 from kg.ledgers.capture.reports import file_name
 from kg.ledgers.commits import asking as commits
@@ -14,6 +15,7 @@ from kg.model.events import Json
 from kg.model.words import counted
 from kg.operations.freshness import judged, scanned
 from kg.operations.operation import File, Help, Reply, limit, operation
+from kg.scan.unread import unread_lines
 from kg.store.workspace import Workspace
 
 Diagram = Annotated[str, Help("default: text", choices=("text", *diagrams.FORMATS))]
@@ -26,13 +28,20 @@ def callers(
     name: Annotated[str, Help("a symbol, a file, or an outside name such as hashlib.md5", "NAME")],
     *,
     limit: Annotated[int | None, limit(40)] = None,
-    as_json: bool = False,
 ) -> calling.Callers:
     """List who calls a symbol or uses an outside name, with file:line."""
-    found = calling.callers(workspace, name, limit)
-    if found.is_method and as_json:  # the text says so itself
-        workspace.warn(calling.UNSEEN)
-    return found
+    return calling.callers(workspace, name, limit)
+
+
+@operation(needs=scanned, tool="core")
+def refs(
+    workspace: Workspace,
+    name: Annotated[str, Help("a symbol, a file, a package or a route", "NAME")],
+    *,
+    limit: Annotated[int | None, limit(80)] = None,
+) -> referring.Refs:
+    """List every use of a name: calls, types, reads and writes. It says if the list may be incomplete."""
+    return referring.refs(workspace, name, limit)
 
 
 class Reach(NamedTuple):
@@ -82,8 +91,11 @@ def path(
     chain = chains.path(workspace, start, goal)
     if format != "text":
         return Reply(chain.to_json(), diagrams.FORMATS[format](chain.edges()))
-    none = [f"No known chain leads from {start} to {goal}."]
-    return Reply(chain.to_json(), chain.lines() if chain.nodes else none)
+    if chain.nodes:
+        return Reply(chain.to_json() | {"unread": []}, chain.lines())
+    unread = chains.unread_between(workspace, start, goal)
+    lines = [f"No known chain leads from {start} to {goal}.", *unread_lines(unread)]
+    return Reply(chain.to_json() | {"unread": [item._asdict() for item in unread]}, lines)
 
 
 @operation(needs=scanned)
@@ -97,11 +109,13 @@ def cycles(
     """List the groups of files that import each other."""
     found = chains.cycles(workspace)
     shown = found[: _FEW if limit is None and format == "text" and not as_json else limit]
-    data = {"cycles": [cycle.to_json() for cycle in shown], "omitted": len(found) - len(shown)}
+    unread = chains.unread_and_imported(workspace)
+    data: Json = {"cycles": [cycle.to_json() for cycle in shown], "omitted": len(found) - len(shown)}
+    data["unread"] = [item._asdict() for item in unread]
     if format != "text":
         return Reply(data, diagrams.FORMATS[format](e for cycle in shown for e in cycle.shortest.edges()))
     lines = [line for cycle in shown for line in cycle.lines()] + describe.omitted(len(found) - len(shown))
-    return Reply(data, lines or ["No import cycles."])
+    return Reply(data, [*(lines or ["No import cycles."]), *unread_lines(unread)])
 
 
 class CoEdits(NamedTuple):

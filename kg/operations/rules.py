@@ -53,6 +53,9 @@ def check(
     endpoint: Annotated[
         str | None, Help("judge every repository that was pushed to this store", "URL", writes=True)
     ] = None,
+    strict: Annotated[
+        bool, Help("exit 3 if a file that could hide a violation was not read in full")
+    ] = False,
     limit: Annotated[int | None, limit(None)] = None,
     as_json: bool = False,
 ) -> Reply:
@@ -79,7 +82,7 @@ def check(
         "sarif": lambda: json.dumps(ci_formats.sarif(ci_formats.of_check(found)), indent=1).split("\n"),
         "github": lambda: ci_formats.github(ci_formats.of_check(found)),
     }
-    return Reply(data, texts[format](), found.exit_code)
+    return Reply(data, texts[format](), 3 if strict and found.skipped else found.exit_code)
 
 
 @operation(writes=True)

@@ -22,6 +22,7 @@ TABLE: dict[str, list[Entry]] = {
         upkeep.build,
         finding.context,
         finding.outline,
+        code.refs,
         code.callers,
         code.impact,
         reviewing.review,

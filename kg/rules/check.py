@@ -13,6 +13,7 @@ from kg.model.events import Json, sha256
 from kg.model.words import counted, some_of
 from kg.rules import baseline, engine, memo
 from kg.rules.findings import Finding, findings_of, ranked
+from kg.rules.hidden import could_hide_violations
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
@@ -40,7 +41,7 @@ class CheckReport(NamedTuple):
     obsolete: Sequence[Key]  # baseline entries that no longer apply
     unmatched: Sequence[Unmatched]
     failures: Sequence[Failure]  # rules that could not be judged
-    skipped: Sequence[Skipped]  # files that a rule speaks of, and that the scan could not read whole
+    skipped: Sequence[Skipped]  # unread files that could hide a violation
     inert: Sequence[Inert] = ()  # rules that can never fire
     repositories: Sequence[str] = ()  # those judged at an endpoint
 
@@ -63,10 +64,11 @@ class CheckReport(NamedTuple):
     def notes(self) -> Iterator[str]:
         """What may make a pass mean less than it seems to."""
         yield from unmatched_lines(self.unmatched, self.inert)
-        if self.skipped:
-            path, reason, _ = max(self.skipped, key=lambda item: item.partial)
-            files = counted(len(self.skipped), "file")
-            yield f"{files} under the rules could not be read in full, such as {path} ({reason})."
+        for path, reason, is_partial in self.skipped[:_MOST_NOTES]:
+            how = "was read only in part" if is_partial else "could not be read"
+            yield f"{path} {how} ({reason}), and could hide a violation."
+        if len(self.skipped) > _MOST_NOTES:
+            yield f"So could {len(self.skipped) - _MOST_NOTES:,} more files; --json lists them."
         for rule, path, object_ in self.obsolete[:_MOST_NOTES]:
             yield f"[{rule}] obsolete in {BASELINE_FILE}: {path} -> {object_}"
         if self.obsolete:
@@ -119,11 +121,8 @@ def check(workspace: Workspace, *, write_baseline: bool = False, by: engine.Engi
     """Scan, with pruning, and judge. A baseline is written only if every rule could be judged."""
     rules = config_rules(workspace)
     known = set() if write_baseline else baseline.read_baseline(workspace.root)
-    skipped = [
-        item
-        for item in refresh(workspace).skipped
-        if not item.path.endswith("/") and any(rule.may_speak_of(item.path) for rule in rules)
-    ]
+    refresh(workspace)
+    skipped = could_hide_violations(workspace, rules)
     workspace.adopt_config_verbs()
     model = Model(workspace, scanned_only=True)
     inert = inert_in(rules, model)

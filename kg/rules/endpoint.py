@@ -10,12 +10,13 @@ from kg.code_graph.graph import CodeGraph
 from kg.graph import asking, remote
 from kg.graph.connection import Connection, checked_url
 from kg.graph.repository import iris_of
-from kg.model import limits, names
+from kg.model import limits
 from kg.model.errors import KgError, Refused
 from kg.rules import engine, own_queries
 from kg.rules.check import CheckReport, Failure, config_rules
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.inputs import Code, Model
+from kg.rules.patterns import PathTest
 from kg.rules.queries import has_query, query_for
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
@@ -119,7 +120,7 @@ def check_pushed(workspace: Workspace, endpoint: str) -> CheckReport:
 
 def _judge(rule: Rule, code: Code, ask: Ask) -> list[Violation]:
     """Which patterns are paths differs from one repository to the next."""
-    rule = rule.in_tree(lambda text: bool(text and code.graph.files_under(names.file_of(text))))
+    rule = rule.in_tree(PathTest(lambda path: bool(path and code.graph.files_under(path))))
     if rule.kind == "sparql":
         asking.check(rule.table["query"])
         return list(own_queries.violations_in(rule, None, ask(rule.table["query"])))

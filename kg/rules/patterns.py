@@ -1,11 +1,13 @@
 """Which names a rule's patterns cover."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from kg.code_graph import entities
 from kg.model import names
+from kg.model.changes import NESTED_REPOSITORIES
 from kg.model.globs import at_or_below
 from kg.store.state import State
 
@@ -13,10 +15,23 @@ Test = Callable[[str], bool]
 BOUNDARIES = "/.:@"
 
 
-def path_test(state: State) -> Test:
-    """Whether text names a scanned file, a folder with one, or a symbol of one."""
-    is_scanned = cache(partial(entities.has_scanned_under, state))
-    return lambda text: is_scanned(names.file_of(text))
+class PathTest:
+    """Tells whether text names a scanned file, a folder with one, or a symbol of one."""
+
+    def __init__(self, is_scanned: Test, nested: Callable[[], Sequence[str]] = tuple) -> None:
+        self._is_scanned = cache(is_scanned)
+        self.nested = cache(nested)  # the folders of submodules and other repositories
+
+    def __call__(self, text: str) -> bool:
+        return self._is_scanned(names.file_of(text))
+
+
+def path_test(state: State) -> PathTest:
+    """It reads the store only when asked, so it may be made before a scan."""
+    return PathTest(
+        partial(entities.has_scanned_under, state),
+        lambda: json.loads(state.setting(NESTED_REPOSITORIES) or "[]"),
+    )
 
 
 class Pattern:

@@ -7,7 +7,7 @@ from typing import Any
 from kg.code_graph.edges import HOLDS, Edge
 from kg.model import names
 from kg.model.events import canonical
-from kg.rules.patterns import Pattern, Patterns, Test
+from kg.rules.patterns import PathTest, Pattern, Patterns
 
 Table = Mapping[str, Any]  # a `[[rule]]` of TOML
 
@@ -22,7 +22,7 @@ def id_of(table: Table) -> str:
 class Rule:
     """A rule with its patterns compiled. `kg.rules.tables` must have checked the table."""
 
-    def __init__(self, table: Table, is_path: Test, *, validated: bool = True) -> None:
+    def __init__(self, table: Table, is_path: PathTest, *, validated: bool = True) -> None:
         self.table = table
         self.name: str = table["name"]
         self.kind: str = table["kind"]
@@ -38,7 +38,11 @@ class Rule:
 
     @cached_property
     def scope(self) -> Patterns:
-        return self.patterns(self.table.get("from", ()))
+        """Its subjects. A nested repository is someone else's code, unless `from` names it."""
+        given = self.table.get("from", ())
+        named = [f"{pattern.under}/" for pattern in self.patterns(given).included]
+        others = (root for root in self.is_path.nested() if not any(n.startswith(f"{root}/") for n in named))
+        return self.patterns([*given, *(f"!./{root}/" for root in others)])
 
     @cached_property
     def ignores(self) -> list[tuple[Pattern, Pattern]]:
@@ -53,7 +57,7 @@ class Rule:
         texts += [side for entry in self.table.get("ignore", ()) for side in entry.split("->")]
         return [text for text in texts if self.is_path(text.strip().removeprefix("!"))]
 
-    def in_tree(self, is_path: Test) -> "Rule":
+    def in_tree(self, is_path: PathTest) -> "Rule":
         """The same rule, for another repository."""
         return Rule(self.table, is_path, validated=self.validated)
 

@@ -18,7 +18,8 @@ from kg.model.events import Head
 from kg.scan import own_texts, registry
 from kg.scan.batches import Scanned, link_cached, link_in_worker
 from kg.scan.cache import CacheDamaged, Link, ScanCache, Source, discard_cache, has_cache
-from kg.scan.marks import Settings, check_settings
+from kg.scan.listing import is_within
+from kg.scan.marks import Settings, check_settings, is_listed
 from kg.scan.parsing import examine, file_hash
 from kg.scan.project import Project
 from kg.scan.recording import Recorder
@@ -81,6 +82,15 @@ def with_snapshot(workspace: Workspace, settings: Settings, ask: Callable[[Snaps
         return ask(Snapshot(workspace, cache, settings))
 
 
+def read_cache(workspace: Workspace, read: Callable[[ScanCache], T]) -> T:
+    """Read what the last scan kept. If that is damaged, a scan makes it again."""
+    with suppress(CacheDamaged), closing(ScanCache(workspace.folder)) as cache:
+        return read(cache)
+    refresh(workspace)
+    with closing(ScanCache(workspace.folder)) as cache:
+        return read(cache)
+
+
 def forget_parses(workspace: Workspace) -> None:
     """Have the next scan read every file again."""
     with locked(workspace.folder, "scan", LONG_WAIT):
@@ -124,6 +134,7 @@ class _Scan:
         in_doubt = self._files_in_doubt()
         self._in_step.version = None
         self._parse_changed()
+        self._record_listing()
         sources = self.cache.sources(in_doubt)
         missing = self._compare_with_store(sources, in_doubt)
         dirty = list(filter(self._in_scope, self.cache.dirty_files()))
@@ -195,6 +206,19 @@ class _Scan:
                 raise
         self.snapshot.note_cached()
 
+    def _record_listing(self) -> None:
+        """Answers name what could not be listed, and rules pass over nested repositories."""
+        with suppress(StoreError):  # a read-only store can still be asked
+            self.cache.keep_unlisted(self.snapshot.skipped)
+        nested = json.dumps(sorted(self.snapshot.nested)) if self.snapshot.nested else ""
+        if nested != self.store.setting(changes.NESTED_REPOSITORIES):
+            self.store.submit(SCANNER, changes.change_setting(changes.NESTED_REPOSITORIES, nested))
+
+    def _marked(self, path: str, source: Source) -> Source:
+        is_nested = bool(self.snapshot.nested) and is_within(path, self.snapshot.nested)
+        is_vendored = is_nested and not is_listed(path, self.snapshot.settings, "own")
+        return source._replace(mark="vendored") if is_vendored else source
+
     def _compare_with_store(self, sources: dict[str, Source], in_doubt: set[str] | None) -> list[str]:
         """Mark what the store has wrong as dirty, and return the scanned files that are no longer there."""
         seq, _, hash_ = self.cache.meta("journal").partition(" ")
@@ -226,7 +250,8 @@ class _Scan:
             return None
         recorder = Recorder(self.store, self.cache, self._created)
         recorder.note_missing(missing)
-        sources, links = self.cache.sources(dirty), []
+        sources = {path: self._marked(path, source) for path, source in self.cache.sources(dirty).items()}
+        links = []
         for group in _in_transactions(self._link([*dirty, *pruned])):
             recorder.record((file, sources.get(file.path, Source("", "", ""))) for file in group)
             links += [_link_of(file) for file in group if file.path in sources]

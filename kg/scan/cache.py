@@ -1,11 +1,12 @@
 """The scan cache: each file's stamp, parse and look-ups. It answers a project's questions."""
 
+import json
 import os
 import posixpath
 import sqlite3
 import zlib
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any, NamedTuple, TypeVar
 
@@ -186,6 +187,15 @@ class ScanCache(Database):
         query = "SELECT path, problem, link_problem, reader FROM file INDEXED BY file_with_problem"
         rows = self.rows(f"{query} WHERE problem != '' OR link_problem != ''")
         return [Skipped(path, in_parse or in_link, bool(reader)) for path, in_parse, in_link, reader in rows]
+
+    def keep_unlisted(self, reasons: Mapping[str, str]) -> None:
+        """The paths that the listing had to leave out, and why."""
+        if (text := json.dumps(reasons, sort_keys=True)) != (self.meta("unlisted") or "{}"):
+            self.set_meta("unlisted", text)
+
+    def unlisted(self) -> list[Skipped]:
+        reasons = self._decoded(json.loads, self.meta("unlisted") or "{}")
+        return [Skipped(path, reason, False) for path, reason in reasons.items()]
 
     def totals(self, root: str) -> tuple[int, int]:
         """How many files the store has from here, and how many references in them are unresolved."""

@@ -19,6 +19,7 @@ _LONGEST_LISTING = 10 * 10**9  # in nanoseconds
 class Listing(NamedTuple):
     stamps: dict[str, str]  # by path
     skipped: dict[str, str]  # the reason, by path
+    nested: set[str]  # the folders of submodules and other repositories
 
 
 def list_files(root: str, store_folder: str, within: Collection[str] = ()) -> Listing:
@@ -28,18 +29,34 @@ def list_files(root: str, store_folder: str, within: Collection[str] = ()) -> Li
     paths = _from_git(root, ignoring, within) if is_checkout(root) else None
     listed = {*(_walk(root, ignoring, within) if paths is None else paths), *ALSO_IGNORED}
     now = time.time_ns()
-    for path in listed:
+    found = {path: stamp(f"{root}/{path}", now) for path in listed}
+    nested: set[str] = set()
+    if paths is not None:  # git names another repository as a whole, and says nothing of a path inside it
+        folders = {path for path in listed if found[path] is None}.union(*map(folders_above, within))
+        nested = _repositories_among(root, ignoring, folders - {""})
+        found |= {path: stamp(f"{root}/{path}", now) for path in _inside(root, ignoring, nested, within)}
+    for path, stamped in found.items():
         if store and path.startswith(f"{store}/"):
             continue
         if not is_storable(path):
             skipped[ascii(path)[1:-1]] = "its name is not UTF-8"
         elif "::" in path:
             skipped[path] = "its name holds `::`, which marks a symbol"
-        elif (found := stamp(f"{root}/{path}", now)) is not None:
-            stamps[path] = found
-        elif is_checkout(f"{root}/{path}"):
-            skipped[path] = "another git repository; run kg inside it"
-    return Listing(stamps, skipped)
+        elif stamped is not None:
+            stamps[path] = stamped
+    return Listing(stamps, skipped, nested)
+
+
+def _repositories_among(root: str, ignoring: Ignoring, folders: Iterable[str]) -> set[str]:
+    return {name for name in folders if is_checkout(f"{root}/{name}") and not ignoring.skips(name)}
+
+
+def _inside(root: str, ignoring: Ignoring, nested: set[str], within: Collection[str]) -> set[str]:
+    """The files of nested repositories. Their own git is not run: its settings are not to be trusted."""
+    wanted = [path for path in within if is_within(path, nested)]
+    wanted += [folder for folder in nested if not within or is_within(folder, within)]
+    paths = set(_walk(root, ignoring, wanted)) if wanted else set()
+    return {path for path in paths - ignoring.ignored(paths) if not path.endswith("/.git")}
 
 
 def is_within(path: str, roots: Collection[str]) -> bool:

@@ -11,6 +11,7 @@ Settings = Mapping[str, Sequence[str]]  # `[scan]` of kg.toml
 
 # The keys of `[scan]`, in the order that they win.
 _OVERRIDES = ("own", "vendored", "generated")
+_KEYS = ("exclude", *_OVERRIDES)
 
 _VENDORED_PATH = re.compile(
     r"(?:^|/)(?:_?vendor(?:ed)?|(?:third|3rd)[-_]?party|node_modules|bower_components|site-packages|(?-i:Pods))/",
@@ -39,17 +40,21 @@ _LONG_LINE = 500
 def check_settings(settings: Settings) -> None:
     """Refuses a `[scan]` table that would not do what it says."""
     for key, patterns in settings.items():
-        if key not in _OVERRIDES:
-            raise bad_config(f"unknown key `{key}` in [scan]. Known keys: {', '.join(_OVERRIDES)}.")
+        if key not in _KEYS:
+            raise bad_config(f"unknown key `{key}` in [scan]. Known keys: {', '.join(_KEYS)}.")
         if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
             raise bad_config(f'`{key}` in [scan] must be a list of paths, such as {key} = ["lib/extern/"].')
         _matcher(tuple(patterns))
 
 
+def is_listed(path: str, settings: Settings, key: str) -> bool:
+    return bool(settings.get(key)) and _matcher(tuple(settings[key]))(path)
+
+
 def mark_for(path: str, text: str, settings: Settings) -> str:
     """`vendored`, `generated` or "". `Unreadable` skips the file."""
     for key in _OVERRIDES:
-        if settings.get(key) and _matcher(tuple(settings[key]))(path):
+        if is_listed(path, settings, key):
             return "" if key == "own" else key
     if _is_minified(path.lower(), text):
         raise Unreadable("minified; to scan it, list it under [scan] in kg.toml")

@@ -12,7 +12,7 @@ from kg.model import limits, names
 from kg.model.errors import KgError
 from kg.scan import registry
 from kg.scan.listing import LINK
-from kg.scan.marks import Settings, mark_for
+from kg.scan.marks import Settings, is_listed, mark_for
 from kg.scan.reader import Parsed, Place, Symbol
 
 TOO_DEEP = "nested too deeply to read"
@@ -98,7 +98,7 @@ def examine(root: str, settings: Settings, files: Sequence[Stamped]) -> list[Exa
     for path, stamp, known_hash in files:
         content, hash_ = _read(root, path, real_folder)
         file = Examined(path, stamp, hash_)
-        if hash_ == known_hash:
+        if hash_ == known_hash or is_listed(path, settings, "exclude"):
             examined.append(file)
         elif isinstance(content, bytes):
             examined.append(parse_content(file, content, settings))
@@ -111,9 +111,11 @@ def examine(root: str, settings: Settings, files: Sequence[Stamped]) -> list[Exa
 
 
 def parse_proposed(path: str, content: bytes, settings: Settings) -> Examined:
-    """Contents that are not on disk. Too large a file gets no reader."""
+    """Contents that are not on disk. One that is too large, or excluded, gets no reader."""
     file = Examined(path, "", "")
-    return parse_content(file, content, settings) if len(content) <= limits.SOURCE_BYTES else file
+    if len(content) > limits.SOURCE_BYTES or is_listed(path, settings, "exclude"):
+        return file
+    return parse_content(file, content, settings)
 
 
 def parse_content(file: Examined, content: bytes, settings: Settings) -> Examined:

@@ -26,13 +26,14 @@ class _Look(NamedTuple):
     touched: dict[str, Stamped]
     removed: set[str]
     skipped: dict[str, str]
+    nested: set[str]
 
 
 class _Memory:
     """What a watcher keeps between snapshots. Threads share it, so `look` is replaced and never changed."""
 
     def __init__(self) -> None:
-        self.look = _Look(0, "", {}, set(), {})
+        self.look = _Look(0, "", {}, set(), {}, set())
         self.examined: dict[str, Examined] = {}
 
 
@@ -50,11 +51,14 @@ class Snapshot:
         self.touched: dict[str, Stamped] = {}  # new files, and those whose stamp is not the cache's
         self.removed: set[str] = set()
         self.skipped: dict[str, str] = {}  # the reason, by path
+        self.nested: set[str] = set()  # the folders of submodules and other repositories
         if paths is None or not self._look_at(paths | set(ALSO_IGNORED), last):
             self._compare(list_files(workspace.root, workspace.folder), cache.stamps())
             if watcher:
                 watcher.discount_reads()
-        self._memory.look = _Look(self._moment, self.version, self.touched, self.removed, self.skipped)
+        self._memory.look = _Look(
+            self._moment, self.version, self.touched, self.removed, self.skipped, self.nested
+        )
 
     def _look_at(self, paths: set[str], last: _Look) -> bool:
         """Carry the last look over, but for these paths. False if a look at everything is as quick."""
@@ -65,15 +69,17 @@ class Snapshot:
         unknown = {path for path in paths - stamps.keys() if os.path.lexists(f"{root}/{path}")}
         if len(unknown) > _MOST_PATHS_FOR_GIT:
             return False
-        listing = list_files(root, self.workspace.folder, unknown) if unknown else Listing({}, {})
+        listing = list_files(root, self.workspace.folder, unknown) if unknown else Listing({}, {}, set())
         self.touched = {path: file for path, file in last.touched.items() if not is_within(path, paths)}
         self.removed = {path for path in last.removed if not is_within(path, paths)}
         self.skipped = {path: why for path, why in last.skipped.items() if not is_within(path, paths)}
-        self._compare(Listing(listing.stamps | stamps, listing.skipped), known)
+        self.nested = {path for path in last.nested if not is_within(path, paths)}
+        self._compare(listing._replace(stamps=listing.stamps | stamps), known)
         return True
 
     def _compare(self, listing: Listing, known: Mapping[str, str]) -> None:
         self.skipped |= listing.skipped
+        self.nested |= listing.nested
         self.removed |= known.keys() - listing.stamps.keys()
         touched = {path: now for path, now in listing.stamps.items() if not now or now != known.get(path)}
         hashes = self.cache.hashes(touched.keys() & known.keys()) if touched else {}
@@ -81,7 +87,7 @@ class Snapshot:
 
     def note_cached(self) -> None:
         """A scan has put all the differences into the cache."""
-        self._memory.look = _Look(self._moment, self.cache.version(), {}, set(), self.skipped)
+        self._memory.look = _Look(self._moment, self.cache.version(), {}, set(), self.skipped, self.nested)
         self._memory.examined = {}
 
     @cached_property

@@ -63,7 +63,7 @@ def test_a_symbol_reaches_callers_of_itself_and_of_what_it_overrides(layered):
     assert (reached(found, "symbols"), found["unresolved"]) == (callers, 1)
     constructed = reached(layered.json("impact", "Store.__init__"), "symbols")
     assert constructed == [("db.py::Disk", 1), ("orders.py::fresh", 1)]
-    assert layered.json("impact", "unused")["files"] == []
+    assert layered.json("impact", "unused")["symbols"] == []
     assert reached(layered.json("impact", "PyYAML")) == [("orders.py", 1)]
 
 

@@ -1,0 +1,122 @@
+"""Every use of a name: those that kg knows, those that are possible, and the files that could hide more."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kg.code_graph.edges import Edge, Verbs
+from kg.code_graph.graph import CodeGraph
+from kg.code_graph.sites import at_each_site
+from kg.code_graph.stored import StoredEdges
+from kg.model import describe, names
+from kg.model.errors import Refused
+from kg.model.events import Json
+from kg.model.words import counted, some_of
+from kg.scan import registry
+from kg.scan.build import read_cache
+from kg.scan.report import Skipped
+from kg.scan.unread import unread_for, unread_lines, unread_using, word_for
+from kg.store import lookup
+from kg.store.workspace import Workspace
+
+_POSSIBLE_IN_TEXT = 10
+# Code in one of these can hold a value whose class another defines.
+_FAMILIES = (
+    {"javascript", "typescript", "vue", "svelte", "astro"},
+    {"java", "kotlin", "scala"},
+    {"c", "cpp"},
+)
+
+
+class PossibleUse(NamedTuple):
+    name: str
+    location: str
+
+
+class Doubts(NamedTuple):
+    """Why a list of uses may not be the whole."""
+
+    possible: Sequence[PossibleUse]
+    unread: Sequence[Skipped]
+
+    def to_json(self, limit: int | None) -> Json:
+        return {
+            "possible": [use._asdict() for use in self.possible[:limit]],
+            "possible_omitted": len(self.possible) - len(self.possible[:limit]),
+            "unread": [item._asdict() for item in self.unread],
+            "complete": not (self.possible or self.unread),
+        }
+
+    def lines(self, limit: int | None) -> Iterator[str]:
+        if self.possible:
+            yield f"{counted(len(self.possible), 'possible one')}, by name on a value of unknown type:"
+            shown = self.possible[: None if limit is None else max(_POSSIBLE_IN_TEXT, limit // 4)]
+            yield from (f"  {use.location}  {own_name(use.name)}" for use in shown)
+            yield from describe.omitted(len(self.possible) - len(shown), "--json lists them")
+        yield from unread_lines(self.unread)
+
+
+class Uses(NamedTuple):
+    target: names.Ref
+    asked: set[str]  # the target; for a file, its symbols too
+    sites: Sequence[Edge]  # one for each line, the project's own code first
+    doubts: Doubts
+
+
+def own_name(name: str) -> str:
+    """A user's name, beside a location that already shows its file."""
+    return name.partition("::")[2] or "(top level)"
+
+
+def resolve_or_explain(workspace: Workspace, typed: str) -> names.Ref:
+    """An unknown name may be defined in a file that was not read, and the refusal says so."""
+    try:
+        return lookup.resolve(workspace, typed, (names.SYMBOL,))
+    except Refused as error:
+        symbol = typed if "::" in typed else f"::{typed}"
+        if error.code != "unknown_name" or not (unread := unread_using(workspace, [symbol])):
+            raise
+        files = some_of(f"{item.path} ({item.reason})" for item in unread)
+        raise Refused(error.code, f"{error.detail} It may be in code that was not read: {files}.") from None
+
+
+def uses_of(workspace: Workspace, typed: str, verbs: Verbs) -> Uses:
+    """A file is used where other files use it or its symbols."""
+    state, target = workspace.store, resolve_or_explain(workspace, typed)
+    graph, is_file = CodeGraph(StoredEdges(state)), target.kind == names.FILE
+    asked = {target.name, *graph.symbols_in(target.name)} if is_file else {target.name}
+    edges = {edge for name in asked for edge in graph.uses(name, verbs)}
+    sites = at_each_site(state, (e for e in edges if not is_file or names.file_of(e.subject) != target.name))
+    marked = state.marked_files()
+    sites.sort(key=lambda edge: (names.file_of(edge.subject) in marked, edge.file, edge.line, edge))
+    symbols = [name for name in asked if "::" in name]
+    possible = _possible(workspace, graph, symbols, verbs, {(edge.location, edge.object) for edge in sites})
+    return Uses(target, asked, sites, Doubts(possible, unread_for(workspace, [target.name])))
+
+
+def _possible(
+    workspace: Workspace, graph: CodeGraph, symbols: Sequence[str], verbs: Verbs, known: set[tuple[str, str]]
+) -> list[PossibleUse]:
+    """The likeliest first: those in the symbols' own file, and in the files that import it."""
+    if not symbols:
+        return []
+    home = names.file_of(symbols[0])
+    by_word = {word_for(name): name for name in symbols}
+    found = read_cache(workspace, lambda cache: [cache.possible_uses(word) for word in by_word])
+    near = {home, *graph.file_dependents(home)}
+    ranked = {
+        (path not in near, path, use.line, names.symbol(path, use.owner).name if use.owner else path)
+        for by_file in found
+        for path, uses in by_file.items()
+        if _may_share_values(path, home)
+        for use in uses
+        if use.verb in verbs and (f"{path}:{use.line}", by_word[use.name]) not in known
+    }
+    return [PossibleUse(owner, f"{path}:{line}") for _, path, line, owner in sorted(ranked)]
+
+
+def _may_share_values(path: str, other: str) -> bool:
+    if not (os.path.splitext(path)[1] and os.path.splitext(other)[1]):  # a script, of any language
+        return True
+    readers = {registry.reader_for(name).replace("notebook", "python") for name in (path, other)}
+    return len(readers) == 1 or any(readers <= family for family in _FAMILIES)
