@@ -11,6 +11,8 @@ import anyio
 import uvicorn
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from mcp.types import JSONRPCRequest
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -22,10 +24,33 @@ HOST = "127.0.0.1"
 
 def serve_stdio(server: Server[Any]) -> None:
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        relay, relayed = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks, relay:
+            tasks.start_soon(server.run, relayed, outgoing, server.create_initialization_options())
+            async for item in incoming:
+                if isinstance(item, SessionMessage) and _is_discovery(item):
+                    await outgoing.send(await _answered_apart(server, item))
+                else:
+                    await relay.send(item)
 
     anyio.run(run)
+
+
+def _is_discovery(item: SessionMessage) -> bool:
+    return isinstance(item.message, JSONRPCRequest) and item.message.method == "server/discover"
+
+
+async def _answered_apart(server: Server[Any], request: SessionMessage) -> SessionMessage:
+    """The library lets a connection's first request fix its protocol.
+
+    A client that tires of waiting for a slow start goes on with the older handshake, which would be refused.
+    """
+    ask, asked = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    answer, answered = anyio.create_memory_object_stream[SessionMessage]()
+    async with answered, anyio.create_task_group() as tasks, ask:
+        tasks.start_soon(server.run, asked, answer, server.create_initialization_options())
+        await ask.send(request)
+        return await answered.receive()
 
 
 def _guarded(app: ASGIApp, token: str) -> ASGIApp:

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 
 import anyio
 import mcp
@@ -10,6 +11,7 @@ import rdflib
 from kg.checkout.watcher import Watcher
 from kg.mcp.server import Door, server
 from tests.mcp.support import Client
+from tests.support import KG
 
 TRIPLE = {"subject": "sign_up", "predicate": "calls", "object": "hash_pw"}
 
@@ -137,3 +139,19 @@ def test_odd_text_is_answered_or_refused(client, text):
             )
             faults += [(name, said[:200])] * ('"internal_error"' in said or '"system_error"' in said)
     assert faults == []
+
+
+def test_a_client_may_give_up_on_discovery_and_shake_hands(shop):
+    version = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
+    envelope = {f"io.modelcontextprotocol/{key}": value for key, value in version.items()}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*KG, "mcp"], cwd=shop.root, **pipes) as process:
+        for id_, (method, params) in enumerate(
+            {"server/discover": {"_meta": envelope}, "initialize": hello}.items()
+        ):
+            request = {"jsonrpc": "2.0", "id": id_, "method": method, "params": params}
+            print(json.dumps(request), file=process.stdin, flush=True)
+        found, greeted = (json.loads(process.stdout.readline())["result"] for _ in range(2))
+    assert ("2026-07-28" in found["supportedVersions"], greeted["protocolVersion"]) == (True, "2025-11-25")
+    assert process.returncode == 0
