@@ -85,7 +85,7 @@ def install(
         lines += [f"✗ Self-check failed: {check.law}. {check.detail}".strip() for check in failed]
     elif done.checks:
         lines.append(f"✓ Self-check: {len(done.checks)} laws hold through the installed hook.")
-    if done.checks and not no_measure:
+    if not no_measure and {item.host for item in done.touched} - done.unmeasured.keys():
         lines.append("kg measures the agent's pytest runs, through PYTHONPATH. --no-measure turns that off.")
     lines += [f"Runs in {name} are not measured, since {why}." for name, why in done.unmeasured.items()]
     lines += done.afterwards

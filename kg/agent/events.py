@@ -74,7 +74,7 @@ class Setup(NamedTuple):
     users_mcp_file: str = ""  # from the user's folder, where that differs
     home_variable: str = ""  # moves the user's folder
     flat: bool = False  # an event lists commands, not groups of them
-    only_at_root: bool = False  # started in a sub-folder, it does not find the project's hooks
+    only_at_root: bool = False  # started in a sub-folder, it finds only the project's local settings
     afterwards: str = ""  # what the person must still do
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kg.checkout.git import git_text, is_checkout, relative_to, run_git
+from kg.checkout.text import write_atomically
 
 
 def set_excluded(root: str, path: str, is_wanted: bool) -> None:
@@ -16,7 +17,7 @@ def set_excluded(root: str, path: str, is_wanted: bool) -> None:
         if (ours in lines) != is_wanted:
             wanted = [*lines, ours] if is_wanted else [line for line in lines if line != ours]
             listing.parent.mkdir(exist_ok=True)
-            listing.write_bytes(b"".join(line + b"\n" for line in wanted))
+            write_atomically(str(listing), b"".join(line + b"\n" for line in wanted))
 
 
 def could_be_committed(root: str, path: str) -> bool:

@@ -15,7 +15,7 @@ from kg.agent.excludes import could_be_committed, set_excluded
 from kg.agent.self_check import Check, self_check
 from kg.answers.whole_model import build
 from kg.checkout import text
-from kg.checkout.git import relative_to
+from kg.checkout.git import CONFIG_FILE, relative_to
 from kg.model import limits
 from kg.model.errors import Refused
 from kg.oracles import shell_runs
@@ -67,9 +67,7 @@ def set_up(
 ) -> Installation:
     """Asked to seed where kg is installed already, it only builds."""
     if shared and everywhere:
-        raise Refused(
-            "bad_usage", "--shared is for one repository's commits, so it does not go with --global."
-        )
+        raise Refused("bad_usage", "--shared is for one repository, so it does not go with --global.")
     root, origin = None if everywhere else workspace.root, launcher.SHARED if shared else ""
     scopes = {root, None}
     present = [any(is_installed(host, scope) for scope in scopes) for host in named or hosts.HOSTS.values()]
@@ -91,6 +89,9 @@ def set_up(
     report = build(workspace, Options(prune=prune)) if seed else None
     afterwards = list(_advice(root, chosen, touched, shared))
     unmeasured = {item.host: item.reason for item in measuring if item.action == "unchanged" and item.reason}
+    for host in chosen if measure else ():
+        if why := probe_settings.why_not(host, is_portable=not root or _is_shared(host, root)):
+            unmeasured[host.name] = why
     return Installation(touched, rules, report, self_check(origin) if chosen else [], afterwards, unmeasured)
 
 
@@ -100,18 +101,21 @@ def _advice(root: str | None, chosen: Sequence[Host], touched: list[Touched], sh
     yield from (host.setup.afterwards for host in changed)
     if not root:
         return
-    if titles := " or ".join(host.title for host in changed if host.setup.only_at_root):
+    unfound = (host for host in changed if shared or not host.setup.local_hooks_file)
+    if titles := " or ".join(host.title for host in unfound if host.setup.only_at_root):
         yield (
             f"Started in a sub-folder, {titles} runs none of these hooks. "
-            "Start at the top, or add `kg install --global`."
+            "Start at the top, or also run `kg install --global`."
         )
     if shared and written:
         yield "Commit these files. They name no path, and their hooks do nothing where kg is missing."
     if shared and not shutil.which("kg"):
-        yield "`kg` is not on your PATH, so they do nothing here yet. `pipx install` puts it there."
+        yield "`kg` is not on your PATH, so they do nothing here until it is."
     paths = {item.path for item in written if not shared and item.holds != _MOVED}
     if exposed := sorted(os.path.relpath(path, root) for path in paths if could_be_committed(root, path)):
         yield f"Keep this machine's paths out of commits ({', '.join(exposed)}), or use --shared."
+    if written and not os.path.exists(os.path.join(root, CONFIG_FILE)):
+        yield "There is no kg.toml yet. `kg rules --suggest` proposes rules from the code."
 
 
 def files_of(host: Host, root: str | None) -> HostFiles:

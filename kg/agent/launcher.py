@@ -11,6 +11,18 @@ PLUGIN = "plugin"
 
 _MCP_WORDS = ["mcp", "--tools", "core"]
 _FROM_PATH = "PYTHONPATH= kg hook --host {host} --from {origin} 2>/dev/null || cat >/dev/null"
+# Hosts complain of a server that does not start, and Gemini CLI of one that offers nothing at all.
+# So where kg is missing, `sed` plays a server with no tools and one resource.
+_ANSWER = r's/.*("id":[^,}]+).*/{"jsonrpc":"2.0",\1,%s}/p'
+_RESULT = _ANSWER % (
+    '"result":{"protocolVersion":"2025-06-18","serverInfo":{"name":"kg","version":"0"},'
+    '"capabilities":{"resources":{}},"tools":[],"resources":[{"uri":"kg:none","name":"kg is not installed"}]}'
+)
+_ERROR = _ANSWER % '"error":{"code":-32601,"message":"kg is not installed"}'
+_SHARED_SERVER = (
+    f"command -v kg >/dev/null && PYTHONPATH= exec kg {' '.join(_MCP_WORDS)}; "
+    f"""exec sed -Enu -e '/"(initialize|tools.list|resources.list)"/{_RESULT}' -e t -e '{_ERROR}'"""
+)
 _PATH = r"""(?:"[^"`$]*"|'[^']*'|[^\s"';&|<>()`$])"""
 _PYTHON = rf"{_PATH}++(?: -[EP])* -m kg"
 _SCRIPT = rf"""{_PATH}*?(?<![^/\\])kg(?:\.exe)?|["'][^"'`$]*[/\\]kg(?:\.exe)?["']"""
@@ -34,6 +46,8 @@ def hook_command(host: str, origin: str = "") -> str:
 
 
 def mcp_command(origin: str = "") -> list[str]:
+    if origin == SHARED:
+        return ["sh", "-c", _SHARED_SERVER]
     return ["kg", *_MCP_WORDS] if origin else [*python_module("kg"), *_MCP_WORDS]
 
 

@@ -38,6 +38,13 @@ def wanted(host: Host, home: str, wheel: str, *, is_off: bool) -> Iterator[Wante
         yield _for_gemini(Path(home, ".env"), wheel)
 
 
+def why_not(host: Host, *, is_portable: bool) -> str:
+    """`is_portable` says that the settings serve other projects or other machines too."""
+    if host.name in ("copilot", "cursor"):
+        return "kg cannot set a variable in its shell"
+    return "that takes a path in this project's own settings" if is_portable and host.name != "claude" else ""
+
+
 def _for_codex(path: str, wheel: str) -> Wanted:
     """The setting replaces the shell's own value."""
     reasons = (
