@@ -82,6 +82,20 @@ def test_a_function_passed_as_a_value_is_mentioned(repo, path, code):
     assert repo.edges("calls") == set()
 
 
+def test_a_macro_mentions_what_its_text_names(repo):
+    code = 'int ring, cash, text, till;\n#define RING(till) \\\n  log(ring, till->cash, "text")'
+    repo.write({"a.c": code}).build()
+    assert short(repo.edges("mentions")) == {("RING", "ring")}
+
+
+def test_eloquents_scopes_and_relations_are_methods(repo):
+    code = """<?php use Illuminate\\Database\\Eloquent\\{Model, Relations\\HasMany};
+    class Dock extends Model { function scopeOpen() {} function boats(): HasMany {} function size() {} }
+    function use_it(Dock $dock) { Dock::open(); $dock->boats; $dock->size; }"""
+    repo.write({"a.php": code}).build()
+    assert short(repo.edges("calls")) == {("use_it", "Dock.scopeOpen"), ("use_it", "Dock.boats")}
+
+
 def test_an_extern_variable_is_the_one_that_a_file_defines(repo):
     files = {"a.h": "extern int count;", "a.c": '#include "a.h"\nint count;'}
     repo.write({**files, "b.c": '#include "a.h"\nint use(void) { return count; }'}).build()

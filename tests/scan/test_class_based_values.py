@@ -37,6 +37,11 @@ class Shop extends Base {
     void yesNested() { walk(step -> step.till.open()); }
     void yesAssigned() { Maker<Till, Till> maker = till -> till.open(); }
     Maker<Till, Till> yesReturned() { return till -> till.open(); }
+    Maker<Till, Till> yesBranch(boolean b) { return b ? null : till -> till.open(); }
+    void yesStored(Map<String, Maker<Till, Till>> map) { map.put("a", till -> till.open()); }
+    void yesSameClass() { wrap(Lib.anything()).map(x -> new Till()).get().open(); }
+    Box<Door> wrap(Door door) { return null; }
+    Box<Till> wrap(Till till) { return null; }
     void yesStream(List<Door> doors) { doors.stream().map(Door::till).forEach(till -> till.open()); }
     void yesCollected(Stream<Till> all) { all.collect(Collectors.toList()).get(0).open(); }
     void yesTarget(List<Till> tills) { tills.sort(Comparator.comparing(till -> till.open())); }

@@ -76,11 +76,34 @@ def test_an_expected_declaration_brings_each_actual_one(repo):
         "class Till\n@Inject internal constructor(val x: Int) {\n  fun ring() {}\n}",
         '@Deprecated("é")\nactual class Till {\n  fun ring() {}\n}',
         "class Till {\n  fun ring() {\n    final = true\n    open(1)\n  }\n}",
+        'class Till {\n  val text = $$"""é ${\n}"""\n  fun ring() {}\n}',
+        "class Till {\n  context(log: Logger)\n  fun ring() {}\n}",
+        "class Till {\n  fun ring(x: Any) = when (x) {\n    is Coin if x.ok -> 1\n    else -> 2\n  }\n}",
+        "class Till {\n  val all: List<Int>\n    field = mutableListOf()\n  fun ring() {}\n}",
     ],
 )
 def test_kotlin_that_its_grammar_misreads(repo, code):
     imports(repo, {"Till.kt": code})
     assert ("Till.kt", "Till.kt::Till.ring") in repo.edges("provides")
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("A.java", "import module java.base; class A { void ring(A @X ... a) { ring(); } }"),
+        ("A.java", "class A { A() { ring(); this(1); } A(int n) {} static void ring() {} }"),
+        (
+            "A.java",
+            "class A { void ring() { switch (o) { case final B b -> ring(); case C _, D _ -> {} } } }",
+        ),
+        ("A.java", "class A { record P(A a) {} void ring() { if (o instanceof A.P(A a)) a.ring(); } }"),
+        ("A.swift", "class A {\n  func f() { ring(.success(())) }\n  func ring(_ r: R) {}\n}"),
+        ("A.swift", "class A {\n#if X\n  @objc\n#endif\n  func f() { ring() }\n  func ring() {}\n}"),
+    ],
+)
+def test_java_and_swift_that_their_grammars_refuse(repo, path, code):
+    imports(repo, {path: code})
+    assert f"{path}::A.ring" in {callee for _, callee in repo.edges("calls")}
 
 
 def test_a_class_that_extends_itself_ends(repo):

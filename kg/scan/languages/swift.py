@@ -1,5 +1,6 @@
 """Swift."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from tree_sitter import Node
@@ -8,7 +9,7 @@ from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.expressions import Part, Shape
 from kg.scan.languages.scoped.linker import link_on
-from kg.scan.languages.scoped.nodes import child, children, field, has_token, name_of
+from kg.scan.languages.scoped.nodes import blank, child, children, field, has_token, name_of, parse_or_respell
 from kg.scan.languages.scoped.records import BUILT_IN, Chain, Rules, Step, TypeRecord
 from kg.scan.languages.scoped.swift_modules import SwiftModules
 from kg.scan.languages.scoped.walker import Signature, Walker
@@ -27,6 +28,13 @@ _OPERATIONS = frozenset(
         "nil_coalescing",
     )
 )
+# The grammar has no empty tuple as a value, and takes directives only between statements.
+_EMPTY_TUPLE = re.compile(r"(?:(?<=\()|(?<=[,:=] )|(?<=return )|(?<=\{ ))\(\)(?!\s*(?:->|async|throws|in\b))")
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:if|else|elseif|endif|error|warning)\b.*", re.MULTILINE)
+
+
+def _respell(text: str) -> str:
+    return _DIRECTIVE.sub(lambda match: blank(match[0]), _EMPTY_TUPLE.sub("_v", text))
 
 
 def grammar(path: str) -> Grammar:
@@ -34,7 +42,7 @@ def grammar(path: str) -> Grammar:
 
 
 def parse(path: str, text: str) -> Parsed:
-    return _Swift(path, Syntax(grammar(path), text)).read()
+    return _Swift(path, parse_or_respell(grammar(path), text, _respell)).read()
 
 
 link = link_on(SwiftModules())

@@ -22,6 +22,8 @@ _DECORATION = re.compile(
     r"|^[ \t]*(?:Q_OBJECT|\w{0,40}_(?:BEGIN|END)_(?:DECLS|NAMESPACE)|\w{1,40}_NAMESPACE_(?:BEGIN|END))$",
     re.MULTILINE,
 )
+# A name in a macro's text, unless it is in a string or a comment, is a member, or is pasted to another.
+_WORD = re.compile(r'"(?:\\.|[^"\\])*"?|/[/*].*|(?:\.|->|#)\s*\w+|\w+\s*#(?=#)|\b([A-Za-z_]\w*)|\w+')
 _RECORDS = ("class_specifier", "struct_specifier", "union_specifier", "enum_specifier")
 _SIMPLE = (
     "identifier",
@@ -223,10 +225,17 @@ class CodeWalker(Walker):
 
     def on_preproc_function_def(self, node: Node, block: Block) -> None:
         root = Block(None)  # a macro belongs to no namespace or function
+        name, body = field(node, "name"), field(node, "value")
         if node.type == "preproc_def":
-            self.define_value(field(node, "name"), root, definition=node if field(node, "value") else None)
+            root.owner = self.define_value(name, root, definition=node if body else None)
         else:
-            self.define_function(node, root, name_of(field(node, "name")), body=field(node, "value"))
+            root = self.define_function(node, root, name_of(name), body=body)
+        parameters = set(map(text_of, children(field(node, "parameters"))))
+        for offset, line in enumerate(
+            text_of(body).split("\n")
+        ):  # its text is not parsed, so all are mentions
+            for word in sorted({*_WORD.findall(line)} - {"", *parameters}):
+                self.refer([Step(word, line=line_of(body or node) + offset)], root)
 
     on_preproc_def = on_preproc_function_def
 

@@ -1,10 +1,12 @@
 """Java."""
 
 from kg.scan.languages.java.code import CodeWalker
+from kg.scan.languages.java.respelling import respell
 from kg.scan.languages.scoped.jvm import Jvm
 from kg.scan.languages.scoped.linker import link_on
+from kg.scan.languages.scoped.nodes import parse_or_respell
 from kg.scan.reader import Parsed
-from kg.scan.syntax import Grammar, Syntax
+from kg.scan.syntax import Grammar
 
 
 def grammar(path: str) -> Grammar:
@@ -12,7 +14,7 @@ def grammar(path: str) -> Grammar:
 
 
 def parse(path: str, text: str) -> Parsed:
-    return CodeWalker(path, Syntax(grammar(path), text)).read()
+    return CodeWalker(path, parse_or_respell(grammar(path), text, respell)).read()
 
 
 link = link_on(Jvm())

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from tree_sitter import Node
 
 from kg.scan.languages.java import lombok
+from kg.scan.languages.java.respelling import LATE_SUPER, LATE_THIS
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.block import Block
 from kg.scan.languages.scoped.expressions import Part, Shape
@@ -188,7 +189,10 @@ class CodeWalker(Walker):
     on_marker_annotation = on_annotation
 
     def on_record_pattern(self, node: Node, block: Block) -> None:
-        self.name_type(child(node), block)
+        if "$" in (name := text_of(child(node))):  # respelled
+            self.refer([Step(name.replace("$", "."), records.TYPE, line=line_of(node))], block)
+        else:
+            self.name_type(child(node), block)
         self.visit(children(node)[1:], block)
 
     def on_class_declaration(self, node: Node, block: Block) -> None:
@@ -237,17 +241,26 @@ class CodeWalker(Walker):
         self.descend(node, block)
 
     def on_method_declaration(self, node: Node, block: Block) -> None:
-        name = "constructor" if "constructor" in node.type else name_of(field(node, "name"))
+        flags = ["constructor"] if "constructor" in node.type else []
+        name = "constructor" if flags else name_of(field(node, "name"))
         signature = _signature(field(node, "parameters"))
-        self.descend(node, self.define_function(node, block, name, field(node, "type"), signature))
+        self.descend(
+            node, self.define_function(node, block, name, field(node, "type"), signature, flags=flags)
+        )
 
     on_constructor_declaration = on_compact_constructor_declaration = on_method_declaration
     on_annotation_type_element_declaration = on_method_declaration
 
     def on_explicit_constructor_invocation(self, node: Node, block: Block) -> None:
-        of_base = text_of(field(node, "constructor")) == "super"
+        of_base = text_of(field(node, "constructor") or field(node, "name")) in ("super", LATE_SUPER)
         self.call_constructor(node, children(field(node, "arguments")), block, of_base)
         self.descend(node, block)
+
+    def on_method_invocation(self, node: Node, block: Block) -> None:
+        if text_of(field(node, "name")) in (LATE_SUPER, LATE_THIS):
+            self.on_explicit_constructor_invocation(node, block)
+        else:
+            self.expression(node, block)
 
     def on_lambda_expression(self, node: Node, block: Block) -> None:
         listed, body = field(node, "parameters"), field(node, "body")
@@ -267,6 +280,12 @@ class CodeWalker(Walker):
         right = field(node, "right")
         if right is not None and right.type in ("lambda_expression", "method_invocation"):
             self.give(right, self.value_of(None, field(node, "left"), block))
+        self.descend(node, block)
+
+    def on_ternary_expression(self, node: Node, block: Block) -> None:
+        for branch in (field(node, "consequence"), field(node, "alternative")):
+            if branch is not None and branch.type == "lambda_expression":
+                self.give(branch, self.expected(node.id))
         self.descend(node, block)
 
     def on_cast_expression(self, node: Node, block: Block) -> None:
@@ -292,18 +311,19 @@ class CodeWalker(Walker):
         self.descend(node, inner, source)
 
     def on_field_declaration(self, node: Node, block: Block) -> None:
-        declarators = children(node, "variable_declarator")
+        declarators, written, flags = children(node, "variable_declarator"), _written_type(node), _flags(node)
+        is_instance_field = block.in_type and not has_token(child(node, "modifiers"), "static")
+        annotations = lombok.annotations_of(self, node) if is_instance_field else []
         for each in declarators:
             name, initial = field(each, "name"), field(each, "value")
-            value = self.value_of(_written_type(node), initial, block)
+            value = self.value_of(written, initial, block)
             if field(each, "dimensions") or node.type == "spread_parameter":
                 value = records.built_in(records.ARRAY, value)
             definition = node if len(declarators) == 1 else each
             symbol = self.define_value(
-                name, block, value, definition=definition, initial=initial, flags=_flags(node)
+                name, block, value, definition=definition, initial=initial, flags=flags
             )
-            if block.in_type and not has_token(child(node, "modifiers"), "static"):
-                lombok.add_members(self, node, block, name_of(name), Overload(symbol, block.scope, value))
+            lombok.add_members(self, annotations, block, name_of(name), Overload(symbol, block.scope, value))
         self.descend(node, block)
 
     on_local_variable_declaration = on_constant_declaration = on_spread_parameter = on_field_declaration
@@ -316,7 +336,13 @@ class CodeWalker(Walker):
             self.add_overload(
                 name_of(name), block, Overload(symbol, block.scope, value, 0, 0, flags=["accessor"])
             )
-            lombok.add_members(self, node, block, name_of(name), Overload(symbol, block.scope, value))
+            lombok.add_members(
+                self,
+                lombok.annotations_of(self, node),
+                block,
+                name_of(name),
+                Overload(symbol, block.scope, value),
+            )
         self.descend(node, block)
 
     on_resource = on_catch_formal_parameter = on_instanceof_expression = on_formal_parameter

@@ -15,13 +15,13 @@ from kg.scan.syntax import text_of
 _BUILDERS = ("Builder", "SuperBuilder")
 
 
-def _annotations(recorder: Recorder, *definitions: Node | None) -> list[str]:
-    """The last names of Lombok's annotations on these definitions."""
+def annotations_of(recorder: Recorder, declaration: Node) -> list[str]:
+    """The last names of Lombok's annotations on a field and on its class."""
     imported = [
         each.target for each in recorder.imports.get("", ()) if each.target.partition(".")[0] == "lombok"
     ]
     found = []
-    for definition in definitions:
+    for definition in (declaration, declaration.parent and declaration.parent.parent):
         for annotation in children(child(definition, "modifiers"), "annotation", "marker_annotation"):
             package, _, name = text_of(field(annotation, "name")).rpartition(".")
             ends = ("lombok", "lombok.experimental", f".{name}")
@@ -32,10 +32,9 @@ def _annotations(recorder: Recorder, *definitions: Node | None) -> list[str]:
     return found
 
 
-def add_members(recorder: Recorder, declaration: Node, block: Block, name: str, value: Overload) -> None:
+def add_members(recorder: Recorder, annotations: list[str], block: Block, name: str, value: Overload) -> None:
     """Record the accessors of one field, and its method in the class's builder."""
-    own_class = declaration.parent.parent if declaration.parent else None
-    for annotation in _annotations(recorder, declaration, own_class):
+    for annotation in annotations:
         usage = Usage("decorator", "lombok", annotation, names.file(""), 0, [Argument(texts=[name])])
         home = _builder(recorder, block) if annotation in _BUILDERS else block
         for member in generated_members(table_for(recorder.platform), usage):

@@ -27,6 +27,15 @@ _MODIFIER_AS_NAME = re.compile(
 )
 _ANNOTATION = re.compile(r"(?<![\w@])@(?:[a-z]+:)?([A-Za-z][\w.]*)")
 _ARGUMENT = re.compile(r"\s*(?:(\w+)\s*=)?((?:\[[^\[\]]*\]|\([^()]*\)|[^,])+)")
+# What Kotlin has gained since its grammar was written. The group `drop` is blanked.
+_NEWER_SYNTAX = (
+    re.compile(r"(?<![\w$])(?P<drop>\$\$+'['\n]*)(?<=')"),  # a string in which `$` is plain
+    re.compile(
+        r"^[ \t]*(?P<drop>context\([^()]{1,500}\))\s+(?:[\w@]+\s+){0,6}(?:fun|va[lr]|class)\b", re.MULTILINE
+    ),
+    re.compile(r"\bval \w+: [^\n={]{1,200}\n\s{1,99}(?P<drop>field(?:: [^\n=]{1,200})?) ?="),
+)
+_GUARD = re.compile(r"^[ \t]*(?:(?:!?is )?[A-Z][\w.<>*]{0,200}|null) (if) [^\n{]{1,500}->", re.MULTILINE)
 _PLAIN_STRING = re.compile(r'"((?:[^"\\$]|\\\$)*)"')
 
 
@@ -95,6 +104,10 @@ def respell(text: str) -> tuple[str, list[Annotation]]:
     changes += [
         (*match.span(), ";") for match in _UNENDED_MEMBER.finditer(code) if text[match.start()] == " "
     ]
+    changes += [(match.start(1), match.end(1), ", ") for match in _GUARD.finditer(code)]
+    for start, end in (match.span("drop") for pattern in _NEWER_SYNTAX for match in pattern.finditer(code)):
+        blanked = blank(text[start:end])
+        changes.append((start, end, f"0{blanked[1:]}" if text[start] == "$" else blanked))
     for match in _MODIFIER_AS_NAME.finditer(code):
         starts_statement = code[max(0, match.start() - 200) : match.start()].rstrip(" \t")[-1:] in "\n{;>)"
         if starts_statement:

@@ -7,8 +7,10 @@ from kg.model import names
 from kg.model.names import Ref
 from kg.scan.languages.php.includes import include_edge
 from kg.scan.languages.php.packages import is_built_in, package_of
+from kg.scan.languages.scoped import records
+from kg.scan.languages.scoped.found import Member
 from kg.scan.languages.scoped.platform import Home, Origin, Platform
-from kg.scan.languages.scoped.records import Step
+from kg.scan.languages.scoped.records import CALL, UNKNOWN, Step
 from kg.scan.manifests.declared import beside
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Edges
@@ -55,6 +57,19 @@ class Php(Platform):
 
     def file_edges(self, project: Project, path: str, step: Step) -> Edges:
         yield include_edge(project, path, step.name, step.line)
+
+    def synonyms(self, step: Step) -> list[Step]:
+        """Eloquent's scopes, relations and accessors are methods under other names."""
+        if step.mode == CALL:
+            return [Step(f"scope{step.name}", CALL)]
+        plain = step.name.removeprefix("$").replace("_", "")
+        return [Step(plain, CALL), Step(f"get{plain}Attribute", CALL)] if step.name.startswith("$") else []
+
+    def synonym(self, found: Member, is_same_language: bool) -> Member | None:
+        """Only one that declares what Eloquent asks for counts. Its caller gets something else than that."""
+        name, result = found.name.rpartition(".")[2], records.chain(found.record.result)[0].name
+        is_eloquents = name.startswith("scope") or name.endswith("attribute") or ".Eloquent." in result
+        return found._replace(record=found.record._replace(result=UNKNOWN)) if is_eloquents else None
 
     def origin(self, project: Project, path: str, dotted: str, local: bool) -> Ref | Origin:
         name = dotted.replace(".", "\\")

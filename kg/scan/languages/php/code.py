@@ -56,11 +56,11 @@ class CodeWalker(Walker):
         super().__init__(path, syntax)
         self._namespace = ""
         self._imported: dict[str, str] = {}  # by alias, in lower case
-        self._classes: list[tuple[Node, str, str]] = []  # those entered so far, each with its name and parent
+        self._entered: list[tuple[Node, str, str]] = []  # classes, each with its name and parent
 
     def _relative_class(self, node: Node, word: str) -> str:
         """The class that `self`, `static` or `parent` means."""
-        for definition, own, parent in reversed(self._classes):
+        for definition, own, parent in reversed(self._entered):
             if definition.start_byte <= node.start_byte < definition.end_byte:
                 return parent if word == "parent" else own
         return ""
@@ -199,7 +199,7 @@ class CodeWalker(Walker):
         ]
         parent = child(child(node, "base_clause"))
         own = join(self._namespace, name) if name else ""
-        self._classes.append((node, own, self.type_name(parent)[0] if parent else ""))
+        self._entered.append((node, own, self.type_name(parent)[0] if parent else ""))
         bases = [base for clause in clauses for base in children(clause, *_NAMES)]
         form = "type" if node.type == "interface_declaration" else "class"
         inner = self.define_type(node, self._top_level(block), name, bases, form=form)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from kg.model import names
+from kg.model import limits, names
 from kg.model.names import Ref
 from kg.scan.languages.scoped import records, standard
 from kg.scan.languages.scoped.calls import CALLS, Calls, Reading, Site
@@ -24,7 +24,6 @@ from kg.scan.languages.scoped.platform import Platform
 from kg.scan.languages.scoped.records import Chain, Reference, Step, Value
 from kg.scan.project import Project
 
-_DEEPEST = 32  # values that wait for one another; past that, one is unknown
 _NAMELESS = (records.BUILT_IN, records.VARIABLE, records.OPAQUE)
 _UNREAD = Reading([Unsettled()])
 
@@ -63,7 +62,7 @@ class Evaluator(Calls):
 
     def _enter(self, question: str, number: int) -> bool:
         """Begin to answer a question, unless that would need its own answer or go too deep."""
-        if (question, number) in self._busy or len(self._busy) >= _DEEPEST:
+        if (question, number) in self._busy or len(self._busy) >= limits.INFERENCE_DEPTH:
             return False
         self._busy.add((question, number))
         return True

@@ -235,17 +235,22 @@ class Expressions(Recorder):
     # Frameworks
 
     def _note_framework_calls(self, node: Node, number: int, steps: Chain, parts: Sequence[Part]) -> None:
-        calls = [part for part in parts if part.step and part.step.mode == records.CALL]
-        for index, step in enumerate(steps):
-            if step.mode == records.CALL and step.line and self._frameworks.wants(step.name.lstrip(".")):
-                arguments = next((each.arguments for each in calls if self._is_of(each, step)), ())
-                self._wanted.append(
-                    _Wanted(FrameworkUse("call", number, index, (), node.byte_range), arguments)
-                )
-
-    def _is_of(self, part: Part, step: Step) -> bool:
-        values = (self.argument(each)[1] for each in part.arguments[:MOST_ARGUMENTS])
-        return any(value and self._numbers.get(value.id) in step.values for value in values)
+        wanted = [
+            (index, step)
+            for index, step in enumerate(steps)
+            if step.mode == records.CALL and step.line and self._frameworks.wants(step.name.lstrip("."))
+        ]
+        by_value = {
+            self._numbers.get(value.id): part.arguments
+            for part in (parts if wanted else ())
+            for _, value in map(self.argument, part.arguments[:MOST_ARGUMENTS])
+            if value
+        }
+        for index, step in wanted:
+            arguments = next(
+                (by_value[each] for each in step.values if isinstance(each, int) and each in by_value), ()
+            )
+            self._wanted.append(_Wanted(FrameworkUse("call", number, index, (), node.byte_range), arguments))
 
     def note_use(
         self, on: Construct, step: Step, block: Block, covered: Node, arguments: Sequence[Node]
@@ -253,7 +258,7 @@ class Expressions(Recorder):
         """Record an annotation or a subscript, with its arguments if a framework may read them."""
         number = self.refer([step], block)
         if self._frameworks.wants(step.name.rpartition(".")[2]):
-            is_on_type = any(record.symbol == block.owner for record in self.type_records.values())
+            is_on_type = block.owner in self._classes
             use = FrameworkUse(on, number, 0, (), covered.byte_range, is_on_type)
             self._wanted.append(_Wanted(use, arguments))
 
@@ -280,5 +285,5 @@ class Expressions(Recorder):
             left, right = (self.text(each, depth + 1) for each in inner)
             return None if left is None or right is None else left + right
         *owners, name = re.split(r"\.|::", text_of(node)) if len(inner) <= 2 else [""]
-        is_own = all(each == "self" or any(d.name == each for d in self._definitions) for each in owners)
+        is_own = all(each == "self" or each in self._classes for each in owners)
         return self.text(self._constants.get(name), depth + 1) if is_own else None

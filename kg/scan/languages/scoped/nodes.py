@@ -1,6 +1,6 @@
 """Small questions about the nodes of a syntax tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
@@ -14,8 +14,15 @@ def blank(text: str) -> str:
 
 def parse_as(grammar: Grammar, text: str, respelled: str) -> Syntax:
     """Parse a spelling that suits the grammar and moves no byte. Symbols keep the text that was written."""
-    syntax = Syntax(grammar, respelled)
-    syntax.source = text.encode("utf-8", "replace")
+    return Syntax(grammar, text, lambda _: respelled.encode("utf-8", "replace"))
+
+
+def parse_or_respell(grammar: Grammar, text: str, respell: Callable[[str], str]) -> Syntax:
+    """Parse a text as it is, or else respelled, if only that is free of errors."""
+    syntax = Syntax(grammar, text)
+    if syntax.root.has_error and (respelled := respell(text)) != text:
+        second = parse_as(grammar, text, respelled)
+        return syntax if second.root.has_error else second
     return syntax
 
 

@@ -2,14 +2,24 @@
 
 from collections.abc import Collection, Sequence
 
+from kg.model import limits
 from kg.scan.languages.scoped import records
 from kg.scan.languages.scoped.found import Found, Lambda, Member, Name, Type, Variable, is_known, key_of
 from kg.scan.languages.scoped.hierarchy import Hierarchy
+from kg.scan.languages.scoped.records import Chain
 from kg.scan.languages.scoped.standard import ROOT_TYPES
 
 # How well an argument fits a parameter. An ancestor fits the less, the further up it is.
 _NEVER, _DOUBTFUL, _MAYBE, _GENERIC, _EXACT = -10_000, 0, 10, 20, 200
 _PRIMITIVES = frozenset({"boolean", "bool", "byte", "char", "double", "float", "int", "long", "short"})
+
+
+def _shared(one: Chain, other: Chain) -> Chain:
+    """What two declared results agree on: perhaps a class, but not its type arguments."""
+    if one == other:
+        return one
+    raw, other_raw = ([step._replace(types=()) for step in records.chain(each)] for each in (one, other))
+    return raw if raw == other_raw else records.UNKNOWN
 
 
 class Overloads:
@@ -37,9 +47,16 @@ class Overloads:
 
         None if none fits, and an outside one may.
         """
+        if len(member.rivals) >= limits.OVERLOADS:
+            return member._replace(record=member.record._replace(result=records.UNKNOWN), rivals=())
         candidates: list[Member] = []
+        owners: dict[str, str] = {}  # of the nearest with each list of parameters, which overrides the others
         for each in (member, *member.rivals):
-            if not any(_overrides(other, each) for other in candidates):
+            record = each.record
+            if (
+                owners.setdefault(repr((record.fewest, record.most, record.parameters)), each.owner)
+                == each.owner
+            ):
                 candidates.append(each._replace(on=each.on or member.on))
         scored = [(self._score(each, arguments), each) for each in candidates]
         if fitting := [(score, each) for score, each in scored if score > _NEVER // 2]:
@@ -50,9 +67,10 @@ class Overloads:
             return None
         top = max(score for score, _ in scored)
         first, *equals = (each for score, each in scored if score == top)
-        if any(each.record.result != first.record.result and each.owner == first.owner for each in equals):
-            first = first._replace(record=first.record._replace(result=records.UNKNOWN))
-        return first._replace(rivals=())
+        result = first.record.result
+        for other in (each.record.result for each in equals if each.owner == first.owner):
+            result = _shared(result, other)
+        return first._replace(record=first.record._replace(result=result), rivals=())
 
     def _score(self, member: Member, arguments: Sequence[Found]) -> int:
         repeats = member.record.most == records.MANY
@@ -117,12 +135,3 @@ class Overloads:
         keys = {key_of(each) for each in self._types.ancestors(self._path, other)}
         shared = (each for each in self._types.ancestors(self._path, one) if key_of(each) in keys)
         return one if one == other else next(shared, Variable(""))
-
-
-def _overrides(nearer: Member, further: Member) -> bool:
-    same_counts = (nearer.record.fewest, nearer.record.most) == (further.record.fewest, further.record.most)
-    return (
-        nearer.owner != further.owner
-        and same_counts
-        and nearer.record.parameters == further.record.parameters
-    )

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from kg.model.names import Ref
+from kg.scan.languages.scoped.found import Member
 from kg.scan.languages.scoped.records import Import, Step
 from kg.scan.project import Project
 from kg.scan.reader import Edges
@@ -82,8 +83,12 @@ class Platform:
         return dotted if is_type or dotted[:1].isupper() else ""
 
     def synonyms(self, step: Step) -> list[Step]:
-        """Other spellings of a member, as another language of the platform defines it."""
+        """Other spellings of a member, as another language or a framework defines it."""
         return []
+
+    def synonym(self, found: Member, is_same_language: bool) -> Member | None:
+        """What a member that was found by another spelling stands for."""
+        return None if is_same_language else found
 
     def bodies(self, project: Project, path: str, declared_in: str, full_name: str) -> list[Ref]:
         """The definitions of a function that was found as a bare declaration."""

@@ -42,6 +42,7 @@ class Recorder:
         self.superclasses: dict[str, Chain] = {}  # of types whose first base is another, such as a mixin
         self.outline: dict[str, object] = {"rules": self.rules}  # and what else a platform looks up
         self.declares: set[str] = set()
+        self._classes: set[str] = set()  # their symbols
         self._functions: dict[str, list[Overload]] = {}
         self._values: dict[str, Overload] = {}
         self._references: list[Reference] = []
@@ -213,6 +214,7 @@ class Recorder:
 
     def add_type(self, name: str, block: Block, inner: Block, record: TypeRecord) -> None:
         """Record a type that `block` defines, and make `inner` the block of its body."""
+        self._classes.add(record.symbol)
         inner.in_type = True
         inner.symbol, inner.owner = record.symbol or None, record.symbol or block.owner
         if name and block.home is not None:

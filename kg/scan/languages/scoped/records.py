@@ -208,7 +208,7 @@ class Overload(NamedTuple):
     labels: str = ""
     receiver: Chain = ()  # the type that an extension function extends
     # private, expected, constant (of a C# enum), declared (a C prototype), unnamed (a C# extension method),
-    # constructor (Dart's named ones), accessor (its symbol is a field's)
+    # constructor (no bare name means it), accessor (its symbol is a field's)
     flags: Sequence[str] = ()
     parameters: Sequence[Chain] = ()  # their types. For one that takes many arguments, that of each
     variables: Sequence[str] = ()  # its type parameters

@@ -67,8 +67,10 @@ class Resolver(Hierarchy):
                 return extension
         for synonym in self.platform.synonyms(step) if isinstance(owner, Type) else ():
             other = self._inside(Query(path, synonym), owner)
-            if isinstance(other, Member) and self.rules(other.path).language != self.rules(path).language:
-                return other
+            if isinstance(other, Member) and (
+                meant := self.platform.synonym(other, self.rules(other.path) == self.rules(path))
+            ):
+                return meant
         return found
 
     def _follow(self, path: str, first: Found, steps: Sequence[Step]) -> list[Found]:
@@ -304,6 +306,8 @@ class Resolver(Hierarchy):
         fitting: list[Member] = []
         is_named = query.step.mode == records.NAME and not self.rules(query.path).names_call
         for overload in (Overload(*stored) for stored in self.project.entry(path, f"function:{name}") or ()):
+            if len(fitting) > limits.OVERLOADS:
+                break
             is_property = "property" in overload.flags
             is_reached = is_property == is_named or query.step.mode == records.IMPORT
             if is_reached and overload.accepts(query.step) and self._extends(query, path, overload, scope):
