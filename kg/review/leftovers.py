@@ -5,8 +5,9 @@ is reported if nothing else could supply the name.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from kg.checkout.ignoring import Ignoring
@@ -21,7 +22,8 @@ from kg.review.surfaces import STARS, own_name, owner_of
 if TYPE_CHECKING:
     from kg.review.sources.source import Import, Source, Use
 
-_COMPILED = (".pyx", ".so", ".pyd", ".node", ".c", ".cpp", ".rs", ".proto", ".in")
+# A file with one of these endings may be what a module of the same name is now built from.
+_BUILT_FROM = r"\.(?:pyx|so|pyd|node|wasm|c|cpp|rs|groovy|coffee|res|proto|thrift|g4|y|in|tmpl|template|j2)$"
 
 
 def leftovers(comparison: Comparison) -> Iterator[Break]:
@@ -52,6 +54,9 @@ class _Leftovers:
         for path in paths:
             if lost[path] and path in affected:
                 yield from self._uses(path, lost[path])
+        for old in comparison.deleted:
+            if comparison.judged([new := self._fates.successors.get(old, old)]):
+                yield from self._carried_imports(old, new)
         for path, was, now in comparison.kept():
             yield from self._unbound(path, [name for name in was.top_names if name not in now.top_names])
 
@@ -94,6 +99,20 @@ class _Leftovers:
         if name := next((name for name in gone if name in self._fates.gone), ""):
             return Break(name, self._fates.of(name), location)
         return Break(names.symbol(module, wanted.name).name, "is no longer exported", location)
+
+    def _carried_imports(self, old: str, new: str) -> Iterator[Break]:
+        """A moved file's relative imports, which led somewhere from its old folder."""
+        comparison = self._comparison
+        source = comparison.source(new)
+        if source is None or posixpath.dirname(old) == posixpath.dirname(new):
+            return
+        unmoved = type(source)(old, source.syntax)
+        for wanted in source.imports():
+            is_judged = wanted.module.startswith(".") and not wanted.is_excused
+            did_work = is_judged and unmoved.supplies(comparison.earlier.project, wanted)
+            if did_work and source.lacks(comparison.now.project, wanted, comparison.source):
+                reason = f"was moved to {new}, from where its import of `{wanted.module}` fails"
+                yield Break(old, reason, f"{new}:{wanted.line}")
 
     def _losers(self, name: str) -> list[str]:
         return self._comparison.lost_names.get(name, [])
@@ -200,12 +219,17 @@ class _Leftovers:
         """For `module.word`: the module is one that lost the name, or one that passed it on."""
         comparison = self._comparison
         imported = comparison.after.graph.imports_of(source.path)
-        passing = (path for path in imported if comparison.holds_word(path, word) and path in comparison.new)
+        holding = (path for path in imported if comparison.holds_word(path, word))
+        passing = (path for path in holding if path in comparison.new or self._has_fallback(path, word))
         modules = [path for path in (*self._losers(word), *passing) if path not in comparison.deleted]
         is_set = any(use.is_store for use in source.uses(word))
         return is_set or not all(
             source.is_missing_from(comparison.now.project, path, word, comparison.source) for path in modules
         )
+
+    def _has_fallback(self, path: str, word: str) -> bool:
+        source = self._comparison.source(path)
+        return source is not None and any(one.alias == word and one.is_excused for one in source.imports())
 
     def _is_member_use(self, source: "Source", name: str, use: "Use") -> bool:
         word = own_name(name)
@@ -260,10 +284,14 @@ class _Leftovers:
         stem, suffix = posixpath.splitext(path)
         hidden = comparison.hidden_beside(path)
         if path in comparison.deleted:
-            beside = comparison.after.files.files_in(posixpath.dirname(path))
-            twins = (*hidden, *(other for other in beside if other.endswith(_COMPILED)))
-            if path in self._ignored or any(f"{other}.".startswith(f"{stem}.") for other in twins):
+            has_twin = any(f"{other}.".startswith(f"{stem}.") for other in hidden)
+            if path in self._ignored or has_twin or posixpath.basename(stem) in self._built_stems:
                 return True
         if not word or suffix not in (".go", ".java"):  # elsewhere, a name belongs to one file
             return not word and suffix == ".go" and any(other.endswith(suffix) for other in hidden)
         return any(other.endswith(suffix) and comparison.holds_word(other, word) for other in hidden)
+
+    @cached_property
+    def _built_stems(self) -> set[str]:
+        paths = (path for path in self._comparison.after.files.all_files() if re.search(_BUILT_FROM, path))
+        return {posixpath.basename(path).partition(".")[0] for path in paths}

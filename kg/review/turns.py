@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from kg.checkout.git import head_commit
+from kg.code_graph.entities import scanned_under
 from kg.model import limits, names
 from kg.model.events import Json
 from kg.review.broken import broken_in
@@ -43,12 +44,11 @@ def _start(commit: str, differing: Surfaces) -> Json:
 
 
 def start_of_turn(workspace: Workspace) -> Json:
-    """As JSON, for `turn_since`. Empty without a commit, or if too much differs from it."""
+    """After a scan, as JSON for `turn_since`. With no commit every file differs. Empty if too many do."""
     commit = workspace.from_git(head_commit)
-    paths = list(filter(is_code, differing_paths(workspace.root, commit))) if commit else []
-    if not commit or len(paths) > limits.TURN_FILES:
-        return {}
-    return _start(commit, _on_disk(workspace, paths))
+    paths = differing_paths(workspace.root, commit) if commit else scanned_under(workspace.store, "")
+    paths = list(filter(is_code, paths))
+    return _start(commit, _on_disk(workspace, paths)) if len(paths) <= limits.TURN_FILES else {}
 
 
 def turn_since(workspace: Workspace, start: Json | None, changed: Sequence[str], wait: float) -> Turn:
@@ -59,7 +59,10 @@ def turn_since(workspace: Workspace, start: Json | None, changed: Sequence[str],
     if not start or start["readers"] != registry.source_hash() or len(paths) > limits.TURN_FILES:
         return Turn(start_of_turn(workspace))
     kept = start["files"]
-    committed = contents_at(workspace.root, start["commit"], (path for path in paths if path not in kept))
+    others = [path for path in paths if path not in kept]
+    committed = (
+        contents_at(workspace.root, start["commit"], others) if start["commit"] else dict.fromkeys(others)
+    )
     old = {path: surface_of(path, content, settings) for path, content in committed.items()}
     old |= {path: kept[path] and Surface.from_json(kept[path]) for path in paths if path in kept}
     new = _on_disk(workspace, paths)

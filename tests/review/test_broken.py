@@ -296,6 +296,26 @@ def test_typescript_that_may_still_work(repo, now):
     assert not broken_after(repo, {"prices.ts": total, "other.ts": total, "a.ts": user}, {"prices.ts": now})
 
 
+def test_a_moved_file_takes_its_relative_imports_along(repo):
+    script, module = 'import "./b"; // !\nexport function f() {}\n', "from . import b  # !\ndef g(): pass\n"
+    files = {"src/a.ts": script, "src/b.ts": "", "p/__init__.py": "", "p/a.py": module, "p/b.py": ""}
+    moves = {"src/a.ts": None, "src/deep/a.ts": script, "p/a.py": None, "p/deep/a.py": module}
+    assert broken_after(repo, files, moves) == {
+        "src/a.ts was moved to src/deep/a.ts, from where its import of `./b` fails",
+        "p/a.py was moved to p/deep/a.py, from where its import of `.` fails",
+    }
+
+
+def test_names_that_mean_something_else_now_are_not_broken(repo):
+    page = "export const Page = (id: Awaited<string>) => <title>{crypto.randomUUID()}</title>;\n"
+    files = {
+        "a.tsx": f"type Awaited<T> = T;\nconst title = 1, crypto = window.crypto;\n{page}",
+        "shop/__init__.py": "settings = object()\n",
+        "a.py": "import shop\nshop.settings.DEBUG\n",
+    }
+    assert not broken_after(repo, files, {"a.tsx": page, "shop/__init__.py": "", "shop/settings.py": ""})
+
+
 def test_commonjs(repo):
     files = {
         "prices.js": "function total() { return 1; }\nfunction tax() {}\nmodule.exports = { total, tax };\n",

@@ -210,6 +210,13 @@ def test_a_turn_is_compared_with_the_last_one_and_not_with_the_commit(shop):
     assert (heard.reason, "add_up" in heard.notice) == ("", True)
 
 
+def test_a_turn_is_reviewed_without_git_too(new_repo):
+    agent = Claude(new_repo(git=False).write(SHOP | {"kg.toml": ""}))
+    agent.start()
+    agent.edit(*RENAME)
+    assert "was renamed to add_up" in agent.stop().reason
+
+
 def test_the_action_annotates_and_writes_a_summary(shop, tmp_path):
     step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
     program = tmp_path / "kg/bin/kg"

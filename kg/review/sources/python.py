@@ -130,7 +130,8 @@ class _Python(Source):
         return found.path if found else ""
 
     def is_missing_from(self, project: Project, module: str, name: str, source_of: SourceOf) -> bool:
-        return _module_lacks(project, module, name, source_of, set())
+        is_submodule = Modules(project).child(values.Value(values.MODULE, module), name) is not None
+        return not is_submodule and _module_lacks(project, module, name, source_of, set())
 
     def may_come_from_outside(self, project: Project, name: str, source_of: SourceOf) -> bool:
         return hasattr(builtins, name) or not _stars_lack(project, self.path, name, source_of, {self.path})

@@ -41,7 +41,25 @@ _MAKES_NAMES = (
     rb"|(?:\bexports|\.prototype|\bthis)\[[^\n]*\] *=[^=]|\bnew Proxy\("
 )
 _BUILT_IN = ("constructor", "hasOwnProperty", "toString", "valueOf", "toLocaleString")
-_BINDING_PARENTS = ("formal_parameters", "array_pattern", "rest_pattern", "infer_type")
+# Globals and built-in types that code often defines for itself until it can count on them.
+_OFTEN_STOOD_IN_FOR = frozenset(
+    """
+    AsyncDisposable AsyncGenerator AsyncIterable AsyncIterator Awaited BodyInit BroadcastChannel BufferSource
+    Capitalize CompressionStream ConstructorParameters CryptoKey Disposable ErrorOptions Exclude Extract
+    FileReader FinalizationRegistry Generator HeadersInit Image InstanceType Iterator IteratorResult Lowercase
+    MessageChannel MessagePort NoInfer NonNullable Parameters PromiseSettledResult PropertyKey ReadableStream
+    RequestInfo RequestInit ResponseInit ReturnType SharedArrayBuffer Temporal TransformStream URLPattern
+    Uncapitalize Uppercase WebAssembly WebSocket Worker WritableStream XMLHttpRequest __dirname __filename
+    afterAll afterEach alert assert before beforeAll beforeEach browser caches cancelAnimationFrame
+    cancelIdleCallback chrome crypto customElements describe expect getComputedStyle global globalThis history
+    indexedDB it jest location matchMedia requestAnimationFrame requestIdleCallback screen self sessionStorage
+    test undefined vi
+    """.split()  # noqa: SIM905
+)
+_BINDING_PARENTS = (
+    *("formal_parameters", "array_pattern", "rest_pattern", "infer_type"),
+    *("import_require_clause", "import_alias"),
+)
 _BINDING_FIELDS = {
     **dict.fromkeys(("required_parameter", "optional_parameter"), "pattern"),
     **dict.fromkeys(("arrow_function", "catch_clause"), "parameter"),
@@ -108,6 +126,9 @@ class _TypeScript(Source):
             return None
         if not is_member and (token.type == "property_identifier" or is_field(token, parent.type, "alias")):
             return None
+        is_tag = parent.type.endswith("_element") and text_of(token)[0].islower()  # of HTML
+        if is_tag or parent.type == "namespace_export":
+            return None
         whole = parent if is_member else token
         is_called = is_field(whole, "call_expression", "function") or is_field(
             whole, "new_expression", "constructor"
@@ -173,7 +194,7 @@ class _TypeScript(Source):
 
     def may_come_from_outside(self, project: Project, name: str, source_of: SourceOf) -> bool:
         is_module = self.has(rb"(?m)^(?:import|export)\b|\brequire\(|\bmodule\.exports\b")
-        is_global = Names(project).look_up(self.path, Op.NAME, name) is not None
+        is_global = name in _OFTEN_STOOD_IN_FOR or bool(Names(project).look_up(self.path, Op.NAME, name))
         return is_global or not is_module or scripts.is_component(self.path)
 
     def supplies(self, project: Project, wanted: Import) -> bool:
