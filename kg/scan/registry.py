@@ -151,7 +151,9 @@ def source_hash() -> int:
     paths = [os.path.join(scanner, os.pardir, name) for name in _ALSO_READ_BY]
     for folder, inner, files in os.walk(scanner):
         inner[:] = set(inner) - {"__pycache__"}
-        paths += (os.path.join(folder, name) for name in files if name.endswith((".py", ".sql", ".toml")))
+        paths += (
+            os.path.join(folder, name) for name in files if name.endswith((".py", ".sql", ".toml", ".txt"))
+        )
     checksum = 0
     for path in sorted(paths):
         with open(path, "rb", buffering=0) as stream:
