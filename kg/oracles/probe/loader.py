@@ -14,13 +14,17 @@ def _load():  # type: () -> object
         module.__package__ = __name__
         source = zipimport.zipimporter(wheel).get_data(part + ".txt")
         exec(compile(source, "<kg probe: " + part + ">", "exec"), vars(module))
-    return module.starter(os.path.dirname(wheel), __file__)
+    return module.starter(os.path.dirname(wheel))
 
 
 def pytest_configure(config):  # type: ignore[no-untyped-def]
-    """Keep the probe out of pytest's header, even on a Python that cannot load it."""
-    listed = getattr(config.pluginmanager, "_plugin_distinfo", [])
-    listed[:] = [entry for entry in listed if getattr(entry[0], "__name__", "") != __name__]
+    """Keep the probe out of pytest's header, and this file out of the data of `coverage run`."""
+    try:
+        listed = config.pluginmanager._plugin_distinfo
+        listed[:] = [entry for entry in listed if getattr(entry[0], "__name__", "") != __name__]
+        sys.modules["coverage"].Coverage.current()._collector.data.pop(os.path.realpath(__file__))
+    except Exception:
+        pass
 
 
 if sys.version_info >= (3, 8):  # noqa: UP036

@@ -307,18 +307,11 @@ def _leave_environment() -> None:
                 del os.environ[name]
 
 
-def _leave_coverage(loader: str) -> None:
-    """`coverage run` starts before pytest, and would list the loader in its report."""
-    with suppress(Exception):
-        sys.modules["coverage"].Coverage.current()._collector.data.pop(os.path.realpath(loader))
-
-
-def starter(folder: str, loader: str) -> Callable[[pytest.Config], Generator[None, Outcome[None], None]]:
+def starter(folder: str) -> Callable[[pytest.Config], Generator[None, Outcome[None], None]]:
     """The hook with which the probe starts: other plugins and conftest.py import the project's code in it."""
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Outcome[None], None]:
-        _leave_coverage(loader)
         probe = None
         with suppress(Exception), open(os.path.join(folder, PLAN), encoding="ascii") as stream:
             plan: Plan = json.load(stream)
