@@ -17,7 +17,7 @@ from kg.review.broken import broken_in
 from kg.review.comparison import Break, Comparison
 from kg.review.disarming import Disarmed, disarmed_by
 from kg.review.structure import NewCycle, NewPackage, NewTie
-from kg.review.surfaces import as_scanned, is_code, surface_of
+from kg.review.surfaces import as_scanned, is_code, owner_of, surface_of
 from kg.review.untested import Untested, untested_among
 from kg.rules.check import Failure, config_rules
 from kg.rules.findings import Finding
@@ -27,6 +27,7 @@ from kg.scan.build import with_snapshot
 from kg.scan.diff import Difference, commit_for, difference
 from kg.scan.overlay import Overlay
 from kg.scan.snapshot import Snapshot
+from kg.scan.unread import unread_using
 from kg.store.locks import LONG_WAIT
 from kg.store.workspace import Workspace
 
@@ -159,6 +160,10 @@ def _dead_ends(workspace: Workspace, asked: list[str]) -> list[str]:
 def _caveats(comparison: Comparison, proposal: Proposal) -> Iterator[str]:
     if comparison.unparsed:
         yield f"Could not parse {some_of(comparison.unparsed)}, so what broke there is not known."
+    gone = [*comparison.deleted, *(name for name in comparison.fates.gone if not owner_of(name))]
+    unread = unread_using(comparison.snapshot.workspace, gone) if gone else []
+    if paths := [file.path for file in unread if file.path not in (*comparison.unparsed, *gone)]:
+        yield f"What is gone is named in code that was not read in full: {some_of(paths)}."
     if proposal.unchecked:
         others = counted(len(proposal.unchecked), "more file")
         yield f"The change may alter what {others} refer to. `kg check` judges those."

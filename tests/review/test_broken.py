@@ -16,7 +16,8 @@ def broken_after(repo, files, *edits):
             repo.edit(*edit)
     result = repo.kg("review", "--json")
     found = result.json["broken"]
-    assert (result.code, result.json["caveats"]) == (int(bool(found)), [])
+    assert result.code == int(bool(found))
+    assert not any("parse" in caveat for caveat in result.json["caveats"])
     expected = {
         f"{path.relative_to(repo.root).as_posix()}:{number}"
         for path in repo.root.rglob("*.*")
@@ -474,3 +475,10 @@ def test_a_file_that_cannot_be_parsed_is_named_and_not_judged(repo):
         [],
         ["Could not parse prices.py, so what broke there is not known."],
     )
+
+
+def test_ignored_code_that_names_what_is_gone_is_pointed_out(repo):
+    repo.write({"shop/prices.py": PRICES, ".gitignore": "local.py\n", "local.py": "total()\n"}).commit()
+    assert repo.edit(*RENAME).json("review")["caveats"] == [
+        "What is gone is named in code that was not read in full: local.py."
+    ]
