@@ -1,6 +1,5 @@
 """The tree as it is, beside the same tree with what a change took away put back."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -65,7 +64,7 @@ class Comparison:
         self.now = View(self.after.files)
         self.fates = Fates(self.old, self.new)
         self.deleted = [path for path in whole if old[path] and not new[path]]
-        self.text, self.source = cache(self._text), cache(self._source)
+        self.text, self.words, self.source = cache(self._text), cache(self._words), cache(self._source)
 
     def kept(self) -> Iterator[tuple[str, Surface, Surface]]:
         """Each changed file that was there and still is, with its two surfaces."""
@@ -116,6 +115,11 @@ class Comparison:
         questions = questions_between(self.after.files, view.files, list(self.old), _USES)
         return {*self.new, *self.snapshot.unrecorded, *self.snapshot.cache.asking(questions)}
 
+    @cached_property
+    def suspects(self) -> set[str]:
+        """The files that may use what is lost."""
+        return self.affected_by(self.restored)
+
     def importers(self, path: str) -> set[str]:
         return {edge.subject for edge in self.after.entering(path, FILE_VERBS)}
 
@@ -123,10 +127,10 @@ class Comparison:
         """Those that are the project's own code, and were read in full."""
         sources = self.snapshot.cache.sources(paths := set(paths))
         own = (path for path in paths & sources.keys() if sources[path].mark != "vendored")
-        return sorted(path for path in own if sources[path].reader and path not in self._unread)
+        return sorted(path for path in own if sources[path].reader and path not in self.unread)
 
     @cached_property
-    def _unread(self) -> set[str]:
+    def unread(self) -> set[str]:
         return {*self.unparsed, *(skipped.path for skipped in self.snapshot.cache.problems())}
 
     def _text(self, path: str) -> str:
@@ -135,23 +139,11 @@ class Comparison:
         return ""
 
     def _source(self, path: str) -> "Source | None":
-        if path in self._unread:
+        if path in self.unread:
             return None
         with suppress(Unreadable):
             return source_of(self.after.files.parsed(path)[0], path, self.text(path))
         return None
 
-    def holds_word(self, path: str, word: str) -> bool:
-        text = self.text(path)
-        return word in text and re.search(rf"(?<![\w$]){re.escape(word)}(?![\w$])", text) is not None
-
-    def hidden_beside(self, path: str) -> list[str]:
-        """The files of its folder that are ignored, or could not be read: code may have moved there."""
-        folder = path.rpartition("/")[0]
-        try:
-            present = {
-                project.in_folder(folder, n) for n in os.listdir(self.snapshot.workspace.path_of(folder))
-            }
-        except OSError:
-            return []
-        return sorted((present - set(self.after.files.files_in(folder))) | (present & self._unread))
+    def _words(self, path: str) -> set[str]:
+        return {*re.findall(r"[\w$]+", self.text(path)), *re.findall(r"#[\w$]+", self.text(path))}

@@ -17,7 +17,7 @@ class Family(NamedTuple):
     has_unknown_base: bool
 
 
-def declared(comparison: Comparison, class_: str) -> str:
+def _declared(comparison: Comparison, class_: str) -> str:
     """A type's full name. A Go method may stand in another file than its type."""
     path, name = names.file_of(class_), qualified(class_)
     if not path.endswith(".go"):
@@ -50,10 +50,10 @@ def family_of(comparison: Comparison, class_: str, member: str, *, with_heirs: b
         own, source = holder(name), comparison.source(names.file_of(name))
         if own is None or source is None:
             return name == class_
-        is_set = source.is_dynamic and (source.quotes(member) or any(u.is_store for u in source.uses(member)))
+        is_set = source.is_dynamic and (source.quotes(member) or source.stores(member))
         return own.is_open or member in own.built_in or is_set or source.may_conjure(member, qualified(name))
 
-    class_ = declared(comparison, class_)
+    class_ = _declared(comparison, class_)
     below = list(reach([class_], heirs).distance) if with_heirs else [class_]
     if len(below) > limits.ANCESTORS:
         return Family([], True, True)

@@ -45,7 +45,7 @@ class _Changed:
             paths = {edge.file for edge in comparison.after.entering(target, ["calls"])}
             if self._is_overloadable:
                 affected = comparison.affected_by(comparison.earlier)
-                paths |= {path for path in affected if comparison.holds_word(path, own_name(target))}
+                paths |= {path for path in affected if own_name(target) in comparison.words(path)}
             for path in comparison.judged(paths):
                 source = comparison.source(path)
                 if source is not None and source.counts_arguments:

@@ -162,6 +162,8 @@ class Fates:
 
     def of(self, name: str) -> str:
         """In words that follow the name."""
+        if "::" in name and name not in self.gone:
+            return "is no longer exported"
         if (to := self.successors.get(name)) is None:
             return "was removed"
         if self.is_moved(name):

@@ -28,6 +28,8 @@ def read(path: str, text: str) -> Source:
 
 
 class _Go(Source):
+    knows_its_globals = True
+
     def define(self, found: Definitions) -> None:
         for node in parts(self.syntax.root):
             name = field_text(node, "name")

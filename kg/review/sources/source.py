@@ -5,7 +5,7 @@ The graph says which symbol a line refers to. This says whether its loss is cert
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, NamedTuple
 
 from tree_sitter import Node
@@ -61,6 +61,7 @@ class Source:
 
     def __init__(self, path: str, syntax: Syntax) -> None:
         self.path, self.syntax = path, syntax
+        self.uses = cache(self._uses)
 
     @cached_property
     def definitions(self) -> Definitions:
@@ -114,8 +115,11 @@ class Source:
             if node is not None and node.text == spelled and "identifier" in node.type:
                 yield node
 
-    def uses(self, name: str) -> list[Use]:
+    def _uses(self, name: str) -> list[Use]:
         return [use for token in self.tokens(name) if (use := self.use_at(token))]
+
+    def stores(self, name: str) -> bool:
+        return any(use.is_store for use in self.uses(name))
 
     def quotes(self, name: str) -> bool:
         return re.search(rb"""["'`]%s["'`]""" % re.escape(name.encode()), self.syntax.source) is not None
