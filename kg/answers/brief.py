@@ -25,6 +25,7 @@ BUDGET = 1_500
 _FEW_GENERAL_RULES = 2
 _SHOWN_VALIDATED = 3
 _MOST_PINNED_FILES = 20
+_LATEST_COMMITS = 40  # of the file; an older fix has long been settled
 _MOST_LINES_IN_VIEW = 300  # of more, nobody can tell which the reader is after
 
 
@@ -172,7 +173,7 @@ def _unchecked(file: Subject) -> Section:
 
 
 def _past_fixes(file: Subject) -> Section:
-    title, fixes = "Past fixes of these lines", commits.fixes(file.history)
+    title, fixes = "Past fixes of these lines", commits.fixes(file.history[:_LATEST_COMMITS])
     try:
         text = read_text(file.workspace.path_of(file.path), limits.SOURCE_BYTES).split("\n") if fixes else []
     except Unreadable:

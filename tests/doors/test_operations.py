@@ -54,7 +54,7 @@ QUESTIONS = {
     "query": lambda shop: shop.kg("query", "late").out,
     "sparql": lambda shop: shop.kg("sparql", NAMES).out,
     "export": lambda shop: shop.kg("export").out,
-    "digest": lambda shop: shop.kg("digest").out,
+    "digest": lambda shop: shop.write({"kg.toml": RULE}).kg("digest").out,
     "api show": lambda shop: kg.open(shop.root).show(*IMPORT).subject,
     "api query": lambda shop: str(kg.open(shop.root).query("late").facts),
     "api sparql": lambda shop: str(kg.open(shop.root).sparql(NAMES)),
