@@ -47,7 +47,7 @@ _TEST_COMMANDS = (
 _BY_ANY_FILE = ((r"[^/]*\.slnx?", "dotnet test"), (r"(.*/)?test_[^/]*\.py", "pytest"))
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
 _MAIN = r"::main$|\.(java|kt|scala|cs)::"  # elsewhere, a method of that name is like any other
-_SCRIPTS = ("__main__.py", "manage.py", "wsgi.py", "asgi.py", "Program.cs", "config.ru")
+_SCRIPTS = ("__main__.py", "manage.py", "Program.cs", "config.ru")
 
 
 class EntryPoint(NamedTuple):

@@ -19,7 +19,9 @@ from kg.rules import memo
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
-_ASIDE = r"(^|/)(tests?|__tests?\w*__|testdata|fixtures?|examples?|samples?|playground|docs?)/"
+# Within a Python package, `test/` is mostly a part of the product, such as its test client.
+_ASIDE = r"^test/|/test/(?![^/]*\.py$)"
+_ASIDE += r"|(^|/)(tests|__tests?\w*__|testdata|fixtures?|examples?|samples?|playground|docs?)/"
 _PROSE = (
     r"(?i)\.(md|mdx|rst|adoc)$|(^|/)(docs?/.*\.txt|(change(s|log)|news|history|readme|licen[cs]e)(\.txt)?)$"
 )

@@ -299,8 +299,8 @@ class Ranking:
 
     def why(self, path: str) -> str:
         reasons = list(dict.fromkeys(clue.why for clue in self.clues_in(path)))[:2]
-        best = next(iter(self.matches_in(path)), None)
-        if best:
+        matches = self.matches_in(path)[:2]  # the first may be the file's imports
+        if best := min(matches, key=lambda match: match.span.name == path, default=None):
             where = best.span.name.partition("::")[2] or "it"
             held = [self._asked[term] for term in best.terms]
             said = [one.word for one in held if not one.is_guess] or [held[0].word]

@@ -31,6 +31,7 @@ _OPENING_WORDS = 10
 _LATE_WEIGHT = 0.4
 
 
+@lru_cache(maxsize=50_000)
 def term_of(word: str) -> Term:
     """`parse`, `parsed` and `parsing` are one term."""
     stem = _ENDING.sub("", word)
