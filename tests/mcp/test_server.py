@@ -28,7 +28,7 @@ def test_the_core_tools_fit_in_10_kb(shop):
     listed = connected(shop, lambda session: session.list_tools(), core_only=True)
     assert len(json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in listed.tools])) < 10_000
     assert all(tool.description for tool in listed.tools)
-    assert [tool.name for tool in listed.tools[:2]] == ["context", "outline"]
+    assert [tool.name for tool in listed.tools[:3]] == ["context", "outline", "refs"]
     assert {"callers", "impact", "observe"} <= {tool.name for tool in listed.tools}
 
 

@@ -18,7 +18,7 @@ FILLER = frozenset(
         "there these they this to was we were what when where which while who why will with would you"
     )
 )
-_SAID_OF_ANY_TASK = frozenset({"add", "fix", "use", "bug", "please", "handled"})
+_SAID_OF_ANY_TASK = FILLER | {"add", "fix", "use", "bug", "please", "handled"}
 _ENDING = re.compile(
     r"(?<=....)(?:(?:i[sz])?ations?|i[sz](?:e[sdr]?|ing)|at(?:e[sd]?|ing|ors?)|(?:ion|[eo]r|ment)s?|able)$"
     r"|(?<=...)(?:ings?|ie[sd]|e[sd]|ly|(?<!s)s|e|y)$"
@@ -75,7 +75,7 @@ def asked_in(text: str) -> dict[Term, Asked]:
         elif len(parts) == len(next_parts) == 1 and FILLER.isdisjoint([*parts, *next_parts]):
             said.append(Asked(f"{parts[0]} {next_parts[0]}", weight / 2, is_guess=True))
         for one in said:
-            if len(plain := "".join(words(one.word))) > 1 and plain not in FILLER | _SAID_OF_ANY_TASK:
+            if len(plain := "".join(words(one.word))) > 1 and plain not in _SAID_OF_ANY_TASK:
                 before = asked.get(term := term_of(plain))
                 asked[term] = (
                     before._replace(weight=min(before.weight + one.weight / 4, 1.5)) if before else one
