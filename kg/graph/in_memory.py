@@ -49,7 +49,7 @@ def triples(statements: Iterable[Statement], scanned: Iterable[Ref]) -> str:
 
 
 def pairs(text: str, query: str) -> set[tuple[str, str]]:
-    """The rows of one of kg's own queries that has no path, and so cannot run long."""
+    """The rows of one of kg's own queries on so few edges that it cannot run long."""
     from pyoxigraph import RdfFormat, Store
 
     graph = Store()

@@ -27,8 +27,13 @@ _FACTS_IN_A_SECOND = 8_000
 
 def keep_up(workspace: Workspace) -> None:
     """Catch up a graph that exists. A first one that would be slow to make waits until it is needed."""
-    if position.read_copy(workspace.folder) or _is_small(workspace.store):
+    if is_at_hand(workspace):
         update(workspace)
+
+
+def is_at_hand(workspace: Workspace) -> bool:
+    """Whether the graph is there, or would be quick to make."""
+    return bool(position.read_copy(workspace.folder)) or _is_small(workspace.store)
 
 
 def _is_small(state: State) -> bool:

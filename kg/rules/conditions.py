@@ -46,16 +46,16 @@ def _regex(name: str, regex: str) -> str:
     return f"REGEX({name}, {literal(regex)})"
 
 
-def _glob_regex(glob: str, gap: str = ".*") -> str:
+def _glob_regex(glob: str, *, shortest: bool = False) -> str:
     """For a name in which each level ends in `/`."""
     levels = re.sub(r"\*{2,}", "**", glob).split("/")
-    stars = {"**": gap, "*": "[^/]*"}
-    return "".join(
-        f"({gap}/)?{gap[2:]}"
-        if level == "**"
-        else "".join(stars.get(piece) or _plain(piece) for piece in re.split(r"(\*+)", level)) + "/"
-        for level in levels
-    )
+    stars = {"**": ".*?" if shortest else ".*", "*": "[^/]*"}
+    any_levels = "(.*?/)??" if shortest else "(.*/)?"
+
+    def regex_of(level: str) -> str:
+        return "".join(stars.get(piece) or _plain(piece) for piece in re.split(r"(\*+)", level))
+
+    return "".join(any_levels if level == "**" else f"{regex_of(level)}/" for level in levels)
 
 
 def _globs(name: str, globs: Sequence[str]) -> str:
@@ -136,7 +136,10 @@ class Conditions:
     def _sibling(self, name: str, parts: Siblings) -> str:
         last_level = "[^/]+$" if parts.folders_only else r"(^|/)__init__\.py$"
         path = f'REPLACE(STRBEFORE(CONCAT({name}, "::"), "::"), {literal(last_level)}, "")'
-        levels, match = f'REPLACE(CONCAT({path}, "/"), "//$", "/")', f"^({_glob_regex(parts.glob, '.*?')})"
+        levels, match = (
+            f'REPLACE(CONCAT({path}, "/"), "//$", "/")',
+            f"^({_glob_regex(parts.glob, shortest=True)})",
+        )
         is_local = [f'!STRSTARTS({name}, "pkg:")', f'{levels} != "/"']
         is_member = all_of([*is_local, _regex(levels, match), self.covers(name, parts.kept)])
         return f'IF({is_member}, REPLACE({levels}, {literal(f"{match}.*$")}, "$1"), "")'

@@ -21,7 +21,9 @@ from kg.rules.violations import Violation
 Engine = Literal["auto", "sparql", "native"]
 Pairs = set[tuple[str, str]]
 
-_MOST_EDGES = 20_000  # past this, loading them takes longer than all the rest of a check
+# Past any of these, a query may take longer than all the rest of a check. benchmarks/rules.py measures it.
+_MOST_EDGES = 20_000
+_MOST_STEPS = 200_000
 _MOST_QUERY_CHARS = 20_000  # every row is tried against every `ignore`
 
 
@@ -31,21 +33,34 @@ def judge(rule: Rule, model: Model, engine: Engine = "auto") -> Iterable[Violati
         return own_queries.judge(rule, model)
     if rule.kind == "shacl":
         return own_shapes.judge(rule, model)
-    is_hook = model.workspace.actor.channel == "hook"
-    if engine == "native" or not has_query(rule) or (engine == "auto" and (is_hook or kind.has_chains(rule))):
+    if engine == "native" or not has_query(rule):
+        return kind.judge(rule, model)
+    has_chains = kind.has_chains(rule)
+    # A hook cannot wait for Oxigraph to load, and a path cannot be asked about a few files alone.
+    if model.workspace.actor.channel == "hook" or (has_chains and model.files is not None):
         return kind.judge(rule, model)
     query = query_for(rule, model.graph, screened=False)
-    roots = ("",) if kind.has_chains(rule) else tuple(rule.scope.roots())
-    edges = model.edges(kind.predicates(rule), roots)
+    edges = model.edges(kind.predicates(rule), ("",) if has_chains else tuple(rule.scope.roots()))
     is_slow = len(edges) > _MOST_EDGES or len(query) > _MOST_QUERY_CHARS
-    if engine == "auto" and is_slow:
+    is_slow = is_slow or (has_chains and _most_steps(rule, edges) > _MOST_STEPS)
+    if is_slow and engine == "auto":
         return kind.judge(rule, model)
     triples = in_memory.triples(_statements(edges), _entities(rule, model))
-    if is_slow or kind.has_chains(rule):  # only a process can be stopped
-        answer = asking.ask_worker(asking.Request(query, ["csv"], limits.QUERY_SECONDS, triples=triples))
-        _, *rows = csv.reader(io.StringIO(answer.content.decode(), newline=""))
-        return explained(rule, model, {(subject, object_) for subject, object_ in rows})
-    return explained(rule, model, in_memory.pairs(triples, query))
+    return explained(rule, model, _ask_worker(triples, query) if is_slow else in_memory.pairs(triples, query))
+
+
+def _most_steps(rule: Rule, edges: Sequence[Edge]) -> int:
+    """A path is followed anew from each start, and may run over every edge each time."""
+    if rule.kind == "acyclic":
+        return len(edges) * len({edge.object for edge in edges})
+    return len(edges) * sum(map(rule.scope.covers, {edge.subject for edge in edges}))
+
+
+def _ask_worker(triples: str, query: str) -> Pairs:
+    """Only a process can be stopped in time."""
+    answer = asking.ask_worker(asking.Request(query, ["csv"], limits.QUERY_SECONDS, triples=triples))
+    _, *rows = csv.reader(io.StringIO(answer.content.decode(), newline=""))
+    return {(subject, object_) for subject, object_ in rows}
 
 
 def outside_inputs(rule: Rule, model: Model) -> list[str]:

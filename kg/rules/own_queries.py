@@ -8,9 +8,10 @@ from functools import partial
 
 from kg.code_graph import facts, timeline
 from kg.code_graph.edges import Edge, split_location
-from kg.graph import sparql
+from kg.graph import sparql, view
 from kg.graph.terms import name_in
 from kg.model import limits, names
+from kg.model.errors import Refused
 from kg.model.words import quoted
 from kg.rules.inputs import Model
 from kg.rules.rule import Rule
@@ -31,7 +32,10 @@ def graph_for(model: Model) -> Iterator[tuple[Workspace, float]]:
     A store that has learned something would answer unlike a fresh clone's, so `check` keeps a second one.
     """
     workspace = model.workspace
-    seconds = _SECONDS_IN_A_HOOK if workspace.actor.channel == "hook" else limits.QUERY_SECONDS
+    is_hook = workspace.actor.channel == "hook"
+    if is_hook and not view.is_at_hand(workspace):
+        raise Refused("not_judged", "It needs the RDF graph. Run `kg contradictions` once, to make it.")
+    seconds = _SECONDS_IN_A_HOOK if is_hook else limits.QUERY_SECONDS
     if not (model.scanned_only and timeline.has_learned(workspace.store)):
         yield workspace, seconds
         return

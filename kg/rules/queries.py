@@ -3,7 +3,6 @@
 import os
 import re
 from functools import cache
-from textwrap import indent
 
 from kg.code_graph.graph import CodeGraph
 from kg.graph import ontology
@@ -69,7 +68,8 @@ class _Writer:
         for line in _templates()[template].splitlines():
             text = re.sub(r"\$(\w+)", lambda hole: getattr(self, hole[1])(), line.lstrip())
             if text not in ("", f"FILTER ({TRUE})"):
-                lines.append(indent(text, line[: len(line) - len(line.lstrip())]))
+                margin = line.removesuffix(line.lstrip())
+                lines += (margin + part for part in text.split("\n"))
         return "\n".join(lines)
 
     # Parts that several queries share

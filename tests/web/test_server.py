@@ -41,6 +41,12 @@ def test_the_model_is_the_default_graph_and_goes_by_the_repositorys_iri(served):
     assert not list(store.query(USERS.replace("{", "FROM <urn:other> {")))
 
 
+def test_a_bare_get_describes_the_service(served):
+    answer = httpx2.get(f"{served}sparql", headers={"Accept": "application/n-triples"})
+    assert answer.headers["content-type"] == "application/n-triples"
+    assert f"<http://www.w3.org/ns/sparql-service-description#endpoint> <{served}sparql>" in answer.text
+
+
 def test_curl_can_query_it(served):
     def curl(*arguments):
         command = [need_program("curl"), "-sSf", *arguments, f"{served}sparql"]
