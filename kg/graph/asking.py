@@ -67,7 +67,7 @@ def refuse_at_sight(query: str, timeout: float) -> None:
 
 
 def ask_worker(request: Request) -> Result:
-    command = python_running("kg.graph.worker")
+    command = python_running("kg.graph.user_shapes" if request.shapes_file else "kg.graph.worker")
     done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True)
     if done.returncode == 0:
         media_type, _, content = done.stdout.partition(b"\n")

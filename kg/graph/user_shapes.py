@@ -1,5 +1,6 @@
-"""pyshacl's verdict on shapes from a repository, which is not trusted. Only the worker imports this."""
+"""pyshacl's verdict on shapes from a repository, which is not trusted. It runs as a worker process."""
 
+import json
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +13,9 @@ from rdflib import OWL, SH, BNode, Graph, Literal, URIRef
 from rdflib.store import Store
 from rdflib.term import Node
 
-from kg.graph import document, judge, query_text
+from kg.graph import document, judge, query_text, worker
+from kg.graph.asking import Request, Result
+from kg.graph.database import GraphDatabase
 from kg.graph.terms import PREFIXES
 from kg.model.errors import Refused
 from kg.model.events import Json
@@ -85,9 +88,10 @@ def _stay_local(event: str, arguments: object) -> None:
         raise Refused("bad_rule", "The shapes tried to reach beyond this graph.")
 
 
-def results(store: pyoxigraph.Store, name: str, text: str) -> list[Json]:
+def _results(graph: GraphDatabase, request: Request) -> Result:
     """Each has a `message` and a `constraint`; its `focus`, `path` and `value` are as in SPARQL's JSON."""
-    shapes = _shapes_in(name, text)
+    name, store = request.shapes_file, graph.store
+    shapes = _shapes_in(name, request.text)
     rdflib.plugins.sparql.SPARQL_LOAD_GRAPHS = False
     sys.addaudithook(_stay_local)
     try:
@@ -104,8 +108,12 @@ def results(store: pyoxigraph.Store, name: str, text: str) -> list[Json]:
             | {"message": min(map(str, report.objects(result, SH.resultMessage)), default="breaks a shape")}
             | {"constraint": str(report.value(result, SH.sourceConstraintComponent)).rpartition("#")[2]}
         )
-    return [result for result in found if "focus" in result]
+    return Result("application/json", json.dumps([one for one in found if "focus" in one]).encode())
 
 
 def _as_json(node: URIRef | Literal) -> Json:
     return {"type": "uri" if isinstance(node, URIRef) else "literal", "value": str(node)}
+
+
+def main() -> None:
+    worker.main(_results)

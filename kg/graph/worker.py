@@ -5,23 +5,25 @@ JSON on stderr. This process takes the graph lock itself, so the lock lasts exac
 """
 
 import faulthandler
-import importlib
 import io
 import json
 import re
 import sys
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store
 
 from kg.graph import position, syntax_errors
-from kg.graph.asking import FORMATS, LOCK_SECONDS, Request
+from kg.graph.asking import FORMATS, LOCK_SECONDS, Request, Result
 from kg.graph.database import GraphDatabase
 from kg.graph.terms import PREFIXES
 from kg.model import limits
 from kg.model.errors import KgError, Refused, StoreError
 from kg.store.locks import locked
+
+Ask = Callable[[GraphDatabase, Request], Result]
 
 
 def _spellings(letter: str) -> str:
@@ -58,33 +60,33 @@ class _Output(io.BytesIO):
         return super().write(content)
 
 
-def _serialised(result: Any, media_types: list[str]) -> tuple[str, bytes]:
+def _serialised(result: Any, names: Sequence[str]) -> Result:
     """In the first of the formats that suits the result."""
     is_graph = isinstance(result, QueryTriples)
     formats: Any = RdfFormat if is_graph else QueryResultsFormat
-    for media_type in media_types:
+    for media_type in map(FORMATS.__getitem__, names):
         if media_type.startswith(("application/sparql-results", "text/csv", "text/tab")) != is_graph:
             output = _Output()
             result.serialize(output, formats.from_media_type(media_type))
-            return media_type, output.getvalue()
+            return Result(media_type, output.getvalue())
     suits = "CONSTRUCT and DESCRIBE give turtle" if is_graph else "SELECT and ASK give csv, tsv or json"
     raise Refused("bad_format", f"That format cannot hold this result: {suits}, or a table.")
 
 
-def _answer(request: Request) -> tuple[str, bytes]:
-    query, folder, seconds = request.text, request.folder, max(request.seconds, 0.001)
-    media_types = [FORMATS[name] for name in request.formats]
-    shapes = (
-        importlib.import_module("kg.graph.user_shapes") if request.shapes_file else None
-    )  # pyshacl is slow
+def _query(graph: GraphDatabase, request: Request) -> Result:
+    return _serialised(graph.query(request.text), request.formats)
+
+
+def _answer(request: Request, ask: Ask) -> Result:
+    folder, seconds = request.folder, max(request.seconds, 0.001)
     # This watchdog needs no GIL, and works even if the process that asked has died.
     faulthandler.dump_traceback_later(seconds, exit=True)
-    if not shapes:
-        refuse_service(query)
+    if not request.shapes_file:
+        refuse_service(request.text)
     if not folder:
         store = Store()
         store.load(request.triples, RdfFormat.N_TRIPLES)
-        return _serialised(store.query(query, prefixes=PREFIXES), media_types)
+        return _serialised(store.query(request.text, prefixes=PREFIXES), request.formats)
     faulthandler.cancel_dump_traceback_later()
     with locked(folder, "graph", LOCK_SECONDS), closing(GraphDatabase(folder)) as graph:
         try:
@@ -94,13 +96,7 @@ def _answer(request: Request) -> tuple[str, bytes]:
         if reached is None or reached != position.read_copy(folder):
             raise StoreError("store_damaged", "The graph is not where it should be. Run `kg doctor`.")
         faulthandler.dump_traceback_later(seconds, exit=True)
-        if shapes:
-            answer = (
-                "application/json",
-                json.dumps(shapes.results(graph.store, request.shapes_file, query)).encode(),
-            )
-        else:
-            answer = _serialised(graph.query(query), media_types)
+        answer = ask(graph, request)
         faulthandler.cancel_dump_traceback_later()
         return answer
 
@@ -125,11 +121,11 @@ def _explained(error: Exception, query: str) -> KgError:
     return Refused("bad_query", f"The query cannot be run: {said}")
 
 
-def main() -> None:
+def main(ask: Ask = _query) -> None:
     _limit_memory()
     request = Request(*json.loads(sys.stdin.buffer.read()))
     try:
-        media_type, content = _answer(request)
+        media_type, content = _answer(request, ask)
     except (KgError, SyntaxError, OSError, RuntimeError, ValueError) as error:
         failure = _explained(error, request.text)
         sys.exit("\n" + json.dumps([failure.exit_code, failure.code, failure.detail]))

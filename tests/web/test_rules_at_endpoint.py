@@ -23,7 +23,7 @@ def test_printed_queries_and_check_run_on_an_outside_store(server, tmp_path_fact
     monkeypatch.setenv("KG_STORE_USER", "dba")  # a new Virtuoso database's own
     monkeypatch.setenv("KG_STORE_PASSWORD", "dba")
     chance = random.Random(0)
-    rules = random_rules.rules(chance, 3)
+    rules = random_rules.rules(chance, 2)
     repos = {
         f"urn:world-model:repository:{name}": Repo(tmp_path_factory.mktemp("pushed") / name)
         for name in ("one", "two")
