@@ -316,6 +316,7 @@ VALID = [
     f"def f():\n    x = 1\n{COMMENTS}    return x\nTEXT = '''\n{COMMENTS}# end'''\n",
     "def f():\n    return (a.\n  b + (1 and\n# a note\n\n        2))\n",
     "class A[T: int = str]: ...\ntype B[T = int] = list[T]\n",
+    "".join(f"a{n} = " for n in range(120)) + "0\n",
     "lazy import os\nlazy from os import path\n",
 ]
 

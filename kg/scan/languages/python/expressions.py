@@ -94,13 +94,13 @@ class ExpressionReader(UseReader):
         pending = [node]
         while pending:
             node = pending.pop()
-            kind, text = node.type, self.text(node)
+            kind = node.type
             if kind == "call":
                 self.value(node)
             elif kind == "string":
-                self.note_types(text.strip("\"'"), line_of(node))
+                self.note_types(self.text(node).strip("\"'"), line_of(node))
             elif kind == "identifier" or _plain_name(self.source, node.start_byte, node.end_byte):
-                self.note(self.follow(text, line_of(node), is_type=True)[1], node)
+                self.note(self.follow(self.text(node), line_of(node), is_type=True)[1], node)
             else:
                 parts = parts_of(node)
                 is_generic = kind in ("subscript", "generic_type")
@@ -173,8 +173,8 @@ class ExpressionReader(UseReader):
 
     def own_member(self, attribute: Node) -> str:
         """`Class.x` for `self.x` or `cls.x`, else ""."""
-        holder = attribute.named_child(0)
-        if attribute.type != "attribute" or holder is None or holder.type != "identifier":
+        holder = attribute.child_by_field_name("object")
+        if holder is None or holder.type != "identifier":
             return ""
         if self.scope.find(self.text(holder))[0] in (t.self_of(self.own_class), t.RECEIVER + self.own_class):
             return f"{self.own_class}.{self.text(attribute.child_by_field_name('attribute'))}"

@@ -18,6 +18,7 @@ from kg.scan.syntax import Definition, line_of, text_of
 _EXITS = frozenset({"return_statement", "raise_statement"})
 _JUMPS = frozenset({"continue_statement", "break_statement"})
 _UNPACKING = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"})
+_MOST_SHARING_A_STATEMENT = 32
 _NO_SYMBOLS = frozenset({"_", "__all__", "__slots__"})
 _STRING_FOLLOWS = re.compile(rb"[ \t]*+\r?\n\s*+r?[\"']")
 _TYPE_CHECKING = re.compile(r"\(?(not )?(?:\w+\.)?TYPE_CHECKING(?: and .*)?\)?", re.DOTALL)
@@ -51,7 +52,7 @@ class StatementReader(CallReader):
         self.stars: list[str] = []
         self.exports: list[str] | None = None  # `__all__`, while it is a plain list
         self.is_script = False
-        self.too_deep_at = 0
+        self.too_deep_at = self._defined_in_statement = 0
         self._set_in_functions: set[int] = set()
         self.type_comments: dict[int, str] = {}
         self._jumped: list[dict[str, str]] = []  # what was bound at each `break` and `continue`
@@ -94,6 +95,9 @@ class StatementReader(CallReader):
             elif self.scope.class_:
                 name = f"{self.scope.class_}.{own}"
         if name:
+            self._defined_in_statement += 1
+            if self._defined_in_statement > _MOST_SHARING_A_STATEMENT:  # each would hash all of it
+                statement = target
             definition = Definition(name, form, statement, target.child_by_field_name("attribute") or target)
             found = self.variables.setdefault(name, [])
             if not self.scope.is_in_function:
@@ -165,6 +169,7 @@ class StatementReader(CallReader):
     def _expression_statement(self, node: Node) -> None:
         if self.exports is not None and self.scope is self.module and text_of(node).startswith("__all__."):
             self.exports = None
+        self._defined_in_statement = 0
         for expression in node.named_children:
             self._outermost(expression)
 
