@@ -12,7 +12,7 @@ from kg.scan.frameworks.table import Construct
 from kg.scan.frameworks.wiring import Argument, Usage
 from kg.scan.languages.python import terms as t
 from kg.scan.languages.python.evaluation import FRAMEWORKS
-from kg.scan.languages.python.expressions import ExpressionReader, label_of, parts_of
+from kg.scan.languages.python.expressions import UNNAMED, ExpressionReader, label_of, parts_of
 from kg.scan.languages.python.literals import string
 from kg.scan.languages.python.uses import Use, attribute_reference
 from kg.scan.languages.python.wired import Given, Wired
@@ -60,8 +60,9 @@ class CallReader(ExpressionReader):
         self.imports.append(Import(module, name, line_of(node), self.type_only, self.scope.is_in_function))
 
     def note_call(self, callee: Node) -> Use:
-        term, reference = self.named(callee)
-        call = Use(self.owner, callee.end_point[0] + 1, reference, label_of(callee, self.source), term)
+        label, line = label_of(callee, self.source), callee.end_point[0] + 1
+        term, reference = self.named(callee) if label.startswith(UNNAMED) else self.follow(label, line)
+        call = Use(self.owner, line, reference, label, term)
         if term != t.FOREIGN:
             self.uses.append(call)
         return call

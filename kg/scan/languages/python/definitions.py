@@ -24,6 +24,7 @@ _PROPERTY_ENDINGS = ("property", "reify", "_attribute", "_attr")
 _ACCESSORS = frozenset({"setter", "deleter"})
 _FIXTURE_NAME = re.compile(r"""fixture\([^()]*?\bname\s*=\s*["'](\w+)""")
 _PARAMETRIZED = re.compile(rb"""parametrize\(\s*("[^"]*"|'[^']*'|[(\[][^)\]]*)""")
+_IS_MODULE = re.compile(r"@\S+").fullmatch
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
 _TOP_LEVEL = re.compile(
     rb"^(?:(?:async )?def |class (?P<class>\w+).*\n++(?=(?P<indent>[ \t]*)))", re.MULTILINE
@@ -85,11 +86,18 @@ class FileReader(StatementReader):
         )
 
     def _grouped_uses(self) -> dict[str, dict[str, list[int]]]:
-        """As `linking.References` has them. Builtins are left out, unless a star import may hide them."""
+        """As `linking.References` has them. Modules are left out, and builtins that no star import hides."""
         silent = _SILENT_BUILTINS.difference(self.module.names, self.assigned_globals)
+        modules = {
+            t.GLOBAL + name
+            for name, term in self.module.names.items()
+            if _IS_MODULE(term) and name not in self.variables
+        }
         grouped: dict[str, dict[str, list[int]]] = {}
         for owner, line, reference, label, term in self.uses:
-            if (reference or label) and (self.stars or reference[1:] not in silent):
+            if (label or (reference and reference not in modules)) and (
+                self.stars or reference[1:] not in silent
+            ):
                 key = f"{reference}\t{label}\t{term}" if label else reference
                 lines = grouped.setdefault(key, {}).setdefault(owner, [])
                 if line not in lines[-1:]:
@@ -139,7 +147,7 @@ class FileReader(StatementReader):
 
     def _definition(self, node: Node, whole: Node | None = None, decorators: Sequence[Node] = ()) -> None:
         name_node, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        name, is_class = text_of(name_node), node.type == "class_definition"
+        name, is_class = self.text(name_node), node.type == "class_definition"
         if not name:
             return
         outer = self.owner, self.own_class, self.scope, self._in_function, self.type_variables
@@ -149,7 +157,7 @@ class FileReader(StatementReader):
             self._in_function = not self.own_class
         if not self._in_function:
             self.owner = qualified = f"{self.owner}.{name}" if self.owner else name
-            doc = docstring_in(next(iter(parts_of(body)), None))
+            doc = docstring_in(body.named_child(0) if body and body.named_child_count else None)
             form = "class" if is_class else "method" if self.own_class else "function"
             self._definitions.append(Definition(qualified, form, whole or node, name_node, body, doc))
         decorated = {self._decorator(decorator) for decorator in decorators}
@@ -299,7 +307,7 @@ class FileReader(StatementReader):
     def _note_callbacks(self, node: Node, qualified: str, *, is_method: bool) -> None:
         """Puts in the outline what a function hands to each callback that it takes."""
         parameters = node.child_by_field_name("parameters")
-        if "Callable[" not in self.text(parameters):
+        if parameters is None or self.source.find(b"Callable[", *parameters.byte_range) < 0:
             return
         for index, parameter in enumerate(parts_of(parameters)[is_method:]):
             if listed := generics.callback_parameters(self.text(parameter.child_by_field_name("type"))):

@@ -17,6 +17,7 @@ from kg.scan.syntax import line_of, text_of
 # Most expressions are a dotted name, which their text shows sooner than their nodes.
 _plain_name = re.compile(rb"(?!(?:None|True|False)\b|[\d.])[\w.]{1,99}+").fullmatch
 _plain_parameters = re.compile(rb"\(([\w\s,]*+)\)").fullmatch
+UNNAMED = "(…)"  # in a label, what is no dotted name
 _QUOTE = re.compile("[\"']")
 _LITERALS = frozenset({"integer", "float", "true", "false"})
 _PATTERNS = frozenset(
@@ -39,7 +40,7 @@ def label_of(node: Node, source: bytes) -> str:
         return plain[0].decode()
     if node.type == "identifier":
         return text_of(node)
-    return f"(…).{text_of(node.child_by_field_name('attribute'))}".rstrip(".")
+    return f"{UNNAMED}.{text_of(node.child_by_field_name('attribute'))}".rstrip(".")
 
 
 class ExpressionReader(UseReader):
@@ -230,7 +231,13 @@ class ExpressionReader(UseReader):
         holder, _, name = self.library_name(default.partition(f" {t.CALL}")[0]).rpartition(".")
         return bool(FRAMEWORKS.rows("call", holder, name, "instance"))
 
-    def _name(self, node: Node) -> str:
+    def _identifier(self, node: Node) -> str:
+        term, reference = self.scope.find(self.source[node.start_byte : node.end_byte].decode())
+        if reference:
+            self.note(reference, node)
+        return term
+
+    def _attribute(self, node: Node) -> str:
         term, reference = self.named(node)
         self.note(reference, node)
         return term
@@ -334,8 +341,8 @@ class ExpressionReader(UseReader):
 
     # The method for each type of node. Any other node is only searched for those that have one.
     handlers: ClassVar[dict[str, Callable[[Any, Node], str | None]]] = {
-        "identifier": _name,
-        "attribute": _name,
+        "identifier": _identifier,
+        "attribute": _attribute,
         "keyword_argument": _keyword,
         "comparison_operator": _comparison,
         "subscript": _subscript,

@@ -57,6 +57,8 @@ class Names:
         if sign == t.STORED:
             return Naming(tuple(member for value in holders for member in self._members(value, name)))
         found = [self._attribute(value, name) for value in holders]
+        if len(found) == 1 and found[0]:
+            return Naming(found[0])
         is_open = any(not named and value.kind in _OPEN for value, named in zip(holders, found, strict=True))
         if is_open and len(holders) == 1 and (child := self._submodule(holders[0], name)):
             return Naming(submodule=child.path, package=holders[0].path)
@@ -87,8 +89,10 @@ class Names:
         if term.startswith(t.VARIABLE):
             yield Named(path, name, True)
             return
-        if any(token[1:] == name and token[0] in _DEFINED for token in term.split(" ")):
-            yield Named(path, name, False)
+        for token in term.split(" "):
+            if token[1:] == name and token[0] in _DEFINED:
+                yield Named(path, name, False)
+                break
         for dotted, imported in _IMPORTED.findall(term) if t.IMPORT in term else ():
             module = self._evaluator.module(path, dotted)
             if module and module.kind == v.MODULE:

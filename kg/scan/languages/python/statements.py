@@ -265,7 +265,7 @@ class StatementReader(CallReader):
         for clause in (node, *node.children_by_field_name("alternative")):
             test = clause.child_by_field_name("condition")
             self.value(test)
-            text = text_of(test)
+            text = self.text(test)
             narrows = self.scope.kind == scopes.FUNCTION and "isinstance" in text
             checking = _TYPE_CHECKING.fullmatch(text) if "TYPE_CHECKING" in text else None
             self.type_only = rest_type_only or bool(checking and not checking[1] and " or " not in text)
