@@ -280,6 +280,12 @@ def test_imports_by_a_call_or_an_attribute_and_which_are_lazy(repo):
     assert repo.edges("depends_on") == {("a.py", "pkg:pypi/pyyaml")}
 
 
+def test_a_package_that_an_import_only_runs_through_is_not_imported(repo):
+    packages = {"a/__init__.py": "", "a/b/__init__.py": "", "a/b/c.py": "X = 1"}
+    repo.write({**packages, "main.py": "import a.b.c\na.b.c.X"}).build()
+    assert repo.edges("imports") == {("main.py", "a/b/c.py")}
+
+
 def notebook(*cells, language="python", **layout):
     cells = [{"cell_type": kind, "metadata": {"source": "x"}, "source": source} for kind, source in cells]
     return json.dumps({"cells": cells, "metadata": {"kernelspec": {"language": language}}}, **layout)

@@ -116,7 +116,7 @@ class _Linker:
             except RecursionError:  # a chain of hundreds of definitions must not cost the whole file
                 meaning = _Meaning([], Naming(), bool(call))
             edges, (_, possible, submodule, package), is_unresolved = meaning
-            if submodule and submodule not in self._imported and package != self._path:
+            if submodule and package != self._path and not self._is_on_an_import(submodule):
                 # `import shop`, then `shop.db`: it is as lazy or as type-only as the package's import.
                 first = min(line for lines in owners.values() for line in lines)
                 yield Sighting(
@@ -131,6 +131,12 @@ class _Linker:
                         yield Possible(possible, "calls" if call else "mentions", owner, line)
                     if is_unresolved:
                         yield Unresolved("calls", label, line)
+
+    def _is_on_an_import(self, module: str) -> bool:
+        """Whether an import statement names a file, or runs through it as `import a.b.c` does through `b`."""
+        folder, _, name = module.rpartition("/")
+        below = (path for path in self._imported if path != self._path and path.startswith(f"{folder}/"))
+        return module in self._imported or (name.startswith("__init__.") and any(below))
 
     def _mention(self, reference: str) -> _Meaning:
         naming = self._names.of(self._path, reference)
