@@ -148,7 +148,7 @@ class _Gatherer:
     def known(self) -> dict[Topic, list[Item]]:
         """What matters most comes first."""
         said = {RULES: self._rules(), NOTES: self._notes(), DEAD_ENDS: self._dead_ends()}
-        return said if self._ranking.is_weak else said | {TESTS: self._tests(), FIXES: self._fixes()}
+        return said | {TESTS: [] if self._ranking.is_weak else self._tests(), FIXES: self._fixes()}
 
     def _rules(self) -> list[Item]:
         covering = {rule.id: rule for path in self.paths for rule in rules_for_file(self._state, path)}

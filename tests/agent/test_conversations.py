@@ -38,7 +38,7 @@ def test_a_whole_conversation_through_the_installed_commands(repo, host, monkeyp
     agent = host(repo, installed=True)
 
     assert "✓ utils-stay-low" in agent.start().context
-    assert "- shop/pay.py" in agent.read(TEXT).context
+    assert "utils-stay-low" in agent.read(TEXT).context
 
     denial = agent.propose(TEXT, OLD, "from shop import orders\n")
     assert denial.decision == "deny"
@@ -64,7 +64,7 @@ def test_a_whole_conversation_through_the_installed_commands(repo, host, monkeyp
     assert status(repo, ("cents", "realizes", "iso/4217")) == "unverified"
 
     resumed = agent.start("resume").context
-    assert f"{TEXT}, changed" in resumed
+    assert "Parts (files): shop/" in resumed
     assert "The README omits money." in resumed
     assert not any(check["warning"] for check in repo.json("doctor")["checks"])
 

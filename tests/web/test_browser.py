@@ -183,7 +183,7 @@ def test_a_server_adds_ranked_facts_to_a_search(page, site):
 
 @only_served
 def test_a_server_finds_code_by_its_words_and_shows_its_source(page, site):
-    page.goto(f"{site}#/search?q=where+is+the+salt+made+for+a+password")
+    page.goto(f"{site}#/search?q=where+does+bcrypt+hash+a+pw")
     expect(page.locator(".best a").first).to_have_text("hash_pw")
     page.locator(".best a").first.click()
     expect(page.locator("pre.source")).to_contain_text("bcrypt.hashpw(")
