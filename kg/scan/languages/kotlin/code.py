@@ -232,6 +232,9 @@ class CodeWalker(Walker):
     def name_node(self, definition: Node) -> Node | None:
         return field(definition, "type" if definition.type == "type_alias" else "name")
 
+    def body_node(self, definition: Node) -> Node | None:
+        return child(definition, *_BODIES)
+
     def on_type_alias(self, node: Node, block: Block) -> None:
         name, target = name_of(field(node, "type")), child(node, *_TYPES)
         self.define_type(node, block, name, [target], flags=_flags(node), is_alias=True)

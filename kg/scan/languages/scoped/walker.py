@@ -110,6 +110,9 @@ class Walker(Expressions):
     def name_node(self, definition: Node) -> Node | None:
         return field(definition, "name")
 
+    def body_node(self, definition: Node) -> Node | None:
+        return field(definition, "body")
+
     def generic_block(self, node: Node, block: Block) -> Block:
         """A block in which a definition's type parameters hold."""
         inner, parameters = Block(block), self.type_parameters(node)
@@ -133,7 +136,7 @@ class Walker(Expressions):
     ) -> Block:
         """Record a type and return the block of its body. An alias has its target as a base, with no edge."""
         inner = self.generic_block(node, block)
-        symbol = self.add_symbol(name, "type" if is_alias else form, node, block, field(node, "body"))
+        symbol = self.add_symbol(name, "type" if is_alias else form, node, block, self.body_node(node))
         inner.owner = symbol or block.owner
         named = self.name_bases(bases, inner, records.BASE if symbol and not is_alias else records.TYPE)
         self.add_type(
