@@ -102,6 +102,25 @@ def test_an_extern_variable_is_the_one_that_a_file_defines(repo):
     assert repo.edges("mentions") == {("b.c::use", "a.c::count")}
 
 
+POSSIBLE = {
+    "A.java": """class A { void ring() {} void maybe() { Lib.get().ring(); }
+        void never(String s) { s.ring(); } }""",
+    "a.php": """<?php class A { function ring() {} function maybe($x) { $x->ring(); }
+        function never(Lib $x) { $x->ring(); } }""",
+    "a.dart": "class A { void ring() {} maybe(x) => x.ring(); never(String s) => s.ring(); }",
+    "a.rb": "class A; def ring; end; def maybe(x) = x.ring; def never = Lib.ring; end",
+    "a.ex": "defmodule A do\ndef ring, do: 1\ndef maybe(m), do: m.ring()\ndef never, do: Enum.ring()\nend",
+}
+
+
+@pytest.mark.parametrize("path", POSSIBLE)
+def test_a_call_on_an_unknown_value_is_only_possible(repo, path):
+    repo.write({path: POSSIBLE[path]}).build()
+    answer = repo.json("callers", "A.ring")
+    assert answer["callers"] == []
+    assert [each["name"] for each in answer["possible"]] == [f"{path}::A.maybe"]
+
+
 ROUTES = {
     "Orders.java": (
         """import org.springframework.web.bind.annotation.*;
