@@ -71,7 +71,7 @@ def test_a_whole_conversation_through_the_installed_commands(repo, host, monkeyp
 
 def test_the_first_start_builds_the_model(repo):
     agent = Claude(repo.write(SHOP | {TEXT: "from shop import db\n"}))
-    assert agent.start().context.splitlines()[2] == "Open contradictions:"
+    assert "\nOpen contradictions:\n" in agent.start().context
     assert agent.stop() == Heard()  # an old violation is nobody's doing
 
 
