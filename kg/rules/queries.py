@@ -64,7 +64,7 @@ class _Writer:
         return "cardinality" if name == "functional" else name
 
     def filled(self, template: str) -> str:
-        lines = []
+        lines: list[str] = []
         for line in _templates()[template].splitlines():
             text = re.sub(r"\$(\w+)", lambda hole: getattr(self, hole[1])(), line.lstrip())
             if text not in ("", f"FILTER ({TRUE})"):
