@@ -119,6 +119,7 @@ def test_shared_settings_work_in_a_clone_and_do_nothing_without_kg(host):
     assert host.repo.git("status", "--short", "--ignored") == "?? shop/utils/new.py"
     assert not [sign for sign in host.complaints if sign in turn.shown]
     (host.folder / "kg").rename(host.folder / "bin/kg")
+    shutil.rmtree(host.home.root / ".cache/copilot/mcp-tools", ignore_errors=True)  # it remembers no tools
     host.repo.write({"shop/utils/new.py": None}).build()
     works_once(host)
 
