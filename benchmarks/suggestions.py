@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pinned_projects import clone, workspace_of
 
+from kg.answers.suggesting.choosing import suggested
 from kg.code_graph.edges import Edge, Verbs
 from kg.code_graph.graph import CodeGraph
 from kg.operations import rules
@@ -25,7 +26,6 @@ from kg.rules.inputs import Code, Model
 from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
-from kg.rules.suggesting.choosing import suggested
 from kg.rules.tables import checked_table
 from kg.store.workspace import Workspace
 

@@ -2,7 +2,8 @@
 
 import importlib
 
-__version__ = "0.1.0"
+from kg.model.version import __version__ as __version__
+
 __all__ = ["Evidence", "Fact", "KgError", "Record", "Refused", "StoreError", "WorldModel", "open"]
 
 

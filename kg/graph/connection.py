@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kg import __version__
 from kg.graph.sparql import FORMATS, Result
 from kg.model import limits
 from kg.model.errors import KgError, Refused, StoreError
+from kg.model.version import __version__
 from kg.model.words import quoted
 
 if TYPE_CHECKING:

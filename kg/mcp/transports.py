@@ -50,7 +50,8 @@ async def _answered_apart(server: Server[Any], request: SessionMessage) -> Sessi
     async with answered, anyio.create_task_group() as tasks, ask:
         tasks.start_soon(server.run, asked, answer, server.create_initialization_options())
         await ask.send(request)
-        return await answered.receive()
+        reply = await answered.receive()
+    return reply  # noqa: RET504 (mypy takes a task group for one that may swallow an error)
 
 
 def _guarded(app: ASGIApp, token: str) -> ASGIApp:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Literal
 
+from kg.answers.suggesting import choosing
 from kg.checkout.formats import load_json
 from kg.checkout.git import BASELINE_FILE
 from kg.checkout.text import Unreadable
@@ -25,7 +26,6 @@ from kg.rules.kinds import KINDS
 from kg.rules.printing import printed_query
 from kg.rules.proposing import propose_rule
 from kg.rules.rule import SEVERITIES
-from kg.rules.suggesting import choosing
 from kg.rules.unmatched import warn_of_unmatched
 from kg.store import lookup
 from kg.store.workspace import Workspace

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from kg.answers.suggesting.layout import Layout, is_among_tests
 from kg.checkout.ignoring import folders_above
 from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph
@@ -13,7 +14,6 @@ from kg.model import names
 from kg.oracles.runners import is_test_support
 from kg.review.surfaces import is_code
 from kg.rules.proposal import Proposal
-from kg.rules.suggesting.layout import Layout, is_among_tests
 
 _TOP_LEVELS = 2  # of folders that branch
 _MOST_CYCLES = 10

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from kg.answers.suggesting.layout import is_among_tests
 from kg.model import names
 from kg.oracles import assurance
 from kg.oracles.footprints import has_footprints
 from kg.oracles.runners import is_test_support
-from kg.rules.suggesting.layout import is_among_tests
 from kg.store.workspace import Workspace
 
 _REASONS = {

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from kg import __version__
 from kg.checkout.git import CONFIG_FILE
 from kg.code_graph.edges import split_location
 from kg.model.events import Json
+from kg.model.version import __version__
 from kg.rules.book import meaning_of
 from kg.rules.check import CheckReport
 from kg.rules.findings import Finding

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from kg import __version__
+from kg.model.version import __version__
 from kg.store.side_files import read_side_file, side_folder, write_side_file
 
 _FOLDER = "rules"

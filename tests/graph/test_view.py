@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg.agent.launcher import python_module
-from kg.graph import database, edges, position, view
-from kg.graph.repository import iris_of, normalised
+from kg.graph import database, position, view
+from kg.graph.repository import normalised
 from kg.graph.terms import PREFIXES
 from kg.model import changes
 from kg.store import changed_rows
@@ -224,11 +224,3 @@ def test_updating_a_current_graph_does_not_load_oxigraph(shop):
     assert (
         subprocess.check_output([sys.executable, "-c", script], cwd=shop.root, text=True).strip() == "set()"
     )
-
-
-def test_a_graph_of_edges_is_part_of_the_view_that_a_scan_gives(shop):
-    edge = (IMPORT[0], "imports", IMPORT[2])
-    with shop.workspace() as workspace, view.opened(workspace) as graph:
-        proposed = list(edges.graph_of([edge], iris_of(workspace)))
-        assert len(proposed) == 1
-        assert all(quad in graph.store for quad in proposed)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kg.answers.suggesting.candidates import Candidate, Survey
 from kg.checkout.git import git_text
 from kg.model.events import Json
 from kg.rules.inputs import Code, Model
 from kg.rules.kinds import KINDS
 from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
-from kg.rules.suggesting.candidates import Candidate, Survey
 from kg.rules.tables import checked_table
 from kg.rules.unmatched import inert_in, unmatched_in
 from kg.scan.build import with_snapshot

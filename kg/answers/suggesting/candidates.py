@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
+from kg.answers.suggesting.layout import Layout, is_among_tests, is_aside, tests_folder_of
 from kg.checkout.ignoring import folders_above
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import neighbours_of, strong_components
@@ -16,7 +17,6 @@ from kg.model import names
 from kg.model.events import Json
 from kg.model.words import counted, some_of
 from kg.oracles.runners import is_test_support
-from kg.rules.suggesting.layout import Layout, is_among_tests, is_aside, tests_folder_of
 from kg.scan import registry
 
 _DEEPEST = 2  # levels of folders that branch
