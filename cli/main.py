@@ -5,7 +5,7 @@ import os
 import sys
 
 from kg.agent.payload import read_payload
-from kg.resident import client
+from kg.resident import client, wire
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -44,11 +44,12 @@ def run_hook(arguments: list[str], payload: bytes) -> None:
     except KeyboardInterrupt:
         return
     from kg.agent.hook import Hook
-    from kg.resident import control
 
     hook = Hook(arguments[1:], cut_request=cut_request)
     hook.answer(payload)
-    if hook.workspace and hook.workspace.has_store:
+    if hook.workspace and hook.workspace.has_store and wire.is_allowed():
+        from kg.resident import control
+
         control.try_to_start(hook.workspace.root, hook.workspace.folder)
 
 

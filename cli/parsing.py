@@ -19,7 +19,7 @@ _HELP = ("-h", "--help", "help")
 # A negative number, or a sentence such as "- an item", is no flag.
 _DASHED_TEXT = re.compile(r"-\d*\.?\d+\Z|(?!--[\w-]+=)-.* ", re.DOTALL)
 _SHIELD = "\0"  # no real argument holds it
-_AT_HAND: dict[str, Entry] = {entry.name: entry for entry in (code.callers, code.impact)}
+_AT_HAND: dict[str, Entry] = {entry.name: entry for entry in (code.refs, code.callers, code.impact)}
 
 
 class Call(NamedTuple):

@@ -1,22 +1,16 @@
 """After a tool: record what it showed, and brief the agent on the files that it opened."""
 
-from collections.abc import Mapping, Sequence
-
 from kg.agent import measuring
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.observer import Observation, observe
 from kg.agent.trail import follow
-from kg.answers.brief import Brief
 from kg.model.errors import StoreError
-from kg.operations.briefing import brief
-from kg.operations.operation import run
 from kg.oracles import shell_folder
 from kg.store.spool import Spool
 from kg.store.workspace import Workspace
 
 _WRITE_WAIT = 0.2
-_MOST_BRIEFS = 3
 
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
@@ -36,8 +30,11 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         why := measuring.why_unproved(workspace, host, event, conversation, seen.commands)
     ):
         held.append(why)
-    opened = briefs(workspace, event, conversation, seen.read, seen.written)
-    return Answer("\n\n".join([*held, *opened]))
+    if seen.read or seen.written:
+        from kg.agent.briefing import briefs  # a hook with no resident pays for what it loads
+
+        held += briefs(workspace, event, conversation, seen.read, seen.written)
+    return Answer("\n\n".join(held))
 
 
 def _record(workspace: Workspace, seen: Observation) -> None:
@@ -52,26 +49,3 @@ def _record(workspace: Workspace, seen: Observation) -> None:
         if error.code != "store_busy":
             raise
         Spool(workspace.folder).leave(workspace.actor, changes)
-
-
-def briefs(
-    workspace: Workspace,
-    event: Event,
-    conversation: Conversation,
-    read: Mapping[str, range | None],
-    written: Sequence[str] = (),
-) -> list[str]:
-    """Of each file's brief, the sections that hold something which this conversation has not been told."""
-    texts = []
-    for path in list(dict.fromkeys([*read, *written]))[:_MOST_BRIEFS]:
-        sections = run(brief, workspace, path, read.get(path, range(0))).sections
-        gists = {(section.title, gist) for section in sections for gist in section.gists}
-        untold = conversation.untold(f"brief {path}", gists, event.subagent)
-        news = [
-            section
-            for section in sections
-            if any((section.title, gist) in untold for gist in section.gists)
-            and not (section.follows_edits and path in written)  # an agent knows of its own edit
-        ]
-        texts.append(Brief(path, news).text)
-    return list(filter(None, texts))

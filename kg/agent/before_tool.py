@@ -1,10 +1,8 @@
 """Before an edit: put it to the gate, and say its decision in the way that the host understands."""
 
 from kg.agent import inbox
-from kg.agent.after_tool import briefs
 from kg.agent.conversation import TO_AGENT, Conversation
 from kg.agent.events import Answer, Event, Host
-from kg.agent.harvest import harvest
 from kg.agent.proposals import proposed_contents
 from kg.agent.roots import is_same_repository, name_in
 from kg.answers.gate import DEFER, DENY, PROCEED, WARN
@@ -22,6 +20,8 @@ _CANNOT_ASK = "This host cannot ask them, so kg denies the edit. Tell the user w
 
 def handle(workspace: Workspace, host: Host, event: Event, conversation: Conversation) -> Answer:
     if event.tool.read and host.informs_before_tool:  # where someone has set the hook before every tool
+        from kg.agent.briefing import briefs
+
         opened = [name_in(workspace.root, event.cwd, path) for path in event.tool.read]
         read = dict.fromkeys(filter(None, opened), event.tool.lines)
         return Answer("\n\n".join(briefs(workspace, event, conversation, read)))
@@ -55,6 +55,8 @@ def _take_in_markers(workspace: Workspace, event: Event, conversation: Conversat
         workspace.create_store()
         inbox.collect(conversation, event)
         if any(queued.is_urgent for queued in inbox.waiting(conversation)):
+            from kg.agent.harvest import harvest  # few edits follow a marker
+
             harvest(workspace, conversation, mid_turn=True, wait=_HARVEST_WAIT)
     except (KgError, OSError) as error:
         log_fault(workspace.folder, fault_of(f"{workspace.actor.name} {event.name}", error))

@@ -14,7 +14,6 @@ from kg.model.events import Change, Payload
 from kg.model.names import Ref
 from kg.model.redaction import is_url, without_secrets
 from kg.oracles.runners import recognise, unwrapped
-from kg.oracles.whole_run import changes_for
 from kg.store.workspace import Workspace
 
 _MOST_COMMANDS = 50
@@ -107,6 +106,8 @@ def _observe_command(workspace: Workspace, seen: Observation, command: Command, 
     for verb, files in (("executes", [] if is_runner else executed), ("reads", read)):
         seen.edges += [Triple(names.referent(uses.program), verb, names.file(name)) for name in files]
     if is_runner:
+        from kg.oracles.whole_run import changes_for  # with the scan, which few lines need
+
         # Proof is pinned to the tree as it is now, which must be the tree that ran.
         is_same_tree = all(_leaves_tree_alone(workspace, following) for following in later)
         seen.runs += changes_for(

@@ -9,6 +9,7 @@ from kg.operations import (
     finding,
     foresight,
     graph,
+    history,
     lineage,
     reviewing,
     rules,
@@ -30,7 +31,7 @@ TABLE: dict[str, list[Entry]] = {
         facts.query,
         facts.note,
     ],
-    "Ask": [facts.show, code.path, code.cycles, code.co_edits, code.risk, upkeep.stats],
+    "Ask": [facts.show, code.path, code.cycles, history.co_edits, history.risk, upkeep.stats],
     "Say what is so": [
         facts.observe,
         facts.validate,

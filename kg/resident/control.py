@@ -49,9 +49,8 @@ def _is_locked(store_folder: str) -> bool:
 
 def try_to_start(root: str, store_folder: str) -> None:
     """For a hook, which neither waits for it nor minds if none can start."""
-    if wire.is_allowed():
-        with suppress(OSError, StoreError):
-            _launch(root, store_folder)
+    with suppress(OSError, StoreError):
+        _launch(root, store_folder)
 
 
 def _launch(root: str, store_folder: str) -> None:

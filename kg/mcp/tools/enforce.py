@@ -12,7 +12,7 @@ from kg.mcp.tool import Limit, said
 from kg.model.events import Json
 from kg.model.records import Record
 from kg.model.words import counted, quoted
-from kg.operations import code, foresight
+from kg.operations import foresight, history
 from kg.operations.freshness import judged
 from kg.operations.operation import operation, run
 from kg.rules import in_force
@@ -134,7 +134,7 @@ def simulate_change(workspace: Workspace, file_path: str, change_description: st
     """What a change is likely to reach, by dependency and by history, and its tests' past failures."""
     forecast, partners = (
         run(foresight.forecast, workspace, [file_path]),
-        run(code.co_edits, workspace, file_path),
+        run(history.co_edits, workspace, file_path),
     )
     radius = [{"file_path": p.name, "kind": "co_edit", "weight": str(p.together)} for p in partners.found]
     dependents = [
@@ -220,7 +220,7 @@ def get_related_bugs(workspace: Workspace, file_path: str, change_description: s
 @operation(tool="all")
 def get_co_edit_suggestions(workspace: Workspace, file_path: str, limit: Limit = 5) -> Json:
     """Files that are often committed together with this one, likeliest first."""
-    partners = run(code.co_edits, workspace, file_path)
+    partners = run(history.co_edits, workspace, file_path)
     files, commits = counted(len(partners.found), "file"), counted(partners.commit_count, "commit")
     shown = _cut(limit, suggestions=list(map(wire.co_edit, partners.found)))
     return {

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 # An annotation or attribute is a decorator. `index` is `holder["KEY"]` and `member` is `holder.KEY`.
@@ -80,5 +80,5 @@ class Table:
 @cache
 def table_for(ecosystem: str) -> Table:
     """The rows of `ECOSYSTEM.toml` in this folder."""
-    data = tomllib.loads(files(__package__).joinpath(f"{ecosystem}.toml").read_text(encoding="utf-8"))
+    data = tomllib.loads(Path(__file__).with_name(f"{ecosystem}.toml").read_text(encoding="utf-8"))
     return Table(Row(gives, **fields) for gives, rows in data.items() for fields in rows)

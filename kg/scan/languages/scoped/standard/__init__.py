@@ -15,7 +15,7 @@ the namespaces in which these names mean what the file says. A last parameter wi
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from kg.scan.languages.scoped import records
@@ -68,7 +68,7 @@ class Library:
 
     def _read(self, language: str) -> None:
         described = _Described((), [], {})
-        for line in files(__package__).joinpath(f"{language}.txt").read_text(encoding="utf-8").splitlines():
+        for line in Path(__file__).with_name(f"{language}.txt").read_text(encoding="utf-8").splitlines():
             first, _, rest = line.partition(" ")
             if first == "include":
                 self._read(rest)
