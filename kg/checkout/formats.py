@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from typing import TYPE_CHECKING, Any
+
+import tomli
 
 from kg.checkout.text import Unreadable
 from kg.model import limits
@@ -59,10 +60,10 @@ def load_json(text: str) -> Any:
 
 
 def load_toml(text: str) -> Json:
-    if re.search(_DEEP_TOML_KEY, text):  # tomllib takes time and memory in the square of a key's parts
+    if re.search(_DEEP_TOML_KEY, text):  # the parser takes time and memory in the square of a key's parts
         raise Unreadable(_TOO_DEEP)
     try:
-        value = tomllib.loads(text)
+        value = tomli.loads(text)
     except ValueError as error:
         raise Unreadable(f"not valid TOML: {error}") from None
     except RecursionError:

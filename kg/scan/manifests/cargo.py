@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kg.checkout.formats import load_toml
 from kg.model import names
 from kg.model.events import Json
+from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
 from kg.scan.manifests.workspaces import nearest
@@ -30,11 +31,18 @@ class Crate(NamedTuple):
     version: str = ""
 
 
+def _source(written: str) -> str:
+    """A registry's name or a repository's address, as `[patch]` must name it."""
+    return without_secrets(written).rstrip("/").removesuffix(".git").lower()
+
+
 def _requirement(value: object) -> Json:
     given = {"version": value} if isinstance(value, str) else table(value)
     kept: Json = {
         key: given[key] for key in ("package", "path", "version") if isinstance(given.get(key), str)
     }
+    if sources := strings([given.get("git"), given.get("registry")]):
+        kept["source"] = _source(sources[0])
     return kept | {key: True for key in ("workspace", "optional") if given.get(key) is True}
 
 
@@ -61,8 +69,12 @@ def parse(path: str, text: str) -> Parsed:
                 )
     for key, value in table(data, "workspace", "dependencies").items():
         outline[f"shared:{key}"] = _requirement(value)
-    for key, value in table(data, "patch", "crates-io").items():
-        outline[f"patch:{key}"] = _requirement(value)
+    for source, patches in table(data, "patch").items():
+        for key, value in table(patches).items():
+            patch = _requirement(value)
+            outline[f"patch:{_source(source)}:{patch.get('package', key)}"] = patch
+    for folder in strings(package.get("workspace")):
+        outline["workspace"] = beside(path, f"{folder}/{MANIFEST}")
     targets = [
         (target_path, lines.line(kind, "path", target_path))
         for kind in ("lib", "bin", "test", "example", "bench")
@@ -91,11 +103,13 @@ def link(path: str, references: Json, project: Project) -> Iterator[Sighting | U
 
 def _crate(project: Project, manifest: str, key: str, requirement: Json) -> Crate:
     above = (in_folder(folder, MANIFEST) for folder in folders_above(manifest))
-    root = next((found for found in above if project.entry(found, "is_workspace")), manifest)
+    roots = (found for found in above if project.entry(found, "is_workspace"))
+    root = project.entry(manifest, "workspace") or next(roots, manifest)
     if "workspace" in requirement:
         manifest, requirement = root, project.entry(root, f"shared:{key}") or {}
     package = requirement.get("package", key)
-    if "path" not in requirement and "path" in (patch := project.entry(root, f"patch:{package}") or {}):
+    patch = project.entry(root, f"patch:{requirement.get('source', 'crates-io')}:{package}") or {}
+    if "path" not in requirement and "path" in patch:
         manifest, requirement = root, patch
     if "path" in requirement:
         local = beside(manifest, f"{requirement['path']}/{MANIFEST}")

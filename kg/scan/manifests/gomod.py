@@ -61,7 +61,7 @@ def parse(path: str, text: str) -> Parsed:
         elif verb == "require":
             scope = "indirect" if re.match(r"\s*indirect\s*(;|$)", comment) else "runtime"
             required.append(Dependency("golang", words[0], words[1], scope, line))
-            outline[f"require:{words[0]}"] = True
+            outline[f"require:{words[0]}"] = words[1]
         elif verb == "use":
             outline.setdefault("use", []).append(words[0])
             local.append((words[0], line))
@@ -69,7 +69,8 @@ def parse(path: str, text: str) -> Parsed:
             if "=>" not in words[1:-1]:
                 raise Unreadable(f"not a valid directive at line {line}")
             # A folder alone, or another module and its version.
-            replacement = outline[f"replace:{words[0]}"] = words[words.index("=>") + 1 :]
+            arrow = words.index("=>")
+            replacement = outline[f"replace:{'@'.join(words[:arrow])}"] = words[arrow + 1 :]
             if len(replacement) == 1:
                 local.append((replacement[0], line))
     return Parsed(outline=outline, references={"required": required, "local": local})
@@ -92,20 +93,29 @@ def link(path: str, references: Json, project: Project) -> Iterator[Sighting | U
 
 
 def _replacement(project: Project, manifest: str, module: str) -> tuple[str, list[str]]:
-    for source in (nearest(project, manifest, "go.work"), manifest):
-        if source and (replacement := project.entry(source, f"replace:{module}")):
-            return source, replacement
+    """The file that replaces a module, and with what. A line that names a version holds for it alone."""
+    version = project.entry(manifest, f"require:{module}")
+    for source in _built_with(project, manifest):
+        for replaced in (f"{module}@{version}", module):
+            if replacement := project.entry(source, f"replace:{replaced}"):
+                return source, replacement
     return manifest, []
+
+
+def _built_with(project: Project, manifest: str) -> list[str]:
+    """The files that decide a module's build, strongest first: its go.work, itself, and the other members."""
+    if not (work := nearest(project, manifest, "go.work")):
+        return [manifest]
+    used = [beside(work, f"{folder}/go.mod") for folder in project.entry(work, "use") or ()]
+    return list(dict.fromkeys([work, manifest, *filter(None, used)])) if manifest in used else [manifest]
 
 
 def _workspace(project: Project, manifest: str) -> dict[str, str]:
     """The folders of the modules that are built together with this one, by module path."""
-    work = nearest(project, manifest, "go.work")
-    used = [beside(work, f"{folder}/go.mod") for folder in project.entry(work, "use") or ()] if work else []
     return {
         module: member.rpartition("/")[0]
-        for member in (used if manifest in used else [manifest])
-        if member and (module := project.entry(member, "module"))
+        for member in _built_with(project, manifest)
+        if (module := project.entry(member, "module"))
     }
 
 

@@ -1,5 +1,6 @@
 """Gradle build scripts, in Groovy or Kotlin. A script is never run, so only what is written out is read."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,8 +8,8 @@ from typing import Any, NamedTuple
 from kg.model import names
 from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
-from kg.scan.manifests.declared import Dependency
-from kg.scan.project import Project, folders_above
+from kg.scan.manifests.declared import Dependency, beside, squashed
+from kg.scan.project import Project, folders_above, in_folder
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
 _TOKEN = re.compile(
@@ -21,7 +22,8 @@ _COORDINATES = re.compile(r"([\w.-]+):([\w.-]+)(?::([^:@]*))?(?:[:@].*)?")
 _CONTROL = frozenset({"if", "else", "for", "when", "try", "catch", "def", "val", "var", "ext", "println"})
 _RUNTIME = ("api", "implementation", "compile", "runtime", "runtimeonly")
 # What a row's ecosystem is until `link` has settled it.
-_CATALOG, _PROJECT, _COMPUTED = "catalog", "project", "computed"
+_CATALOG, _PROJECT, _ACCESSOR, _COMPUTED = "catalog", "project", "accessor", "computed"
+_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 
 
 class Token(NamedTuple):
@@ -121,10 +123,12 @@ def _arguments(arguments: list[Token], texts: list[str], scope: str) -> Iterator
                 "maven", f"{match[1]}/{match[2]}", without_secrets(match[3] or ""), scope, token.line
             )
         elif token.kind == "word" and text.startswith("projects."):
-            path = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", text.removeprefix("projects")).lower()
-            yield Dependency(_PROJECT, path.replace(".", ":"), "", scope, token.line)
+            path = text.removeprefix("projects").removesuffix(".dependencyProject").replace(".", ":")
+            yield Dependency(_ACCESSOR, path, "", scope, token.line)
         elif token.kind == "word" and "." in text.strip("."):
-            yield Dependency(_CATALOG, text.removesuffix(".get"), "", scope, token.line)
+            yield Dependency(
+                _CATALOG, text.removesuffix(".get").removesuffix(".asProvider"), "", scope, token.line
+            )
         elif "$" in text or (token.kind == "word" and len(arguments) == 1):
             yield Dependency(_COMPUTED, without_secrets(token.text), "", scope, token.line)
 
@@ -161,7 +165,35 @@ def parse(path: str, text: str) -> Parsed:
             found += (each._replace(scope="test") if block.for_tests else each for each in listed)
         elif block.name == "plugins":
             found += _plugin(statement)
-    return parsed(found, "".join(problems[:1]))
+    result = parsed(found, "".join(problems[:1]))
+    if posixpath.basename(path) in _SETTINGS:
+        return result._replace(outline=result.outline | _included(text))
+    return result
+
+
+def _included(text: str) -> dict[str, list[str]]:
+    """Where a settings script puts each project's build script, by the project's path and by its accessor."""
+    folders: dict[str, str] = {}
+    scripts: dict[str, str] = {}
+    for _, statement in _statements(text, []):
+        words = [token.text.lstrip(".") for token in statement if token.kind == "word"]
+        texts = [token.text for token in statement if token.kind == "string"]
+        if words[:1] in (["include"], ["includeFlat"]):
+            for name in (written.strip(":") for written in texts):
+                folders[name] = name.replace(":", "/") if words[0] == "include" else f"../{name}"
+        elif words[:1] in (["project"], ["findProject"]) and words[1:] and len(texts) == 2:
+            name, value = texts[0].strip(":"), re.sub(r"^\$\{?(rootDir|settingsDir)\}?/", "", texts[1])
+            if words[1] == "projectDir":
+                folders[name] = value
+            elif words[1] == "buildFileName":
+                scripts[name] = value
+            elif words[1] == "name" and name in folders:
+                folders[f"{name.rpartition(':')[0]}:{value}".strip(":")] = folders.pop(name)
+    return {
+        key: [folder, scripts.get(name, "build.gradle")]
+        for name, folder in folders.items()
+        for key in (f"{_PROJECT}:{name}", f"{_ACCESSOR}:{squashed(name)}")
+    }
 
 
 def parsed(found: Sequence[Dependency], problem: str = "") -> Parsed:
@@ -188,22 +220,27 @@ def packages(project: Project, path: str) -> list[str]:
     return found
 
 
-def _project_script(project: Project, path: str, name: str) -> str:
-    inside = name.strip(":").replace(":", "/")
-    for folder in folders_above(path):
-        if (
-            any(project.has_file(f"{folder}/settings.gradle{end}".lstrip("/")) for end in ("", ".kts"))
-            or not folder
-        ):
-            scripts = ("/".join(filter(None, (folder, inside, f"build.gradle{end}"))) for end in ("", ".kts"))
-            return next(filter(project.has_file, scripts), "")
-    return ""
+def _project_script(project: Project, path: str, named: Dependency) -> str:
+    above = (in_folder(folder, file) for folder in folders_above(path) for file in _SETTINGS)
+    settings, name = next(filter(project.has_file, above), _SETTINGS[0]), named.name.strip(":")
+    is_accessor = named.ecosystem == _ACCESSOR
+    if stated := project.entry(settings, f"{named.ecosystem}:{squashed(name) if is_accessor else name}"):
+        candidates = ["/".join(stated)]
+    else:  # the settings compute their projects
+        spellings = [name]
+        if is_accessor:
+            spellings += [re.sub(r"(?<=[a-z0-9])(?=[A-Z])", joint, name).lower() for joint in "-_"]
+        elif not named.name.startswith(":"):  # a path from the project that names it
+            spellings.insert(0, f"{posixpath.dirname(path)[len(posixpath.dirname(settings)) :]}/{name}")
+        candidates = [f"./{spelling.replace(':', '/')}/build.gradle" for spelling in spellings]
+    scripts = (beside(settings, candidate + end) for candidate in candidates for end in ("", ".kts"))
+    return next((script for script in scripts if script and project.has_file(script)), "")
 
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
     for each in (Dependency(*row) for row in references):
-        if each.ecosystem == _PROJECT:
-            if not (script := _project_script(project, path, each.name)):
+        if each.ecosystem in (_PROJECT, _ACCESSOR):
+            if not (script := _project_script(project, path, each)):
                 yield Unresolved("references", each.name, each.line)
             elif script != path:
                 yield Sighting(names.file(path), "references", names.file(script), each.line)

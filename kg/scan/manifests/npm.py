@@ -10,7 +10,7 @@ from kg.model.events import Json
 from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, KeyLines, beside, strings, table
-from kg.scan.manifests.workspaces import is_member, nearest
+from kg.scan.manifests.workspaces import is_member
 from kg.scan.project import Project, folders_above, in_folder
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
@@ -22,6 +22,7 @@ _SCOPES = {
     "peerDependencies": "peer",
     "devDependencies": "dev",
 }
+_WORKSPACE_FILES = (MANIFEST, "pnpm-workspace.yaml")
 _ENTRY_FIELDS = ("main", "module", "source", "types", "typings")
 _PATH_PREFIXES = ("file:", "link:", "portal:", "./", "../")
 
@@ -51,13 +52,24 @@ def parse(path: str, text: str) -> Parsed:
         "workspaces": strings(table(data, "workspaces").get("packages", data.get("workspaces"))),
     } | {f"dependency:{name}": without_secrets(d.version) for name, d in dependencies.items()}
     return Parsed(
-        outline=outline,
+        outline=outline | catalogs(data) | catalogs(table(data, "workspaces")),
         references={
             "dependencies": [d._replace(version=without_secrets(d.version)) for d in dependencies.values()],
             "files": list(_named_files(data, lines)),
         },
         declares=[f"npm:{own_name}"] if own_name else [],
     )
+
+
+def catalogs(data: Json) -> dict[str, str]:
+    """The ranges that a workspace of pnpm or Bun shares, as entries of an outline."""
+    named = {"default": table(data, "catalog")} | table(data, "catalogs")
+    return {
+        f"catalog:{catalog}:{name}": without_secrets(str(version))
+        for catalog, entries in named.items()
+        for name, version in table(entries).items()
+        if isinstance(version, str)
+    }
 
 
 def _subpaths(mapping: object) -> dict[str, list[list[str]]]:
@@ -93,14 +105,14 @@ def _named_files(data: Json, lines: KeyLines) -> Iterator[tuple[str, int]]:
 
 def link(path: str, references: Json, project: Project) -> Iterator[Sighting | Unresolved]:
     for dependency in (Dependency(*row) for row in references["dependencies"]):
-        name, version = _unaliased(dependency.name, dependency.version)
+        written = _from_catalog(project, path, dependency.name, dependency.version)
+        name, version = _unaliased(dependency.name, written)
         if local := local_package(project, path, dependency.name):
             if local != path:
                 yield Sighting(names.file(path), "references", names.file(local), dependency.line)
         elif version.startswith(("workspace:", *_PATH_PREFIXES)):
             yield Unresolved("references", f"{name}@{version}", dependency.line)
         else:
-            version = _from_catalog(project, path, name, version)
             yield from declared.link(path, [dependency._replace(name=name, version=version)], project)
     for relative, line in references["files"]:
         if (target := beside(path, relative)) and target != path and project.has_file(target):
@@ -108,14 +120,16 @@ def link(path: str, references: Json, project: Project) -> Iterator[Sighting | U
 
 
 def _from_catalog(project: Project, path: str, name: str, version: str) -> str:
-    if version.startswith("catalog:") and (workspace := nearest(project, path, "pnpm-workspace.yaml")):
-        return project.entry(workspace, f"catalog:{version[8:] or 'default'}:{name}") or version
-    return version
+    if not version.startswith("catalog:"):
+        return version
+    key = f"catalog:{version.removeprefix('catalog:').strip() or 'default'}:{name}"
+    roots = (in_folder(folder, file) for folder in folders_above(path) for file in _WORKSPACE_FILES)
+    return next(filter(None, (project.entry(root, key) for root in roots if project.has_file(root))), version)
 
 
 def _unaliased(name: str, version: str) -> tuple[str, str]:
-    """The package and range behind `"name": "npm:other@1"`."""
-    if not version.startswith("npm:") or not (version[4:5].isalpha() or version[4:5] == "@"):
+    """The package and range behind `"name": "npm:other@1"`. Yarn's `npm:1.2` is only a range."""
+    if not re.match(r"npm:(?:[@a-zA-Z]|\d[\w.-]*@)", version):
         return name, version
     real, _, wanted = version[5:].partition("@")
     return version[4] + real, wanted
@@ -129,7 +143,7 @@ def declaration(project: Project, importer: str, name: str) -> tuple[str, str] |
             project.has_file(manifest)
             and (version := project.entry(manifest, f"dependency:{name}")) is not None
         ):
-            return manifest, version
+            return manifest, _from_catalog(project, manifest, name, version)
     return None
 
 
@@ -159,7 +173,7 @@ def local_package(project: Project, importer: str, name: str) -> str | None:
     for folder in folders_above(importer):
         patterns = [
             pattern
-            for root in (in_folder(folder, MANIFEST), in_folder(folder, "pnpm-workspace.yaml"))
+            for root in (in_folder(folder, file) for file in _WORKSPACE_FILES)
             if project.has_file(root)
             for pattern in project.entry(root, "workspaces") or ()
         ]

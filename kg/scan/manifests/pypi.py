@@ -10,10 +10,12 @@ from kg.model.events import Json
 from kg.scan.languages.python import modules, packages
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency
-from kg.scan.project import Project
+from kg.scan.manifests.workspaces import is_member
+from kg.scan.project import Project, folders_above
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
 ARCHIVES = (".whl", ".gz", ".zip")
+_INSTALLED = "python:installed by path"
 _SCOPES = {"tests": "test", "testing": "test", "development": "dev", "doc": "docs", "main": "runtime"}
 
 
@@ -40,13 +42,23 @@ def local_project(folder: str, scope: str, line: int) -> Dependency:
 
 
 def parsed(
-    found: Iterable[Dependency], name: object = "", roots: Iterable[str] = (), problem: str = ""
+    found: Iterable[Dependency],
+    name: object = "",
+    roots: Iterable[str] = (),
+    problem: str = "",
+    members: Iterable[str] = (),
 ) -> Parsed:
-    """A manifest's result, with its own project's name and the folders that its code is imported from."""
+    """A manifest's result, with its own project's name and the folders that its code is imported from.
+
+    `members` are globs of the folders whose projects it installs without naming them as dependencies.
+    """
     dependencies = list(found)
     declares = {packages.declaration_key(one.name) for one in dependencies if not one.local}
     declares |= {packages.dotted_key(one.name) for one in dependencies if "." in one.name}
     outline: Json = {}
+    if installed := [*members, *(one.local for one in dependencies if one.local)]:
+        outline[_INSTALLED] = installed
+        declares.add(_INSTALLED)
     if name and isinstance(name, str):
         outline[modules.PROJECT_NAME] = name
         declares.add(_project_key(name))
@@ -65,10 +77,20 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
     return declared.link(path, [_located(path, row, project) for row in rows], project)
 
 
+def _is_meant(project: Project, path: str, folder: str) -> bool:
+    """A name alone means PyPI's package, unless its project holds the file or is installed by path."""
+    return folder in folders_above(path) or any(
+        is_member(folder, start, project.entry(installer, _INSTALLED))
+        for installer in project.declaring(_INSTALLED)
+        for start in (posixpath.dirname(installer), "")
+    )
+
+
 def _located(path: str, dependency: Dependency, project: Project) -> Dependency:
     """A dependency on a project of this repository points at that project's manifest."""
     if not dependency.local:
-        manifests = project.declaring(_project_key(dependency.name))
+        namesakes = project.declaring(_project_key(dependency.name))
+        manifests = [other for other in namesakes if _is_meant(project, path, posixpath.dirname(other))]
         if len({posixpath.dirname(manifest) for manifest in manifests}) != 1:
             return dependency
         return dependency._replace(local="../" * path.count("/") + manifests[0])

@@ -1,5 +1,6 @@
 """`pyproject.toml`: PEP 621, dependency groups, and the tables of Poetry, PDM, uv, Hatch and setuptools."""
 
+import re
 from collections.abc import Iterator
 
 from kg.checkout.formats import load_toml
@@ -24,7 +25,20 @@ def parse(path: str, text: str) -> Parsed:
                 problem = problem or f"line {line} names no package"
     found += _poetry(data, lines)
     name = table(data, "project").get("name") or table(data, "tool", "poetry").get("name")
-    return pypi.parsed(found, name, _import_roots(table(data, "tool")), problem)
+    return pypi.parsed(
+        found, name, _import_roots(table(data, "tool")), problem, _members(table(data, "tool"))
+    )
+
+
+def _members(tools: Json) -> Iterator[str]:
+    for tool in ("uv", "rye"):
+        yield from strings(table(tools, tool, "workspace").get("members"))
+    yield from (f"!{glob}" for glob in strings(table(tools, "uv", "workspace").get("exclude")))
+    for stated in table(tools, "uv", "sources").values():
+        for source in stated if isinstance(stated, list) else [stated]:
+            yield from strings(table(source).get("path"))
+    for group in table(tools, "pdm", "dev-dependencies").values():
+        yield from re.findall(r"\$\{PROJECT_ROOT\}/([^#\s]+)", " ".join(strings(group)))
 
 
 def _lists(data: Json) -> Iterator[tuple[tuple[str, ...], str]]:

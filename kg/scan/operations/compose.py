@@ -1,6 +1,7 @@
 """Compose files: images, and the Dockerfiles, env files and mounted files of each service."""
 
 from kg.model.events import Json
+from kg.model.redaction import without_secrets
 from kg.scan.manifests.declared import table
 from kg.scan.manifests.located_yaml import Text, items, mapping, text_at, texts
 from kg.scan.operations.mentions import Anchor, Mentions, joined, link, with_defaults
@@ -19,16 +20,26 @@ def read(found: Mentions, document: Json) -> None:
     _files(found, texts(document.get("include"), "path"))
     for section in ("configs", "secrets"):
         _files(found, texts([table(entry) for entry in table(document, section).values()], "file"))
-    for service in map(table, table(document, "services").values()):
+    for name, stated in table(document, "services").items():
+        service = table(stated)
+        images = texts(service.get("image"))
         if service.get("build"):
             _build(found, service["build"])  # its `image` then names the result, not something pulled
-        else:
-            for image in texts(service.get("image")):
-                found.image(with_defaults(image), "runtime", image.line)
+            results = [*images, *texts(table(service, "build"), "tags")]
+            found.builds += [f"compose service:{name}", *map(_image_key, results)]
+        elif text_at(service, "pull_policy") not in ("never", "build"):
+            # An override file, or the service that this one extends, may hold its `build`.
+            services = [f"compose service:{one}" for one in (name, *texts(service.get("extends"), "service"))]
+            for image in images:
+                found.image(with_defaults(image), "runtime", image.line, [_image_key(image), *services])
         _files(found, texts(service.get("env_file"), "path") + texts(table(service, "extends"), "file"))
         for volume in texts(items(service.get("volumes")), "source"):
             if (source := with_defaults(volume).partition(":")[0]).startswith("."):
                 found.path(joined(Anchor.HERE, source), volume.line, certain=False)
+
+
+def _image_key(image: str) -> str:
+    return f"compose image:{without_secrets(with_defaults(image)).removesuffix(':latest')}"
 
 
 def _files(found: Mentions, paths: list[Text]) -> None:
@@ -37,6 +48,10 @@ def _files(found: Mentions, paths: list[Text]) -> None:
 
 
 def _build(found: Mentions, build: object) -> None:
+    contexts = table(build).get("additional_contexts")
+    for named in texts(list(table(contexts).values()) or contexts):
+        if image := named.partition("docker-image://")[2]:
+            found.image(with_defaults(image), "build", named.line)
     paths = texts(table(build), "dockerfile") + texts(build, "context")
     keys = texts(list(table(build)))
     if not (paths or keys) or "dockerfile_inline" in table(build):

@@ -57,6 +57,8 @@ class Mentions:
         self.packages: list[Dependency] = []
         self.paths: list[Mention] = []
         self.unresolved: list[Unresolved] = []
+        self.builds: list[str] = []  # keys of the images and services that it builds
+        self.pulled: list[tuple[Dependency, Sequence[str]]] = []  # unless one of the keys is built
 
     def package(self, ecosystem: str, name: str, version: str, scope: str, line: int) -> None:
         if UNKNOWN in name or not name or len(name) > limits.NAME_CHARS:
@@ -66,13 +68,20 @@ class Mentions:
                 Dependency(ecosystem, name, "" if UNKNOWN in version else version, scope, line)
             )
 
-    def image(self, reference: str, scope: str, line: int) -> None:
-        """A container image. `python:3` and `docker.io/library/python` are one package."""
+    def image(self, reference: str, scope: str, line: int, unless_built: Sequence[str] = ()) -> None:
+        """A container image. `python:3` and `docker.io/library/python` are one package.
+
+        It is none if a file in the same folder builds one of `unless_built`.
+        """
         found = _IMAGE.fullmatch(reference.strip()) if len(reference) <= limits.NAME_CHARS else None
         if not found:
             self.unresolved.append(Unresolved("depends_on", _shown(reference), line))
         elif found[1] != "scratch":
-            self.package("docker", _DOCKER_HUB.sub("", found[1].lower()), found[2] or "", scope, line)
+            name, version = _DOCKER_HUB.sub("", found[1].lower()), found[2] or ""
+            if unless_built:
+                self.pulled.append((Dependency("docker", name, version, scope, line), unless_built))
+            else:
+                self.package("docker", name, version, scope, line)
 
     def repository(self, address: str, scope: str, line: int) -> None:
         """A remote source such as `git::https://host/owner/name.git//folder?ref=v1`."""
@@ -93,12 +102,17 @@ class Mentions:
             self.unresolved.append(Unresolved("references", _shown(path), line))
 
     def parsed(self, problem: str = "") -> Parsed:
-        return Parsed(references=[self.packages, self.paths, self.unresolved], problem=problem)
+        references = [self.packages, self.paths, self.unresolved, self.pulled]
+        return Parsed(references=references, declares=sorted(set(self.builds)), problem=problem)
 
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
-    packages, rows, unresolved = references or ((), (), ())
+    packages, rows, unresolved, pulled = references or ((), (), (), ())
     yield from declared.link(path, packages, project)
+    for image, keys in pulled:
+        builders = (other for key in keys for other in project.declaring(key))
+        if posixpath.dirname(path) not in map(posixpath.dirname, builders):
+            yield from declared.link(path, [image], project)
     yield from (Unresolved(*row) for row in unresolved)
     mentions = [Mention(*row) for row in rows]
     starts = {anchor: _starts(anchor, path, mentions, project) for anchor in Anchor.ALL}
