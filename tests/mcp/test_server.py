@@ -155,3 +155,16 @@ def test_a_client_may_give_up_on_discovery_and_shake_hands(shop):
         found, greeted = (json.loads(process.stdout.readline())["result"] for _ in range(2))
     assert ("2026-07-28" in found["supportedVersions"], greeted["protocolVersion"]) == (True, "2025-11-25")
     assert process.returncode == 0
+
+
+def test_tools_say_what_they_may_do_and_answer_with_structure(shop):
+    async def use(session):
+        return (await session.list_tools()).tools, await session.call_tool("callers", {"name": "hash_pw"})
+
+    tools, result = connected(shop, use)
+    hints = {tool.name: tool.annotations for tool in tools}
+    assert {hint.open_world_hint for hint in hints.values()} == {False}
+    assert hints["callers"].read_only_hint
+    assert (hints["note"].read_only_hint, hints["note"].destructive_hint) == (None, False)
+    assert hints["resolve_contradiction"].destructive_hint
+    assert result.structured_content == json.loads(result.content[0].text)
