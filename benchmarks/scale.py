@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-import hooks
 from harness import (
     commit_all,
     django_package,
@@ -21,6 +20,8 @@ from harness import (
     scratch_repository,
     timed,
 )
+
+import hooks
 
 # With Django, each is a folder of the large tree.
 OTHERS = {

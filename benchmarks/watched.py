@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 from harness import EDITED, commit_all, django_package, scratch_repository
-from hooks import LARGE, RULES
 
+from hooks import LARGE, RULES
 from kg.answers.gate import check_edit
 from kg.checkout.watcher import Watcher
 from kg.model.actors import Actor

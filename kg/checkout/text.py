@@ -3,12 +3,15 @@
 import codecs
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
 from kg.model.errors import Refused
 
+_IN_USE = (5, 32)  # Windows's ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION
+_PAUSES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.5, 0.7)  # seconds
 _PROBE = 8000  # how far git, too, looks for the NUL that shows a binary file
 
 
@@ -83,6 +86,18 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
         stream.write(content)
 
 
+def replace_file(source: str, target: str) -> None:
+    """`os.replace`, which on Windows fails for as long as another process has either file open."""
+    for pause in _PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if getattr(error, "winerror", 0) not in _IN_USE:
+                raise
+        time.sleep(pause)
+    return os.replace(source, target)
+
+
 @contextmanager
 def replacing(path: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
     """Replace a file in one step. An existing file keeps its permissions, and a link stays a link."""
@@ -99,7 +114,7 @@ def replacing(path: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
             os.fsync(stream.fileno())
         if os.path.isfile(target):
             os.chmod(scratch, stat.S_IMODE(os.stat(target).st_mode))
-        os.replace(scratch, target)
+        replace_file(scratch, target)
     except OSError as error:
         raise Refused("unwritable_file", f"{path} cannot be written ({error.strerror}).") from None
     finally:

@@ -86,7 +86,7 @@ class Tree:
     def _by_longest_ending(self, path: str) -> tuple[str, str] | None:
         """The start that the tree lacks, and the file."""
         installed = _INSTALLED.match(f"/{path}")
-        if not installed and path.startswith(f"{self.root}/"):
+        if not installed and path.startswith(f"{_normal(self.root)}/"):
             return None  # it is here, and git ignores it
         parts = path.split("/")
         for position in range(max(0, len(parts) - 40), len(parts)):
@@ -101,7 +101,9 @@ class Tree:
 
 
 def _normal(path: str) -> str:
-    return posixpath.normpath(path.removeprefix("file://").replace("\\", "/"))
+    """With forward slashes, and a drive as `C:`, however it was written."""
+    slashed = posixpath.normpath(path.removeprefix("file://").replace("\\", "/"))
+    return re.sub(r"^/?([A-Za-z]):(?=/)", lambda drive: f"{drive[1].upper()}:", slashed)
 
 
 def _is_absolute(path: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 from contextlib import closing, suppress
 
+from kg.checkout.text import replace_file
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Head, timestamp
 from kg.store import journal, layout, migration
@@ -19,7 +20,7 @@ def copy_to_file(source: Database, path: str) -> Head:
         with closing(Database(scratch)) as copy:
             source.copy_into(copy)
             head = journal.head(copy)
-        os.replace(scratch, path)
+        replace_file(scratch, path)
     except OSError as error:
         raise Refused("unwritable_file", f"{path} cannot be written ({error.strerror}).") from None
     finally:
@@ -82,5 +83,5 @@ def _replace(backup: Database, target: str, kept: str) -> None:
                 raise
         for suffix in ("", "-journal"):
             with suppress(FileNotFoundError):
-                os.replace(target + suffix, (kept or f"{target}.damaged") + suffix)
+                replace_file(target + suffix, (kept or f"{target}.damaged") + suffix)
     copy_to_file(backup, target)

@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from kg.checkout.text import replace_file
 from kg.model.errors import KgError
 from kg.model.events import timestamp
 from kg.store.side_files import append_to_side_file, read_side_file
@@ -43,7 +44,7 @@ def log_fault(store_folder: str, fault: Fault) -> None:
     with suppress(OSError):
         append_to_side_file(path, json.dumps(fault))
         if os.path.getsize(path) > _MOST_BYTES:
-            os.replace(path, f"{path}.1")
+            replace_file(path, f"{path}.1")
 
 
 def logged_faults(store_folder: str) -> list[Fault]:

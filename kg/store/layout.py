@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import cache
 
 from kg.checkout.git import STORE_FOLDER
+from kg.checkout.text import replace_file
 from kg.model.errors import Refused, StoreError, unwritable
 from kg.store.database import Database, read_script
 from kg.store.locks import locked
@@ -58,7 +59,7 @@ def _create(folder: str, path: str) -> None:
             os.close(os.open(scratch, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
             with closing(Database(scratch)) as database:
                 initialise(database)
-            os.replace(scratch, path)
+            replace_file(scratch, path)
             _write_if_absent(os.path.join(folder, _MARKER), "")
     except OSError as error:
         raise unwritable(folder, error) from None

@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from kg.checkout.text import replace_file
+
 _NO_LINK = getattr(os, "O_NOFOLLOW", 0)
 
 
@@ -32,7 +34,7 @@ def write_side_file(path: str, content: bytes) -> None:
     try:
         with open(scratch, "xb", opener=_open_unless_link) as stream:
             stream.write(content)
-        os.replace(scratch, path)
+        replace_file(scratch, path)
     except OSError:
         with suppress(OSError):
             os.unlink(scratch)

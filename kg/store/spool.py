@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kg.checkout.text import write_atomically
+from kg.checkout.text import replace_file, write_atomically
 from kg.model.actors import Actor, parse_actor
 from kg.model.events import Change, timestamp
 
@@ -46,4 +46,4 @@ class Spool:
     def set_aside(self, name: str) -> None:
         """Keep a file that cannot be taken in, for `doctor` to show."""
         path = os.path.join(self.folder, name)
-        os.replace(path, f"{path}.refused")
+        replace_file(path, f"{path}.refused")

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 
+from kg.checkout.text import replace_file
 from kg.model.errors import Refused
 from kg.store.side_files import read_side_file
 
@@ -38,7 +39,7 @@ def _replace(root: str, scratch: str, files: Iterable[tuple[str, bytes]], earlie
         return path
 
     def list_files(listed: Iterable[str]) -> None:
-        os.replace(stage(MANIFEST, "\n".join(sorted(listed)).encode()), os.path.join(root, MANIFEST))
+        replace_file(stage(MANIFEST, "\n".join(sorted(listed)).encode()), os.path.join(root, MANIFEST))
 
     for number, (name, content) in enumerate(files):
         target = os.path.join(root, name)
@@ -58,7 +59,7 @@ def _replace(root: str, scratch: str, files: Iterable[tuple[str, bytes]], earlie
 
 def _move(path: str, target: str) -> None:
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    os.replace(path, target)
+    replace_file(path, target)
 
 
 def _lies_in(root: str, name: str) -> bool:
