@@ -42,7 +42,7 @@ class Watcher:
         self._late_folders: set[str] = set()
         self._tracked_folders: set[str] = set()
         self._git_folders: set[str] = set()
-        self._global_ignore, self._global_ignore_time = "", 0
+        self._unwatched_times: dict[str, int] = {}  # of files that decide what is left out, by path
         self._retry_at = 0.0
         self._moment = self._unsure_at = 0
         self._caught_up_at = 0  # in nanoseconds
@@ -92,7 +92,7 @@ class Watcher:
 
     def _follow(self) -> bool:
         """Take in the events. False if the watch must start afresh."""
-        if not self._watches or self._global_ignore_time != _change_time(self._global_ignore):
+        if not self._watches or any(at != _change_time(path) for path, at in self._unwatched_times.items()):
             return False
         try:
             paths = {path for watch in self._watches for path in watch.take()}
@@ -125,8 +125,7 @@ class Watcher:
         try:
             started = time.time_ns()
             self._git_folders = set(git_folders(self.root))
-            self._global_ignore = global_ignore_file(self.root)
-            self._global_ignore_time = _change_time(self._global_ignore)
+            self._unwatched_times = {path: _change_time(path) for path in _users_git_files(self.root)}
             self._tracked_folders = self._folders_in_index()
             self._folders, self._late_folders = set(), set()
             self._folders = set(self._unwatched_from([""]))
@@ -245,7 +244,11 @@ class Watcher:
         while level:
             untracked = level - self._tracked_folders - {""}
             left_out = {name for name in untracked if name == self._store_name or ignoring.skips(name)}
-            left_out |= ignoring.ignored(untracked - left_out)
+            ignored = ignoring.ignored(untracked)
+            # Without its `pyvenv.cfg` a folder is scanned, and no watch would report that.
+            signs = (f"{self._path_of(name)}/pyvenv.cfg" for name in left_out - ignored)
+            self._unwatched_times |= {path: at for path in signs if (at := _change_time(path))}
+            left_out |= ignored
             wanted, level = level - left_out, set()
             for folder in wanted:
                 if (inner := self._folders_in(folder)) is not None:
@@ -265,6 +268,12 @@ class Watcher:
         tracked = run_git(self.root, "ls-files", "-z") if is_checkout(self.root) else None
         holders = {path.rpartition("/")[0] for path in os.fsdecode(tracked or b"").split("\0")}
         return set(filter(is_storable, holders.union(*map(folders_above, holders))))
+
+
+def _users_git_files(root: str) -> list[str]:
+    """The user's own ignore file, and the settings that may name another."""
+    settings = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/config")
+    return [*map(os.path.expanduser, ("~/.gitconfig", settings)), global_ignore_file(root)]
 
 
 def _is_folder(path: str) -> bool:

@@ -112,6 +112,25 @@ def test_an_edit_costs_no_listing_and_ignored_folders_are_not_watched(repo, watc
         assert refresh(workspace).changed == [TEXT]
 
 
+def test_a_folder_is_scanned_once_it_is_no_virtual_environment(repo, watcher):
+    repo.write({"tools/pyvenv.cfg": "", "tools/a.py": "import shop.db\n"})
+    model(watched(watcher))
+    repo.write({"tools/pyvenv.cfg": None})
+    with watched(watcher) as workspace:
+        assert refresh(workspace).changed == ["tools/a.py"]
+
+
+def test_the_users_git_settings_may_name_another_ignore_file(repo, watcher, tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
+    repo.write({"draft.py": "import shop.db\n"})
+    before = model(watched(watcher))
+    (home / "ignore").write_text("draft.py\n")
+    (home / ".gitconfig").write_text("[core]\nexcludesFile = ~/ignore\n")
+    assert model(watched(watcher)) != before
+
+
 def test_a_store_that_is_put_back_or_removed_is_brought_up_to_date(repo, watcher, tmp_path_factory):
     journal, old = repo.root / ".world-model/journal.db", tmp_path_factory.mktemp("old") / "journal.db"
     shutil.copy(journal, old)
