@@ -19,7 +19,7 @@ WARNING = "warning"  # bytes for stderr
 DONE = "done"  # exit status, bytes for stdout
 DECLINED = "declined"  # nothing was done, and the caller is to do the work
 
-_VARIABLE_PREFIXES = ("KG_", "CLAUDE_", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "XDG_")
+_VARIABLE_PREFIXES = ("KG_", "CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "XDG_")
 # These give git another repository or index than the one that the resident watches.
 _GIT_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _LENGTH_BYTES = 8

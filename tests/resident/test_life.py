@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from kg.model import actors
 from kg.resident import wire
 from tests.resident.support import SpawningClaude, by_resident, socket_of, start, traced, wait_for_end
 from tests.support import Repo
@@ -61,6 +62,10 @@ def test_a_request_brings_its_own_folder_and_variables(shop, new_repo):
     refused = by_resident(shop, "callers", "lone")
     assert refused == shop.kg("callers", "lone")
     assert (refused.code, refused.out, "unknown_name" in refused.err) == (2, "", True)
+
+
+def test_a_request_says_which_host_made_it():
+    assert all(map(wire.is_carried, actors._HOST_VARIABLES.values()))
 
 
 def test_commands_that_write_or_run_programs_stay_with_their_caller(shop):
