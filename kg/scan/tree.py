@@ -36,10 +36,6 @@ def current_files(workspace: Workspace) -> dict[str, str]:
     return {path: hash_on_disk(workspace.root, path) for path in paths}
 
 
-def current_tree_hash(workspace: Workspace) -> str:
-    return hash_of(current_files(workspace).items())
-
-
 def changed_texts(workspace: Workspace, paths: Iterable[str]) -> dict[str, str]:
     """The files that are not as the store has them, each with its hash now, or "" if it is gone."""
     in_tree = (path for path in paths if relative_to(workspace.root, workspace.path_of(path)) == path)

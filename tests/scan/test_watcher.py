@@ -19,7 +19,7 @@ from kg.scan import snapshot
 from kg.scan.build import refresh
 from kg.scan.cache import ScanCache
 from kg.scan.overlay import Overlay
-from kg.scan.tree import current_tree_hash
+from kg.scan.tree import current_files
 from kg.store.workspace import Workspace
 from tests.rules.support import IMPORTS_DB, SHOP, STAY_LOW, TEXT, config
 
@@ -42,7 +42,7 @@ def watched(watcher):
 
 def model(workspace):
     with workspace:
-        tree = current_tree_hash(workspace)
+        tree = current_files(workspace)
         report = refresh(workspace)
         skipped = [item for item in report.skipped if not item.path.endswith("/")]
         return sorted(StoredEdges(workspace.store).edges(VERBS)), tree, report.files, skipped

@@ -45,14 +45,6 @@ def type_name(node: Node | None) -> Node | None:
 
 
 class Expressions(Walk):
-    def value(self, node: Node | None, scope: Scope) -> Term:
-        """An expression's term, or that of a type's name."""
-        return self.once(self._value, node, scope)
-
-    def annotated(self, node: Node | None, scope: Scope) -> Term:
-        """A value of a type."""
-        return self.once(self._annotated, node, scope)
-
     def _value(self, node: Node, scope: Scope) -> Term:
         terms, inner = self.terms, parts(node)
         if node.type in _NAMES:

@@ -167,6 +167,23 @@ class Walk:
     def pass_over(self, *nodes: Node | None) -> None:
         self.passed.update(node.id for node in nodes if node is not None)
 
+    def value(self, node: Node | None, scope: Scope) -> Term:
+        """An expression's term, or that of a type's name."""
+        return self.once(self._value, node, scope)
+
+    def held(self, node: Node | None, scope: Scope) -> Term:
+        return self.terms.content(self.value(node, scope))
+
+    def annotated(self, node: Node | None, scope: Scope) -> Term:
+        """A value of a type."""
+        return self.once(self._annotated, node, scope)
+
+    def _value(self, node: Node, scope: Scope) -> Term:
+        raise NotImplementedError
+
+    def _annotated(self, node: Node, scope: Scope) -> Term:
+        raise NotImplementedError
+
     def once(self, make: Callable[[Node, Scope], Term], node: Node | None, scope: Scope) -> Term:
         """A node's term, made one time. It is unknown if it needs itself, or lies too deep."""
         if node is None or self._depth > _DEEPEST_EXPRESSION:

@@ -81,17 +81,6 @@ class Expressions(Walk):
         super().__init__(syntax, "javascript")
         self.functions: dict[int, Function] = {}  # by node
 
-    def value(self, node: Node | None, scope: Scope) -> Term:
-        """An expression's term, or that of a type's name."""
-        return self.once(self._value, node, scope)
-
-    def held(self, node: Node | None, scope: Scope) -> Term:
-        return self.terms.content(self.value(node, scope))
-
-    def annotated(self, node: Node | None, scope: Scope) -> Term:
-        """A value of a type."""
-        return self.once(self._annotated, node, scope)
-
     def expected(self, node: Node | None, scope: Scope) -> Term:
         """The type that an expression must have where it stands. It gives a callback's parameters theirs."""
         return self.once(self._expected, node, scope)

@@ -68,16 +68,6 @@ class Expressions(Walk):
             term = self.terms.member(term, segment)
         return term
 
-    def value(self, node: Node | None, scope: Scope) -> Term:
-        return self.once(self._value, node, scope)
-
-    def held(self, node: Node | None, scope: Scope) -> Term:
-        return self.terms.content(self.value(node, scope))
-
-    def annotated(self, node: Node | None, scope: Scope) -> Term:
-        """A value of a type."""
-        return self.once(self._annotated, node, scope)
-
     def named_type(self, node: Node | None, scope: Scope) -> Term:
         return self.path(segments(node), TYPES, scope)
 
