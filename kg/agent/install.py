@@ -77,7 +77,7 @@ def set_up(
         workspace.create_store()  # by which the hooks know a project that has no `.git`
     rules = enable_starter_pack(workspace) if with_constraints else []
     touched = [item for host in chosen for item in install(host, root, origin)]
-    wheel = shell_runs.place(workspace) if measure and root and chosen else ""
+    wheel = shell_runs.keep_probe(workspace) if measure and root and chosen else ""
     measuring = [
         item
         for host in chosen

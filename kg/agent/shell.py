@@ -205,9 +205,10 @@ class _Walk:
                 self.commands[first:] = [command._replace(ran=False) for command in self.commands[first:]]
             if len(self.commands) > first:
                 last = self.commands[-1]
-                self.commands[-1] = last._replace(
-                    inputs=last.inputs + (path,) * is_input, outputs=last.outputs + (path,) * (not is_input)
-                )
+                if is_input:
+                    self.commands[-1] = last._replace(inputs=(*last.inputs, path))
+                else:
+                    self.commands[-1] = last._replace(outputs=(*last.outputs, path))
 
     def _command(self, node: Node, standing: _Standing, depth: int) -> None:
         words = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]

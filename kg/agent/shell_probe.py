@@ -19,7 +19,7 @@ def offer(workspace: Workspace, host: Host) -> None:
     if not measuring.is_on(host, workspace.root) or os.pathsep in workspace.folder:
         return
     with suppress(OSError):  # the tests then just run
-        wheel = shlex.quote(shell_runs.place(workspace))
+        wheel = shlex.quote(shell_runs.keep_probe(workspace))
         if env_file := os.environ.get("CLAUDE_ENV_FILE"):
             added = f'export PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH{os.pathsep}}}"{wheel}'
             with open(env_file, "a", encoding="utf-8", errors="surrogateescape") as stream:

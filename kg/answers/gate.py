@@ -55,7 +55,7 @@ class Verdict(NamedTuple):
         return [said] if self.unchecked else []
 
     def lines(self) -> list[str]:
-        """Nothing for `proceed`."""
+        """Why the edit is stopped or warned of; nothing for `proceed`."""
         lines = [
             f"{name} says what kg enforces, so a person must agree to a change." for name in self.guarded
         ]

@@ -17,7 +17,7 @@ _MOST_POINTS = 400
 
 
 def history_of(state: State, fact: Fact) -> list[Step]:
-    """Oldest first."""
+    """What has happened to a fact, oldest first."""
     needles = [fact.id, *(record.id for record in state.records_about("contradiction", fact.id))]
     paths = {
         item.detail["file"] for item in state.evidence_for([fact.id]).get(fact.id, ()) if item.is_sighting

@@ -74,7 +74,7 @@ class Risk(NamedTuple):
         return "low" if self.score < 0.3 else "medium" if self.score <= 0.6 else "high"
 
     def reasons(self) -> list[str]:
-        """The weightiest first."""
+        """Why the file is risky, the weightiest reason first."""
         return [
             f"{counted(self.factors[key], *FACTORS[key][:2])} ({share:.2f})"
             for key, share in sorted(self._shares().items(), key=lambda item: -item[1])

@@ -12,7 +12,7 @@ class Tangle(NamedTuple):
 
 
 def tangles(graph: CodeGraph) -> list[Tangle]:
-    """Largest first."""
+    """The sets of files that import each other, largest first."""
     import networkx
 
     subjects = sorted({edge.subject for edge in graph.edges(FILE_VERBS)})

@@ -140,7 +140,7 @@ def replaced(query: str, texts: Mapping[Token, str]) -> str:
 
 
 def _opens_group(words: list[str], brace: int) -> bool:
-    """Not so for a CONSTRUCT template, a sub-query, or the rows of a VALUES clause."""
+    """Whether a brace opens a group of patterns, and no CONSTRUCT template, sub-query or VALUES rows."""
     if "CONSTRUCT" in words[max(brace - 2, 0) : brace] or words[brace + 1 : brace + 2] == ["SELECT"]:
         return False
     index = brace - 1

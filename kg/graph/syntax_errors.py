@@ -27,9 +27,9 @@ def explain(query: str, said: str) -> str:
         return f"error at {place}. {' '.join(f'{sentence}.' for sentence in sentences)}".rstrip()
     before = [token for token in tokens if token.start < offset]
     for token in reversed(before[-_TOKENS_BACK:]):
-        for mark in (".", ";"):
-            if _tree(f"{query[: token.end]} {mark} {query[token.end :]}") is not None:
-                return f"a `{mark}` is missing after {token.text[:80]} at {_place(query, token)}."
+        for separator in (".", ";"):
+            if _tree(f"{query[: token.end]} {separator} {query[token.end :]}") is not None:
+                return f"a `{separator}` is missing after {token.text[:80]} at {_place(query, token)}."
     near = next((token for token in tokens if token.end > offset), None)
     return f"error at {place}, near {near.text[:80]}" if near else f"error at {place}."
 

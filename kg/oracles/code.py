@@ -182,7 +182,7 @@ class Code:
         return {name: self.hashes[name] for name in entity_names if name in self.hashes}
 
     def is_python_test(self, function: str) -> bool:
-        """By pytest's conventions."""
+        """Whether a function is a test, by pytest's conventions."""
         if not re.search(r"(^|/)(test_[^/]*|[^/]*_test)\.py::(.*\.)?test\w*$", function):
             return False
         file = self[names.file_of(function)]

@@ -23,8 +23,8 @@ from kg.store.side_files import read_side_file, side_folder
 from kg.store.workspace import Workspace
 
 
-def place(workspace: Workspace) -> str:
-    """Returns what PYTHONPATH must hold. A plan that is there stays, since it knows of edits by itself."""
+def keep_probe(workspace: Workspace) -> str:
+    """Write the probe, and return its path for PYTHONPATH. A plan that is there stays: it notices edits."""
     plan = _last_plan(workspace) or _plan(workspace, Standing(has_lapsed=True), {})
     return write_probe(side_folder(workspace.folder, shell_folder.NAME), plan)
 

@@ -103,8 +103,8 @@ def new_cycles(proposal: Proposal, added: list[Edge]) -> list[NewCycle]:
 
 
 def new_ties(proposal: Proposal, added: list[Edge]) -> list[NewTie]:
-    crossing = [edge for edge in added if edge.subject.rpartition("/")[0] != edge.object.rpartition("/")[0]]
-    if not crossing:
+    leaving = [edge for edge in added if edge.subject.rpartition("/")[0] != edge.object.rpartition("/")[0]]
+    if not leaving:
         return []
     layout = Layout(filter(is_code, proposal.after.files_under("")))
 
@@ -117,7 +117,7 @@ def new_ties(proposal: Proposal, added: list[Edge]) -> list[NewTie]:
                     found.setdefault((importer, imported), edge)
         return found
 
-    if not (candidates := ties(crossing)):
+    if not (candidates := ties(leaving)):
         return []
     old, now = (ties(tree.graph.edges(FILE_VERBS)) for tree in (proposal.before, proposal.after))
     return [

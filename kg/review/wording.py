@@ -62,7 +62,7 @@ def _caveats(review: Review) -> list[str]:
 
 
 def _sections(review: Review) -> list[Section]:
-    """Gravest first."""
+    """The parts of a review's text, gravest first."""
     untested = [
         f"{one.location} {one.name.partition('::')[2]}: {one.reason}" for one in review.untested or ()
     ]

@@ -10,7 +10,7 @@ from kg.scan.overlay import Overlay
 
 
 class Proposal:
-    """An `Edit`. For one that has been made already, `before` is the overlay that holds contents."""
+    """An edit for rules to judge. For one that is already made, `before` holds the earlier contents."""
 
     def __init__(self, before: Overlay, after: Overlay) -> None:
         self.before, self.after = before, after

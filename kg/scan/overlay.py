@@ -32,7 +32,7 @@ def content_on_disk(workspace: Workspace, path: str) -> bytes | None:
 
 
 class Overlay:
-    """An `EdgeSource`. The store answers for a file whose facts still hold, and others are linked afresh."""
+    """The edges of a tree with other contents: stored ones where they still hold, else linked afresh."""
 
     def __init__(self, snapshot: Snapshot, contents: Contents | None = None) -> None:
         self.snapshot, contents = snapshot, contents or {}

@@ -110,6 +110,6 @@ class Snapshot:
         return file
 
     def hashes(self) -> dict[str, str]:
-        """Of every file."""
+        """Every file's hash, by path."""
         cached = self.cache.hashes()
         return {path: was for path, was in cached.items() if path not in self.removed} | self.changed

@@ -10,7 +10,7 @@ from kg.model import limits
 from kg.model.errors import Refused
 
 _ALIASES = {"application/json": ("json", "jsonld"), "application/xml": ("xml", "rdfxml")}
-_FORM = "application/x-www-form-urlencoded"
+_URL_ENCODED = "application/x-www-form-urlencoded"
 _NO_GRAPH = ("", "urn:x-rdflib:default")  # how a blank form and rdflib's Dataset ask for the default one
 _FOR_GRAPHS = ("turtle", "ntriples", "jsonld", "rdfxml")
 _W3C_FORMATS = """SPARQL_Results_JSON SPARQL_Results_XML SPARQL_Results_CSV SPARQL_Results_TSV
@@ -42,7 +42,7 @@ def description(url: str, formats: list[str]) -> Result:
 def query_in(method: str, query_string: bytes, content_type: str, body: bytes) -> Query:
     media_type = content_type.partition(";")[0].strip().lower() if method == "POST" else ""
     try:
-        posted = body if media_type == _FORM else b""
+        posted = body if media_type == _URL_ENCODED else b""
         fields = parse_qs((query_string + b"&" + posted).decode(), keep_blank_values=True, errors="strict")
         if media_type == "application/sparql-query":
             fields.setdefault("query", []).append(body.decode("utf-8-sig"))
@@ -50,7 +50,7 @@ def query_in(method: str, query_string: bytes, content_type: str, body: bytes) -
         raise Refused("bad_query", "The request is not UTF-8.") from None
     if "update" in fields or media_type == "application/sparql-update":
         raise Refused("forbidden_query", "This endpoint is read-only, and takes no update.")
-    if method == "POST" and media_type not in (_FORM, "application/sparql-query"):
+    if method == "POST" and media_type not in (_URL_ENCODED, "application/sparql-query"):
         raise Refused("bad_media_type", "POST a form with `query`, or application/sparql-query.")
     if len(fields.get("query", ())) != 1:
         raise Refused("bad_query", "Give exactly one `query`.")

@@ -87,11 +87,11 @@ Phrases = Mapping[tuple[str, ...], _Verb]
 def phrases(verbs: Iterable[str]) -> Phrases:
     """Each way to say each verb. A passive one comes after "is" or "are"."""
     found = {key: _Verb(verb, False) for verb in verbs for key in ((verb,), tuple(verb.split("_")))}
-    for verb, forms in _SYNONYMS.items():
-        for base, participle in map(str.split, forms):
+    for verb, synonyms in _SYNONYMS.items():
+        for base, participle in map(str.split, synonyms):
             first, *rest = base.split("_")
             third = {"rely": "relies", "subclass": "subclasses"}.get(first, f"{first}s")
-            found |= {(form, *rest): _Verb(verb, False) for form in (first, third)}
+            found |= {(word, *rest): _Verb(verb, False) for word in (first, third)}
             if participle != "-":
                 found["is", *participle.split("_"), "by"] = _Verb(verb, True)
     for verb, said in _AFTER_IS.items():

@@ -109,7 +109,7 @@ class Tracer:
         raise NotImplementedError
 
     def detach(self) -> None:
-        """Called between contexts."""
+        """Stop tracing, between two contexts."""
 
     def rest(self) -> None:
         """Called when no context will be open for a while."""

@@ -29,17 +29,17 @@ class Config(NamedTuple):
             return beside(self.path, "." + relative.removeprefix(_CONFIG_FOLDER))
         return beside(origin, relative)
 
-    def places(self, key: str) -> list[str]:
+    def paths_of(self, key: str) -> list[str]:
         """A setting's paths, from the repository's root."""
         origin, values = self.settings.get(key, ("", []))
-        return [place for value in values if (place := self.locate(origin, value)) is not None]
+        return [found for value in values if (found := self.locate(origin, value)) is not None]
 
     def aliases(self) -> dict[str, list[str]]:
         """`paths`, whose targets count from `baseUrl`, or else from the file that sets them."""
         origin, aliases = self.settings.get("paths", ("", {}))
-        origin = next((in_folder(base, "_") for base in self.places("baseUrl")), origin)
+        origin = next((in_folder(base, "_") for base in self.paths_of("baseUrl")), origin)
         return {
-            alias: [place for target in targets if (place := self.locate(origin, target)) is not None]
+            alias: [found for target in targets if (found := self.locate(origin, target)) is not None]
             for alias, targets in aliases.items()
         }
 
@@ -81,9 +81,9 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
 
 
 def _referenced(project: Project, path: str, relative: str) -> str | None:
-    if (place := beside(path, relative)) is None:
+    if (found := beside(path, relative)) is None:
         return None
-    return next(filter(project.has_file, (place, f"{place}.json", in_folder(place, "tsconfig.json"))), None)
+    return next(filter(project.has_file, (found, f"{found}.json", in_folder(found, "tsconfig.json"))), None)
 
 
 def _extended(project: Project, path: str, specifier: str) -> str | None:
@@ -109,14 +109,14 @@ def load(project: Project, path: str) -> Config:
 
 
 def _takes(config: Config, path: str) -> bool:
-    if path in config.places("files"):
+    if path in config.paths_of("files"):
         return True
     if "include" in config.settings or "files" in config.settings:
-        included = config.places("include")
+        included = config.paths_of("include")
     else:
         included = [config.path.rpartition("/")[0]]
     return any(matches(path, f"{glob}/**") for glob in included) and not any(
-        matches(path, f"{glob}/**") for glob in config.places("exclude")
+        matches(path, f"{glob}/**") for glob in config.paths_of("exclude")
     )
 
 

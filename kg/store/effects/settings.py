@@ -1,4 +1,4 @@
-"""`verb.added` and `setting.changed`."""
+"""Keeping the verbs that users add, and the settings of a store."""
 
 from kg.model import names
 from kg.model.actors import Actor

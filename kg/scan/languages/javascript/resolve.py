@@ -97,7 +97,7 @@ class _Resolver:
         if name := builtin(specifier):
             return self._aliased(specifier) or Module(outside=name)
         if found := self._aliased(specifier) or self._first(
-            in_folder(b, specifier) for b in self.config.places("baseUrl")
+            in_folder(b, specifier) for b in self.config.paths_of("baseUrl")
         ):
             return found
         if specifier.startswith("#"):
@@ -163,7 +163,7 @@ class _Resolver:
             return None
         if found := self._first([candidate], folder_only=specifier.rpartition("/")[2] in ("", ".", "..")):
             return found
-        roots = self.config.places("rootDirs")
+        roots = self.config.paths_of("rootDirs")
         return self._first(_moved(candidate, old, new) for old in roots for new in roots)
 
     def _aliased(self, specifier: str) -> Module | None:
@@ -253,9 +253,9 @@ class _Resolver:
             tsconfig.load(self.project, in_folder(folder, "tsconfig.build.json")),
         ]
         for config in configs:
-            for output in config.places("outDir") + config.places("declarationDir"):
+            for output in config.paths_of("outDir") + config.paths_of("declarationDir"):
                 yield from (
-                    _moved(built, output, root) for root in config.places("rootDir") or (source, folder)
+                    _moved(built, output, root) for root in config.paths_of("rootDir") or (source, folder)
                 )
         for name in _BUILD_FOLDERS:
             for flavour in ("", "esm", "cjs", "es"):

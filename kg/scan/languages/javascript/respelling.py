@@ -31,7 +31,7 @@ _REPLACEMENTS = (
 
 
 def respelled(syntax: Syntax) -> tuple[Syntax, list[tuple[str, int, bool]]]:
-    """Also gives each type-only import that the new syntax hides, with its line."""
+    """The file in syntax that the grammar knows, and each type-only import that this hides, with its line."""
     imports = []
 
     def as_name(found: re.Match[bytes]) -> bytes:

@@ -291,7 +291,7 @@ class FileReader(StatementReader):
             if own_type == result or own_type.lower() == f"type[{result.lower()}]":  # `Self`, the old way
                 return t.self_of(self.own_class)
         declared = self.annotated(annotation)
-        taken = parts_of(node.child_by_field_name("parameters"))[bool(first) :] if declared else []
+        taken = parts_of(node.child_by_field_name("parameters"))[1 if first else 0 :] if declared else []
         if taken and (shape := generics.argument_shape(self.text(taken[0].child_by_field_name("type")))):
             variable, steps = shape
             if variable not in self.type_variables and self._is_type_variable(variable, node):
