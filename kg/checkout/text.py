@@ -13,6 +13,10 @@ from kg.model.errors import Refused
 _IN_USE = (5, 32)  # Windows's ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION
 _PAUSES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.5, 0.7)  # seconds
 _PROBE = 8000  # how far git, too, looks for the NUL that shows a binary file
+# A few accents fit dozens of code pages, so only these are guessed at. The Western one is by far the most
+# common, and another must read much better to be taken instead.
+_CODE_PAGES = ("cp1252", "cp932", "cp1251", "latin_1", "utf_16")
+_WESTERN_HEAD_START = 0.5
 
 
 class Unreadable(Refused):
@@ -31,13 +35,19 @@ def _recognise(content: bytes) -> tuple[str, str]:
             return content.decode("utf-8-sig"), "utf-8-sig" if content.startswith(
                 codecs.BOM_UTF8
             ) else "utf-8"
-    from charset_normalizer import from_bytes
+    from charset_normalizer import CharsetMatch, from_bytes
+    from charset_normalizer.utils import any_specified_encoding
 
-    matches = from_bytes(content.removeprefix(codecs.BOM_UTF8))
-    # A few accents fit many code pages equally well, and the Western one is by far the most common.
-    best = min(
-        matches, key=lambda match: (match.chaos, "cp1252" not in match.could_be_from_charset), default=None
-    )
+    declared = any_specified_encoding(content) or "utf_8"
+
+    def unlikeliness(match: CharsetMatch) -> tuple[bool, float]:
+        head_start = _WESTERN_HEAD_START if "cp1252" in match.could_be_from_charset else 0
+        return declared not in match.could_be_from_charset, match.chaos - head_start
+
+    # With a NUL it is UTF-16, UTF-32 or binary. With none it is text, however odd it looks.
+    among, most_chaos = ([], 0.2) if b"\0" in content[:_PROBE] else ([declared, *_CODE_PAGES], 9.0)
+    matches = from_bytes(content.removeprefix(codecs.BOM_UTF8), cp_isolation=among, threshold=most_chaos)
+    best = min(matches, key=unlikeliness, default=None)
     if best is None or "\0" in str(best)[:_PROBE]:
         raise Unreadable("binary, not text in any known encoding")
     return str(best), best.encoding

@@ -31,8 +31,17 @@ def test_valid_utf8_is_never_taken_for_anything_else(text):
     assert decode(text.encode()) == decode(text.encode("utf-8-sig")) == text
 
 
-@pytest.mark.parametrize("text", ["# café\nimport b\n", "requests # é\n", "Müller\n"])
-def test_short_latin1(text):
+@pytest.mark.parametrize(
+    "around", ["# {}\nimport b\n", "def {}(a):\n    pass\n", 'x = "{}"\n', "requests # {}\n"]
+)
+def test_short_western_text(around):
+    words = "café é Müller São_Paulo blåbær päivää año hôtel déjà_vu coração © £5 «oui» 20°C it’s Änderung"
+    texts = [around.format(word) for word in words.split()]
+    assert [decode(text.encode("cp1252")) for text in texts] == texts
+
+
+def test_an_encoding_that_the_code_merely_names_and_that_does_not_fit_is_passed_over():
+    text = 'open(path, encoding="utf-8")  # São Paulo\n'
     assert decode(text.encode("latin-1")) == text
 
 
