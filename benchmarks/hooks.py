@@ -29,6 +29,7 @@ from harness import (
 RELEASE = "34de3a0"  # had no resident; without one, a hook may take twice as long as it did there
 MOST_SLOWER = 2
 IDLE_SECONDS = 10
+SAID_ONCE = "proved no call"  # after a test run that the probe did not see, as here
 LARGE = "django/db/models/query.py"  # over 100 KB
 RULES = """
 [[rule]]
@@ -119,7 +120,7 @@ def time_case(case: Case, root: Path, *, with_resident: bool) -> float:
     hook = shlex.split(settings["hooks"]["Stop"][0]["hooks"][0]["command"])
     payload = json.dumps({"session_id": "benchmark", "cwd": str(root)} | case.payload())
     taken, _, reply = timed(hook, root, payload, KG_RESIDENT="1" if with_resident else "0")
-    if case.says not in reply or (reply and not case.says):
+    if case.says not in reply or (reply and not case.says and SAID_ONCE not in reply):
         raise SystemExit(f"{case.name} answered: {reply!r}")
     return taken
 
