@@ -13,7 +13,7 @@ _TURN = "turn"
 
 def is_taken(conversation: Conversation, payload_hash: str, install: str) -> bool:
     """Whether another install's hook answers this payload, as a plugin's may beside the project's."""
-    now = time.time()
+    now = int(time.time())
     with conversation.revise("calls") as calls:
         taker, taken_at = calls.get(payload_hash, (install, now))
         if taker != install and abs(now - taken_at) < _SAME_CALL_SECONDS:

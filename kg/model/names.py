@@ -3,7 +3,6 @@
 import hashlib
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from kg.model import limits
 from kg.model.errors import Refused
@@ -62,6 +61,8 @@ def package(ecosystem: str, name: str) -> Ref:
         name = "-".join(filter(None, name.lower().replace("_", "-").replace(".", "-").split("-")))
     elif ecosystem in ("composer", "github", "hex", "pub"):
         name = name.lower()
+    from urllib.parse import quote  # slow to load, and few hooks name a package
+
     return Ref(REFERENT, f"pkg:{ecosystem}/{quote(name, safe='/:')}")
 
 
@@ -74,6 +75,8 @@ def plain_purl(purl: str) -> str:
     ecosystem, _, name = purl[len("pkg:") :].partition("?")[0].partition("#")[0].partition("/")
     namespace, slash, last = name.rpartition("/")
     name = namespace + slash + (last.partition("@")[0] or last)
+    from urllib.parse import unquote
+
     return package(ecosystem.lower(), unquote(name)).name if name else purl
 
 
