@@ -72,9 +72,11 @@ class WorldModel:
         """Withdraw what was asserted about a fact."""
         return self._run(facts.retract, (subject, predicate, object)).fact
 
-    def note(self, text: str, *, about: Sequence[str] = ()) -> Record:
-        """Keep a note about some entities."""
-        return self._run(facts.note, text, about=[about] if isinstance(about, str) else about).record
+    def note(self, text: str, *, about: Sequence[str] = (), local: bool = False) -> Record:
+        """Keep a note about some entities. A `local` one is never shared."""
+        return self._run(
+            facts.note, text, about=[about] if isinstance(about, str) else about, local=local
+        ).record
 
     def show(self, subject: str, predicate: str, object: str) -> Fact:
         """One fact with all its evidence, even if it is stale."""

@@ -20,6 +20,7 @@ from kg.model import limits, names
 from kg.model.actors import Actor
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.sharing.step import in_step
 from kg.store.faults import fault_of, log_fault
 from kg.store.side_files import read_side_file
 from kg.store.workspace import Workspace
@@ -115,8 +116,9 @@ class Hook:
 
     def _handle(self, host: Host, event: Event, root: str, payload_hash: str) -> Answer:
         actor, patience = Actor("hook", host.name), _BUSY_SECONDS.get(event.moment, _PATIENT_SECONDS)
-        with Workspace(root, actor, self._db, busy_seconds=patience, watcher=self._watcher) as workspace:
-            self.workspace = workspace
+        workspace = Workspace(root, actor, self._db, busy_seconds=patience, watcher=self._watcher)
+        self.workspace = workspace
+        with workspace, in_step(workspace):
             conversation = Conversation.with_id(workspace.folder, event.conversation)
             if event.moment == START:
                 workspace.create_store()

@@ -12,6 +12,7 @@ from kg.ledgers.commits.mining import mine
 from kg.model.actors import Actor
 from kg.operations.freshness import scanned
 from kg.rules.contradictions import Consolidation, consolidate
+from kg.sharing.step import in_step
 from kg.store import journal
 from kg.store.faults import fault_of, log_fault
 from kg.store.locks import LONG_WAIT
@@ -41,7 +42,7 @@ def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) 
 def main(root: str, folder: str, host: str, key: str) -> None:
     conversation = Conversation(folder, key)
     try:
-        with Workspace(root, Actor("hook", host), folder) as workspace:
+        with Workspace(root, Actor("hook", host), folder) as workspace, in_step(workspace):
             upkeep(workspace, conversation, LONG_WAIT)
             if "since" not in conversation.recall(WATCH):
                 turn_review.begin(workspace, conversation)

@@ -75,7 +75,7 @@ def notes(title: str, best: Best, more: str) -> Section:
 
 def note_line(note: Record) -> str:
     about = f" (about {', '.join(note.data['about'][:2])})" if note.data.get("about") else ""
-    return f"{describe.GLYPHS[note.status]} {quoted(note.data['text'])}{about}"
+    return f"{describe.GLYPHS[note.status]} {quoted(note.data['text'])}{about}{describe.drift_remark(note)}"
 
 
 def _fact_line(fact: Fact) -> str:

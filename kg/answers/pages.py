@@ -63,7 +63,7 @@ def headline(record: Record) -> Page:
 def records_of(state: State, kind: str) -> list[Record]:
     if kind not in RECORD_TYPES:
         raise Refused("unknown_kind", f"A record's kind is one of: {', '.join(RECORD_TYPES)}.")
-    return records.of_kind(state, kind)
+    return [record for record in records.of_kind(state, kind) if not record.is_withheld]
 
 
 def all_records(state: State) -> list[Record]:
@@ -74,7 +74,8 @@ def all_records(state: State) -> list[Record]:
 
 def _linking_to(state: State, target: str, others: Sequence[str] = ()) -> list[Page]:
     ids = dict.fromkeys([*records.ids_linking_to(state, target), *others])
-    return [headline(record) for record in records.by_id(state, ids) if RECORD_TYPES[record.kind].is_shown]
+    linking = records.by_id(state, ids)
+    return [headline(one) for one in linking if RECORD_TYPES[one.kind].is_shown and not one.is_withheld]
 
 
 def names_index(state: State) -> Page:

@@ -5,9 +5,14 @@ from itertools import islice
 
 from kg.code_graph import entities, facts, records, timeline
 from kg.model import describe, names
-from kg.model.confidence import LIVE_STATUSES, STALE
+from kg.model.actors import parse_actor
+from kg.model.claims import Fact
+from kg.model.confidence import LIVE_STATUSES, STALE, VALIDATED
 from kg.model.events import Json
-from kg.model.words import counted
+from kg.model.evidence import REFUTES, Evidence
+from kg.model.record_types.dead_ends import REOPENED, SUPERSEDED
+from kg.model.records import Record
+from kg.model.words import counted, one_line
 from kg.oracles import suspects
 from kg.oracles.runners import is_test_file
 from kg.scan.cache import counts_by_reader
@@ -18,6 +23,7 @@ from kg.store.workspace import Workspace
 _FOLDERS_SHOWN = 12
 _POINTS_SHOWN = 8
 _HOT_SPOTS = 10
+_FATES = ("validated", "refuted", "withdrawn")
 
 
 def stats(workspace: Workspace) -> Json:
@@ -112,3 +118,48 @@ def _share_lines(numbers: Json) -> Iterator[str]:
         yield from ("", "Suspect, changed and run by a failing test:")
         yield from (f"  {item['name']}  ({item['tests'][0]})" for item in numbers["suspects"][:_HOT_SPOTS])
         yield from describe.omitted(len(numbers["suspects"]) - _HOT_SPOTS, "--json lists all")
+
+
+def by_actor(state: State) -> list[Json]:
+    """For each git user and agent program: what they claimed, and what became of it."""
+    fates: dict[tuple[str, str], dict[str, str]] = {}
+    claims: list[Fact | Record] = [*state.learned_facts(), *state.records("note"), *state.records("rule")]
+    for claim in claims:
+        for item in sorted(
+            claim.evidence, key=lambda item: not item.withdrawn
+        ):  # what stands has the last word
+            actor = parse_actor(item.actor.removeprefix("import:"))
+            if item.witnessed or item.polarity == REFUTES or actor.channel in ("hook", "config", "scanner"):
+                continue
+            maker = str(item.detail.get("author", "")), "" if actor.is_user else actor.name
+            fates.setdefault(maker, {})[claim.id] = _fate(claim, item)
+    for record in (*state.records("dead_end"), *state.records("decision")):
+        maker = record.data.get("author", ""), parse_actor(record.actor).name
+        is_lifted = record.data.get("status") in (REOPENED, SUPERSEDED)
+        fates.setdefault(maker, {})[record.id] = "withdrawn" if is_lifted else ""
+    rows: list[Json] = [
+        {"user": user, "agent": agent, "claims": len(made)}
+        | {fate: list(made.values()).count(fate) for fate in _FATES}
+        for (user, agent), made in sorted(fates.items())
+    ]
+    return sorted(rows, key=lambda row: -row["claims"])
+
+
+def _fate(claim: Fact | Record, item: Evidence) -> str:
+    if any(one.live and one.polarity == REFUTES for one in claim.evidence):
+        return "refuted"
+    return "withdrawn" if item.withdrawn else "validated" if claim.status == VALIDATED else ""
+
+
+def actor_lines(actors: list[Json]) -> list[str]:
+    if not actors:
+        return ["Nobody has claimed anything yet."]
+    labels = [
+        one_line(" with ".join(filter(None, (row["user"], row["agent"]))))[:60] or "unnamed" for row in actors
+    ]
+    width, columns = max(map(len, ["Actor", *labels])) + 2, ("claims", *_FATES)
+    rows = (
+        f"{label:<{width}}" + "".join(f"{row[name]:>11,}" for name in columns)
+        for label, row in zip(labels, actors, strict=True)
+    )
+    return [f"{'Actor':<{width}}" + "".join(f"{name:>11}" for name in columns), *rows]

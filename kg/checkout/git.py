@@ -3,8 +3,10 @@
 import os
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 
 STORE_FOLDER = ".world-model"
+SHARED_FOLDER = "kg-shared"
 CONFIG_FILE = "kg.toml"
 BASELINE_FILE = "kg-baseline.json"
 
@@ -58,6 +60,55 @@ def _own_and_common_folder(root: str) -> list[str]:
     """Where git keeps this checkout's index and HEAD, and where it keeps what worktrees share."""
     found = run_git(root, "rev-parse", "--git-dir", "--git-common-dir") if is_checkout(root) else None
     return [os.path.realpath(os.path.join(root, line)) for line in os.fsdecode(found or b"").splitlines()]
+
+
+def common_folder(root: str) -> str:
+    """Where git keeps what worktrees share, or "" outside git. Every hook asks, so git is not run."""
+    folder = os.path.join(root, ".git")
+    if not is_checkout(root):
+        return ""
+    if os.path.isfile(folder):
+        folder = os.path.join(root, _first_line(folder).removeprefix(_POINTER.decode()).strip())
+    folder = os.path.realpath(os.path.join(folder, _first_line(os.path.join(folder, "commondir"))))
+    return folder if os.path.lexists(os.path.join(folder, "HEAD")) else ""
+
+
+def _first_line(path: str) -> str:
+    with suppress(OSError), open(path, "rb") as stream:
+        return os.fsdecode(stream.readline()).strip()
+    return ""
+
+
+def git_user(root: str) -> str:
+    """The name that a commit made here would bear, or ""."""
+    name = os.environ.get("GIT_AUTHOR_NAME") or git_text(root, "config", "user.name")
+    return name.encode("utf-8", "replace").decode()
+
+
+def moved_to(root: str, path: str) -> str:
+    """Where HEAD's history has moved a file, if that file is still there; else ""."""
+    visited = set()
+    while not os.path.isfile(os.path.join(root, path)):
+        commit = git_text(
+            root,
+            "--literal-pathspecs",
+            "log",
+            "-1",
+            "--no-renames",
+            "--diff-filter=D",
+            "--format=%H",
+            "--",
+            path,
+        )
+        listed = commit and git_text(
+            root, "diff-tree", "-r", "-M", "-z", "--diff-filter=R", "--name-status", "--no-commit-id", commit
+        )
+        parts = listed.split("\0")
+        visited.add(path)
+        path = dict(zip(parts[1::3], parts[2::3], strict=False)).get(path, "")
+        if not path or path in visited:
+            return ""
+    return path
 
 
 def git_folders(root: str) -> Iterator[str]:

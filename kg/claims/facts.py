@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from kg.claims import pins, refs
+from kg.claims.notes import signed
 from kg.code_graph.facts import matching
 from kg.model import changes, names
 from kg.model.actors import ONLY_THE_USER
@@ -71,11 +72,18 @@ def observe(
     triple = Triple(ends[0], predicate, ends[1])
     check_triple(store.verbs(), *triple)
     if location is None:
-        item = changes.evidence(triple, "agent_assert", weight=weight)
+        item = changes.evidence(triple, "agent_assert", weight=weight, detail=signed(workspace))
     else:
         pins.bring_texts_up_to_date(workspace, ends)
         pin = pins.pin_for(workspace, ends)
-        item = changes.evidence(triple, "file_loc", _location(workspace, location), weight=weight, pin=pin)
+        item = changes.evidence(
+            triple,
+            "file_loc",
+            _location(workspace, location),
+            weight=weight,
+            pin=pin,
+            detail=signed(workspace),
+        )
     on_disk = [ref for ref in ends if ref.kind == names.FILE and workspace.name_of(ref.name) == ref.name]
     stubs = [ref for ref in dict.fromkeys(ends) if ref not in on_disk and not store.entity(ref.name)]
     store.submit(workspace.actor, changes.see_entities(on_disk), changes.add_evidence([item]))
@@ -143,7 +151,9 @@ def judge(workspace: Workspace, subject: str, predicate: str, object_: str, by: 
     if kind == "test":
         refs.check_test_exists(workspace, ref)
     polarity = SUPPORTS if holds else REFUTES
-    item = changes.evidence(store.current_id(fact.id), kind, ref, polarity=polarity, pin=pin)
+    item = changes.evidence(
+        store.current_id(fact.id), kind, ref, polarity=polarity, pin=pin, detail=signed(workspace)
+    )
     store.submit(workspace.actor, changes.add_evidence([item]))
     return _stored(workspace, fact.id)
 

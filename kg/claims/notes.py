@@ -2,31 +2,65 @@
 
 from collections.abc import Sequence
 
+from kg.checkout.git import git_user
+from kg.claims import pins
 from kg.model import changes, names
 from kg.model.errors import Refused
+from kg.model.events import Json
 from kg.model.records import Record
+from kg.model.sketches import sketch_of
+from kg.scan.renames import Bodies
 from kg.store import lookup
 from kg.store.workspace import Workspace
 
 
+def signed(workspace: Workspace) -> dict[str, str]:
+    """The field of a record, or the detail of evidence, that names git's user."""
+    return {"author": author} if (author := git_user(workspace.root)) else {}
+
+
 def add_note(
-    workspace: Workspace, text: str, about: Sequence[str] = (), *, contradicts: bool = False
+    workspace: Workspace,
+    text: str,
+    about: Sequence[str] = (),
+    *,
+    contradicts: bool = False,
+    local: bool = False,
 ) -> Record:
-    """A note is unverified, like anything merely said. The same note twice is one note."""
+    """A note is unverified, like anything merely said. Said again, it speaks of today's code."""
     if not text.strip():
         raise Refused("bad_text", "A note cannot be empty.")
     store = workspace.create_store()
     subjects = sorted({lookup.resolve(workspace, name) for name in about}, key=lambda ref: ref.name)
-    subject_names = [ref.name for ref in subjects]
-    id_ = "note-" + names.digest(text, *subject_names)
-    fields = {"text": text, "about": subject_names, "contradicts": contradicts or None}
-    store.submit(
-        workspace.actor,
-        changes.see_entities(ref for ref in subjects if not store.entity(ref.name)),
-        changes.put_record("note", "added", id_, fields),
-        changes.add_evidence([changes.evidence(id_, "agent_assert")]),
-    )
+    pins.bring_texts_up_to_date(workspace, subjects)
+    subject_names, author = [ref.name for ref in subjects], signed(workspace)
+    id_ = "note-" + names.digest(text, *subject_names, *(["local"] if local else []))
+    seen = _as_seen_now(workspace, subject_names)
+    fields = {
+        "text": text,
+        "about": subject_names,
+        "contradicts": contradicts or None,
+        "local": local or None,
+    }
+    with store.write(workspace.actor) as writer:
+        stored = store.record(id_)
+        if stored and stored.data.get("seen") != seen:  # said anew, so that teammates hear of it too
+            outdated = [(id_, item.id) for item in stored.evidence if item.kind == "agent_assert"]
+            writer.append(changes.withdraw_evidence(outdated, "confirmed"))
+        writer.append(changes.see_entities(ref for ref in subjects if not store.entity(ref.name)))
+        writer.append(
+            changes.put_record("note", "added", id_, {**fields, "seen": seen, **({} if stored else author)})
+        )
+        writer.append(changes.add_evidence([changes.evidence(id_, "agent_assert", detail=author)]))
     return _note(workspace, id_)
+
+
+def _as_seen_now(workspace: Workspace, subject_names: Sequence[str]) -> Json | None:
+    words = Bodies(workspace.root).words
+    subjects = filter(None, map(workspace.store.entity, subject_names))
+    return {
+        one.name: [one.body_hash or one.hash, *sketch_of(words(one))] for one in subjects if one.hash
+    } or None
 
 
 def withdraw_note(workspace: Workspace, id_: str) -> Record:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kg.code_graph.paging import batches
 from kg.model.records import Record
 from kg.store.database import LIST, listed
-from kg.store.state import State, within
+from kg.store.state import PRESENT, State, within
 
 _OPEN = "kind = 'contradiction' AND json_extract(data, '$.open')"
 _GRAVEST_FIRST = (
@@ -24,7 +24,11 @@ class Best(NamedTuple):
 
 
 def by_id(state: State, ids: Iterable[str]) -> list[Record]:
-    return [record for batch in batches(ids) for record in state.records_where(f"id IN {LIST}", batch)]
+    return [
+        record
+        for batch in batches(ids)
+        for record in state.records_where(f"id IN {LIST} AND {PRESENT}", batch)
+    ]
 
 
 def of_kind(state: State, kind: str) -> list[Record]:
@@ -38,7 +42,7 @@ def standing(state: State, kind: str) -> list[Record]:
 
 
 def count_by_kind(state: State) -> dict[str, int]:
-    not_withdrawn = "FROM record LEFT JOIN claim USING (id) WHERE status IS NOT 'stale'"
+    not_withdrawn = f"FROM record LEFT JOIN claim USING (id) WHERE status IS NOT 'stale' AND {PRESENT}"
     return dict(state.rows(f"SELECT kind, count(*) {not_withdrawn} GROUP BY 1"))
 
 

@@ -245,7 +245,7 @@ class _Import:
         Two stores may each have made a `T-1`. The newcomer then gets a suffix that depends on it alone,
         so it is recognised when it comes again, and when it goes back.
         """
-        suffix = learned.id_suffix(record.type.kind, record.at or canonical(record.data))
+        suffix = names.id_suffix(record.type.kind, record.at or canonical(record.data))
         first = record.id.removesuffix(suffix)
         found = {id_: self.store.record(id_) for id_ in (first, first + suffix)}
         for id_, stored in found.items():

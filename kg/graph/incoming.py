@@ -22,6 +22,8 @@ from kg.model.payloads import EvidenceItem
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import LINKING_TYPES, Field, RecordType
 
+_SET_HERE = ("given_as", "shared_as")
+
 
 class IncomingRecord(NamedTuple):
     node: str
@@ -115,7 +117,9 @@ class Incoming:
         if f"<{WM}Scan>" in self.data.values(node, TYPE):
             detail = self._sighting(claim, ref)
             ref = f"{ref}:{detail['lines'][0]}"
-        detail = {key: value for key, value in detail.items() if key != "given_as"} | {"origin": self.origin}
+        detail = {key: value for key, value in detail.items() if key not in _SET_HERE} | {
+            "origin": self.origin
+        }
         weight = float(self._text(node, "weight"))
         item = changes.evidence(about, kind, ref, polarity=polarity, weight=weight, pin=pin, detail=detail)
         item["id"] = self._text(node, "id") or names.digest(kind, ref, polarity, events.canonical(pin))

@@ -11,6 +11,7 @@ from kg.model import names
 from kg.model.actors import CONFIG
 from kg.model.evidence import Evidence
 from kg.model.record_types import RECORD_TYPES
+from kg.model.record_types.runs import OF_RUNS
 from kg.model.records import values_of
 from kg.store.state import State
 
@@ -21,14 +22,13 @@ _LOCAL = {
 _HEADING = "# What kg has learned about this repository. Read it in with `kg import FILE`.\n"
 
 
-def id_suffix(kind: str, made: str) -> str:
-    """An ending that tells apart two records to which two stores gave one id."""
-    return "-" + names.digest(kind, made)[:6]
-
-
-def triples(state: State, iris: Iris) -> list[list[str]]:
+def triples(state: State, iris: Iris, *, proof_alone: bool = False) -> list[list[str]]:
+    """`proof_alone` leaves out all but what test runs gave."""
     describer = Projection(state, iris)
     facts = state.learned_facts()
+    if proof_alone:
+        facts = [fact._replace(evidence=list(filter(_is_proof, fact.evidence))) for fact in facts]
+        facts = [fact for fact in facts if fact.evidence]
     parts, named = [], {name for fact in facts for name in (fact.subject, fact.object)}
     for fact in facts:
         node, subject, object_ = iris.fact(fact.id), iris.entity(fact.subject), iris.entity(fact.object)
@@ -36,13 +36,14 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
         asserted = [_as_first_given(item) for item in fact.evidence if item.kind != "static"]
         parts += [describer.evidence_triples(node, fact.id, item) for item in asserted]
     shared = [kind for kind, type_ in RECORD_TYPES.items() if type_.learned and type_.rdf_class]
+    records = (one for kind in (OF_RUNS if proof_alone else shared) for one in state.records(kind))
     nodes, ids = {}, {}
-    for record in (one for kind in shared for one in state.records(kind) if one.actor != str(CONFIG)):
+    for record in (one for one in records if one.actor != str(CONFIG) and not one.is_withheld):
         evidence = [_as_first_given(item) for item in record.evidence]
         original = record._replace(actor=record.actor.removeprefix(IMPORTED), evidence=evidence)
         parts.append(describer.describe_record(original).triples)
         # Two branches may each make a `T-1`. Under one IRI, git would merge them into one record.
-        node, suffix = iris.record(record.id), id_suffix(record.kind, record.at)
+        node, suffix = iris.record(record.id), names.id_suffix(record.kind, record.at)
         nodes[node] = iris.record(record.id.removesuffix(suffix) + suffix)
         ids[node, f"<{WM}id>"] = terms.text(record.id.removesuffix(suffix))
         fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "entity"]
@@ -61,9 +62,15 @@ def triples(state: State, iris: Iris) -> list[list[str]]:
     )
 
 
+def _is_proof(item: Evidence) -> bool:
+    return item.kind in ("test", "ci", "runtime") and not item.withdrawn
+
+
 def _as_first_given(item: Evidence) -> Evidence:
     """Undo what an import changed. Every import changes it again, so this grants nothing."""
-    detail = {key: value for key, value in item.detail.items() if key not in ("origin", "given_as")}
+    detail = {
+        key: value for key, value in item.detail.items() if key not in ("origin", "given_as", "shared_as")
+    }
     given = item.detail.get("given_as", {})
     return item._replace(actor=item.actor.removeprefix(IMPORTED), detail=detail, **given)
 

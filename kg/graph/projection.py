@@ -237,6 +237,8 @@ class Projection:
 
     def describe_record(self, record: Record) -> Description:
         record_type, node = RECORD_TYPES[record.kind], self.iris.record(record.id)
+        if record.is_withheld:
+            return Description(node, "")
         pairs = [
             (TYPE, f"<{WM}{record_type.rdf_class}>"),
             (f"<{WM}id>", terms.text(record.id)),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kg.model import names
 from kg.model.errors import Refused
-from kg.model.records import Record
+from kg.model.records import ABSENT, Record
 from kg.store.state import State
 
 
@@ -30,7 +30,8 @@ class Series(NamedTuple):
         """The number alone will do."""
         number = self._number(typed)
         for id_ in (typed, "" if number is None else self._id(number)):
-            if names.is_storable(id_) and (record := state.record(id_)) and record.kind == self.kind:
+            record = state.record(id_) if names.is_storable(id_) else None
+            if record and record.kind == self.kind and ABSENT.name not in record.data:
                 return record
         noun = self.kind.replace("_", " ")
         raise Refused(f"unknown_{self.kind}", f"No {noun} has the id {typed!r}. See `{self.listed_by}`.")

@@ -24,6 +24,7 @@ class Actor(NamedTuple):
 ONLY_THE_USER = "Only a person can, with a WM-VALIDATED or WM-REFUTES line in their own message."
 SCANNER = Actor("scanner")
 CONFIG = Actor("config")
+FROM_TREE = Actor("import", "kg-shared/")  # no file can be called so
 
 # Each agent host, and the variable that it sets in its agent's shell.
 _HOST_VARIABLES = {

@@ -1,6 +1,6 @@
 """Every kind of change that can be proposed to the write path."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from kg.model import names, payloads, scans
 from kg.model.claims import Triple
@@ -51,6 +51,12 @@ def add_evidence(items: Iterable[EvidenceItem]) -> Change:
 
 def withdraw_evidence(claims_and_ids: Iterable[tuple[str, str]], reason: str) -> Change:
     return Change("evidence.withdrawn", payloads.EvidenceWithdrawn(items=list(claims_and_ids), reason=reason))
+
+
+def set_evidence_aside(items: Sequence[tuple[str, str]], returned: Sequence[tuple[str, str]]) -> Change:
+    """A withdrawal that can be undone, and the undoing of earlier ones."""
+    payload = payloads.EvidenceWithdrawn(items=items, reason="kg-shared/ has changed", returned=returned)
+    return Change("evidence.withdrawn", payload)
 
 
 def see_entities(

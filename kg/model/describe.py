@@ -25,7 +25,12 @@ def fact_line(fact: Fact) -> str:
 def record_line(record: Record) -> str:
     own_line = RECORD_TYPES[record.kind].line
     line = one_line(f"• {own_line(record)}") if own_line else _searched_line(record)
+    line += drift_remark(record)
     return line + (f"  (flagged: the text {record.flagged})" if record.flagged else "")
+
+
+def drift_remark(note: Record) -> str:
+    return {"changed": "  (the code has changed since)", "gone": "  (the code is gone)"}.get(note.drift, "")
 
 
 def _searched_line(record: Record) -> str:
@@ -51,7 +56,12 @@ def evidence_line(item: Evidence) -> str:
         return f"{'refuted' if item.polarity == REFUTES else said} by {source}{commit}; changed since"
     state = ("no longer seen" if item.is_sighting else "withdrawn") if item.withdrawn else ""
     standing = "witnessed" if item.witnessed and not item.is_sighting else ""
-    remarks = ", ".join(filter(None, [f"{item.actor} on {item.at[:10]}{commit}", standing, state]))
+    who = (
+        f"{quoted(author, 60)} by {item.actor}"
+        if (author := str(item.detail.get("author", "")))
+        else item.actor
+    )
+    remarks = ", ".join(filter(None, [f"{who} on {item.at[:10]}{commit}", standing, state]))
     return f"{item.weight:.2f} {'against: ' if item.polarity == REFUTES else ''}{source}  ({remarks})"
 
 

@@ -41,6 +41,7 @@ QUERY_CHARS = 1_000_000  # A SPARQL query's text: it is refused
 QUERY_MEMORY_BYTES = 2_000_000_000  # A SPARQL query's memory, where the system can cap it: it is stopped
 RESULT_BYTES = 256_000_000  # A SPARQL query's result: it is refused, with advice to add a `LIMIT`
 RDF_BYTES = 1_000_000_000  # An RDF file to import or validate: it is refused
+SHARED_FILE_BYTES = 2_000_000  # A file in `kg-shared/`: it is named and skipped
 HOOK_PAYLOAD_BYTES = 32_000_000  # A hook's input: the hook logs a fault and lets the agent go on
 TRANSCRIPT_LINE_BYTES = 32_000_000  # A line of a transcript: it is not read for markers
 SHELL_LINE_CHARS = 100_000  # A shell line: a hook reads nothing in it, and `kg exec` refuses it

@@ -117,6 +117,11 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
+def id_suffix(kind: str, made: str) -> str:
+    """An ending that tells apart two records to which two stores gave one id."""
+    return "-" + digest(kind, made)[:6]
+
+
 def text_hash(content: bytes) -> str:
     """What a pin holds. A BOM or Windows line ends do not make text different."""
     if b"\r" in content:  # far quicker than a replacement that finds nothing

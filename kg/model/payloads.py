@@ -40,6 +40,8 @@ class EvidenceAdded(TypedDict):
 class EvidenceWithdrawn(TypedDict):
     items: Sequence[tuple[str, str]]  # a claim's id and its evidence's
     reason: str
+    # With this key, `items` are only set aside, while `kg-shared/` says so. It lists those that come back.
+    returned: NotRequired[Sequence[tuple[str, str]]]
 
 
 class EntitiesSeen(TypedDict):

@@ -41,6 +41,8 @@ class Field(NamedTuple):
 
 # Why a record's searched text looks like an injected instruction. Only the write path sets it.
 FLAGGED = Field("flagged")
+AUTHOR = Field("author", term="gitUser")  # git's user; the actor names the agent program
+ABSENT = Field("absent", "boolean", term="isAbsent")  # its file in `kg-shared/` has left the tree
 
 
 class Surroundings(NamedTuple):
@@ -116,6 +118,12 @@ class Record(NamedTuple):
     observed: float = 0.0
     normative: float = 0.0
     evidence: Sequence[Evidence] = ()
+    drift: str = ""  # of a note: "changed" or "gone", if that is what became of its subject
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it stays out of the graph, and so out of what is exported or pushed."""
+        return ABSENT.name in self.data or "local" in self.data
 
     @property
     def flagged(self) -> str:
@@ -128,7 +136,8 @@ class Record(NamedTuple):
             evidence = [item.to_json() for item in self.evidence]
             shown |= {"status": self.status, "observed": self.observed, "normative": self.normative}
             shown["evidence"] = evidence
-        return shown
+        shown.pop("seen", None)
+        return shown | ({"drift": self.drift} if self.drift else {})
 
 
 def values_of(field: Field, data: Fields) -> list[Any]:

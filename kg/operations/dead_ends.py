@@ -9,6 +9,7 @@ from kg.model.errors import Refused
 from kg.model.events import Json, canonical
 from kg.model.record_types.dead_ends import DRAFTS, LIFECYCLE, SELECTORS
 from kg.model.words import counted, quoted
+from kg.operations.freshness import built
 from kg.operations.operation import Group, Help, Limit, Reply, json_reply, listing, operation
 from kg.operations.tasks import flag_lines
 from kg.store.workspace import Workspace
@@ -74,6 +75,24 @@ def _sections(found: Json) -> Iterator[str]:
         if found.get(name):
             yield f"{heading}:"
             yield from (f"  {line}" for summary in found[name] for line in _summary_lines(summary))
+
+
+@operation(needs=built, writes=True)
+def add(
+    workspace: Workspace,
+    tried: Annotated[str, Help("what was tried", "TRIED")],
+    *,
+    why: Annotated[str, Help("what went wrong", "TEXT")],
+    instead: Annotated[str, Help("what to try next", "TEXT")] = "",
+    about: Annotated[
+        Sequence[str], Help("it holds until this symbol, file or folder changes; may repeat", "NAME")
+    ] = (),
+    evidence: Annotated[str, Help("what shows it, such as test:FILE::NAME or a URL", "REF")] = "",
+) -> Reply:
+    """Record a failed attempt in two sentences. Revert the attempt first."""
+    found = recording.add(workspace, tried, why, instead, about, evidence)
+    route = asking.show(workspace, found["neg_id"])["scope_id"]
+    return Reply(found | {"route_id": route}, [*_written(found).lines(), f"  route: {route}"])
 
 
 @operation(writes=True)
@@ -170,7 +189,7 @@ def show(workspace: Workspace, id: Id) -> Reply:
     """Show one record, with its history."""
     found = asking.show(workspace, id)
     lines = list(_summary_lines(found))
-    for name in (*recording.GIVEN_FIELDS, "missing", "task"):
+    for name in (*recording.GIVEN_FIELDS, "missing", "task", "author"):
         if value := found.get(name):
             items = value if isinstance(value, list) else [value]
             shown = [
@@ -226,5 +245,5 @@ def export(
 GROUP = Group(
     "dead-end",
     "Remember what was tried and failed, and ask before trying again.",
-    (capture, map_, query, show, amend, status, reopen, handoff, compact, doctor, export),
+    (add, capture, map_, query, show, amend, status, reopen, handoff, compact, doctor, export),
 )

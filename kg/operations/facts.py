@@ -141,10 +141,11 @@ def note(
     *,
     about: Annotated[Sequence[str], Help("an entity it concerns; may repeat", "NAME")] = (),
     withdraw: Annotated[str | None, Help("withdraw an earlier note instead", "ID")] = None,
+    local: Annotated[bool, Help("never share it")] = False,
 ) -> OneRecord:
     """Keep a note about the code."""
     if text is not None and withdraw is None:
-        return OneRecord(notes.add_note(workspace, text, about))
+        return OneRecord(notes.add_note(workspace, text, about, local=local))
     if text is None and withdraw is not None:
         return OneRecord(notes.withdraw_note(workspace, withdraw))
     raise Refused("bad_usage", "Give the note's text, or --withdraw ID.")

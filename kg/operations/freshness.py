@@ -1,4 +1,7 @@
-"""How current a model an operation can ask for, by naming one of these functions as its `needs`."""
+"""How current a model an operation can ask for, by naming one of these functions as its `needs`.
+
+Whatever it names, `run` first takes in what other stores have learned, by `kg/sharing/step.py`.
+"""
 
 import json
 import os
@@ -6,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kg.answers.whole_model import make_current, take_in_rules
-from kg.checkout.git import STORE_FOLDER
 from kg.model.errors import KgError, StoreError
 from kg.model.words import counted
 from kg.rules.contradictions import consolidate
@@ -82,7 +84,7 @@ def keep_scope(workspace: Workspace, scope: Scope) -> None:
 
 def _scope(workspace: Workspace) -> Scope | None:
     """None for a store that holds no scan of this checkout, which a scan would empty or flood."""
-    is_own = workspace.folder == os.path.join(workspace.root, STORE_FOLDER)
+    is_own = workspace.has_own_store_folder
     with suppress(ValueError, TypeError):
         scope = Scope(*json.loads(read_side_file(os.path.join(workspace.folder, _SCOPE_FILE))))
         return scope if is_own or scope.root == workspace.root else None

@@ -19,6 +19,7 @@ from kg.model.vocabulary import Verb
 from kg.model.words import counted
 from kg.operations.freshness import current
 from kg.operations.operation import Document, Help, Reply, Result, limit, operation, run
+from kg.oracles import publishing
 from kg.store.workspace import Workspace
 
 _TABLE_ROWS = 100
@@ -153,11 +154,17 @@ def import_(
     all: Annotated[bool, Help("take the whole model: what its scanner saw, and its added verbs")] = False,
 ) -> Reply:
     """Take in what another model has learned. It is checked against the shapes, and is all or nothing."""
+    tests = publishing.tests_in(source)
     counts = import_from(workspace, source, everything=all)
     lines = [
         f"Imported {counted(counts['facts'], 'new fact')}, {counted(counts['evidence'], 'piece')} "
         f"of evidence and {counted(counts['records'], 'record')}; {counts['already_there']:,} already here."
     ]
+    if tests:
+        counts["tests"] = publishing.take_in_tests(workspace, tests)
+        lines.append(
+            f"Took in what {counted(counts['tests'], 'test')} ran, for `kg impact` and `kg run --affected`."
+        )
     if skipped := counts["static_skipped"]:
         lines.append(f"Skipped {counted(skipped, 'sighting')} by its scanner; --all takes them.")
     if counts["refused"]:

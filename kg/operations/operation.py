@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any, Concatenate, Generic, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from kg.model import describe
 from kg.model.events import Json
+from kg.sharing.step import in_step
 from kg.store.workspace import Workspace
 
 TEXT_LIMIT = 20
@@ -95,7 +97,9 @@ class Operation(Generic[Parameters, Returned]):
         needs: Freshness | None,
         writes: bool,
         tool: ToolSet | None,
+        is_in_step: bool = True,
     ) -> None:
+        self.is_in_step = is_in_step
         self.function, self.needs, self.writes, self.tool = function, needs, writes, tool
         self.name = name or function.__name__.strip("_")
         self.description = "\n".join(map(str.strip, (function.__doc__ or "").strip().splitlines()))
@@ -113,15 +117,21 @@ Entry = Operation[..., Result] | Group
 
 
 def operation(
-    *, name: str = "", needs: Freshness | None = None, writes: bool = False, tool: ToolSet | None = None
+    *,
+    name: str = "",
+    needs: Freshness | None = None,
+    writes: bool = False,
+    tool: ToolSet | None = None,
+    is_in_step: bool = True,
 ) -> Callable[[Function[Parameters, Returned]], Operation[Parameters, Returned]]:
     """Declare an operation.
 
     `needs` is the function of `freshness.py` that must run first. `writes` says that it does more than
     ask: it changes the store or a file, runs a program, or serves. `tool` makes it an MCP tool, in that
     set of `kg mcp --tools`. A parameter named `as_json` is told whether the door will show the JSON.
+    `is_in_step` is false for the few that must meet the store before it takes in what others learned.
     """
-    return lambda function: Operation(function, name, needs, writes, tool)
+    return lambda function: Operation(function, name, needs, writes, tool, is_in_step)
 
 
 def run(
@@ -132,9 +142,10 @@ def run(
     **options: Parameters.kwargs,
 ) -> Returned:
     """Make the model as current as the operation needs it, and call the operation."""
-    if chosen.needs:
-        chosen.needs(workspace)
-    return chosen.function(workspace, *arguments, **options)
+    with in_step(workspace) if chosen.is_in_step else nullcontext():
+        if chosen.needs:
+            chosen.needs(workspace)
+        return chosen.function(workspace, *arguments, **options)
 
 
 def json_reply(data: Mapping[str, Any]) -> Reply:

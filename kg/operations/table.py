@@ -13,6 +13,7 @@ from kg.operations import (
     lineage,
     reviewing,
     rules,
+    sharing,
     tasks,
     upkeep,
 )
@@ -58,6 +59,6 @@ TABLE: dict[str, list[Entry]] = {
         lineage.GROUP,
         audit.GROUP,
     ],
-    "RDF and sharing": [graph.sparql, graph.ontology, graph.import_, graph.push],
+    "RDF and sharing": [sharing.share, graph.sparql, graph.ontology, graph.import_, graph.push],
     "Upkeep": [upkeep.doctor, upkeep.backup, upkeep.restore],
 }

@@ -46,8 +46,15 @@ def seed(workspace: Workspace, *, afresh: bool) -> BuildReport:
 
 
 @operation(needs=current)
-def stats(workspace: Workspace) -> Reply:
+def stats(
+    workspace: Workspace,
+    *,
+    by: Annotated[str | None, Help("what became of each one's claims", choices=("actor",))] = None,
+) -> Reply:
     """Count what the model holds, and how much of it is proved."""
+    if by:
+        actors = statistics.by_actor(workspace.store)
+        return Reply({"actors": actors}, statistics.actor_lines(actors))
     numbers = statistics.stats(workspace)
     return Reply(numbers, statistics.lines(numbers))
 
@@ -81,7 +88,7 @@ def backup(workspace: Workspace, file: Annotated[str, Help("a new file to write"
     return Reply({"seq": head.seq, "hash": head.hash}, [f"Wrote {counted(head.seq, 'event')} to {file}."])
 
 
-@operation(writes=True)
+@operation(writes=True, is_in_step=False)
 def restore(
     workspace: Workspace, file: Annotated[str, Help("a file that `kg backup` wrote", "FILE")]
 ) -> Reply:

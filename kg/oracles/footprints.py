@@ -172,6 +172,9 @@ class Footprints(Database):
             if holds(seq, head)
         }
 
+    def runners(self) -> list[str]:
+        return self.column("SELECT DISTINCT runner FROM premises")
+
     def keep_premises(self, store: Database, runner: str, by_test: Mapping[str, Rested]) -> None:
         head = journal.head(store)
         rows = [

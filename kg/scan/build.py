@@ -248,7 +248,7 @@ class _Scan:
         pruned = missing if self.options.prune else []
         if not dirty and not pruned:
             return None
-        recorder = Recorder(self.store, self.cache, self._created)
+        recorder = Recorder(self.store, self.cache, self.workspace.root, self._created)
         recorder.note_missing(missing)
         sources = {path: self._marked(path, source) for path, source in self.cache.sources(dirty).items()}
         links = []

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from kg.checkout import text
-from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, git_text, run_git
+from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, SHARED_FOLDER, git_text, run_git
 from kg.checkout.ignoring import Ignoring
 from kg.code_graph.edges import Edge, Verbs
 from kg.code_graph.stored import StoredEdges
@@ -59,6 +59,7 @@ def differing_paths(root: str, commit: str) -> list[str]:
         if names.is_storable(path)
         and not (path in new_files and ignoring.skips(path.rpartition("/")[0]))
         and not _is_tooling(path, new_files)
+        and not path.startswith(f"{SHARED_FOLDER}/")
     ]
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from kg.checkout.git import is_checkout, relative_to, run_git
+from kg.checkout.git import SHARED_FOLDER, is_checkout, relative_to, run_git
 from kg.checkout.ignoring import Ignoring, folders_above
 from kg.model.names import is_storable
 
@@ -36,7 +36,7 @@ def list_files(root: str, store_folder: str, within: Collection[str] = ()) -> Li
         nested = _repositories_among(root, ignoring, folders - {""})
         found |= {path: stamp(f"{root}/{path}", now) for path in _inside(root, ignoring, nested, within)}
     for path, stamped in found.items():
-        if store and path.startswith(f"{store}/"):
+        if (store and path.startswith(f"{store}/")) or path.startswith(f"{SHARED_FOLDER}/"):
             continue
         if not is_storable(path):
             skipped[ascii(path)[1:-1]] = "its name is not UTF-8"

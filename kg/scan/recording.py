@@ -9,7 +9,7 @@ from kg.model.scans import Definition, FileContent, FileScan, Sighted
 from kg.scan.batches import Scanned
 from kg.scan.cache import ScanCache
 from kg.scan.reader import Symbol
-from kg.scan.renames import Renames
+from kg.scan.renames import Renames, strays_found
 from kg.store import lookup, versions
 from kg.store.store import Store
 
@@ -19,10 +19,10 @@ _journalled = attrgetter(*Definition._fields)  # a reader's symbol may hold more
 class Recorder:
     """Counts what one scan adds and withdraws."""
 
-    def __init__(self, store: Store, cache: ScanCache, created: Container[str]) -> None:
+    def __init__(self, store: Store, cache: ScanCache, root: str, created: Container[str]) -> None:
         self._store, self._created = store, created
         store.run("PRAGMA cache_size = -16000")  # in KiB: a scan comes back to the same index pages
-        self._renames = Renames(cache) if versions.has_scans(store) else None
+        self._renames = Renames(cache, store, root) if versions.has_scans(store) else None
         self._missing: set[str] = set()
         self.changed: list[str] = []
         self.entities_added = 0
@@ -90,5 +90,7 @@ class Recorder:
                 self._store.submit(SCANNER, changes.rename_entities(moved))
             if is_complete:
                 self._renames.forget()
+        if found := strays_found(self._store):
+            self._store.submit(SCANNER, changes.rename_entities(found))
         if joins := lookup.stubs_now_found(self._store):
             self._store.submit(SCANNER, changes.join_stubs(joins))

@@ -38,6 +38,12 @@ def events(database: Database, after: int = 0, until: int | None = None) -> Iter
         after = page[-1][0]
 
 
+def unscanned_events(state: State, after: int, until: int) -> Iterator[Event]:
+    """The events in order, without those that only say what files hold."""
+    query = "SELECT seq FROM event WHERE seq > ? AND seq <= ? AND type NOT LIKE 'file.%' ORDER BY seq"
+    return map(state.event, state.column(query, after, until))
+
+
 def hashes(database: Database, until: int) -> list[str]:
     return database.column("SELECT hash FROM event WHERE seq BETWEEN 1 AND ? ORDER BY seq", until)
 

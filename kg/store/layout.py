@@ -42,8 +42,8 @@ def prepare(folder: str, *, create: bool) -> str:
 
 def what_is_lost(folder: str) -> str:
     return (
-        "Its notes, rules and evidence are lost unless you have a backup (`kg restore FILE`). "
-        f"To start afresh, move {folder} away and run `kg build`."
+        "Restore its notes, rules and evidence from a backup (`kg restore FILE`). "
+        f"Or move {folder} away and run `kg build`: only what git's folder has kept comes back."
     )
 
 

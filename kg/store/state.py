@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from kg.model import names
 from kg.model.changes import TREE_HASH
@@ -10,6 +11,7 @@ from kg.model.confidence import STALE, STATUSES
 from kg.model.events import Event, Json
 from kg.model.evidence import Evidence, sighting
 from kg.model.premises import PREFIX, is_own_text
+from kg.model.record_types.notes import seen_by
 from kg.model.records import Record
 from kg.model.vocabulary import Verb, with_built_in
 from kg.store import premises
@@ -29,6 +31,30 @@ _RECORD = (
     "ifnull(status, ''), ifnull(observed, 0.0), ifnull(normative, 0.0) "
     "FROM record LEFT JOIN claim USING (id) WHERE"
 )
+
+
+SET_ASIDE = 2  # in the column `withdrawn`
+SHARED_AS = "json_extract(nullif(detail, ''), '$.shared_as')"  # of evidence that came from `kg-shared/`
+PRESENT = "json_extract(data, '$.absent') IS NULL"  # of a record
+
+
+class HeldEvidence(NamedTuple):
+    """Where a piece of evidence is, and how it stands."""
+
+    claim: str
+    id: str
+    kind: str
+    at: str
+    withdrawn: int
+    shared_as: str
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.withdrawn == SET_ASIDE
+
+    @property
+    def is_ended(self) -> bool:
+        return bool(self.withdrawn) and not self.is_set_aside
 
 
 def past_prefix(prefix: str) -> str:
@@ -170,18 +196,54 @@ class State(Database):
             found.setdefault(claim, []).append(item)
         return found
 
+    def evidence_with_ids(self, ids: Iterable[str], *, or_shared: bool = False) -> list[HeldEvidence]:
+        """Under any claim. `or_shared` adds all that came from `kg-shared/`."""
+        rows = self.rows(
+            f"SELECT claim, id, kind, at, withdrawn, ifnull({SHARED_AS}, '') FROM evidence "
+            f"WHERE id IN {LIST} OR (? AND NOT witnessed AND {SHARED_AS} NOT NULL)",
+            *(listed(ids), or_shared),
+        )
+        return list(map(HeldEvidence._make, rows))
+
+    def triples(self, ids: Iterable[str]) -> dict[str, tuple[str, str, str]]:
+        """Of those that are facts, by id."""
+        query = f"SELECT id, subject, predicate, object FROM claim WHERE id IN {LIST} AND predicate NOT NULL"
+        return {
+            id_: (subject, verb, object_) for id_, subject, verb, object_ in self.rows(query, listed(ids))
+        }
+
     def records_where(self, where: str, *parameters: object) -> list[Record]:
         """The records that match, oldest first. Claims come with their evidence."""
         rows = self.rows(f"{_RECORD} ({where}) ORDER BY number", *parameters)
         records = [Record(kind, id_, json.loads(data), *rest) for kind, id_, data, *rest in rows]
         claims = [record.id for record in records if record.status]
         evidence = self.evidence_for(claims) if claims else {}
-        return [record._replace(evidence=evidence.get(record.id, [])) for record in records]
+        return [one._replace(evidence=evidence.get(one.id, []), drift=self._drift(one)) for one in records]
+
+    def _drift(self, note: Record) -> str:
+        """What has become of a note's subjects, as of the last scan."""
+        if note.kind != "note" or not (about := note.data.get("about")):
+            return ""
+        seen, subjects = seen_by(note.data), self.entities(f"name IN {LIST}", listed(about))
+        # A note from another store waits on a stub until a scan has read the file.
+        awaited = [names.file_of(one.name) for one in subjects if one.stub and one.name in seen]
+        is_missed = awaited and self.entities(f"name IN {LIST} AND form != ''", listed(awaited))
+        gone = [one for one in subjects if one.gone or (one.stub and is_missed)]
+        if gone and len(gone) == len(about):
+            return "gone"
+        changed = (
+            one.hash and one.name in seen and seen[one.name].hash != (one.body_hash or one.hash)
+            for one in subjects
+        )
+        return "changed" if gone or any(changed) else ""
+
+    def records_with_absent(self, kind: str) -> list[Record]:
+        return self.records_where("kind = ?", kind)
 
     def records(self, kind: str, **wanted: str) -> list[Record]:
         """Oldest first: the records of a kind, whose fields have the values that are given."""
         where = "".join(f" AND json_extract(data, '$.{name}') = ?" for name in wanted)
-        return self.records_where(f"kind = ?{where}", kind, *wanted.values())
+        return self.records_where(f"kind = ? AND {PRESENT}{where}", kind, *wanted.values())
 
     def record(self, id_: str) -> Record | None:
         return next(iter(self.records_where("id = ?", id_)), None)
@@ -190,7 +252,7 @@ class State(Database):
         """Records that link to an entity or to what lies within it, or to a claim's or a record's id."""
         condition, parameters = within("target", target)
         return self.records_where(
-            f"id IN (SELECT record FROM link WHERE {condition} AND kind = ?)", *parameters, kind
+            f"id IN (SELECT record FROM link WHERE {condition} AND kind = ?) AND {PRESENT}", *parameters, kind
         )
 
     def record_texts(self, kind: str, holding: Sequence[str] = ("",)) -> Iterator[tuple[str, str]]:

@@ -65,7 +65,7 @@ CREATE TABLE evidence (
     at        TEXT NOT NULL,
     live      INTEGER NOT NULL,
     witnessed INTEGER NOT NULL,
-    withdrawn INTEGER NOT NULL,
+    withdrawn INTEGER NOT NULL,  -- 2 while it is only set aside, by what kg-shared/ holds or lacks
     pin       TEXT NOT NULL,  -- JSON, or ''
     detail    TEXT NOT NULL,  -- JSON, or ''
     task      TEXT NOT NULL,

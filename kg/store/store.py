@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from kg.model import events, limits
 from kg.model.actors import Actor
 from kg.model.errors import Refused, StoreError
-from kg.model.events import Change, Event, Payload
+from kg.model.events import Change, Event
 from kg.model.payloads import version_of
 from kg.store import effects, journal, layout, migration
 from kg.store.database import BUSY_SECONDS, LIST, listed
@@ -41,9 +41,9 @@ class Writer:
         journal.append(self._state, event, payload)
         return event
 
-    def copy(self, event: Event, payload: Payload) -> None:
-        """Take an event that another store of this repository has admitted, with its own actor and time."""
-        journal.append(self._state, self._next(event.at, event.actor, Change(event.type, payload)), payload)
+    def copy(self, change: Change) -> None:
+        """Take a change that another store of this repository has admitted."""
+        journal.append(self._state, self._next(events.timestamp(), str(self.actor), change), change.payload)
 
     def _next(self, at: str, actor: str, change: Change) -> Event:
         return events.follow(journal.head(self._state), at, actor, change, version_of(change.type))

@@ -6,17 +6,16 @@ from functools import cached_property
 from typing import Self, TypeVar
 
 from kg.checkout.config import bad_config, read_config
-from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, main_checkout, relative_to
+from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, relative_to
 from kg.checkout.watcher import Watcher
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Json
 from kg.model.vocabulary import Verb, joined
-from kg.store import journal, layout
+from kg.store import layout
 from kg.store.database import BUSY_SECONDS
 from kg.store.store import Store
-from kg.store.worktrees import seed
 
 T = TypeVar("T")
 
@@ -47,7 +46,8 @@ class Workspace:
         self._has_caught_up = False
         if not named:
             self._refuse_foreign_store()
-        self._busy_seconds = busy_seconds
+        self.is_in_step = False  # inside the block that keeps it so
+        self.busy_seconds = busy_seconds
         self._store: Store | None = None
 
     def _refuse_foreign_store(self) -> None:
@@ -72,6 +72,15 @@ class Workspace:
         return self.watcher.from_git((ask, arguments), lambda: ask(self.root, *arguments))
 
     @property
+    def has_own_store_folder(self) -> bool:
+        """Whether the store is the checkout's own, rather than one that was named."""
+        return self.folder == os.path.join(self.root, STORE_FOLDER)
+
+    @property
+    def is_open(self) -> bool:
+        return self._store is not None
+
+    @property
     def has_store(self) -> bool:
         return self._store is not None or layout.exists(self.folder)
 
@@ -86,20 +95,8 @@ class Workspace:
 
     def _open(self, *, create: bool) -> Store:
         if self._store is None:
-            self._store = Store(self.folder, create=create, busy_seconds=self._busy_seconds)
-            self._seed_worktree(self._store)
+            self._store = Store(self.folder, create=create, busy_seconds=self.busy_seconds)
         return self._store
-
-    def _seed_worktree(self, store: Store) -> None:
-        is_own = self.folder == os.path.join(self.root, STORE_FOLDER)
-        if is_own and not journal.head(store).seq and (main := self.from_git(main_checkout)):
-            try:
-                seed(store, main)
-            except StoreError as error:
-                if error.code == "store_busy":
-                    self.close()
-                    raise
-                self.warn(f"This worktree starts without the main checkout's rules and notes: {error.detail}")
 
     @cached_property
     def config(self) -> Json:

@@ -1,4 +1,4 @@
-"""A linked worktree has its own store, which starts with what the main checkout has learned."""
+"""A linked worktree has its own store, which knows what the others have learned."""
 
 import pytest
 
@@ -42,7 +42,7 @@ def test_learned_evidence_comes_over_unchanged_and_sightings_do_not(repo, linked
     assert linked.json("validate")["conforms"]
 
 
-def test_any_door_seeds_once_and_the_stores_then_part(repo, linked):
+def test_worktrees_see_each_others_notes(repo, linked):
     repo.json("note", "Before the worktree.")
     linked.json("note", "In the worktree.")
     repo.json("note", "After the worktree.")
@@ -51,8 +51,7 @@ def test_any_door_seeds_once_and_the_stores_then_part(repo, linked):
     def notes(checkout):
         return {note["text"] for note in checkout.json("query", "worktree")["notes"]}
 
-    assert notes(linked) == {"Before the worktree.", "In the worktree."}
-    assert notes(repo) == {"Before the worktree.", "After the worktree."}
+    assert notes(linked) == notes(repo) == {"Before the worktree.", "In the worktree.", "After the worktree."}
 
 
 def test_a_note_follows_a_rename_made_before_the_worktree(repo, linked):

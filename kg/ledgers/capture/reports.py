@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from kg.checkout.git import git_user
 from kg.model import changes, limits, names
 from kg.model.errors import Refused
 from kg.model.record_types.capture import DECISION_TYPES, EVENT_TYPES
@@ -142,6 +143,7 @@ def record_decision(
         "human_correction": _details("human_correction", correction),
         "file_path": path,
         "reasoning": reasoning,
+        "author": git_user(workspace.root),
     }
     return put(workspace, "decision", fields, [path])
 

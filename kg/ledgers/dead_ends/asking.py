@@ -7,6 +7,7 @@ from typing import Any
 from kg.ledgers.dead_ends.integrity import require_sound
 from kg.ledgers.dead_ends.recording import DEAD_ENDS
 from kg.ledgers.dead_ends.standing import Present, active, artifact_id
+from kg.model import names
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Json, canonical
 from kg.model.record_types.dead_ends import (
@@ -76,7 +77,7 @@ def query(
 
 
 def _overlap(path: str, other: str) -> bool:
-    one, two = (f"{name.rstrip('/')}/".removeprefix("./") for name in (path, other))
+    one, two = (f"{names.file_of(name).rstrip('/')}/".removeprefix("./") for name in (path, other))
     return one.startswith(two) or two.startswith(one)
 
 
@@ -112,7 +113,7 @@ def _bearing(present: Present, record: Record, asked: Mapping[str, str]) -> str:
     data = record.data
     is_exact = asked.get(selector_of(data)) == scope_id(data)
     if is_exact and data["status"] == ACTIVE:
-        if not data.get("path_hashes") and not present.artifact:
+        if not data.get("path_hashes") and "artifact_state_id" in data and not present.artifact:
             raise StoreError(
                 "invalid_gate_input", f"{record.id} is bound to an artifact, and there is no HEAD. Name one."
             )
@@ -152,7 +153,7 @@ def compact(workspace: Workspace) -> Json:
     families = defaultdict(list)
     for record in holding:
         scope = next((name for name in ("route_family", "cluster") if f"{name}_id" in record.data), "")
-        if scope and selector_of(record.data) == "route":
+        if scope and selector_of(record.data) == "route" and "informal" not in record.data:
             families[scope, record.data[f"{scope}_id"]].append(record)
     proposals = [
         {"scope": scope, "scope_id": id_, "members": [member.id for member in members]}

@@ -14,7 +14,7 @@ from kg.model.record_types import RECORD_TYPES
 from kg.model.record_types.dead_ends import DRAFTS, line, missing
 from kg.model.records import Record
 from kg.store import journal
-from kg.store.effects.records import merged
+from kg.store.effects.records import is_whole_version, merged
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -55,7 +55,7 @@ def _issues(state: State) -> Iterator[Json]:
         try:
             record_type.check(after)
             if record_type.guard:
-                record_type.guard(before, after)
+                record_type.guard(None if is_whole_version(event.type) else before, after)
         except Refused as error:
             yield {"seq": event.seq, "message": f"{id_}: {error.detail}"}
     stored = dict(state.record_texts("dead_end"))

@@ -2,9 +2,10 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from kg.claims.notes import signed
 from kg.ledgers.dead_ends.standing import Present, artifact_id
 from kg.ledgers.numbering import Series
 from kg.model import changes, limits, names
@@ -21,11 +22,15 @@ from kg.model.record_types.dead_ends import (
 )
 from kg.model.records import Fields
 from kg.model.redaction import scrubbed_command, without_secrets
+from kg.model.words import words
+from kg.store import lookup
 from kg.store.workspace import Workspace
 
 DEAD_ENDS = Series("dead_end", "NEG-", 6, "kg dead-end query")
-_DERIVED = ("status", "history", "path_hashes", "about")
+_DERIVED = ("status", "history", "path_hashes", "about", "informal", "author", "absent")
 GIVEN_FIELDS = tuple(field.name for field in DEAD_END.fields if field.name not in _DERIVED)
+_SOURCE_KINDS = ("test", "ci", "doc", "git", "commit", "review")
+_ROUTE_WORDS = 6
 _PROOF_FIELDS = ("reason", "source_refs", "criterion_changes")
 
 
@@ -39,7 +44,53 @@ def capture(workspace: Workspace, given: object) -> Json:
         raise Refused("bad_value", "A `neg_id` looks like NEG-000001. Leave it out to get the next one.")
     fields = {name: value for name, value in _resolved(workspace, fields).items() if value is not None}
     status = NEED_EVIDENCE if status == ACTIVE and missing(fields) else status
-    fields |= {"status": status, "history": [_step(workspace, status)]}
+    return _create(workspace, fields, status, named)
+
+
+def add(
+    workspace: Workspace,
+    tried: str,
+    why: str,
+    instead: str = "",
+    about: Sequence[str] = (),
+    evidence: str = "",
+) -> Json:
+    """An active record from two sentences. It holds until what it is `about` changes."""
+    if not (tried.strip() and why.strip()):
+        raise Refused("bad_value", "Say what was tried, and with --why what went wrong.")
+    workspace.create_store()
+    subjects = sorted({_subject(workspace, typed) for typed in about})
+    paths = [ref.name for ref in subjects if ref.kind != names.REFERENT]
+    kind, _, ref = evidence.partition(":")
+    source = {"kind": kind, "ref": ref} if kind in _SOURCE_KINDS and ref else {"kind": "ref", "ref": evidence}
+    given = {
+        "attempted_change": tried,
+        "observed_outcome": why,
+        "next_search_hint": instead,
+        "exclusion_scope": "route",
+        "route_id": "-".join(words(tried)[:_ROUTE_WORDS]) or names.digest(tried),
+        "surface": ", ".join(ref.name for ref in subjects if ref.kind == names.REFERENT),
+        "source_refs": [source if evidence.strip() else {"kind": "statement", "ref": str(workspace.actor)}],
+        "reopening_criteria": [{"id": "reason", "condition": "the reason no longer holds"}],
+    }
+    fields = _cleaned(workspace, given, GIVEN_FIELDS) | {
+        "informal": True,
+        "applicable_paths": paths,
+        "path_hashes": Present(workspace).hashes(paths),
+        "about": [ref.name for ref in subjects if ref.kind == names.FILE or workspace.store.entity(ref.name)],
+    }
+    return _create(workspace, {name: value for name, value in fields.items() if value}, ACTIVE)
+
+
+def _subject(workspace: Workspace, typed: str) -> names.Ref:
+    folder = workspace.name_of(typed)
+    if folder is not None and os.path.isdir(workspace.path_of(folder)):
+        return names.module(folder)
+    return lookup.resolve(workspace, typed)
+
+
+def _create(workspace: Workspace, fields: Json, status: str, named: str | None = None) -> Json:
+    fields = {**fields, **signed(workspace), "status": status, "history": [_step(workspace, status)]}
     DEAD_END.check(fields)
     store = workspace.create_store()
     with store.write(workspace.actor):
@@ -85,7 +136,9 @@ def _put(workspace: Workspace, action: str, id_: str, fields: Fields) -> Json:
     store = workspace.store
     store.submit(
         workspace.actor,
-        changes.see_entities(names.file(name) for name in fields.get("about") or ()),
+        changes.see_entities(
+            names.file(name) for name in fields.get("about") or () if os.path.isfile(workspace.path_of(name))
+        ),
         changes.put_record(DEAD_END.kind, action, id_, fields),
     )
     record = DEAD_ENDS.find(store, id_)

@@ -10,7 +10,7 @@ from kg.model.errors import Refused
 from kg.model.record_types.dead_ends import ACTIVE, LAPSED, line
 from kg.model.records import Record
 from kg.scan.listing import list_files
-from kg.scan.parsing import file_hash
+from kg.scan.parsing import Stamped, examine, file_hash, unpack
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -48,7 +48,7 @@ class Present:
         return sorted(list_files(self._workspace.root, self._workspace.folder).stamps)
 
     def hashes(self, paths: Iterable[str]) -> dict[str, str]:
-        """A folder, which ends in `/`, covers every file in it that git does not ignore."""
+        """A folder, which ends in `/`, covers its files that git does not ignore; a symbol, its own text."""
         for path in (paths := list(paths)):
             if path not in self._hashes:
                 self._hashes[path] = self._hash(path)
@@ -58,14 +58,32 @@ class Present:
         if path.endswith("/"):
             inside = self.hashes(name for name in self._files if name.startswith(path.removeprefix("./")))
             return names.digest(*(part for pair in inside.items() for part in pair))
+        if "::" in path:
+            return self._symbol_hash(path)
         is_outside = os.path.isabs(path) or ".." in path.split("/")  # an import may name anything
         return _ABSENT if is_outside else file_hash(self._workspace.root, path) or _ABSENT
+
+    def _symbol_hash(self, name: str) -> str:
+        """From the store while its file is as last scanned; otherwise the file is parsed."""
+        workspace, (path, _, qualified) = self._workspace, name.partition("::")
+        if (now := self.hashes([path])[path]) == _ABSENT:
+            return _ABSENT
+        file = workspace.store.entity(path)
+        if file and file.reader and file.hash == now:
+            symbol = workspace.store.entity(name)
+            return symbol.body_hash if symbol and symbol.hash else _ABSENT
+        (parsed,) = examine(workspace.root, {}, [Stamped(path, "", "")])
+        return next(
+            (one.body_hash for one in unpack(parsed.packed).symbols if one.name == qualified), _ABSENT
+        )
 
     def changed(self, record: Record) -> list[str]:
         """What is not as it was when the dead end became active: paths, or else the artifact."""
         if pinned := record.data.get("path_hashes"):
             return [path for path, now in self.hashes(pinned).items() if now != pinned[path]]
-        then = record.data.get("artifact_state_id", "").removeprefix("commit:")
+        if "artifact_state_id" not in record.data:  # told informally, of no code in particular
+            return []
+        then = record.data["artifact_state_id"].removeprefix("commit:")
         if then.startswith("tree:") and self.artifact and ":" not in self.artifact:
             tree = git_text(self._workspace.root, "rev-parse", "--verify", "-q", f"{self.artifact}^{{tree}}")
             return [] if then == f"tree:{tree}" else ["artifact"]
@@ -85,7 +103,7 @@ def active(state: State, path: str | None = None) -> list[Record]:
 
 
 def _covers(record: Record, path: str) -> bool:
-    named = record.data.get("applicable_paths", ())
+    named = map(names.file_of, record.data.get("applicable_paths", ()))
     return any(one in (path, "./") or (one.endswith("/") and path.startswith(one)) for one in named)
 
 

@@ -55,6 +55,7 @@ def dead_end(
         "map",
         "query",
         "show",
+        "add",
         "capture",
         "amend",
         "status",
@@ -68,7 +69,10 @@ def dead_end(
     record: Annotated[Json | None, said(_CAPTURE)] = None,
     selectors: Annotated[dict[str, str] | None, said(f"For map: ids by {', '.join(SELECTORS)}")] = None,
     artifact: str | None = None,
-    text: str = "",
+    text: Annotated[str, said("For add: what was tried")] = "",
+    why: str | None = None,
+    instead: str | None = None,
+    about: list[str] | None = None,
     path: str | None = None,
     status: str | None = None,
     proof: Annotated[Json | None, said(_PROOF)] = None,
@@ -78,7 +82,8 @@ def dead_end(
     """What was tried and failed. Call map before retrying a route, and treat an error as not clear."""
     given = {"id": id, "record": record, "selectors": selectors, "artifact": artifact, "text": text}
     given |= {"touching": path, "status": status, "proof": proof or {}, "format": format}
-    found = _act(workspace, dead_ends.GROUP, action, limit=limit, **given)
+    told = {"tried": text, "why": why, "instead": instead, "about": about}
+    found = _act(workspace, dead_ends.GROUP, action, limit=limit, **given, **told)
     lists = (
         "blocked_by",
         "blocking",

@@ -1,6 +1,6 @@
 """What an agent reports of its work, and the commits mined from git. None of it is evidence."""
 
-from kg.model.records import Field, RecordType
+from kg.model.records import ABSENT, AUTHOR, Field, RecordType
 
 DECISION_TYPES = ("correction", "approval", "rejection")
 EVENT_TYPES = (
@@ -30,6 +30,8 @@ DECISION = RecordType(
         _FILE,
         _REASONING,
         _ABOUT,
+        AUTHOR,
+        ABSENT,
     ),
 )
 CORRECTION = RecordType(

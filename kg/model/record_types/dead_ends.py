@@ -4,7 +4,7 @@ from typing import Any
 
 from kg.model.errors import Refused
 from kg.model.lifecycle import Lifecycle, check_choice, has_text
-from kg.model.records import Field, Fields, Record, RecordType
+from kg.model.records import ABSENT, AUTHOR, Field, Fields, Record, RecordType
 from kg.model.words import quoted
 
 ACTIVE, NEED_EVIDENCE, REOPENED, SUPERSEDED = "active", "need-evidence", "reopened", "superseded"
@@ -39,7 +39,8 @@ CHOICES = {
 }
 _PROSE = ("hypothesis", "attempted_change", "observed_outcome", "exclusion_rule", "next_search_hint")
 _SCOPE_IDS = tuple(f"{selector}_id" for selector in SELECTORS)
-_NEEDED = (
+_NEEDED_INFORMALLY = ("attempted_change", "observed_outcome", "exclusion_scope")
+_NEEDED: tuple[str, ...] = (
     *CHOICES,
     *_PROSE,
     *("artifact_state_id", "source_refs", "applicability_conditions", "reopening_criteria"),
@@ -65,7 +66,8 @@ def scope_id(data: Fields) -> str:
 
 def missing(data: Fields) -> list[str]:
     """The fields that the record lacks to be active."""
-    needed = [*_NEEDED, f"{selector_of(data)}_id"] if selector_of(data) else _NEEDED
+    needed = _NEEDED_INFORMALLY if data.get("informal") else _NEEDED
+    needed = (*needed, f"{selector_of(data)}_id") if selector_of(data) else needed
     return [name for name in needed if not data.get(name) or (name in CHOICES and data[name] == "unknown")]
 
 
@@ -154,6 +156,9 @@ DEAD_END = RecordType(
         Field("applicable_paths", many=True, searched=True, term="applicablePath"),
         Field("path_hashes", "json"),
         Field("about", "entity", many=True),
+        Field("informal", "boolean", term="isInformal"),  # told in two sentences, so it needs no other field
+        AUTHOR,
+        ABSENT,
     ),
     guard=_guard,
     line=line,

@@ -38,3 +38,4 @@ MUTATION = RecordType(
     "Mutation",
     (Field("about", "entity", required=True), Field("noticed", "boolean", required=True), Field("rests_on")),
 )
+OF_RUNS = tuple(one.kind for one in (RUN, SUSPECT, PREMISES, MUTATION))

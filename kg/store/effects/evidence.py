@@ -13,7 +13,7 @@ from kg.model.payloads import EvidenceAdded, EvidenceItem, EvidenceWithdrawn, tr
 from kg.model.vocabulary import Verb, check_triple
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
-from kg.store.state import State
+from kg.store.state import SET_ASIDE, SHARED_AS, State
 
 
 def kinds_mentioned(items: Sequence[EvidenceItem]) -> dict[str, str]:
@@ -118,9 +118,11 @@ def apply_added(derivation: Derivation, payload: EvidenceAdded) -> None:
 def keep_latest_verdict(state: State, claim: str, kind: str, ref: str, pin: str) -> None:
     """Per claim, kind, ref and pin, withdraw what the latest verdict disagrees with."""
     slot = "claim = ?1 AND kind = ?2 AND ref = ?3 AND pin = ?4 AND NOT withdrawn"
+    latest = f"FROM evidence WHERE {slot} ORDER BY at DESC, seq DESC, id LIMIT 1"
+    how = f"(SELECT iif({SHARED_AS} IS NULL, 1, {SET_ASIDE}) {latest})"  # a shared file may leave again
     state.run(
-        f"UPDATE evidence SET withdrawn = 1, live = 0 WHERE {slot} AND polarity != "
-        f"(SELECT polarity FROM evidence WHERE {slot} ORDER BY at DESC, seq DESC, id LIMIT 1)",
+        f"UPDATE evidence SET withdrawn = {how}, live = 0 WHERE {slot} "
+        f"AND polarity != (SELECT polarity {latest})",
         *(claim, kind, ref, pin),
     )
 
@@ -145,12 +147,17 @@ def admit_withdrawn(
                 "untrusted_channel", "This channel cannot withdraw a rule of kg.toml. Edit that file."
             )
         standing.append((claim, id_))
-    return {**payload, "items": standing} if standing else None
+    return {**payload, "items": standing} if standing or payload.get("returned") else None
 
 
 def apply_withdrawn(derivation: Derivation, payload: EvidenceWithdrawn) -> None:
-    derivation.state.run_many(
-        "UPDATE evidence SET withdrawn = 1, live = 0 WHERE claim = ? AND id = ?", payload["items"]
-    )
-    for claim, _ in payload["items"]:
+    state, returned, one = derivation.state, payload.get("returned", ()), "claim = ? AND id = ?"
+    how = SET_ASIDE if "returned" in payload else 1
+    state.run_many(f"UPDATE evidence SET withdrawn = {how}, live = 0 WHERE {one}", payload["items"])
+    state.run_many(f"UPDATE evidence SET withdrawn = 0 WHERE {one} AND withdrawn = {SET_ASIDE}", returned)
+    for claim, id_ in returned:
+        keep_latest_verdict(
+            state, claim, *state.row(f"SELECT kind, ref, pin FROM evidence WHERE {one}", claim, id_)
+        )
+    for claim, _ in (*payload["items"], *returned):
         derivation.touch(claim)

@@ -23,6 +23,11 @@ def merged(old: Fields, fields: Fields) -> Json:
     return {key: value for key, value in {**old, **fields}.items() if value is not None}
 
 
+def is_whole_version(event_type: str) -> bool:
+    """Whether the event brings a version from elsewhere, which need not follow from the one before it."""
+    return event_type.endswith((".shared", ".kept"))
+
+
 def admit(state: State, actor: Actor, type_: str, payload: RecordPut) -> RecordPut | None:
     record_type, id_ = RECORD_TYPES[type_.partition(".")[0]], payload["id"]
     names.check(id_)
@@ -38,7 +43,7 @@ def admit(state: State, actor: Actor, type_: str, payload: RecordPut) -> RecordP
     data = merged(old, fields)
     record_type.check(data)
     if record_type.guard:
-        record_type.guard(stored.data if stored else None, data)
+        record_type.guard(stored.data if stored and not is_whole_version(type_) else None, data)
     if record_type.linked_guard:
         imported = type_.endswith(".imported")
         around = Surroundings(state.record, lambda kind: state.records_about(kind, id_), imported)

@@ -100,4 +100,6 @@ def _repoint_records(derivation: Derivation, moves: Mapping[str, str], only_kind
                 if field.holds in LINKING_TYPES and (old := values_of(field, data)):
                     new = list(dict.fromkeys(moves.get(value, value) for value in old))
                     data[field.name] = new if field.many else new[0]
+            if "seen" in data:
+                data["seen"] = {moves.get(name, name): seen for name, seen in data["seen"].items()}
             rewrite(derivation, record_type, record.id, data)
