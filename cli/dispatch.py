@@ -75,8 +75,8 @@ def _answer(call: Call, watcher: Watcher | None) -> int:
             given.setdefault(parameter.name, help.shown)
     where = given.get("path") or "."  # an argument of this name says which repository is meant
     with Workspace(where, actor, call.db, warn=terminal.warn, watcher=watcher) as workspace:
-        with terminal.progress_bar() as progress:
-            offered = {"as_json": call.as_json, "db": call.db, "progress": progress}
+        with terminal.showing_progress():
+            offered = {"as_json": call.as_json, "db": call.db}
             given |= {name: offered[name] for name in offered.keys() & parameters_of(call.operation)}
             result = run(call.operation, workspace, **given)
         return terminal.show(result, call.as_json)

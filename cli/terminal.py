@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,12 +11,13 @@ from kg.checkout import formats, text
 from kg.model.events import Json
 from kg.model.words import one_line
 from kg.operations.operation import Document, FileText, Result
-from kg.scan.build import Progress
+from kg.store.progress import listening
 
 if TYPE_CHECKING:
     import rich.progress
 
-_WORTH_A_BAR = 200
+_WORTH_SHOWING = 200  # files
+_FIRST_LINE, _BETWEEN_LINES = 2.0, 10.0  # seconds
 
 
 class Printed(NamedTuple):
@@ -70,20 +72,34 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """On a terminal, and only once there is enough work to be worth loading rich."""
+def showing_progress() -> Iterator[None]:
+    """On stderr: each wait, and long work as a bar on a terminal, or else as a line now and then."""
     bar: rich.progress.Progress | None = None
-    with ExitStack() as cleanup:
+    next_line = time.monotonic() + _FIRST_LINE
 
-        def advance(step: str, done: int, total: int) -> None:
-            nonlocal bar
-            if bar is None and total >= _WORTH_A_BAR and sys.stderr.isatty():
-                from rich.console import Console
-                from rich.progress import Progress
+    def advance(step: str, done: int, total: int) -> None:
+        nonlocal bar, next_line
+        is_long = total >= _WORTH_SHOWING and done < total
+        if not total:
+            warn(step)
+        elif not is_long:  # what follows may want the terminal for itself
+            cleanup.close()
+            bar = None
+        elif sys.stderr.isatty():
+            bar = bar or cleanup.enter_context(_new_bar())
+            bar.update(bar.task_ids[0], description=step, completed=done, total=total)
+        elif time.monotonic() >= next_line:
+            warn(f"{step}: {done:,} of {total:,} files.")
+            next_line = time.monotonic() + _BETWEEN_LINES
 
-                bar = cleanup.enter_context(Progress(console=Console(stderr=True), transient=True))
-                bar.add_task(step)
-            if bar is not None:
-                bar.update(bar.task_ids[0], description=step, completed=done, total=total)
+    with ExitStack() as cleanup, listening(advance):
+        yield
 
-        yield advance
+
+def _new_bar() -> "rich.progress.Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    bar.add_task("")
+    return bar

@@ -34,7 +34,7 @@ from kg.store.workspace import Workspace
 
 DECISIONS = DENY, DEFER, WARN, PROCEED = "deny", "defer", "warn", "proceed"
 BREAKS_BEFORE_ASKING = 3
-_SCAN_WAIT = 5.0
+_SCAN_WAIT = 20.0  # seconds, within what a host gives a hook
 _MOST_SHOWN = 5
 
 

@@ -42,7 +42,6 @@ def build(workspace: Workspace, options: Options) -> BuildReport:
     report = scan(workspace, options)
     workspace.adopt_config_verbs()
     _judge(workspace)
-    options.progress("Graph", 0, 1)
     view.keep_up(workspace)
     return report
 

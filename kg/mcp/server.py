@@ -1,13 +1,17 @@
 """The server: it lists tools and resources, and answers each request from a workspace of its own."""
 
 import json
+import math
+import time
 from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import count
 from typing import Any, NamedTuple
 
-from anyio import to_thread
+from anyio import from_thread, to_thread
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
 
 from kg import __version__
 from kg.answers.digest import digest
@@ -20,6 +24,7 @@ from kg.model.errors import KgError, Refused
 from kg.operations.freshness import built, judged
 from kg.operations.graph import owl_with
 from kg.operations.operation import Operation, operation, run
+from kg.store.progress import Progress, listening
 from kg.store.workspace import Workspace
 
 INSTRUCTIONS = (
@@ -124,6 +129,20 @@ def _listed(tool: Tool) -> types.Tool:
     )
 
 
+def _notifying(session: ServerSession) -> Progress:
+    """For a client that asked for progress, whose figure must only ever rise. At most once a second."""
+    numbers, last = count(1), -math.inf
+
+    def notify(step: str, done: int, total: int) -> None:
+        nonlocal last
+        if not total or time.monotonic() >= last + 1:
+            last = time.monotonic()
+            message = f"{step}: {done:,} of {total:,} files." if total else step
+            from_thread.run(session.report_progress, next(numbers), None, message)
+
+    return notify
+
+
 def server(door: Door) -> Server[Any]:
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_listed, door.tools.values())))
@@ -131,7 +150,8 @@ def server(door: Door) -> Server[Any]:
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         client = context.session.client_params
         host = host_of_client(client.client_info.name) if client else ""
-        return await to_thread.run_sync(door.call, params.name, params.arguments or {}, host)
+        with listening(_notifying(context.session)):
+            return await to_thread.run_sync(door.call, params.name, params.arguments or {}, host)
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(

@@ -12,7 +12,7 @@ from kg.model.words import counted
 from kg.operations.freshness import Scope, current, keep_scope, scanned
 from kg.operations.operation import Help, Reply, Result, operation
 from kg.oracles.results import read_results
-from kg.scan.build import Options, Progress, forget_parses
+from kg.scan.build import Options, forget_parses
 from kg.scan.report import BuildReport
 from kg.store import backup as backups
 from kg.store.workspace import Workspace
@@ -25,11 +25,10 @@ def build(
     *,
     prune: Annotated[bool, Help("withdraw the facts of deleted files")] = False,
     max_files: Annotated[int | None, Help("record at most N changed files now", "N", is_count=True)] = None,
-    progress: Progress = lambda step, done, total: None,
 ) -> BuildReport:
     """Scan the working tree into the model. Only what changed is redone."""
     under = (workspace.name_for(os.path.abspath(path)) or "") if path else ""
-    report = whole_model.build(workspace, Options(prune, under, max_files, progress))
+    report = whole_model.build(workspace, Options(prune, under, max_files))
     is_capped = any("--max-files" in skipped.reason for skipped in report.skipped)
     keep_scope(workspace, Scope(workspace.root, under, bool(report.missing), is_capped))
     return report

@@ -6,6 +6,7 @@ sightings, so a scan that is killed goes on where it stopped.
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from itertools import starmap
@@ -29,7 +30,8 @@ from kg.scan.tree import hash_of
 from kg.scan.workers import Workers, core_count
 from kg.store import journal, premises
 from kg.store.database import LIST, listed
-from kg.store.locks import LONG_WAIT, locked
+from kg.store.locks import LONG_WAIT, Busy, locked
+from kg.store.progress import Progress, in_batches, report
 from kg.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -39,15 +41,14 @@ _BATCH = 24
 _WORTH_WORKERS = 96
 _PARSES_AHEAD = 24  # batches; one of large files must not leave the other workers idle
 _LINKS_AHEAD = 4
-
-Progress = Callable[[str, int, int], None]  # the step, files done, files in all
+_LOOK_AGAIN = 0.5  # seconds
 
 
 class Options(NamedTuple):
     prune: bool = False
     under: str = ""  # record only this file or folder; the rest is still read, for linking
     max_files: int | None = None
-    progress: Progress = lambda step, done, total: None
+    progress: Progress = report
     wait: float = LONG_WAIT
 
 
@@ -70,14 +71,25 @@ def scan(workspace: Workspace, options: Options, settings: Settings | None = Non
 
 
 def with_snapshot(workspace: Workspace, settings: Settings, ask: Callable[[Snapshot], T], wait: float) -> T:
-    """Answer from the tree as it is now. This scans only if the cache is of no use, or far behind."""
-    if workspace.has_store and has_cache(workspace.folder):
-        with suppress(CacheDamaged), closing(ScanCache(workspace.folder)) as cache:
-            if cache.fits(*_made_for(workspace, settings)) and cache.version():
-                snapshot = Snapshot(workspace, cache, settings)
-                if len(snapshot.changed) + len(snapshot.removed) <= _MOST_UNSCANNED:
-                    return ask(snapshot)
-    scan(workspace, Options(prune=True, wait=wait), settings)
+    """Answer from the tree as it is now. This scans only if the cache is of no use, or far behind.
+
+    Another process's scan is waited for only until it has parsed the files, which is its first step.
+    """
+    deadline, too_old = time.monotonic() + wait, ""
+    while True:
+        if workspace.has_store and has_cache(workspace.folder):
+            with suppress(CacheDamaged), closing(ScanCache(workspace.folder)) as cache:
+                if cache.fits(*_made_for(workspace, settings)) and cache.version() not in ("", too_old):
+                    snapshot = Snapshot(workspace, cache, settings)
+                    if len(snapshot.changed) + len(snapshot.removed) <= _MOST_UNSCANNED:
+                        return ask(snapshot)
+                    too_old = snapshot.version
+        try:
+            scan(workspace, Options(prune=True, wait=min(wait, _LOOK_AGAIN)), settings)
+            break
+        except Busy:
+            if time.monotonic() >= deadline:
+                raise Busy("store_busy", f"Another kg process is still scanning after {wait:g} s.") from None
     with closing(ScanCache(workspace.folder)) as cache:
         return ask(Snapshot(workspace, cache, settings))
 
@@ -178,9 +190,7 @@ class _Scan:
         return self._workers
 
     def _batches(self, step: str, items: Sequence[T]) -> Iterator[Sequence[T]]:
-        for start in range(0, len(items), _BATCH):
-            self.options.progress(step, start, len(items))
-            yield items[start : start + _BATCH]
+        return in_batches(step, items, _BATCH, self.options.progress)
 
     def _parse_changed(self) -> None:
         """Bring the cache up to date."""

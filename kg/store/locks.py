@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from kg.model.errors import StoreError, unwritable
+from kg.store import progress
 
 LONG_WAIT = 600.0  # seconds, for a lock that is held through a scan or work of that size
+_SILENT_WAIT = 1.0  # seconds
 
 if sys.platform == "win32":
     import msvcrt
@@ -32,12 +34,17 @@ def locked(folder: str, name: str, wait: float) -> Iterator[int]:
     """Hold `name`'s lock. It is not re-entrant. Take them in this order: scan, graph, write."""
     descriptor = _open(folder, name)
     try:
-        deadline, pause = time.monotonic() + wait, 0.001
+        start, pause, is_told = time.monotonic(), 0.001, False
         while not _try(descriptor):
-            if time.monotonic() >= deadline:
+            if (waited := time.monotonic() - start) >= wait:
                 raise Busy(
                     "store_busy", f"Another kg process has held the {name} lock for {wait:g} s. Try again."
                 )
+            if waited >= _SILENT_WAIT and not is_told:
+                progress.report(
+                    f"Waiting up to {wait:g} s for another kg process, which has the {name} lock."
+                )
+                is_told = True
             time.sleep(pause)
             pause = min(pause * 1.5, 0.004)  # any longer, and newcomers would keep getting in first
         yield descriptor  # a child that inherits it keeps the lock

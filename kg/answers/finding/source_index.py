@@ -14,6 +14,7 @@ from kg.scan.cache import ScanCache, Source, has_cache
 from kg.scan.listing import ALSO_IGNORED
 from kg.store.caches import with_cache
 from kg.store.database import Database
+from kg.store.progress import in_batches
 from kg.store.workspace import Workspace
 
 _FILE = "words.db"
@@ -81,8 +82,8 @@ def _catch_up(workspace: Workspace, index: Database) -> None:
         if index.value("SELECT unswept FROM progress") > len(wanted) / 4:
             index.run("DELETE FROM posting WHERE file NOT IN (SELECT number FROM file)")
             index.run("UPDATE progress SET unswept = 0")
-        for start in range(0, len(new), _FILES_PER_WRITE):
-            _add(workspace, index, {path: wanted[path] for path in new[start : start + _FILES_PER_WRITE]})
+        for paths in in_batches("Indexing", new, _FILES_PER_WRITE):
+            _add(workspace, index, {path: wanted[path] for path in paths})
 
 
 def _is_wanted(path: str, source: Source) -> bool:

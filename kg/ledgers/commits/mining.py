@@ -1,13 +1,13 @@
-"""Keeping the store's commits in step with HEAD. While HEAD stays, this costs one call of git."""
+"""Keeping the store's commits in step with HEAD. While HEAD stays, this costs two calls of git."""
 
 import os
 from collections.abc import Iterator
 
-from kg.checkout.git import git_text, head_commit, run_git
+from kg.checkout.git import git_text, head_commit, is_checkout, run_git
 from kg.ledgers.commits.asking import PREFIX
 from kg.ledgers.commits.fixed_lines import keep_fixed_lines
 from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
-from kg.model import changes, limits
+from kg.model import changes, limits, names
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError, unwritable
 from kg.model.events import Change, Json, timestamp
@@ -36,13 +36,21 @@ def mine(workspace: Workspace) -> None:
 
 def _mine(workspace: Workspace) -> None:
     if not (head := head_commit(workspace.root)):
+        if is_checkout(workspace.root) and run_git(workspace.root, "rev-parse", "--git-dir") is None:
+            workspace.warn(
+                "git is missing or refuses this repository, so its history is not known. Try `git log`."
+            )
         return
+    if cut := _where_cut_off(workspace.root):
+        workspace.warn(
+            "This clone is shallow, so co-edits and past fixes lack history: `git fetch --unshallow`."
+        )
     store = workspace.create_store()
     with locked(workspace.folder, "commits", LONG_WAIT):
         bookmark = os.path.join(store.folder, "mined")
         match read_side_file(bookmark).decode("ascii", "replace").split():
-            case [mined, seq, hash_] if mined.isalnum() and seq.isdigit() and len(seq) < 19:
-                mined = mined if journal.holds(store, int(seq), hash_) else ""
+            case [mined, seq, hash_, *cut_then] if mined.isalnum() and seq.isdigit() and len(seq) < 19:
+                mined = mined if "".join(cut_then) == cut and journal.holds(store, int(seq), hash_) else ""
             case _:
                 mined = ""
         if mined == head:
@@ -54,9 +62,15 @@ def _mine(workspace: Workspace) -> None:
                 store.submit(SCANNER, *proposed[start : start + _PER_TRANSACTION])
             keep_fixed_lines(workspace)
             position = journal.head(store)
-            write_side_file(bookmark, f"{head} {position.seq} {position.hash}".encode())
+            write_side_file(bookmark, f"{head} {position.seq} {position.hash} {cut}".encode())
         except OSError as error:
             raise unwritable(bookmark, error) from None
+
+
+def _where_cut_off(root: str) -> str:
+    """A digest that changes when a shallow clone is deepened, or "" for a whole one."""
+    ends = read_side_file(os.path.join(root, git_text(root, "rev-parse", "--git-path", "shallow")))
+    return names.digest(ends.decode("ascii", "replace")) if ends else ""
 
 
 def _differences(workspace: Workspace, mined: str, head: str) -> Iterator[Change]:

@@ -1,0 +1,101 @@
+"""kg says what it is waiting for, how far it has come, and what history it lacks."""
+
+import subprocess
+import threading
+
+import anyio
+import mcp
+from kg.cli import terminal
+
+from kg.mcp.server import Door, server
+from kg.operations.gate import gate
+from kg.operations.operation import run
+from kg.scan import build
+from kg.store.locks import locked
+from tests.shop import SHOP
+from tests.support import KG, Repo
+
+RULE = '[[rule]]\nname = "no"\nkind = "forbids"\npredicate = "imports"\nfrom = ["auth/**"]\n'
+
+
+def test_a_question_says_that_it_waits_and_then_answers(repo):
+    repo.write(SHOP).build()
+    with locked(str(repo.root / ".world-model"), "scan", 0):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        asking = subprocess.Popen([*KG, "callers", "send_mail"], cwd=repo.root, **pipes)
+        said = asking.stderr.readline()
+    out, err = asking.communicate()
+    assert "another kg process, which has the scan lock" in said
+    assert ("sign_up" in out, err) == (True, "")
+
+
+def test_a_first_scan_shows_progress_whichever_command_causes_it(repo, monkeypatch):
+    monkeypatch.setattr(terminal, "_FIRST_LINE", 0)
+    monkeypatch.setattr(terminal, "_WORTH_SHOWING", 5)
+    result = repo.write(SHOP).kg("callers", "send_mail", "--json")
+    assert result.err.startswith("Parsing: 0 of 7 files.\n")
+    assert result.json["callers"]
+
+
+def test_an_mcp_client_hears_of_progress(repo):
+    heard = []
+
+    async def hear(progress, total, message):
+        heard.append(message)
+
+    async def ask():
+        async with mcp.Client(server(Door(str(repo.write(SHOP).root)))) as session:
+            await session.call_tool("callers", {"name": "send_mail"}, progress_callback=hear)
+
+    anyio.run(ask)
+    assert heard[0] == "Parsing: 0 of 7 files."
+
+
+def test_the_gate_judges_as_soon_as_a_first_build_has_parsed(repo, monkeypatch):
+    repo.write(SHOP | {"kg.toml": f'{RULE}patterns = ["shop/signup.py", "bcrypt"]\n'}).commit()
+    begun, gate_waits, judged = (threading.Event() for _ in range(3))
+
+    def hold(step, done, total):
+        begun.set()
+        (gate_waits if step == "Parsing" else judged).wait()
+
+    def first_build():
+        with repo.workspace() as workspace:
+            build.scan(workspace, build.Options(progress=hold))
+
+    def asking_for_lock(*arguments):
+        gate_waits.set()
+        return locked(*arguments)
+
+    builder = threading.Thread(target=first_build)
+    builder.start()
+    try:
+        begun.wait()
+        monkeypatch.setattr(build, "locked", asking_for_lock)
+        with repo.workspace() as workspace:
+            verdict = run(gate, workspace, {"auth/hash.py": b"import bcrypt\nimport shop.signup\n"})
+    finally:
+        gate_waits.set()
+        judged.set()
+        builder.join()
+    assert verdict.decision == "deny"
+    assert "bcrypt" not in "".join(verdict.lines())  # it was there before
+
+
+def test_a_shallow_clone_says_so_until_it_is_deepened(repo, tmp_path_factory):
+    for number in range(3):
+        repo.write({"a.py": f"x = {number}\n"}).commit(f"fix {number}")
+    clone = Repo(tmp_path_factory.mktemp("clone"), git=False)
+    clone.git("clone", "-q", "--depth", "1", repo.root.as_uri(), ".")
+    for command in ("risk", "co-edits", "impact"):
+        assert "shallow" in clone.kg(command, "a.py").err
+    clone.git("fetch", "-q", "--unshallow")
+    result = clone.kg("risk", "a.py", "--json")
+    assert (result.err, result.json["factors"]["past_bugs"]) == ("", 2)
+
+
+def test_a_repository_that_git_refuses_is_not_taken_for_one_without_history(repo):
+    assert repo.write({"a.py": ""}).kg("co-edits", "a.py").err == ""
+    repo.commit()
+    repo.git("config", "core.repositoryformatversion", "99")
+    assert "refuses this repository" in repo.kg("co-edits", "a.py").err
