@@ -167,7 +167,7 @@ def parse(path: str, text: str) -> Parsed:
             found += _plugin(statement)
     result = parsed(found, "".join(problems[:1]))
     if posixpath.basename(path) in _SETTINGS:
-        return result._replace(outline=result.outline | _included(text))
+        return result._replace(outline={**result.outline, **_included(text)})
     return result
 
 
