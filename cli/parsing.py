@@ -81,6 +81,8 @@ def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call 
         context.fail(f"There are too many arguments: {' '.join(_unshielded(extra))}")
     given: dict[str, Any] = {}
     for declared, (parameter, help) in zip(command.params, spelled(chosen), strict=True):
+        if parameter.is_option and _took_a_flag(found.get(parameter.name), words):
+            context.fail(f"{declared.opts[-1]} needs a value")
         value = _unshielded(found.get(parameter.name))
         if value not in (None, []):
             plain = _plain(value, parameter, help)
@@ -103,6 +105,13 @@ def _with_functions_flagged(words: list[str]) -> list[str]:
             return words
         flagged.append(f"--function={word}" if is_bare else word)
     return flagged + words[len(flagged) :]
+
+
+def _took_a_flag(value: object, words: list[str]) -> bool:
+    """The parser takes any next word as an option's value: `--db --json` would make a store of that name."""
+    if isinstance(value, list | tuple):
+        return any(_took_a_flag(part, words) for part in value)
+    return isinstance(value, str) and value.startswith("-") and value != "-" and value in words
 
 
 def _unshielded(value: Any) -> Any:

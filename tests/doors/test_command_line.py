@@ -56,6 +56,7 @@ def test_run_takes_the_rest_of_the_line(dashes):
 @pytest.mark.parametrize("text", ["- an item", "--force is needed", "-5", "-0.5", "-"])
 def test_text_may_start_with_a_dash(text):
     assert given("note", text, "--about=a b") == {"text": text, "about": ["a b"]}
+    assert given("note", "a", "--about", text, "--about=-x")["about"] == [text, "-x"]
 
 
 @pytest.mark.parametrize(
@@ -65,10 +66,13 @@ def test_text_may_start_with_a_dash(text):
         (["callers", "a", "b"], "too many"),
         (["callers", "a", "--limit", "-1"], "--limit"),
         (["callers", "a", "--lim", "1"], "--limit"),
+        (["build", "--db"], "--db needs a value"),
+        (["note", "text", "--about"], "--about needs a value"),
         (["check", "--format", "xml"], "sarif"),
         (["refute", "a,b,c"], "--by"),
         (["decision", "record"], "approval"),
         (["dead-end", "reopen", "1", "--changed", "a"], "3 arguments"),
+        (["dead-end", "reopen", "1", "--changed", "a", "b"], "--changed needs a value"),
         (["task", "craete"], "kg task create"),
     ],
 )
