@@ -18,13 +18,13 @@ from kg.store.workspace import Workspace
 COMMITS = {
     "encode/httpx": "ae1b9f66238f75ced3ced5e4485408435de10768",
     "gin-gonic/gin": "dcaa4296d111981ffb31ac3eba90bb63e1eb5ab9",
+    "go-chi/chi": "735ae2b87f8c733d616e809ae86e0985c1bc3350",
     "honojs/hono": "28a9c128912de19f3fb28b00ae289c9b93f6f392",
     "immerjs/immer": "061c2425e1c9dff89e4e4189d42af1b7839dfe0a",
     "jhy/jsoup": "46b620860af930eedc193a705eaf7cea5aec89a6",
     "pallets/click": "2c8cd3ac958a7eb316d67f2d316c27086c4c0369",
     "pallets/flask": "2ac89889f4cc330eabd50f295dcef02828522c69",
     "seddonym/import-linter": "ad48a961231620656267ee895bbbcb525a492d47",
-    "spf13/cobra": "adbc8813901bba65827259daa8e22ff94ec1f30e",
     "square/javapoet": "b9017a9503b76e11b4ad4c1a9f050e2d29112cb0",
     "stleary/JSON-java": "1795e8cf26229229e7ab6fe4aeab0f51ffecda5a",
 }

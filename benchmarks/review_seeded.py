@@ -49,7 +49,7 @@ PROJECTS = {
         "type_alias_declaration method_definition",
         "seeded: number",
     ),
-    "spf13/cobra": Project(
+    "go-chi/chi": Project(
         "**/*.go", ("go", "language"), "function_declaration method_declaration type_spec", "seeded int"
     ),
     "square/javapoet": Project(
@@ -68,7 +68,8 @@ class Seed(NamedTuple):
 
 
 def sources(root: Path, project: Project) -> list[Path]:
-    return sorted(path for path in root.glob(project.sources) if not path.name.endswith("_test.go"))
+    found = (path for path in root.glob(project.sources) if not path.name.endswith("_test.go"))
+    return sorted(path for path in found if "_examples" not in path.parts)
 
 
 def errors(root: Path, project: Project, scratch: str) -> set[Place]:

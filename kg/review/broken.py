@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from kg.code_graph.edges import split_location
+from kg.review.assertions import failed_assertions
 from kg.review.comparison import Break, Comparison
 from kg.review.leftovers import leftovers
 from kg.review.misfits import misfits
@@ -11,7 +12,8 @@ _PLACES_IN_A_LINE = 4
 
 
 def broken_in(comparison: Comparison) -> list[Break]:
-    found = {(one.name, one.location): one for one in (*leftovers(comparison), *misfits(comparison))}
+    breaks = (*leftovers(comparison), *misfits(comparison), *failed_assertions(comparison))
+    found = {(one.name, one.location): one for one in breaks}
     return sorted(found.values(), key=lambda one: (one.name, one.reason, split_location(one.location)))
 
 

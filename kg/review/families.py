@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kg.code_graph.traversal import reach
 from kg.model import limits, names
 from kg.review.comparison import Comparison
-from kg.review.surfaces import own_name, qualified
+from kg.review.surfaces import own_name, owner_of, qualified
 
 if TYPE_CHECKING:
     from kg.review.sources.source import Holder
@@ -15,6 +15,7 @@ class Family(NamedTuple):
     namesakes: list[str]  # the members so named that its ancestors, or if asked its heirs, have now
     may_conjure: bool  # one of them may make the member up, or the language gives it
     has_unknown_base: bool
+    has_heir_without: bool = False  # one that has no heirs of its own, and neither has nor inherits it
 
 
 def _declared(comparison: Comparison, class_: str) -> str:
@@ -60,4 +61,13 @@ def family_of(comparison: Comparison, class_: str, member: str, *, with_heirs: b
     family = list(reach(below, bases).distance)
     members = (f"{name}.{member}" for name in family)
     namesakes = [name for name in members if name in comparison.after.symbols_in(name)]
-    return Family(namesakes, any(map(may_conjure, family)), bool(unknown))
+    # A class that the code makes objects of is no mere template, so what its heirs may make up is no help.
+    above = set(reach([class_], bases).distance)
+    doubted = above if graph.entering(class_, ["calls"]) else family
+    has_bare_heir = any(not heirs(one) and f"{one}.{member}" not in namesakes for one in heirs(class_))
+    return Family(
+        namesakes,
+        any(map(may_conjure, doubted)),
+        not set(unknown).isdisjoint(doubted),
+        has_bare_heir and above.isdisjoint(map(owner_of, namesakes)),
+    )

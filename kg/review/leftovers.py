@@ -157,7 +157,8 @@ class _Leftovers:
                 return False  # its class is what is reported
             owner = self._fates.successors[owner]
         family = family_of(self._comparison, owner, word, with_heirs=is_dynamic)
-        if family.namesakes or family.may_conjure:
+        is_half_renamed = family.has_heir_without and self._fates.is_renamed(name)
+        if (family.namesakes and not is_half_renamed) or family.may_conjure:
             return False
         if is_dynamic and self._fates.gone[name].form in VALUE_FORMS and self._is_set_anywhere(word):
             return False

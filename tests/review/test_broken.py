@@ -170,6 +170,14 @@ def test_a_method_that_a_class_may_still_have_is_not_broken(repo, edit):
     assert not broken_after(repo, {"cart.py": CART, "a.py": CART_USER}, NO_SIZE, edit)
 
 
+def test_a_method_that_was_renamed_in_a_base_is_lost_to_an_heir_without_its_own(repo):
+    heirs = "from cart import Cart\nclass Big(Cart):\n    def size(self): ...\nclass Small(Cart): ...\n"
+    files = {"cart.py": CART.replace(".size()", ".size()  # !"), "heirs.py": heirs}
+    assert broken_after(repo, files, ("cart.py", "def size", "def count")) == {
+        "cart.py::Cart.size was renamed to Cart.count"
+    }
+
+
 def test_python_calls_that_no_longer_fit(repo):
     pay = """
         from dataclasses import dataclass
@@ -388,6 +396,25 @@ def test_go_names_that_the_package_still_has(repo, instead):
         "user.go": "package p\nfunc g(t T) { t.Lock(); f() }\n",
     }
     assert not broken_after(repo, files, {"a.go": "package p\n", **instead})
+
+
+def test_a_go_type_that_no_longer_satisfies_what_it_asserts(repo):
+    code = """
+        package p
+        type Store interface { Get(key string) int; Put(key string); Size() int }
+        type Sized struct{}
+        func (Sized) Size() int { return 0 }
+        type Disk struct{ Sized }
+        var _ Store = (*Disk)(nil) // !
+        func (d *Disk) Get(key string) int { return 1 }
+        func (d *Disk) Put(name string) {}
+        func (d *Disk) Size() int { return 1 }
+    """
+    edits = [("Disk) Get", "Disk) Load"), ("name string", ""), ("func (d *Disk) Size() int { return 1 }", "")]
+    assert broken_after(repo, GO_MOD | {"a.go": code}, *(("a.go", *edit) for edit in edits)) == {
+        "a.go::Disk.Get was renamed to Disk.Load",
+        "a.go::Disk.Put no longer has the signature of Store.Put",
+    }
 
 
 JAVA_CART = """
