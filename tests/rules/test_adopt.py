@@ -109,7 +109,7 @@ FORBIDDEN = "type = 'forbidden'\nsource_modules = [{!r}]\nforbidden_modules = [{
         (
             FORBIDDEN("shop.utils", "subprocess"),
             {"shop/plain.py": "import subprocess\nsubprocess.run([])"},
-            {TEXT: "import subprocess\nsubprocess.run([])"},
+            {TEXT: "from subprocess import PIPE"},
         ),
         (
             "type = 'layers'\ncontainers = ['shop']\nlayers = ['service : plain', 'db']",

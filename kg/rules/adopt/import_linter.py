@@ -12,7 +12,6 @@ from kg.model.events import Json
 from kg.model.words import one_line
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
 from kg.rules.adopt.python_modules import Modules, contains
-from kg.scan.languages.python.packages import is_standard
 
 Options = Mapping[str, Any]
 Table = Json
@@ -131,7 +130,7 @@ class _Contract:
             if self.modules.is_local(imported):
                 objects = self._ignored_files(imported)
             else:
-                objects = [self.modules.outside(imported)] if predicate == _verb_for(imported) else []
+                objects = [self.modules.outside(imported)] if predicate == "depends_on" else []
             entries += [f"{left} -> {right}" for left in self._ignored_files(importer) for right in objects]
         return list(dict.fromkeys(entries))
 
@@ -158,13 +157,9 @@ class _Contract:
             )
         elif local:
             yield rule | scope | {"patterns": modules.patterns(local, whole=whole)} | reach
-        for verb, label in (("depends_on", "packages"), ("uses", "standard library")):
-            if outside := [text for text in forbidden if text not in local and _verb_for(text) == verb]:
-                name = self.name if len(outside) == len(forbidden) else f"{self.name} ({label})"
-                patterns = list(map(modules.outside, outside))
-                yield rule | {"name": name, "predicate": verb} | scope | {"patterns": patterns} | reach
-                if verb == "uses":
-                    self._note("for the standard library, kg sees calls and not imports")
+        if outside := [modules.outside(text) for text in forbidden if text not in local]:
+            name = f"{self.name} (packages)" if local else self.name
+            yield rule | {"name": name, "predicate": "depends_on"} | scope | {"patterns": outside} | reach
 
     def _pair_by_pair(self, subjects: list[str], objects: list[str], whole: bool) -> Iterator[Table]:
         """Where one module holds another, the inner one is not counted as part of the outer."""
@@ -257,7 +252,3 @@ class _Contract:
             if self.modules.exists(module) or not tail.startswith("("):
                 paths += map(self.modules.path, self.modules.matching(module))
         return paths
-
-
-def _verb_for(outside_module: str) -> str:
-    return "uses" if is_standard(outside_module.partition(".")[0]) else "depends_on"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from kg.model import names
 from kg.rules.adopt.conversion import Inconvertible
 from kg.rules.patterns import Pattern
 
@@ -45,9 +46,9 @@ class Modules:
         return expression.startswith("*") or any(contains(root, expression) for root in self.roots)
 
     def outside(self, module: str) -> str:
-        """The pattern for a module's package or, in the standard library, for the names in it."""
+        """The pattern for a module's package, or for a module of the standard library."""
         name = self._distribution(module)
-        return f"pkg:pypi/{name}" if name else f"{module}.*"
+        return f"pkg:pypi/{name}" if name else names.standard(module).name
 
     def exists(self, module: str) -> bool:
         return module in self._paths
