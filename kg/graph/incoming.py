@@ -163,7 +163,7 @@ class Incoming:
         return IMPORTED + name if parse_actor(name).may_settle_rules else name
 
     def _time(self, node: str, predicate: str) -> str:
-        """Never in the future, where a verdict would outrank all that come after it."""
+        """A stated time, but no later than now: a future verdict would outrank all that come after it."""
         if not (text := self.data.plain(node, predicate)):
             return ""
         try:

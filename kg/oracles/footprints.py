@@ -150,7 +150,7 @@ class Footprints(Database):
         self.forget_premises(ids)
 
     def passes(self, test: str) -> list[Pass]:
-        """Latest first."""
+        """The trees on which a test passed, and what it ran there, latest first."""
         rows = self.rows("SELECT tree, ran FROM pass WHERE test = ? ORDER BY at DESC", test)
         return [Pass(tree, unpacked(ran)) for tree, ran in rows]
 
