@@ -11,8 +11,11 @@ from kg.scan.reader import Place, Symbol
 
 _MOST_CHARS = 200
 _LONGEST_LINE = 1_000  # in bytes: a longer one is minified code, which has no docs
-_ATTRIBUTE = re.compile(rb"\s*(?:#\[|@\w|\[[A-Z].*\]\s*$|//go:)")
-_LINE_COMMENT = re.compile(rb"\s*(?://|#(?![!\w]))")
+# As `_is_attributes` leaves them: without strings, and with nothing inside brackets.
+_ATTRIBUTES = re.compile(rb"(?:(?:@[\w.:]+(?:\(\))?|#?\[\])\s*)++(?://.*|/\*.*)?")
+_DIRECTIVE = re.compile(rb"//go:|@(?:spec|impl|doc|tag|deprecated) ")  # Go's and Elixir's
+_STRING = re.compile(rb"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+_LINE_COMMENT = re.compile(rb"\s*(?://|#(?![!\w\[]))")
 _WORDS = re.compile(rb"[\s/*#!:=-]*+(?:</?summary>\s*)?+(?!@)(.*?)\s*(?:</summary>|\*+/)?\s*$")
 
 
@@ -54,6 +57,21 @@ def first_words(text: bytes, line: int, column: int) -> Place | None:
     return None
 
 
+def _is_attributes(text: bytes) -> bool:
+    """Whether a line holds attributes alone. `@Get fun x()` is a definition, which keeps its own comment."""
+    if _DIRECTIVE.match(text):
+        return True
+    if not text.startswith((b"@", b"#[", b"[")):
+        return False
+    outside, depth = bytearray(), 0
+    for byte in _STRING.sub(b"", text):
+        depth -= byte in b")]"
+        if not depth:
+            outside.append(byte)
+        depth += byte in b"(["
+    return bool(_ATTRIBUTES.fullmatch(outside))
+
+
 def comment_above(source: bytes, line_start: int, line: int) -> Place | None:
     """The place of the first words in the comment that ends just above a line, attributes apart.
 
@@ -70,7 +88,7 @@ def comment_above(source: bytes, line_start: int, line: int) -> Place | None:
             in_block = b"/*" not in text
             if not in_block and not text.startswith(b"/*"):  # it trails code
                 return None
-        elif not comment and _ATTRIBUTE.match(text):
+        elif not comment and _is_attributes(text):
             line_start, line = start, line - 1
             continue
         elif not _LINE_COMMENT.match(text):
