@@ -1,15 +1,17 @@
 """The second half of a scan: one parsed file, linked against the rest into merged sightings."""
 
+import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kg.model import limits, names
 from kg.model.names import Ref
+from kg.model.vocabulary import FILE_VERBS
 from kg.scan import registry
 from kg.scan.parsing import TOO_DEEP, reader_fault
 from kg.scan.project import Project
-from kg.scan.reader import Edge, Parsed, Possible, Sighting, Symbol, Unresolved
+from kg.scan.reader import TOP_LEVEL, Edge, Parsed, Possible, Sighting, Symbol, Unresolved
 
 _MAY_LOOP = ("calls", "mentions")  # a symbol's uses of itself are sites too
 
@@ -51,8 +53,16 @@ def link_file(path: str, reader: str, parsed: Parsed, project: Project) -> Linke
         problem = reader_fault(reader, error)
     seen = _merge(item for item in found if isinstance(item, Sighting))
     unresolved = [item for item in found if isinstance(item, Unresolved)]
+    found += (_possible_import(item) for item in unresolved if item.predicate in FILE_VERBS)
     possible = list(dict.fromkeys(item for item in found if isinstance(item, Possible)))
     return Linked(path, symbols, seen, unresolved, array("I", asked).tobytes(), problem, possible)
+
+
+def _possible_import(failed: Unresolved) -> Possible:
+    """An import that led nowhere may mean any file or top-level symbol of its last name."""
+    last = re.split(r"[/\\:]", failed.text.rstrip("/"))[-1]
+    word = last.partition(".")[0] if registry.reader_for(last) else last.rpartition(".")[2]
+    return Possible(TOP_LEVEL + word, "imports", "", failed.line)
 
 
 def _is_name(name: str) -> bool:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from kg.model.names import Ref
 
+TOP_LEVEL = "::"
+
 
 class Place(NamedTuple):
     """A stretch of a source file. Lines count from 1; columns are UTF-8 bytes, from 0."""
@@ -68,10 +70,10 @@ class Unresolved(NamedTuple):
 
 
 class Possible(NamedTuple):
-    """A member's name on a value of unknown type. It may be a use of any symbol so named, but is no fact."""
+    """A name whose meaning is unknown, as a member's on an untyped value. It may be a use, but is no fact."""
 
-    name: str  # the last name alone
-    verb: str  # calls or mentions
+    name: str  # the last name alone; after `TOP_LEVEL`, if it cannot be a member's
+    verb: str  # calls, mentions or imports
     owner: str  # the qualified name of the symbol around it; "" in top-level code
     line: int
 

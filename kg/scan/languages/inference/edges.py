@@ -20,7 +20,7 @@ from kg.scan.languages.inference.values import (
     options_of,
 )
 from kg.scan.languages.inference.walk import UNLISTED, Site, Uses
-from kg.scan.reader import Edges, Possible, Sighting, Unresolved
+from kg.scan.reader import TOP_LEVEL, Edges, Possible, Sighting, Unresolved
 
 Target = tuple[str, Ref]  # a verb and its object
 
@@ -50,6 +50,12 @@ class Linker:
         if site.verb != "mentions":
             yield Unresolved(site.verb, site.text, site.line)
         op, name, parts = self.frame.rows[site.term]
+        if (
+            op in (Op.NAME, Op.IMPORT)
+            and site.verb == "calls"
+            and not options_of(self.frame.settle(site.term))
+        ):
+            yield Possible(TOP_LEVEL + site.text.rpartition("::")[2], "calls", site.subject, site.line)
         if op != Op.MEMBER or site.verb == "implements" or name.lstrip(".").isdigit():
             return
         if not isinstance(self.frame.settle(parts[0]), Module):

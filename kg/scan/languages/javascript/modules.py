@@ -168,7 +168,8 @@ class Modules(Definitions):
             return
         if scope.prefix is None or value.type in _NOT_NEW or is_required(value) or scope.binds(name):
             self._export(key, meaning)
-            self.pass_over(value)
+            if value.type != "member_expression":  # to export a name is no use of it, but this reads one
+                self.pass_over(value)
         else:
             self.define_variable(name, meaning, whole, name_node, True)
             self.note_wrapped(name, value, scope)

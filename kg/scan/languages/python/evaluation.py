@@ -259,7 +259,7 @@ class Evaluator:
         assigned, otherwise = False, Values()
         for base, entry in self.lineage(class_, name, skip):
             if entry is None:
-                otherwise = () if base.kind == _UNKNOWN_BASE else SOMETHING_FOREIGN
+                otherwise = {_UNKNOWN_BASE: (), v.OUTSIDE: (v.INHERITED,)}.get(base.kind, SOMETHING_FOREIGN)
             elif (term := entry.removeprefix(t.VARIABLE)) == t.BLANK:  # a base may declare what it holds
                 assigned = True
             elif name.isupper() and self._is_enum(base):
@@ -346,6 +346,8 @@ class Evaluator:
             return self._member(class_of(value), name, value.parts, skip=1)
         if kind in (t.SEQUENCE, t.MAPPING):
             return _container_method(value, name)
+        if value == v.INHERITED:
+            return (value,)
         if kind == v.FOREIGN and value.name and FRAMEWORKS.rows("call", value.name, name, "instance"):
             return (Value(v.FOREIGN, name=f"{value.name}.{name}"),)
         return SOMETHING_FOREIGN if kind in (v.FOREIGN, v.BUILTIN, t.TUPLE) else ()

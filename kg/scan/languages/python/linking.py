@@ -12,11 +12,11 @@ from kg.scan.languages.python.calls import Import
 from kg.scan.languages.python.definitions import Base
 from kg.scan.languages.python.evaluation import Evaluator
 from kg.scan.languages.python.naming import Names, Naming
-from kg.scan.languages.python.terms import ATTRIBUTE, CLOSURE
+from kg.scan.languages.python.terms import ATTRIBUTE, CLOSURE, GLOBAL
 from kg.scan.languages.python.values import Value
 from kg.scan.languages.python.wired import Wired, Wirer
 from kg.scan.project import Project
-from kg.scan.reader import Edges, Possible, Sighting, Unresolved
+from kg.scan.reader import TOP_LEVEL, Edges, Possible, Sighting, Unresolved
 
 _RUNS_TEXT = frozenset({"eval", "exec"})
 
@@ -157,7 +157,10 @@ class _Linker:
         edges = [edge for target in targets for edge in target or ()]
         verb = "mentions" if any(predicate == "calls" for predicate, _ in edges) else "calls"
         edges += [(verb, variable) for variable in _variables(naming)]
-        return _Meaning(edges, naming, not edges and (not targets or None in targets))
+        is_unresolved = not edges and (not targets or None in targets)
+        if is_unresolved and not holder and last.startswith(GLOBAL) and not naming.symbols:
+            naming = Naming(possible=TOP_LEVEL + last[1:])
+        return _Meaning(edges, naming, is_unresolved)
 
     def _targets(self, value: Value) -> _Targets | None:
         """The edges of a call of a value: None if that is unknown, and empty if it needs none."""

@@ -63,7 +63,7 @@ class Names:
         if is_open and len(holders) == 1 and (child := self._submodule(holders[0], name)):
             return Naming(submodule=child.path, package=holders[0].path)
         symbols = tuple(dict.fromkeys(symbol for named in found for symbol in named))
-        return Naming(symbols, name if is_open or not holders else "")
+        return Naming(symbols, name if is_open or not holders or v.INHERITED in holders else "")
 
     def _submodule(self, package: Value, name: str) -> Value | None:
         child = self._evaluator.modules.child(package, name) if package.kind == v.MODULE else None

@@ -33,6 +33,8 @@ Values = tuple[Value, ...]
 _MAX_SIZE = 100
 
 SOMETHING_FOREIGN: Values = (Value(FOREIGN),)
+# An attribute that an outside base gives. A framework may keep the project's own object there: `self.object`.
+INHERITED = Value(FOREIGN, name="<inherited>")
 
 
 def wrapped(kind: str, *slots: Values) -> Values:

@@ -57,6 +57,14 @@ def _wrapped_items(call: Node) -> list[Node]:
     return [arguments] if are_items and not inside.has_error else []
 
 
+def formatted_in(tokens: Node) -> Iterator[tuple[Node, str]]:
+    """Each string directly in a token tree, with each constant that it formats, as in `"{MAX:>4}"`."""
+    for child in parts(tokens):
+        if child.type.endswith("string_literal"):
+            for constant in re.findall(r"\{([A-Z][A-Z\d_]*)[:}]", text_of(child).replace("{{", "")):
+                yield child, constant
+
+
 def paths_in(tokens: Node) -> Iterator[tuple[list[Node], list[Node], str]]:
     """Each `a::b.c` directly in a token tree: its path, the members after it, and the next token's type."""
     children = tokens.children

@@ -183,6 +183,8 @@ class _File(Items):
                     )
                 elif members or following not in (":", "="):  # else it is a key
                     self.mentions(part, partial(self._reached, names, steps[:count], scope, last.start_byte))
+        for text, constant in macros.formatted_in(node):
+            self.mentions(text, partial(self._reached, [constant], [], scope, text.start_byte))
         self.visit(
             (child for child in parts(node) if child.type == "token_tree" and child not in quoted), scope
         )
