@@ -129,18 +129,23 @@ def export(
     learned: Annotated[
         bool, Help("only what a scan cannot make again, as sorted Turtle to keep in git")
     ] = False,
+    inferred: Annotated[bool, Help("also write the edges that the ontology entails")] = False,
     as_json: bool = False,
 ) -> Result:
     """Write the model as RDF, as a static site, or as Markdown notes for Obsidian."""
     if learned and format not in (None, "turtle"):
         raise Refused("bad_usage", "--learned writes Turtle only.")
+    if inferred and (learned or format in ("html", "markdown")):
+        raise Refused("bad_usage", "--inferred goes with the whole graph as RDF.")
     workspace.store  # noqa: B018 (a missing store is refused before anything is written)
     if format in ("html", "markdown"):
         return _export_pages(workspace, format, output)
     chosen = "turtle" if learned else format or rdf.format_for(output)
 
     def write(stream: IO[bytes]) -> int:
-        return rdf.write_learned(workspace, stream) if learned else rdf.write(workspace, stream, chosen)
+        if learned:
+            return rdf.write_learned(workspace, stream)
+        return rdf.write(workspace, stream, chosen, inferred=inferred)
 
     if output != "-":
         with text.replacing(output) as stream:

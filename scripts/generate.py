@@ -13,6 +13,7 @@ from rdflib import OWL, RDF, RDFS, SH, Graph, URIRef
 
 from kg.graph import ontology, shape_text
 from kg.graph.terms import PREFIXES, WM
+from kg.model.ontology import Ontology
 from kg.model.vocabulary import Verb
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -42,18 +43,29 @@ def verbs_in_shapes() -> dict[str, Verb]:
     return dict(sorted(verbs.items()))
 
 
-def verb_table(verbs: dict[str, Verb], stated: Graph) -> str:
+def verb_table(verbs: dict[str, Verb], stated: Graph, inferred: str) -> str:
+    closed = stated + Graph().parse(data=inferred, format="turtle")
+
+    def related(verb: str, relation: URIRef) -> str:
+        return " ".join(sorted(term.removeprefix(WM) for term in closed.objects(URIRef(WM + verb), relation)))
+
+    hierarchy = "".join(
+        f'    "{name}": ("{related(name, OWL.inverseOf)}", "{related(name, RDFS.subPropertyOf)}"),\n'
+        for name in verbs
+    )
     rows = "".join(
         f'    "{name}": ("{" ".join(verb.domain)}", "{" ".join(verb.range)}"),\n'
         for name, verb in verbs.items()
     )
     terms = {term.removeprefix(WM) for term in stated.subjects(RDF.type) if str(term).startswith(WM)}
-    reserved = "".join(f"{term}\n" for term in sorted(terms - set(verbs)) if term.islower())
+    reserved = "".join(f"{term}\n" for term in sorted(terms - set(verbs)))
     return (
         '"""Each verb\'s domain and range. Generated from `shapes/` by `scripts/generate.py`; '
         'do not edit."""\n\n'
         f"VERB_TABLE = {{\n{rows}}}\n\n"
-        "# Terms of the ontology that an added verb could be mistaken for.\n"
+        "# Each verb's inverse, and all the groups that it is in.\n"
+        f"HIERARCHY = {{\n{hierarchy}}}\n\n"
+        "# Terms of the ontology that an added one could be mistaken for.\n"
         f'RESERVED_TERMS = """\n{textwrap.indent(reserved, "    ")}"""\n'
     )
 
@@ -80,10 +92,11 @@ def closure(stated: Graph) -> str:
 
 def generated() -> dict[Path, str]:
     stated, verbs = stated_ontology(), verbs_in_shapes()
+    inferred = closure(stated)
     return {
-        ROOT / "kg/model/verb_table.py": verb_table(verbs, stated),
-        ROOT / "kg/graph/closure.ttl": closure(stated),
-        ROOT / "shapes/wm.ttl": shape_text.shapes_for(verbs),
+        ROOT / "kg/model/verb_table.py": verb_table(verbs, stated, inferred),
+        ROOT / "kg/graph/closure.ttl": inferred,
+        ROOT / "shapes/wm.ttl": shape_text.shapes_for(Ontology(verbs)),
         ROOT / "docs/commands.md": reference.commands_page(),
         ROOT / "docs/limits.md": reference.limits_page(),
         **{ROOT / name: text for name, text in plugin_files.files().items()},

@@ -18,6 +18,7 @@ from kg.model.words import counted
 from kg.scan.report import Skipped
 from kg.scan.unread import not_scanned, unread_files
 from kg.store import lookup
+from kg.store.extension import ontology_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -76,7 +77,7 @@ def _chain(state: State, nodes: Sequence[str], dependencies: Callable[[str], Tie
 def path(workspace: Workspace, start: str, goal: str) -> Chain:
     """A shortest chain: of calls where either end is a symbol, else of imports. Empty if there is none."""
     state = workspace.store
-    graph = CodeGraph(StoredEdges(state))
+    graph = CodeGraph(StoredEdges(state), ontology_of(state))
     ends = [lookup.resolve_scope(workspace, typed) for typed in (start, goal)]
     kinds = [entity.kind if (entity := state.entity(name)) else names.FILE for name in ends]
     starts, goals = (entities.files_within(state, name) if name.endswith("/") else [name] for name in ends)

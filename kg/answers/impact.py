@@ -24,6 +24,7 @@ from kg.scan.diff import Difference, WithLostEdges, commit_for, difference, lost
 from kg.scan.report import Skipped
 from kg.scan.unread import unread_for, unread_lines
 from kg.store import lookup
+from kg.store.extension import ontology_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -149,7 +150,7 @@ def of_difference(workspace: Workspace, found: Difference) -> Impact:
 def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], *, is_diff: bool) -> Impact:
     state = workspace.store
     removed = entities.removed_among(state, [*changed.files, *changed.symbols])
-    graph = CodeGraph(WithLostEdges(state, removed, lost))
+    graph = CodeGraph(WithLostEdges(state, removed, lost), ontology_of(state))
     symbols = _reach_symbols(state, changed, graph)
     unused = _without_uses(changed, graph)
     whole = list(dict.fromkeys([*changed.files, *map(names.file_of, unused)]))
@@ -265,7 +266,7 @@ def _reach_files(
     found = {file.name: file for file in _walk(state, changed.files, graph.file_dependents)}
     own = {*changed.files, *map(names.file_of, changed.symbols)}
     reached = set(changed.symbols)
-    others = _walk(state, changed.symbols, lambda name: graph.dependents(name, ["depends_on"]))
+    others = _walk(state, changed.symbols, lambda name: _importers(graph, name))
     for symbol in symbols:  # nearest first, so each `via` comes before those found from it
         if symbol.via in reached:
             reached.add(symbol.name)
@@ -274,6 +275,10 @@ def _reach_files(
         if file.name not in own and (file.name not in found or file.distance < found[file.name].distance):
             found[file.name] = file
     return _ranked(state, found.values(), lambda path: len(graph.file_dependents(path)))
+
+
+def _importers(graph: CodeGraph, package: str) -> Ties:
+    return {edge.subject: edge for edge in sorted(graph.entering(package, ["depends_on"]), reverse=True)}
 
 
 def _ranked(state: State, found: Iterable[Dependent], weight: Callable[[str], int]) -> list[Dependent]:

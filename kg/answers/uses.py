@@ -17,6 +17,7 @@ from kg.scan.build import read_cache
 from kg.scan.report import Skipped
 from kg.scan.unread import unread_for, unread_lines, unread_using, word_for
 from kg.store import lookup
+from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
 _POSSIBLE_IN_TEXT = 10
@@ -83,7 +84,7 @@ def resolve_or_explain(workspace: Workspace, typed: str) -> names.Ref:
 def uses_of(workspace: Workspace, typed: str, verbs: Verbs) -> Uses:
     """A file is used where other files use it or its symbols."""
     state, target = workspace.store, resolve_or_explain(workspace, typed)
-    graph, is_file = CodeGraph(StoredEdges(state)), target.kind == names.FILE
+    graph, is_file = CodeGraph(StoredEdges(state), ontology_of(state)), target.kind == names.FILE
     asked = {target.name, *graph.symbols_in(target.name)} if is_file else {target.name}
     edges = {edge for name in asked for edge in graph.uses(name, verbs)}
     sites = at_each_site(state, (e for e in edges if not is_file or names.file_of(e.subject) != target.name))

@@ -22,6 +22,7 @@ KEYS: dict[str, tuple[type, str]] = {
     "repository": (str, "text"),
     "scan": (dict, "a [scan] table"),
     "verb": (list, "[[verb]] tables"),
+    "class": (list, "[[class]] tables"),
     "rule": (list, "[[rule]] tables"),
 }
 

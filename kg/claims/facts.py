@@ -17,6 +17,7 @@ from kg.model.redaction import is_url, without_secrets
 from kg.model.vocabulary import Verb, check_triple, verb_named
 from kg.scan import registry
 from kg.store import lookup
+from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
 
@@ -28,9 +29,11 @@ def split_triple(parts: Sequence[str]) -> tuple[str, str, str]:
     return pieces[0], pieces[1], pieces[2]
 
 
-def _verb(workspace: Workspace, name: str) -> Verb:
+def _as_stated(workspace: Workspace, *triple: str) -> tuple[str, Verb, str]:
     workspace.adopt_config_verbs()
-    return verb_named(workspace.store.verbs(), name)
+    ontology = ontology_of(workspace.store)
+    subject, predicate, object_ = ontology.as_stated(*triple)
+    return subject, verb_named(ontology.verbs, predicate), object_
 
 
 def _only_resembles_code(workspace: Workspace, typed: str) -> bool:
@@ -59,7 +62,8 @@ def observe(
 ) -> Fact:
     """Say that a fact exists. This never says that it is right."""
     store = workspace.create_store()
-    verb = _verb(workspace, predicate)
+    subject, verb, object_ = _as_stated(workspace, subject, predicate, object_)
+    predicate = verb.name
     if weight is not None and not 0 <= weight <= 1:
         raise Refused("bad_confidence", f"A confidence lies between 0 and 1; {weight} does not.")
     is_namesake = verb.name == "realizes" and _only_resembles_code(workspace, object_)
@@ -108,7 +112,8 @@ def map_to(workspace: Workspace, name: str, referent: str) -> Fact:
 
 def find_fact(workspace: Workspace, subject: str, predicate: str, object_: str) -> Fact:
     """A stored fact, stale or not. Where one short name is ambiguous, the other end may settle it."""
-    verb, store = _verb(workspace, predicate), workspace.store
+    subject, verb, object_ = _as_stated(workspace, subject, predicate, object_)
+    predicate, store = verb.name, workspace.store
     try:
         ends = (
             lookup.resolve(workspace, subject, verb.domain),

@@ -9,8 +9,9 @@ from functools import cache
 
 from kg.code_graph.edges import HOLDS, SHARES_PACKAGE, Edge, EdgeSource, Verbs
 from kg.code_graph.traversal import reach
-from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS, SYMBOL_VERBS
+from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS, SYMBOL_VERBS, added_dependencies, with_added
 from kg.model import names
+from kg.model.ontology import Ontology
 
 Ties = dict[str, Edge]  # each neighbour, with the edge that makes it one
 
@@ -20,8 +21,10 @@ _LINKED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")  # callers include a he
 class CodeGraph:
     """Reads only what is asked for, and remembers it: make a new one after a write."""
 
-    def __init__(self, source: EdgeSource) -> None:
-        self._source = source
+    def __init__(self, source: EdgeSource, ontology: Ontology | None = None) -> None:
+        """With an ontology, walks also follow the verbs that a team has added to it."""
+        self._source, self._ontology = source, ontology or Ontology({})
+        self._added = added_dependencies(self._ontology)
         self._loaded: dict[str, list[Edge]] = {}  # by verb
         self._by_subject: dict[tuple[str, ...], dict[str, list[Edge]]] = {}
         self._leaving, self._entering = cache(source.leaving), cache(source.entering)
@@ -93,6 +96,9 @@ class CodeGraph:
         for edge in sorted(self.edges_in(path, ["calls"])):
             if _is_linked(target := names.file_of(edge.object)) and target != path:
                 found[target] = edge
+        for name in (path, *self.symbols_in(path)) if self._added else ():
+            added = {names.file_of(edge.object): edge for edge in sorted(self.leaving(name, self._added))}
+            found |= {target: edge for target, edge in added.items() if target != path}
         return found | self.imports_of(path)
 
     def file_dependents(self, path: str) -> Ties:
@@ -104,6 +110,9 @@ class CodeGraph:
         elif _is_linked(path):
             calls = (edge for name in self.symbols_in(path) for edge in self.entering(name, ["calls"]))
             edges = [*sorted(edge for edge in calls if names.file_of(edge.subject) != path), *edges]
+        for name in (path, *self.symbols_in(path)) if self._added else ():
+            added = sorted(self.entering(name, self._added))
+            edges = [*(edge for edge in added if names.file_of(edge.subject) != path), *edges]
         return {names.file_of(edge.subject): edge for edge in edges}
 
     # Symbols
@@ -148,7 +157,7 @@ class CodeGraph:
         return [
             edge
             for target in (name, *self._stand_ins(name))
-            for edge in sorted(self.entering(target, verbs))
+            for edge in sorted(self.entering(target, with_added(verbs, self._ontology)))
             # An override's call of its base is no recursion.
             if not edge.in_tests and (target == name or (edge.subject != name and _passes_on(edge, name)))
         ]
@@ -161,7 +170,8 @@ class CodeGraph:
         return found
 
     def dependencies(self, name: str) -> Ties:
-        edges = sorted(edge for edge in self.leaving(name, SYMBOL_VERBS) if not edge.in_tests)
+        verbs = with_added(SYMBOL_VERBS, self._ontology)
+        edges = sorted(edge for edge in self.leaving(name, verbs) if not edge.in_tests)
         found = {edge.object: edge for edge in edges}
         for edge in edges:
             for other in self._landings(edge.object):

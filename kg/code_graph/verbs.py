@@ -1,8 +1,24 @@
 """Which verbs each walk over the code follows. A verb that should count as a dependency joins here."""
 
+from collections.abc import Sequence
+
+from kg.model.ontology import DEPENDENCY, Ontology
 from kg.model.vocabulary import FILE_VERBS
 
 CALL_VERBS = ("calls", "uses")  # of local code, and of an outside name
 SYMBOL_VERBS = (*CALL_VERBS, "mentions", "implements", "reads")
 
-__all__ = ["CALL_VERBS", "FILE_VERBS", "SYMBOL_VERBS"]
+__all__ = ["CALL_VERBS", "FILE_VERBS", "SYMBOL_VERBS", "added_dependencies", "with_added"]
+
+
+def added_dependencies(ontology: Ontology) -> list[str]:
+    """The verbs that a team has put under `dependency`, at any depth."""
+    return [verb for verb in ontology.extension.axioms if DEPENDENCY in ontology.above(verb)]
+
+
+def with_added(verbs: Sequence[str], ontology: Ontology) -> Sequence[str]:
+    """The verbs, with those added under them. Any walk but that of calls takes every added dependency."""
+    if not ontology.extension.axioms:
+        return verbs
+    dependencies = [] if tuple(verbs) == CALL_VERBS else added_dependencies(ontology)
+    return list(dict.fromkeys([*(below for verb in verbs for below in ontology.under(verb)), *dependencies]))

@@ -10,8 +10,10 @@ from kg.graph.terms import WM
 from kg.model import names
 from kg.model.confidence import STATUSES
 from kg.model.errors import Refused
+from kg.model.ontology import Ontology
 from kg.model.vocabulary import BUILT_IN, verb_named
 from kg.store import lookup
+from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
 _AFTER = {
@@ -32,9 +34,9 @@ Find = Callable[[str], str]
 def bound(workspace: Workspace, query: str, bindings: Mapping[str, str], find: Find | None = None) -> str:
     """The query with its variables bound. For an outside store, `find` gives a typed name in full."""
     variables = {token.variable for token in query_text.tokens(query)} - {""}
-    stated = BUILT_IN if find else workspace.store.verbs()
+    in_force = Ontology(BUILT_IN) if find else ontology_of(workspace.store)
     used = {term for _, term in query_text.terms_in(query)}
-    roles = _roles(query, {f"wm:{name}" for name in (*stated, *ontology.paths(used, stated))})
+    roles = _roles(query, {f"wm:{name}" for name in (*in_force.verbs, *ontology.paths(used, in_force))})
     values = {}
     for key, text in bindings.items():
         variable = key.lstrip("?$")

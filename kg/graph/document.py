@@ -35,6 +35,10 @@ class Document:
     def values(self, node: str, predicate: str) -> list[str]:
         return self.nodes.get(node, {}).get(predicate, [])
 
+    def replace(self, node: str, predicate: str, values: Iterable[str]) -> None:
+        self.nodes[node][predicate] = list(dict.fromkeys(values))
+        self._inverses.pop(predicate, None)
+
     def value(self, node: str, predicate: str) -> str:
         return next(iter(self.values(node, predicate)), "")
 

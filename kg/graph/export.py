@@ -1,15 +1,17 @@
 """The model as RDF, streamed from the state. It takes no lock on the graph."""
 
 import os
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
 
-from pyoxigraph import Quad, RdfFormat, parse, serialize
+from pyoxigraph import Quad, RdfFormat, Store, parse, serialize
 
-from kg.graph import learned
+from kg.graph import learned, ontology
 from kg.graph.projection import Projection, snapshot
 from kg.graph.repository import iris_of
-from kg.graph.terms import PREFIXES
+from kg.graph.terms import PREFIXES, WM
+from kg.model.ontology import GROUPS, Ontology
+from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
 FORMATS = {
@@ -33,14 +35,31 @@ def pages(workspace: Workspace) -> Iterator[str]:
         yield from Projection(state, iris_of(workspace)).text()
 
 
-def write(workspace: Workspace, output: IO[bytes], format_: str = "turtle") -> int:
+def _with_inferred(stated: Iterable[str], known: Ontology) -> Iterator[str]:
+    """The pages, and then the edges that groups, parents, inverses and transitive verbs entail."""
+    edges, verbs = Store(), {WM + verb for verb in known.verbs}
+    for page in stated:
+        quads = parse(page, RdfFormat.N_TRIPLES, lenient=True)
+        edges.extend(quad for quad in quads if quad.predicate.value in verbs)
+        yield page
+    for term, path in ontology.paths(
+        [*known.verbs, *GROUPS, *map(known.inverse, known.verbs)], known
+    ).items():
+        edge = f"?s <{WM}{term}> ?o"
+        new = f"SELECT DISTINCT ?s ?o {{ ?s {path} ?o FILTER NOT EXISTS {{ {edge} }} }}"
+        found: Any = edges.query(f"CONSTRUCT {{ {edge} }} {{ {new} }}")
+        yield found.serialize(format=RdfFormat.N_TRIPLES).decode()
+
+
+def write(workspace: Workspace, output: IO[bytes], format_: str = "turtle", *, inferred: bool = False) -> int:
     """Write the graph and count its triples. N-Quads and TriG name it for the repository."""
     count = 0
     graph = f" <{iris_of(workspace).repository}>" if format_ in ("nquads", "trig") else ""
 
     def quads() -> Iterator[Quad]:
         nonlocal count
-        for page in pages(workspace):
+        stated = pages(workspace)
+        for page in _with_inferred(stated, ontology_of(workspace.store)) if inferred else stated:
             count += page.count("\n")
             yield from parse(page.replace(" .\n", f"{graph} .\n"), RdfFormat.N_QUADS, lenient=True)
 

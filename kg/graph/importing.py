@@ -36,9 +36,10 @@ _BATCH = 1_000
 def import_from(workspace: Workspace, source: str, *, everything: bool = False) -> dict[str, int]:
     """Take in an RDF file, a store, or a checkout's store, and count what is new."""
     data, origin = _read(source, everything)
-    verbs = vocabulary.verbs_of(workspace)
+    in_force = vocabulary.in_force(workspace)
+    verbs = in_force.verbs
     declared = vocabulary.declared_in(data, verbs)
-    report = shapes.check(data, verbs | declared)
+    report = shapes.check_foreign(data, in_force, declared)
     if not report.conforms:
         first, *rest = report.lines(most=5)
         raise Refused(

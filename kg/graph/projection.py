@@ -14,6 +14,7 @@ from kg.model.evidence import Evidence, sighting
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Field, Record, values_of
 from kg.store.changed_rows import ChangedRows, EntityRow, FactRow, FileChange
+from kg.store.extension import ontology_of
 from kg.store.state import State, loaded
 
 VERSION = 2  # raise it when the same state would give other triples
@@ -118,6 +119,7 @@ class Projection:
         self.state = state
         self.iris = iris
         self._changed = ChangedRows(state, after)
+        self._ontology = ontology_of(state)
         self._entity = lru_cache(maxsize=16_384)(iris.entity)
         self._scan = lru_cache(maxsize=256)(iris.scan)
 
@@ -138,7 +140,7 @@ class Projection:
 
     def text(self) -> Iterator[str]:
         """The whole graph, the ontology included, a page at a time."""
-        yield ontology.triples()
+        yield ontology.triples() + ontology.extension_triples(self._ontology)
         yield from map(triples_of, self.pages())
 
     def _describe_change(self, change: FileChange) -> Description:
@@ -159,6 +161,8 @@ class Projection:
         }
         triples = entity_triples(node, entity.kind, entity.name)
         triples += "".join([f"{node} <{WM}{term}> {value} .\n" for term, value in traits.items() if value])
+        for name in self._ontology.classes_of(names.Ref(entity.kind, entity.name)):
+            triples += f"{node} {TYPE} <{WM}{name}> .\n"
         if entity.kind != "file":
             return Description(node, triples)
         triples += "" if entity.gone else package_triples(self.iris, entity.name)

@@ -15,7 +15,8 @@ from kg.graph.repository import iris_of
 from kg.graph.sparql import FORMATS, Result
 from kg.model import names
 from kg.model.errors import Refused
-from kg.model.vocabulary import BUILT_IN
+from kg.model.ontology import Axioms, Extension, Ontology
+from kg.model.vocabulary import BUILT_IN, Verb
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,7 +31,10 @@ _PUSHED = (
     f"SELECT DISTINCT ?graph {{ GRAPH ?graph {{ ?repository {STAMP} ?stamp }} "
     f'FILTER (STR(?graph) = STR(?repository) && STRSTARTS(STR(?stamp), "{STAMP_PREFIX}")) }}'
 )
-_VERBS = f"SELECT DISTINCT ?verb {{ ?verb a <{terms.WM}Verb> }}"
+_VERBS = (
+    f"SELECT DISTINCT * {{ ?verb a <{terms.WM}Verb>, ?type ; <{terms.RDFS}subPropertyOf> ?parent "
+    f"OPTIONAL {{ ?verb <{terms.OWL}inverseOf> ?inverse }} }}"
+)
 
 Dataset = Mapping[str, Sequence[str]]
 
@@ -69,10 +73,10 @@ def pushed_to(connection: Connection, url: URL) -> list[str]:
     return sorted(row["graph"] for row in connection.select(url, _PUSHED, retry=False) if row)
 
 
-def ask_in_full(connection: Connection, url: URL, repository: str, query: str) -> Result:
+def ask_in_full(connection: Connection, url: URL, repository: str, query: str, infer: bool = False) -> Result:
     """One repository's answer, as JSON. A result that the store cut short is refused."""
     dataset = {"default-graph-uri": [repository]}
-    query = query_text.with_prefixes(_spelt_out(connection, url, dataset, query))
+    query = query_text.with_prefixes(_spelt_out(connection, url, dataset, query) if infer else query)
     answer = connection.query(url, query, dataset=dataset, retry=False)
     _check_answer(url, answer, "json")
     if _is_cut_short(answer):
@@ -86,12 +90,24 @@ def _is_cut_short(answer: Answer) -> bool:
 
 def _spelt_out(connection: Connection, url: URL, dataset: Dataset, query: str) -> str:
     """No store is asked to infer: groups of verbs and inverses become paths, as in a local query."""
-    used = {term for _, term in query_text.terms_in(query)}
-    if not ontology.paths(used, BUILT_IN):
+    if not (used := {term for _, term in query_text.terms_in(query)}):
         return query
-    declared = connection.select(url, _VERBS, dataset, retry=False)  # a team may have added its own
-    verbs = {*BUILT_IN, *(row["verb"].removeprefix(terms.WM) for row in declared if row)}
-    return sparql.with_paths(query, ontology.paths(used, list(filter(str.isidentifier, verbs))))
+    paths = ontology.paths(used, _ontology_there(connection.select(url, _VERBS, dataset, retry=False)))
+    return sparql.with_paths(query, paths) if paths else query
+
+
+def _ontology_there(rows: Sequence[Mapping[str, str]]) -> Ontology:
+    """Teams may have added their own verbs. A pushed graph holds their closure."""
+    axioms: dict[str, Axioms] = {}
+    for row in filter(None, rows):
+        verb, parent, inverse = (
+            row.get(key, "").removeprefix(terms.WM) for key in ("verb", "parent", "inverse")
+        )
+        if verb.isidentifier() and verb not in BUILT_IN:
+            old = axioms.get(verb) or Axioms()
+            is_transitive = old.transitive or row.get("type") == f"{terms.OWL}TransitiveProperty"
+            axioms[verb] = Axioms([*old.parents, parent], inverse or old.inverse, is_transitive)
+    return Ontology(BUILT_IN | {name: Verb(name, (), ()) for name in axioms}, Extension(axioms))
 
 
 def _check_answer(url: URL, answer: Answer, format_: str) -> None:

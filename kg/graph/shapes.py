@@ -12,6 +12,8 @@ from kg.graph.screen import Screen
 from kg.graph.shape_text import shapes_for
 from kg.graph.terms import SHAPES, TYPE, WM
 from kg.model.events import Json
+from kg.model.names import Ref
+from kg.model.ontology import Extension, Ontology
 from kg.model.vocabulary import Verb
 from kg.model.words import counted
 from kg.store.workspace import Workspace
@@ -57,33 +59,50 @@ class Report(NamedTuple):
 
 def validate(workspace: Workspace, file: str | None = None) -> Report:
     """Check the graph, or a file, which may declare verbs of its own."""
-    verbs = vocabulary.verbs_of(workspace)
+    in_force = vocabulary.in_force(workspace)
     if file is not None:
         data = document.from_file(file)
-        return check(data, verbs | vocabulary.declared_in(data, verbs))
+        return check_foreign(data, in_force, vocabulary.declared_in(data, in_force.verbs))
     with view.opened(workspace) as graph:
         data = Document(graph.quads())
-    return check(data, verbs)
+    return check(data, in_force.verbs, in_force.extension)
 
 
-def check(data: Document, verbs: Mapping[str, Verb]) -> Report:
-    shapes = document.from_pages([shapes_for(verbs)], RdfFormat.TURTLE)
+def check_foreign(data: Document, in_force: Ontology, declared: Mapping[str, Verb]) -> Report:
+    """A class's members are those that its patterns cover here, whatever the document says."""
+    kinds = {f"<{class_}>": kind for kind, class_ in terms.CLASSES.items()}
+    subclasses = data.subjects_by_object(f"<{terms.RDFS}subClassOf>")
+    added = {node: kind for term, kind in kinds.items() for node in subclasses.get(term, ())}
+    added |= {ontology.class_term(name): class_.kind for name, class_ in in_force.classes.items()}
+    for namesakes in data.subjects_by_object(f"<{WM}name>").values() if added else ():
+        for entity in namesakes:
+            types = [ontology.class_term(added[t]) if t in added else t for t in data.values(entity, TYPE)]
+            refs = [Ref(kinds[t], data.plain(entity, f"<{WM}name>")) for t in types if t in kinds]
+            types += [ontology.class_term(name) for ref in refs for name in in_force.classes_of(ref)]
+            data.replace(entity, TYPE, types)
+    return check(data, {**in_force.verbs, **declared}, in_force.extension)
+
+
+def check(data: Document, verbs: Mapping[str, Verb], extension: Extension | None = None) -> Report:
+    in_force = Ontology(verbs, extension)
+    shapes = document.from_pages([shapes_for(in_force)], RdfFormat.TURTLE)
     suspects = Screen(shapes, data).suspects()
     results: list[Violation] = []
     while not results and (batch := list(islice(suspects, _BATCH))):
         from kg.graph import judge
 
-        results = sorted({_violation(data, verbs, **result) for result in judge.results(shapes, data, batch)})
+        found = judge.results(shapes, data, batch)
+        results = sorted({_violation(data, in_force, **result) for result in found})
     reported = {term for result in results for term in (result.path, result.value)}
-    unknown = [result for result in _unknown_terms(data, verbs) if result.value not in reported]
+    unknown = [result for result in _unknown_terms(data, in_force) if result.value not in reported]
     return Report(results + unknown, len({node for _, node in suspects}))
 
 
-def _unknown_terms(data: Document, verbs: Mapping[str, Verb]) -> Iterator[Violation]:
+def _unknown_terms(data: Document, in_force: Ontology) -> Iterator[Violation]:
     """A closed shape sees only its own targets, so a misspelt class would slip past them all."""
     known = {
         *document.from_pages([ontology.turtle()], RdfFormat.TURTLE).nodes,
-        *(f"<{WM}{v}>" for v in verbs),
+        *(f"<{WM}{v}>" for v in (*in_force.verbs, *in_force.classes)),
     }
     for node, properties in data.nodes.items():
         for term in (*properties, *properties.get(TYPE, ())):
@@ -102,15 +121,16 @@ def _shown(data: Document, term: str) -> str:
 
 
 def _violation(
-    data: Document, verbs: Mapping[str, Verb], *, constraint: str, message: str, **found: str
+    data: Document, in_force: Ontology, *, constraint: str, message: str, **found: str
 ) -> Violation:
     focus, path, value = (found.get(key, "") for key in ("focus", "path", "value"))
     path = path if path.startswith("<") else ""
     broken = plain(found["node"]) or plain(found["shape"])
     name, _, side = broken.removeprefix(SHAPES).partition("-")
-    if name in verbs and side in ("domain", "range"):
-        role = "subject" if side == "domain" else "object"
-        message = f"The {role} of `{name}` must be a {' or '.join(getattr(verbs[name], side))}."
+    if name in in_force.verbs and side in ("domain", "range"):
+        domain, range_ = in_force.sides(name)
+        role, allowed = ("subject", domain) if side == "domain" else ("object", range_)
+        message = f"The {role} of `{name}` must be a {' or '.join(allowed)}."
         focus, value = value, ""
     elif constraint == "ClosedConstraintComponent":
         message = "The vocabulary does not allow this property here."

@@ -10,6 +10,7 @@ from kg.graph.bindings import bound, parsing
 from kg.graph.repository import iris_of
 from kg.model import limits
 from kg.model.errors import StoreError
+from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
 __all__ = ["ANY_FORMAT", "FORMATS", "Result", "check", "run", "validate"]
@@ -28,15 +29,15 @@ def run(
     refuse_at_sight(query, timeout)
     workspace.adopt_config_verbs()
     view.update(workspace)
-    verbs = workspace.store.verbs()
+    in_force = ontology_of(workspace.store)
     used = {term for _, term in query_text.terms_in(query)}
-    for hint in _hints(used, verbs):
+    for hint in _hints(used, ontology.added_terms(in_force)):
         workspace.warn(hint)
     if query_text.has_from(query):
         query = query_text.without_from(query, iris_of(workspace).repository)
     if bindings:
         query = bound(workspace, query, bindings)
-    if paths := ontology.paths(used, verbs):
+    if paths := ontology.paths(used, in_force):
         query = with_paths(query, paths)
     return _ask(workspace, Request(query, formats, timeout, workspace.folder))
 
@@ -63,9 +64,9 @@ def _ask(workspace: Workspace, request: Request) -> Result:
     return ask_worker(request)
 
 
-def _hints(used: set[str], verbs: Collection[str]) -> Iterator[str]:
+def _hints(used: set[str], added: Collection[str]) -> Iterator[str]:
     """A misspelt term would silently match nothing."""
-    known = {*re.findall(r"^wm:(\w+)", ontology.turtle(), re.MULTILINE), *verbs}
+    known = {*re.findall(r"^wm:(\w+)", ontology.turtle(), re.MULTILINE), *added}
     for term in sorted(used - known):
         near = "".join(f" Did you mean wm:{name}?" for name in get_close_matches(term, sorted(known), 1))
         yield f"The ontology has no wm:{term}.{near}"

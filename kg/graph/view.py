@@ -14,7 +14,7 @@ from kg.graph.repository import iris_of
 from kg.graph.terms import Iris
 from kg.model.errors import StoreError, unwritable
 from kg.model.record_types import RECORD_TYPES
-from kg.store import journal
+from kg.store import extension, journal
 from kg.store.changed_rows import ChangedRows
 from kg.store.locks import locked
 from kg.store.state import State
@@ -111,7 +111,8 @@ def locked_graph(workspace: Workspace, wait: float = LOCK_SECONDS) -> Iterator[G
 
 def head(workspace: Workspace, state: State) -> Position:
     types = [(type_.kind, type_.rdf_class, type_.fields, type_.is_claim) for type_ in RECORD_TYPES.values()]
-    version = f"{projection.VERSION}.{zlib.crc32(f'{types}{ontology.turtle()}'.encode()):08x}"
+    meaning = f"{types}{ontology.turtle()}{state.setting(extension.SETTING)}"
+    version = f"{projection.VERSION}.{zlib.crc32(meaning.encode()):08x}"
     last = journal.head(state)
     return Position(last.seq, last.hash, iris_of(workspace).repository, version)
 

@@ -1,18 +1,24 @@
-"""The verbs in force, and adding one."""
+"""The ontology in force, and adding to it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from pyoxigraph import RdfFormat
+
 from kg.checkout.config import edit_config
+from kg.checkout.terms import Declared
 from kg.graph import document, ontology
 from kg.graph.document import Document
-from kg.graph.terms import CLASSES, OWL, RDFS, SKOS, WM
+from kg.graph.terms import CLASSES, SKOS, WM
 from kg.model import changes
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.model.ontology import Ontology
+from kg.model.reasoning import closure_of
 from kg.model.vocabulary import BUILT_IN, JOINABLE, Verb, check_new_verb, with_built_in
+from kg.store import extension
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,45 +26,70 @@ if TYPE_CHECKING:
 
 _KINDS = {f"<{class_}>": kind for kind, class_ in CLASSES.items()}
 
+Tables = Mapping[str, Sequence[Json]]  # by section of `kg.toml`: `verb` or `class`
 
-def verbs_of(workspace: Workspace) -> dict[str, Verb]:
-    """The verbs in force: built in, stored and in kg.toml. It needs no store."""
+
+def in_force(workspace: Workspace) -> Ontology:
+    """What is built in, stored and in kg.toml. It needs no store."""
     if workspace.has_store:
         workspace.adopt_config_verbs()
-        return workspace.store.verbs()
-    for verb in workspace.config_verbs():
+        return extension.ontology_of(workspace.store)
+    declared = workspace.declared_terms()
+    for verb in declared.verbs:
         check_new_verb(verb)
-    return with_built_in(workspace.config_verbs())
+    closed = declared.extension._replace(closure=closure_of(declared.extension))
+    return Ontology(with_built_in(declared.verbs), closed)
 
 
-def add(workspace: Workspace, verb: Verb) -> Verb:
-    """Journal a verb and write it to kg.toml, both or neither."""
-    check_new_verb(verb)
+def verbs_of(workspace: Workspace) -> dict[str, Verb]:
+    return dict(in_force(workspace).verbs)
+
+
+def add(workspace: Workspace, tables: Tables) -> None:
+    """Journal terms and write them to kg.toml, both or neither. A key with no value stays as it was."""
+    before, config = in_force(workspace), dict(workspace.config)
+    given = {section: [_with_values(table) for table in listed] for section, listed in tables.items()}
+    for table in given.get("verb", ()):
+        if (old := before.verbs.get(table["name"])) and old.definition:
+            table.setdefault("definition", old.definition)
+    for section, listed in given.items():
+        merged = {table.get("name"): table for table in config.get(section, ()) if isinstance(table, dict)}
+        for table in listed:
+            merged[table["name"]] = merged.get(table["name"], {}) | table
+        config[section] = list(merged.values())
+    declared, known = Declared(config), Declared(workspace.config).unusable
+    if faults := [fault for fault in declared.unusable if fault not in known]:
+        raise Refused("ontology_violation", f"Nothing was added. {' '.join(faults[:5])}")
+    for verb in declared.verbs:
+        check_new_verb(verb)
     store = workspace.create_store()
-    if old := verbs_of(workspace).get(verb.name):
-        verb = verb._replace(definition=verb.definition or old.definition)
+    axioms = extension.changes_for(store, declared.extension, may_reason=True)
     with store.write(workspace.actor) as writer:
-        writer.append(changes.add_verb(verb))
-        edit_config(workspace.root, lambda config: _write_verb(config, verb))
+        for change in (*map(changes.add_verb, declared.verbs), *axioms):
+            writer.append(change)
+        edit_config(workspace.root, lambda toml: _write_tables(toml, given))
     del workspace.config  # read it afresh
-    return verb
 
 
-def _write_verb(config: TOMLDocument, verb: Verb) -> None:
+def _with_values(table: Json) -> Json:
+    kept = {key: value for key, value in table.items() if value or key == "name"}
+    is_one = isinstance(kept.get("parent"), list) and len(kept["parent"]) == 1
+    return kept | {"parent": kept["parent"][0]} if is_one else kept
+
+
+def _write_tables(config: TOMLDocument, given: Tables) -> None:
     import tomlkit
     from tomlkit.items import AoT
 
-    fields: Json = {"name": verb.name, "domain": list(verb.domain), "range": list(verb.range)}
-    if verb.definition:
-        fields["definition"] = verb.definition
-    tables = config.setdefault("verb", tomlkit.aot())
-    table = next((table for table in tables if table.get("name") == verb.name), None)
-    if table is not None:
-        table.update({key: value for key, value in fields.items() if table.get(key) != value})
-        return
-    table = tomlkit.table() if isinstance(tables, AoT) else tomlkit.inline_table()
-    table.update(fields)
-    tables.append(table)
+    for section, fields in ((section, fields) for section, listed in given.items() for fields in listed):
+        tables = config.setdefault(section, tomlkit.aot())
+        named = (one for one in tables if isinstance(one, dict) and one.get("name") == fields["name"])
+        if (old := next(named, None)) is not None:
+            old.update({key: value for key, value in fields.items() if old.get(key) != value})
+            continue
+        table = tomlkit.table() if isinstance(tables, AoT) else tomlkit.inline_table()
+        table.update(fields)
+        tables.append(table)
 
 
 def declared_in(data: Document, known: Mapping[str, Verb]) -> dict[str, Verb]:
@@ -84,27 +115,18 @@ def declared_in(data: Document, known: Mapping[str, Verb]) -> dict[str, Verb]:
     return declared
 
 
-def described(verbs: Mapping[str, Verb]) -> list[Json]:
+def described(known: Ontology) -> list[Json]:
     """Each verb with what the ontology says of it."""
-    data = document.from_pages(
-        [ontology.triples(), *map(ontology.verb_triples, ontology.added(verbs.values()))]
-    )
+    data = document.from_pages([ontology.turtle_with(known)], RdfFormat.TURTLE)
     return [
         {
-            **verb._asdict(),
+            "name": name,
+            **dict(zip(("domain", "range"), known.sides(name), strict=True)),
             "definition": data.plain(f"<{WM}{name}>", f"<{SKOS}definition>"),
-            "groups": [
-                group[len(WM) + 1 : -1] for group in data.values(f"<{WM}{name}>", f"<{RDFS}subPropertyOf>")
-            ],
-            "inverse": data.plain(f"<{WM}{name}>", f"<{OWL}inverseOf>").removeprefix(WM),
+            "groups": known.above(name),
+            "inverse": known.inverse(name),
+            "transitive": known.axioms(name).transitive,
             "added": name not in BUILT_IN,
         }
-        for name, verb in sorted(verbs.items())
+        for name in sorted(known.verbs)
     ]
-
-
-def parse_verb(name: str, domain: str | None, range_: str | None, definition: str = "") -> Verb:
-    if not domain or not range_:
-        raise Refused("bad_usage", "A new verb needs --domain and --range, such as `--domain file,symbol`.")
-    kinds = (tuple(dict.fromkeys(side.lower().replace(",", " ").split())) for side in (domain, range_))
-    return Verb(name, next(kinds), next(kinds), definition)

@@ -17,12 +17,13 @@ from kg import __version__
 from kg.answers.digest import digest
 from kg.answers.outline import keep_overview
 from kg.checkout.watcher import Watcher
+from kg.graph.ontology import turtle_with
+from kg.graph.vocabulary import in_force
 from kg.mcp import registry
 from kg.mcp.tool import Tool
 from kg.model.actors import Actor, host_of_client
 from kg.model.errors import KgError, Refused
 from kg.operations.freshness import built, judged
-from kg.operations.graph import owl_with
 from kg.operations.operation import Operation, operation, run
 from kg.store.progress import Progress, listening
 from kg.store.workspace import Workspace
@@ -45,7 +46,7 @@ class Resource(NamedTuple):
 
 @operation(needs=built)
 def _ontology(workspace: Workspace) -> str:
-    return owl_with(workspace.store.verbs())
+    return turtle_with(in_force(workspace))
 
 
 @operation(needs=judged)

@@ -25,7 +25,7 @@ BUILT_IN = {
 
 
 # Built in since users could add a verb of the name. Theirs is joined with it, and not refused.
-JOINABLE = ("mentions",)
+JOINABLE = ("mentions", IMPORTS_STANDARD)
 
 
 def with_built_in(added: Iterable[Verb]) -> dict[str, Verb]:
@@ -75,4 +75,5 @@ def check_new_verb(verb: Verb) -> None:
         raise Refused("ontology_violation", f"`wm:{name}` already means something else. Choose another verb.")
     for side, kinds in (("domain", verb.domain), ("range", verb.range)):
         if not kinds or not set(kinds) <= set(KINDS):
-            raise Refused("ontology_violation", f"The {side} of `{name}` must be among: {', '.join(KINDS)}.")
+            allowed = f"{', '.join(KINDS)}, and added classes"
+            raise Refused("ontology_violation", f"The {side} of `{name}` must be among: {allowed}.")

@@ -8,6 +8,7 @@ from kg.answers import callers as calling
 from kg.answers import impact as reach
 from kg.answers import refs as referring
 from kg.model import describe
+from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.operations.freshness import scanned
 from kg.operations.operation import Help, Reply, limit, operation
@@ -18,7 +19,16 @@ Diagram = Annotated[str, Help("default: text", choices=("text", *diagrams.FORMAT
 _FEW = 10
 
 
-@operation(needs=scanned, tool="core")
+def _scanned_with_terms(workspace: Workspace) -> None:
+    """A walk follows the verbs of `kg.toml`. After a mistake there, those that were last read stay."""
+    scanned(workspace)
+    try:
+        workspace.adopt_config_verbs()
+    except Refused as error:
+        workspace.warn(f"The added verbs were not read: {error.detail}")
+
+
+@operation(needs=_scanned_with_terms, tool="core")
 def callers(
     workspace: Workspace,
     name: Annotated[str, Help("a symbol, a file, or an outside name such as hashlib.md5", "NAME")],
@@ -29,7 +39,7 @@ def callers(
     return calling.callers(workspace, name, limit)
 
 
-@operation(needs=scanned, tool="core")
+@operation(needs=_scanned_with_terms, tool="core")
 def refs(
     workspace: Workspace,
     name: Annotated[str, Help("a symbol, a file, a package or a route", "NAME")],
@@ -52,7 +62,7 @@ class Reach(NamedTuple):
         return list(self.found.lines(self.limit)) if self.pytest_ids is None else self.pytest_ids
 
 
-@operation(needs=scanned)
+@operation(needs=_scanned_with_terms)
 def impact(
     workspace: Workspace,
     names: Annotated[Sequence[str], Help("files, folders, symbols or packages", "NAME")] = (),
@@ -75,7 +85,7 @@ def impact(
     return Reach(found, limit, list(map(workspace.from_here, ids)))
 
 
-@operation(needs=scanned)
+@operation(needs=_scanned_with_terms)
 def path(
     workspace: Workspace,
     start: Annotated[str, Help("a file, folder or symbol", "A")],

@@ -1,21 +1,17 @@
-"""The model as RDF: queries, the vocabulary, and exchange with other models and stores."""
+"""The model as RDF: queries, and exchange with other models and stores."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from kg.answers import whole_model
-from kg.graph import ontology as owl
-from kg.graph import shape_text, table, vocabulary
 from kg.graph import sparql as querying
+from kg.graph import table
 from kg.graph.importing import import_from
 from kg.graph.named_queries import named_queries, named_query
 from kg.graph.repository import iris_of
 from kg.model import limits
 from kg.model.errors import Refused
-from kg.model.evidence import EVIDENCE_KINDS
-from kg.model.names import KINDS
-from kg.model.vocabulary import Verb
 from kg.model.words import counted
 from kg.operations.freshness import current
 from kg.operations.operation import Document, Help, Reply, Result, limit, operation, run
@@ -105,45 +101,6 @@ def _named_queries() -> Reply:
     lines = [f"  {query.name:<22} {query.question} {query.usage}".rstrip() for query in queries]
     heading = "Give a query, or run one of these with `kg sparql --named NAME [--bind K=V]`:"
     return Reply({"queries": [query._asdict() for query in queries]}, [heading, *lines])
-
-
-def owl_with(verbs: Mapping[str, Verb]) -> str:
-    """The ontology as Turtle, with those of the verbs that were added to it."""
-    return owl.turtle() + "".join(map(owl.verb_triples, owl.added(verbs.values())))
-
-
-@operation()
-def ontology(
-    workspace: Workspace,
-    *,
-    add: Annotated[
-        str | None, Help("add a verb, or widen an added one, and write it to kg.toml", "VERB", writes=True)
-    ] = None,
-    domain: Annotated[str | None, Help("its subjects' kinds: file, symbol, module, referent", "K,K")] = None,
-    range: Annotated[str | None, Help("its objects' kinds", "K,K")] = None,
-    definition: Annotated[str, Help("what it means", "TEXT")] = "",
-    format: Annotated[
-        Literal["text", "owl", "shacl"], Help("owl and shacl are Turtle, with added verbs")
-    ] = "text",
-) -> Result:
-    """Show the vocabulary, or add a verb to it."""
-    if add is not None:
-        vocabulary.add(workspace, vocabulary.parse_verb(add, domain, range, definition))
-    elif domain or range or definition:
-        raise Refused("bad_usage", "--domain, --range and --definition go with --add VERB.")
-    verbs = vocabulary.verbs_of(workspace)
-    if format != "text":
-        return Document(owl_with(verbs) if format == "owl" else shape_text.shapes_for(verbs), "turtle")
-    described, lines = vocabulary.described(verbs), []
-    for verb in described:
-        if add in (None, verb["name"]):
-            joins = f"{', '.join(verb['domain'])} → {', '.join(verb['range'])}"
-            lines.append(f"{verb['name']:<12} {joins}{' (added)' if verb['added'] else ''}")
-            lines.append(f"{'':<12} {verb['definition']}")
-    if add is not None:
-        lines.append("It is in kg.toml. Commit that file, and your team has it too.")
-    evidence = {name: kind._asdict() for name, kind in EVIDENCE_KINDS.items()}
-    return Reply({"kinds": KINDS, "verbs": described, "evidence": evidence}, lines)
 
 
 @operation(writes=True)

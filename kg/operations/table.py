@@ -11,6 +11,7 @@ from kg.operations import (
     graph,
     history,
     lineage,
+    ontology,
     reviewing,
     rules,
     sharing,
@@ -59,6 +60,6 @@ TABLE: dict[str, list[Entry]] = {
         lineage.GROUP,
         audit.GROUP,
     ],
-    "RDF and sharing": [sharing.share, graph.sparql, graph.ontology, graph.import_, graph.push],
+    "RDF and sharing": [sharing.share, graph.sparql, ontology.ontology, graph.import_, graph.push],
     "Upkeep": [upkeep.doctor, upkeep.backup, upkeep.restore],
 }

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from kg.graph.terms import text as literal
+from kg.model.patterns import BOUNDARIES, Pattern, Patterns, spellings_of
 from kg.rules.parts import Listed, Siblings
-from kg.rules.patterns import BOUNDARIES, Pattern, Patterns, spellings_of
 
 TRUE, FALSE = "true", "false"
 _BOUNDARY = "[/.:@]|%40"
@@ -94,6 +94,8 @@ class Conditions:
         self._top_files = top_files
 
     def pattern(self, name: str, pattern: Pattern) -> str:
+        if pattern.members is not None:
+            return any_of(self.covers(name, patterns) for patterns in pattern.members)
         if pattern.glob:
             return _globs(name, [pattern.glob])
         if not pattern.path:

@@ -16,14 +16,13 @@ from kg.rules import engine, own_queries
 from kg.rules.check import CheckReport, Failure, config_rules
 from kg.rules.findings import Finding, findings_of, ranked
 from kg.rules.inputs import Code, Model
-from kg.rules.patterns import PathTest
 from kg.rules.queries import has_query, query_for
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
 from kg.scan.build import refresh
 from kg.store.workspace import Workspace
 
-Ask = Callable[[str], asking.Result]
+Ask = Callable[..., asking.Result]
 
 _SCANNED = (
     "SELECT ?name { ?entity a wm:%s ; wm:form [] ; wm:name ?name FILTER NOT EXISTS { ?entity wm:gone [] } }"
@@ -120,9 +119,9 @@ def check_pushed(workspace: Workspace, endpoint: str) -> CheckReport:
 
 def _judge(rule: Rule, code: Code, ask: Ask) -> list[Violation]:
     """Which patterns are paths differs from one repository to the next."""
-    rule = rule.in_tree(PathTest(lambda path: bool(path and code.graph.files_under(path))))
+    rule = rule.in_tree(lambda path: bool(path and code.graph.files_under(path)))
     if rule.kind == "sparql":
         asking.check(rule.table["query"])
-        return list(own_queries.violations_in(rule, None, ask(rule.table["query"])))
+        return list(own_queries.violations_in(rule, None, ask(rule.table["query"], infer=True)))
     rows = ask(query_for(rule, code.graph)).rows()
     return engine.explained(rule, code, {(row["subject"], row.get("object", "")) for row in rows})

@@ -1,26 +1,33 @@
-"""Which names a rule's patterns cover."""
+"""What a rule's patterns and verbs mean in one repository."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from kg.code_graph import entities
 from kg.model import names
 from kg.model.changes import NESTED_REPOSITORIES
-from kg.model.globs import at_or_below
+from kg.model.ontology import Ontology
+from kg.model.patterns import Pattern, Patterns, Test
+from kg.model.vocabulary import BUILT_IN
+from kg.store.extension import ontology_of
 from kg.store.state import State
 
-Test = Callable[[str], bool]
-BOUNDARIES = "/.:@"
+__all__ = ["PathTest", "Pattern", "Patterns", "Test", "path_test"]
 
 
 class PathTest:
     """Tells whether text names a scanned file, a folder with one, or a symbol of one."""
 
-    def __init__(self, is_scanned: Test, nested: Callable[[], Sequence[str]] = tuple) -> None:
+    def __init__(
+        self,
+        is_scanned: Test,
+        nested: Callable[[], Sequence[str]] = tuple,
+        ontology: Callable[[], Ontology] = lambda: Ontology(BUILT_IN),
+    ) -> None:
         self._is_scanned = cache(is_scanned)
         self.nested = cache(nested)  # the folders of submodules and other repositories
+        self.ontology = cache(ontology)
 
     def __call__(self, text: str) -> bool:
         return self._is_scanned(names.file_of(text))
@@ -31,148 +38,5 @@ def path_test(state: State) -> PathTest:
     return PathTest(
         partial(entities.has_scanned_under, state),
         lambda: json.loads(state.setting(NESTED_REPOSITORIES) or "[]"),
+        partial(ontology_of, state),
     )
-
-
-class Pattern:
-    """A glob, a path, or whole parts of a name. `is_path` says whether text names a file or a folder.
-
-    With none of `glob`, `path` and `name` it covers everything. One with both of the last two is a path that
-    also covers outside names: a folder called `redis` must not hide the package of that name from a rule.
-    """
-
-    def __init__(self, text: str, is_path: Test) -> None:
-        self.text = text
-        bare = text.removeprefix("./").strip("/")
-        anchored = text.startswith(("./", "/"))
-        self.glob = self.path = self.name = ""
-        self.under = ""  # the file or folder that holds all the files it covers, where that is known
-        self.covers: Test
-        if bare in ("", "."):
-            self.covers = lambda name: True
-        elif "*" in bare:
-            floats = not anchored and (bare[0] == "@" or ("/" not in bare and "::" not in bare))
-            self.glob = _as_path(f"**/{bare}" if floats else bare)
-            matches = at_or_below(self.glob)
-            self.covers = lambda name: matches(_as_path(name))
-            self.under = "" if floats else names.file_of(bare.partition("*")[0].rpartition("/")[0])
-        elif anchored or text.endswith("/"):
-            self.path, self.covers, self.under = bare, _path(bare), names.file_of(bare)
-        elif is_path(bare):
-            self.path, self.name, self.under = bare, bare, names.file_of(bare)
-            inside, outside = _path(bare), _whole_parts(bare)
-            self.covers = lambda name: inside(name) or (_is_outside(name, is_path, outside))
-        else:
-            self.name, self.covers = bare, _whole_parts(bare)
-
-    @property
-    def module(self) -> str:
-        """The standard module that it would name, or ""."""
-        if self.path or not self.name or names.is_package(self.name):
-            return ""
-        spelled = spellings_of(self.name)
-        return spelled.local if names.is_standard(spelled.outside) else names.standard(spelled.outside).name
-
-
-class Patterns:
-    """A list of patterns. One that begins with `!` takes names out again; with no other, out of all."""
-
-    def __init__(self, texts: Iterable[str], is_path: Test) -> None:
-        texts = list(texts)
-        self.included = [Pattern(text, is_path) for text in texts if not text.startswith("!")]
-        self.excluded = [Pattern(text[1:], is_path) for text in texts if text.startswith("!")]
-        self._found: dict[str, int | None] = {}
-
-    def index(self, name: str) -> int | None:
-        """Which included pattern is the first to cover the name, or None if the list does not cover it."""
-        if name not in self._found:
-            found = next((i for i, pattern in enumerate(self.included) if pattern.covers(name)), None)
-            found = found if self.included else 0
-            is_out = found is not None and any(pattern.covers(name) for pattern in self.excluded)
-            self._found[name] = None if is_out else found
-        return self._found[name]
-
-    def covers(self, name: str) -> bool:
-        return self.index(name) is not None
-
-    def covers_part_of(self, path: str) -> bool:
-        """Whether it covers a file, or names a symbol in it."""
-        return self.covers(path) or any(pattern.under == path for pattern in self.included)
-
-    def may_cover_part_of(self, path: str) -> bool:
-        """False only if it can cover neither a file nor any symbol in it."""
-        if any(pattern.covers(path) for pattern in self.excluded):
-            return False
-        return any(not root or path == root or path.startswith(f"{root}/") for root in self.roots())
-
-    def roots(self) -> list[str]:
-        """Files and folders that hold every covered file. "" is the whole tree."""
-        found = {pattern.under for pattern in self.included}
-        return sorted(found) if found and "" not in found else [""]
-
-
-def _is_outside(name: str, is_path: Test, matches: Test) -> bool:
-    """Whether it is a matching name that is not local."""
-    if "/" in name:
-        return names.is_package(name) and matches(name)
-    return matches(name) and not is_path(names.file_of(name))
-
-
-def _path(path: str) -> Test:
-    inside = (f"{path}.",) if "::" in path else (f"{path}/", f"{path}::")
-    return lambda name: name == path or name.startswith(inside)
-
-
-def _as_typed(name: str) -> str:
-    """A purl writes npm's `@scope` as `%40scope`."""
-    return name.replace("%40", "@") if names.is_package(name) else name
-
-
-def _dotted(text: str) -> str:
-    r"""An outside name as it is stored, however it is written: `std::fs`, `Twig\Loader`, `node:fs`."""
-    return text.removeprefix("node:").lstrip("\\:").replace("::", ".").replace("\\", ".")
-
-
-class Spellings(NamedTuple):
-    """A pattern in lower case, as each sort of name would hold it."""
-
-    local: str
-    outside: str
-    by_ecosystem: dict[str, str]
-
-
-def spellings_of(text: str) -> Spellings:
-    wanted = _as_typed(text).lower()
-    by_ecosystem = {
-        "pkg:pypi": wanted.replace("_", "-"),
-        "pkg:maven": wanted if wanted.startswith("pkg:") else wanted.replace(":", "/"),
-    }
-    return Spellings(wanted, _dotted(wanted) or wanted, by_ecosystem)
-
-
-def _whole_parts(text: str) -> Test:
-    wanted, dotted, by_ecosystem = spellings_of(text)
-
-    def spelled_for(name: str) -> str:
-        if names.is_package(name):
-            return by_ecosystem.get(name.partition("/")[0], wanted)
-        is_local = "::" in name or ("/" in name and "/" not in wanted)
-        return wanted if is_local or wanted in name else dotted
-
-    def covers(name: str) -> bool:
-        name = _as_typed(name).lower()
-        part = spelled_for(name)
-        start = name.find(part)
-        while start >= 0:
-            end = start + len(part)
-            opens = not start or name[start - 1] in BOUNDARIES or part[0] in BOUNDARIES
-            if opens and (end == len(name) or name[end] in BOUNDARIES or part[-1] in BOUNDARIES):
-                return True
-            start = name.find(part, start + 1)
-        return False
-
-    return covers
-
-
-def _as_path(name: str) -> str:
-    return _as_typed(name).replace("::", "/").rstrip("/")

@@ -20,6 +20,6 @@ def printed_query(workspace: Workspace, name: str) -> str:
     if rule.kind != "sparql":
         raise Refused("no_query", f"A `{rule.kind}` rule has no query. `kg check` judges it.")
     query = rule.table["query"]
-    if paths := ontology.paths({term for _, term in query_text.terms_in(query)}, state.verbs()):
+    if paths := ontology.paths({term for _, term in query_text.terms_in(query)}, rule.ontology):
         query = sparql.with_paths(query, paths)
     return query_text.with_prefixes(query)

@@ -42,6 +42,7 @@ def judge_changes(
             table = checked_table(in_force.table_of(record), store.verbs())
             rule = Rule(table, is_path, validated=in_force.is_validated(record))
             grounds = [*rule.paths_named(), *engine.outside_inputs(rule, model)]
+            grounds += [names.digest(added)] if (added := rule.ontology.extension.to_text()) else []
             is_same = settled.get(record.id) == grounds
             files = _files_to_judge(record.id, rule, model, changes) if changes and is_same else None
             violations = engine.judge(rule, model.narrowed_to(files)) if files != set() else ()

@@ -1,13 +1,14 @@
 """A rule, ready to be judged: what it says, and which facts it speaks of."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from kg.code_graph.edges import HOLDS, Edge
 from kg.model import names
 from kg.model.events import canonical
-from kg.rules.patterns import PathTest, Pattern, Patterns
+from kg.model.ontology import Ontology
+from kg.rules.patterns import PathTest, Pattern, Patterns, Test
 
 Table = Mapping[str, Any]  # a `[[rule]]` of TOML
 
@@ -36,6 +37,10 @@ class Rule:
     def id(self) -> str:
         return id_of(self.table)
 
+    @property
+    def ontology(self) -> Ontology:
+        return self.is_path.ontology()
+
     @cached_property
     def scope(self) -> Patterns:
         """Its subjects. A nested repository is someone else's code, unless `from` names it."""
@@ -47,7 +52,8 @@ class Rule:
     @cached_property
     def ignores(self) -> list[tuple[Pattern, Pattern]]:
         pairs = (entry.split("->") for entry in self.table.get("ignore", ()))
-        return [(Pattern(a.strip(), self.is_path), Pattern(b.strip(), self.is_path)) for a, b in pairs]
+        pattern = partial(Pattern, is_path=self.is_path, classes=self.ontology.members)
+        return [(pattern(a.strip()), pattern(b.strip())) for a, b in pairs]
 
     def paths_named(self) -> list[str]:
         """The patterns that are paths now. When one comes or goes, the rule means something else."""
@@ -57,16 +63,17 @@ class Rule:
         texts += [side for entry in self.table.get("ignore", ()) for side in entry.split("->")]
         return [text for text in texts if self.is_path(text.strip().removeprefix("!"))]
 
-    def in_tree(self, is_path: PathTest) -> "Rule":
+    def in_tree(self, is_scanned: Test) -> "Rule":
         """The same rule, for another repository."""
+        is_path = PathTest(is_scanned, ontology=self.is_path.ontology)
         return Rule(self.table, is_path, validated=self.validated)
 
     def stated(self, *verbs: str) -> list[str]:
         """The verbs of the facts that these verbs stand for."""
-        return list(dict.fromkeys(verbs))
+        return list(dict.fromkeys(stated for verb in verbs for stated in self.ontology.under(verb)))
 
     def patterns(self, texts: Iterable[str]) -> Patterns:
-        return Patterns(texts, self.is_path)
+        return Patterns(texts, self.is_path, self.ontology.members)
 
     def may_speak_of(self, path: str) -> bool:
         """Whether a file could show a fact whose subject is in scope. CODEOWNERS speaks of other files."""

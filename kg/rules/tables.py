@@ -6,6 +6,7 @@ from kg.checkout.config import bad_config
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.events import Json, canonical
+from kg.model.ontology import GROUPS
 from kg.model.vocabulary import BUILT_IN
 from kg.rules.kinds import KINDS, kind
 from kg.rules.kinds.kind import Malformed, Table
@@ -66,8 +67,8 @@ def _checked(table: object, verbs: Collection[str] | None) -> Json:
             checked[key] = checkers[key](value)
         except Malformed as error:
             raise Malformed(f"`{key}` {error}") from None
-        if key in _VERB_KEYS and verbs is not None and checked[key] not in verbs:
-            raise Malformed(f"`{key}` is {value!r}, which is not one of: {', '.join(sorted(verbs))}")
+        if key in _VERB_KEYS and verbs is not None and checked[key] not in (known := [*verbs, *GROUPS]):
+            raise Malformed(f"`{key}` is {value!r}, which is not one of: {', '.join(sorted(known))}")
     if missing := [key for key in ("name", *rule_kind.required) if key not in checked]:
         raise Malformed(f"a `{table['kind']}` rule needs `{missing[0]}`")
     if not names.is_storable(canonical(checked).replace("\\u0000", "\0")):

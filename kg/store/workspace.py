@@ -7,13 +7,14 @@ from typing import Self, TypeVar
 
 from kg.checkout.config import bad_config, read_config
 from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, relative_to
+from kg.checkout.terms import Declared
 from kg.checkout.watcher import Watcher
 from kg.model import changes
 from kg.model.actors import CONFIG, Actor
 from kg.model.errors import Refused, StoreError
 from kg.model.events import Json
-from kg.model.vocabulary import Verb, joined
-from kg.store import layout
+from kg.model.vocabulary import joined
+from kg.store import extension, layout
 from kg.store.database import BUSY_SECONDS
 from kg.store.store import Store
 
@@ -39,6 +40,7 @@ class Workspace:
         self.root = find_root(self.cwd)
         self.actor = actor
         self.warn = warn
+        self._told: set[str] = set()
         named = db or os.environ.get("KG_DB")
         self.folder = os.path.abspath(named) if named else os.path.join(self.root, STORE_FOLDER)
         is_watched = watcher and (watcher.root, watcher.store_folder) == (self.root, self.folder)
@@ -102,19 +104,33 @@ class Workspace:
     def config(self) -> Json:
         return read_config(self.root)
 
-    def config_verbs(self) -> list[Verb]:
-        return [_verb_from(table) for table in self.config.get("verb", [])]
+    def declared_terms(self) -> Declared:
+        """The verbs and classes of `kg.toml`. What cannot be used there is said once, and never in a hook."""
+        declared = Declared(self.config)
+        for fault in declared.unusable if self._is_command else ():
+            if fault not in self._told:
+                self._told.add(fault)
+                self.warn(f"Left out of kg.toml's {fault}")
+        return declared
+
+    @property
+    def _is_command(self) -> bool:
+        return self.actor.channel in ("cli", "api", "mcp")
 
     def adopt_config_verbs(self) -> None:
-        """Journal the verbs that teammates added to `kg.toml`."""
-        if not (verbs := self.config_verbs()):
+        """Journal the verbs and classes that teammates added to `kg.toml`."""
+        declared = self.declared_terms()
+        if not declared.verbs and not self.has_store:
             return
         stored = self.store.verbs()
-        if new := [changes.add_verb(verb) for verb in verbs if stored.get(verb.name) != joined(verb)]:
-            try:
+        new = [changes.add_verb(verb) for verb in declared.verbs if stored.get(verb.name) != joined(verb)]
+        try:
+            if new := new + extension.changes_for(
+                self.store, declared.extension, may_reason=self._is_command
+            ):
                 self.store.submit(CONFIG, *new)
-            except Refused as error:
-                raise bad_config(error.detail) from None
+        except Refused as error:
+            raise bad_config(error.detail) from None
 
     def path_of(self, name: str) -> str:
         return os.path.join(self.root, name)
@@ -146,12 +162,3 @@ class Workspace:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _verb_from(table: Json) -> Verb:
-    match table:
-        case {"name": str(name), "domain": list(domain), "range": list(range_)}:
-            return Verb(
-                name, tuple(map(str, domain)), tuple(map(str, range_)), str(table.get("definition", ""))
-            )
-    raise bad_config("each [[verb]] needs a `name`, and lists of kinds as its `domain` and `range`.")

@@ -21,6 +21,7 @@ from kg.model.events import Head
 from kg.model.record_types import RECORD_TYPES
 from kg.store import journal, lookup
 from kg.store.database import LIST, listed
+from kg.store.extension import ontology_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -105,7 +106,12 @@ def _described(workspace: Workspace, path: str) -> dict[str, Described]:
 
 def _entity_page(state: State, entity: Entity, described_in: Callable[[str], dict[str, Described]]) -> Page:
     symbol = described_in(names.file_of(entity.name)).get(entity.name) if entity.line else None
-    return pages.entity_page(state, entity) | {"signature": symbol.signature if symbol else ""}
+    ontology = ontology_of(state)
+    return pages.entity_page(state, entity) | {
+        "signature": symbol.signature if symbol else "",
+        "classes": ontology.classes_of(names.Ref(entity.kind, entity.name)),
+        "inverses": {verb: one.inverse for verb, one in ontology.extension.axioms.items() if one.inverse},
+    }
 
 
 def _source(workspace: Workspace, entity: Entity) -> Page:

@@ -36,6 +36,10 @@ PREMISES = RecordType(
 MUTATION = RecordType(
     "mutation",
     "Mutation",
-    (Field("about", "entity", required=True), Field("noticed", "boolean", required=True), Field("rests_on")),
+    (
+        Field("about", "entity", required=True),
+        Field("noticed", "boolean", required=True, term="wasNoticed"),
+        Field("rests_on"),
+    ),
 )
 OF_RUNS = tuple(one.kind for one in (RUN, SUSPECT, PREMISES, MUTATION))

@@ -39,7 +39,9 @@ class Forbids(BetweenParts):
         verb, objects = rule.table["predicate"], rule.patterns(rule.table["patterns"])
         modules = tuple(module + end for module in standard_modules(rule) for end in "./")
         verbs = rule.stated(verb, IMPORTS_STANDARD) if modules else rule.stated(verb)
-        carriers = rule.stated(_CARRIERS.get(verb) or verb) if rule.table.get("transitive") else []
+        is_transitive = rule.kind == "forbids" and rule.ontology.axioms(verb).transitive
+        has_chains = rule.table.get("transitive", is_transitive)
+        carriers = rule.stated(_CARRIERS.get(verb) or verb) if has_chains else []
 
         @cache
         def part_of(name: str) -> str | None:

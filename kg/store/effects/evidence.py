@@ -1,6 +1,6 @@
 """`evidence.added` and `evidence.withdrawn`, with the laws on who may do either."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from kg.model import limits, names
 from kg.model.actors import ONLY_THE_USER, Actor
@@ -9,10 +9,12 @@ from kg.model.errors import Refused
 from kg.model.events import canonical
 from kg.model.evidence import EVIDENCE_KINDS, ORACLE_KINDS, REFUTES, SUPPORTS, Evidence
 from kg.model.names import Ref
+from kg.model.ontology import Ontology
 from kg.model.payloads import EvidenceAdded, EvidenceItem, EvidenceWithdrawn, triple_of
-from kg.model.vocabulary import Verb, check_triple
+from kg.model.vocabulary import check_triple
 from kg.store.database import LIST, listed
 from kg.store.derivation import Derivation
+from kg.store.extension import ontology_of
 from kg.store.state import SET_ASIDE, SHARED_AS, State
 
 
@@ -23,7 +25,7 @@ def kinds_mentioned(items: Sequence[EvidenceItem]) -> dict[str, str]:
 
 
 def admit_added(state: State, actor: Actor, type_: str, payload: EvidenceAdded) -> EvidenceAdded | None:
-    items, verbs = payload["items"], state.verbs()
+    items, ontology = payload["items"], ontology_of(state)
     claims = {item["claim"] for item in items}
     stored = state.evidence_for(claims)
     known = state.existing("claim", claims)
@@ -33,7 +35,7 @@ def admit_added(state: State, actor: Actor, type_: str, payload: EvidenceAdded) 
     for item in items:
         _check_values(item)
         if triple := triple_of(item):
-            _check_triple(verbs, kinds, triple)
+            _check_triple(ontology, kinds, triple)
         elif item["claim"] not in known:
             raise Refused("unknown_fact", f"No fact, note or rule has the id {item['claim']!r}.")
         evidence = stored.get(item["claim"], [])
@@ -55,13 +57,14 @@ def _check_values(item: EvidenceItem) -> None:
         raise Refused("bad_evidence", f"A ref is UTF-8 text of at most {limits.NAME_CHARS:,} characters.")
 
 
-def _check_triple(verbs: Mapping[str, Verb], kinds: dict[str, str], triple: Triple) -> None:
+def _check_triple(ontology: Ontology, kinds: dict[str, str], triple: Triple) -> None:
     """An entity keeps the kind that it has, whatever the proposal calls it."""
     names.check(triple.subject.name)
     names.check(triple.object.name)
     subject = Ref(kinds.setdefault(triple.subject.name, triple.subject.kind), triple.subject.name)
     object_ = Ref(kinds.setdefault(triple.object.name, triple.object.kind), triple.object.name)
-    check_triple(verbs, subject, triple.predicate, object_)
+    check_triple(ontology.verbs, subject, triple.predicate, object_)
+    ontology.check_classes(subject, triple.predicate, object_)
 
 
 def _check_authority(actor: Actor, item: EvidenceItem, evidence: Sequence[Evidence], is_rule: bool) -> None:

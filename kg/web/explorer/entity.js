@@ -47,9 +47,11 @@ export async function entityView({ key, summary }) {
   const isLive = ([, , , status]) => status !== "stale";
   const member = (name) => el("a.name", { href: href("entity", name) }, name.slice(entity.name.length + 1));
   const members = entity.members.length ? [section(["members ", quiet(number(entity.members.length))], list(entity.members, member, 15))] : [];
+  const added = Object.entries(entity.inverses).map(([verb, name]) => [verb, spaced(name.replace(/[A-Z]/g, "_$&").toLowerCase())]);
+  const inverses = { ...INVERSES, ...Object.fromEntries(added) };
   const columns = [
     [...groups(entity.out.filter(isLive), spaced), ...members],
-    groups(entity.in.filter(isLive), (verb) => (Object.hasOwn(INVERSES, verb) ? INVERSES[verb] : `${spaced(verb)} this`)),
+    groups(entity.in.filter(isLive), (verb) => (Object.hasOwn(inverses, verb) ? inverses[verb] : `${spaced(verb)} this`)),
   ].filter((column) => column.length);
   const stale = [...entity.out, ...entity.in].filter((fact) => !isLive(fact));
   const content = [
@@ -60,6 +62,7 @@ export async function entityView({ key, summary }) {
       entity.kind === "symbol" && el("span.name", null, entity.line ? `${path}:${entity.line}` : path),
       entity.kind === "file" && tag(entity.form),
       tag(entity.mark),
+      ...entity.classes.map((name) => tag(name)),
       entity.unchecked && tag("run, but not checked: no test fails when it does nothing"),
       entity.stub && tag("stub: named, but not found by a scan"),
       entity.gone && tag("removed from the code"),

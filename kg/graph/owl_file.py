@@ -1,0 +1,138 @@
+"""A team's own OWL file, as tables for `kg.toml`. It is not trusted: nothing is fetched or run."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from pyoxigraph import RdfFormat, parse
+
+from kg.checkout import text
+from kg.checkout.git import relative_to
+from kg.graph import document, terms
+from kg.graph.document import Document, plain
+from kg.graph.terms import OWL, RDF, RDFS, SKOS, TYPE, WM
+from kg.model import limits, names
+from kg.model.errors import Refused
+from kg.model.events import Json
+from kg.model.ontology import EVERY_VERB, kind_or_class
+from kg.model.verb_table import RESERVED_TERMS
+from kg.model.vocabulary import BUILT_IN
+from kg.model.words import some_of
+
+_SUB_PROPERTY, _SUBCLASS, _INVERSE = f"<{RDFS}subPropertyOf>", f"<{RDFS}subClassOf>", f"<{OWL}inverseOf>"
+_TRANSITIVE = f"<{OWL}TransitiveProperty>"
+_VERB_TYPES = {f"<{OWL}ObjectProperty>", f"<{RDF}Property>", f"<{WM}Verb>", _TRANSITIVE}
+_CLASS_TYPES = {f"<{OWL}Class>", f"<{RDFS}Class>"}
+_MEMBERS = f"<{WM}memberPattern>"
+_DEFINITIONS = (f"<{SKOS}definition>", f"<{RDFS}comment>")
+_SIDES = {  # the first property that is there counts
+    "domain": (f"<{WM}subjectClass>", f"<{WM}domainKind>", f"<{RDFS}domain>"),
+    "range": (f"<{WM}objectClass>", f"<{WM}rangeKind>", f"<{RDFS}range>"),
+}
+_UNDERSTOOD = {TYPE, _SUB_PROPERTY, _SUBCLASS, _INVERSE, _MEMBERS, f"<{RDFS}label>", *_DEFINITIONS}
+_UNDERSTOOD |= {*_VERB_TYPES, *_CLASS_TYPES, *_SIDES["domain"], *_SIDES["range"]}
+
+
+def tables_in(root: str, path: str, warn: Callable[[str], None]) -> dict[str, list[Json]]:
+    """The `verb` and `class` tables that say what the file says."""
+    data, shown = _read(root, path), os.path.basename(path)
+    if data.subjects_by_object(f"<{OWL}imports>"):
+        raise Refused("bad_rdf", f"{shown} has owl:imports, which kg never follows. Load each file itself.")
+    shipped = {f"<{WM}{name}>" for name in (*RESERVED_TERMS.split(), *BUILT_IN)}
+    own = [node for node in data.nodes if node.startswith("<") and node not in shipped]
+    classes = [node for node in own if _is_a(data, node, _CLASS_TYPES, _SUBCLASS)]
+    verbs = _stated(data, [node for node in own if _is_a(data, node, _VERB_TYPES, _SUB_PROPERTY, _INVERSE)])
+    if not classes and not verbs:
+        raise Refused("bad_rdf", f"{shown} declares no new owl:ObjectProperty or owl:Class.")
+    if len(classes) + len(verbs) > limits.LOADED_TERMS:
+        raise Refused("too_large", f"An ontology may declare {limits.LOADED_TERMS:,} verbs and classes.")
+    for node in (*classes, *verbs):
+        if unused := sorted({*data.nodes[node], *data.values(node, TYPE)} - _UNDERSTOOD):
+            warn(f"{_local(node)}: kg cannot use {some_of(terms.compact(plain(term)) for term in unused)}.")
+    return {
+        "class": [_class_table(data, node) for node in classes],
+        "verb": [_verb_table(data, node) for node in verbs],
+    }
+
+
+def _read(root: str, path: str) -> Document:
+    if relative_to(root, os.path.realpath(path)) is None:
+        raise Refused("unreadable_file", f"{path} lies outside the repository. Copy it in first.")
+    content = text.read_text(path, limits.SOURCE_BYTES)
+    if not content.lstrip().startswith(("<?xml", "<rdf:RDF")):
+        return document.from_text(path, content)
+    if "<!DOCTYPE" in content.upper():  # its entities could expand without end
+        raise Refused("bad_rdf", f"{path} has a DOCTYPE, which kg does not read. Save it as Turtle.")
+    try:
+        return Document(parse(content, RdfFormat.RDF_XML, base_iri="urn:loaded:"))
+    except SyntaxError as error:
+        raise Refused("bad_rdf", f"{path} is not RDF/XML: {str(error)[:300]}") from None
+
+
+def _is_a(data: Document, node: str, types: set[str], *properties: str) -> bool:
+    return not types.isdisjoint(data.values(node, TYPE)) or any(data.values(node, p) for p in properties)
+
+
+def _inverses(data: Document, node: str) -> list[str]:
+    return [*data.values(node, _INVERSE), *data.subjects_by_object(_INVERSE).get(node, ())]
+
+
+def _stated(data: Document, properties: list[str]) -> list[str]:
+    """Of two inverses, facts are stated with the one of which more is said."""
+    chosen: list[str] = []
+    for node in sorted(properties, key=lambda node: -len(data.nodes[node].keys() - {_INVERSE})):
+        if not any(other in chosen for other in _inverses(data, node)):
+            chosen.append(node)
+    return [node for node in properties if node in chosen]
+
+
+def _local(node: str) -> str:
+    return re.split("[#/:]", plain(node))[-1]
+
+
+def _verb_name(node: str) -> str:
+    """`sendsTo` is the verb `sends_to`. kg's own groups keep their spelling."""
+    if node.startswith(f"<{WM}") and _local(node) in RESERVED_TERMS.split():
+        return _local(node)
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", _local(node)).lower()
+
+
+def _definition(data: Document, node: str) -> str:
+    return next(filter(None, (data.plain(node, property_) for property_ in _DEFINITIONS)), "")
+
+
+def _named_classes(data: Document, nodes: list[str]) -> Iterator[str]:
+    for node in nodes:
+        if node.startswith("<"):
+            yield from names.KINDS if node in (f"<{WM}Entity>", f"<{OWL}Thing>") else [_local(node)]
+        cell, seen = data.value(node, f"<{OWL}unionOf>"), set()
+        while (first := data.value(cell, f"<{RDF}first>")) and cell not in seen:
+            seen.add(cell)
+            yield _local(first)
+            cell = data.value(cell, f"<{RDF}rest>")
+
+
+def _class_table(data: Document, node: str) -> Json:
+    parents = [parent for parent in data.values(node, _SUBCLASS) if parent.startswith("<")]
+    further = {above for parent in parents for above in data.values(parent, _SUBCLASS)}
+    nearest = [_local(parent) for parent in parents if parent not in further]
+    if len(nearest) != 1:
+        advice = "such as wm:Symbol, wm:File or another of your classes"
+        raise Refused("ontology_violation", f"{_local(node)} needs one rdfs:subClassOf, {advice}.")
+    members = list(map(plain, data.values(node, _MEMBERS)))
+    table = {"name": _local(node), "parent": kind_or_class(nearest[0], ()), "members": members}
+    return table | {"definition": _definition(data, node)}
+
+
+def _verb_table(data: Document, node: str) -> Json:
+    table: Json = {"name": _verb_name(node)}
+    for key, properties in _SIDES.items():
+        stated = next(filter(None, (data.values(node, property_) for property_ in properties)), [])
+        table[key] = [kind_or_class(name, ()) for name in _named_classes(data, stated)] or list(names.KINDS)
+    parents = [_verb_name(one) for one in data.values(node, _SUB_PROPERTY) if not one.startswith(f"<{OWL}")]
+    return table | {
+        "parent": [parent for parent in parents if parent != EVERY_VERB],
+        "inverse": next(map(_local, _inverses(data, node)), ""),
+        "transitive": _TRANSITIVE in data.values(node, TYPE),
+        "definition": _definition(data, node),
+    }
