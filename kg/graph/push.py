@@ -6,8 +6,9 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from kg.graph import export
@@ -63,8 +64,12 @@ def addresses(store: str, query: str | None = None, update: str | None = None) -
 
 
 def push(
-    workspace: Workspace, to: Addresses, progress: Callable[[int, int], None] = lambda sent, total: None
+    workspace: Workspace,
+    to: Addresses,
+    progress: Callable[[int, int], None] = lambda sent, total: None,
+    joining: Iterable[str] = (),
 ) -> Pushed:
+    """`joining` is more N-Triples, by which this graph meets those of other repositories."""
     graph = iris_of(workspace).repository
     workspace.adopt_config_verbs()
     workspace.store  # noqa: B018 (a missing store is refused before anything is sent)
@@ -74,7 +79,7 @@ def push(
     ):
         target = _Target(connection, to, graph)
         held = target.stamps()
-        stamp, triples = _write_model(workspace, model)
+        stamp, triples = _write_model(chain(export.pages(workspace), joining), model)
         triples += 1
         if held == [stamp] and target.count(graph) == triples:
             return Pushed(graph, triples, sent=False)
@@ -103,9 +108,9 @@ def push(
     return Pushed(graph, triples, sent=True)
 
 
-def _write_model(workspace: Workspace, output: IO[bytes]) -> tuple[str, int]:
+def _write_model(pages: Iterable[str], output: IO[bytes]) -> tuple[str, int]:
     digest, triples = hashlib.sha256(), 0
-    for page in export.pages(workspace):
+    for page in pages:
         content = page.encode()
         digest.update(content)
         output.write(content)

@@ -76,8 +76,16 @@ def pushed_to(connection: Connection, url: URL) -> list[str]:
 def ask_in_full(connection: Connection, url: URL, repository: str, query: str, infer: bool = False) -> Result:
     """One repository's answer, as JSON. A result that the store cut short is refused."""
     dataset = {"default-graph-uri": [repository]}
-    query = query_text.with_prefixes(_spelt_out(connection, url, dataset, query) if infer else query)
-    answer = connection.query(url, query, dataset=dataset, retry=False)
+    return _in_full(connection, url, _spelt_out(connection, url, dataset, query) if infer else query, dataset)
+
+
+def select_in_full(connection: Connection, url: URL, query: str) -> list[dict[str, str]]:
+    """The rows of one of kg's own queries, on all the named graphs."""
+    return list(filter(None, _in_full(connection, url, query, {}).rows()))
+
+
+def _in_full(connection: Connection, url: URL, query: str, dataset: Dataset) -> Result:
+    answer = connection.query(url, query_text.with_prefixes(query), dataset=dataset, retry=False)
     _check_answer(url, answer, "json")
     if _is_cut_short(answer):
         raise Refused("remote_refused", _CUT_SHORT)

@@ -126,6 +126,7 @@ RESERVED_TERMS = """
     fixSubject
     flagged
     form
+    gitUser
     gone
     green
     history
@@ -139,6 +140,9 @@ RESERVED_TERMS = """
     incorrectText
     instructionName
     instructionPath
+    isAbsent
+    isInformal
+    isLocal
     isVersion
     keyId
     lazyImport
@@ -174,6 +178,7 @@ RESERVED_TERMS = """
     project
     proofPatternId
     providedBy
+    publicName
     rangeKind
     readBy
     realizedBy
@@ -198,8 +203,11 @@ RESERVED_TERMS = """
     runner
     scope
     sealedThought
+    seenAs
     sessionId
     severity
+    shippedIn
+    shipsPackage
     sourceClass
     sourceName
     sourceRefs
@@ -231,6 +239,7 @@ RESERVED_TERMS = """
     typeOnly
     unexplainedAnchor
     unverified
+    useLine
     usedBy
     validated
     version

@@ -54,12 +54,15 @@ class Reach(NamedTuple):
     found: reach.Impact
     limit: int | None
     pytest_ids: Sequence[str] | None = None
+    elsewhere: Reply = Reply({}, ())  # in other repositories
 
     def to_json(self) -> Json:
-        return self.found.to_json(self.limit)
+        return self.found.to_json(self.limit) | self.elsewhere.to_json()
 
     def lines(self) -> Sequence[str]:
-        return list(self.found.lines(self.limit)) if self.pytest_ids is None else self.pytest_ids
+        if self.pytest_ids is not None:
+            return self.pytest_ids
+        return [*self.found.lines(self.limit), *self.elsewhere.lines()]
 
 
 @operation(needs=_scanned_with_terms)
@@ -71,10 +74,20 @@ def impact(
         str | None, Help("what differs from this commit; REF... means since HEAD left it", "REF")
     ] = None,
     format: Annotated[Literal["text", "pytest"], Help("pytest: only the tests' ids")] = "text",
+    endpoint: Annotated[
+        str | None, Help("also list its uses in the repositories pushed to a store", "URL", writes=True)
+    ] = None,
     limit: Annotated[int | None, limit(None)] = None,
 ) -> Reach:
     """List what a change touches, nearest first, and the tests to run."""
+    if endpoint is not None and format != "text":
+        raise Refused("bad_usage", "--format pytest lists this repository's tests, and takes no --endpoint.")
     found = reach.impact(workspace, names, diff=diff)
+    if endpoint is not None:
+        from kg.answers.elsewhere import uses_elsewhere  # with an HTTP client, which is slow to load
+
+        others = uses_elsewhere(workspace, found, endpoint)
+        return Reach(found, limit, elsewhere=Reply(others.to_json(limit), list(others.lines(limit))))
     if format == "text":
         return Reach(found, limit)
     ids = affected_tests.pytest_ids(workspace, found.tests)

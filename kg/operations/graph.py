@@ -141,6 +141,7 @@ def push(
 
     To log in, set KG_STORE_USER and KG_STORE_PASSWORD (Basic or Digest), or KG_STORE_TOKEN (bearer).
     """
+    from kg.answers.elsewhere import joining_triples
     from kg.graph import push as pushing  # with an HTTP client, which is slow to load
 
     tenths_shown = set()
@@ -150,7 +151,8 @@ def push(
             tenths_shown.add(tenth)
             workspace.warn(f"Sent {sent:,} of {total:,} triples.")
 
-    pushed = pushing.push(workspace, pushing.addresses(store, endpoint, update), progress)
+    to = pushing.addresses(store, endpoint, update)
+    pushed = pushing.push(workspace, to, progress, joining_triples(workspace))
     size, graph = counted(pushed.triples, "triple"), pushed.graph
     said = f"Pushed {size} to {graph}." if pushed.sent else f"{graph} is up to date, with {size}."
     return Reply(pushed._asdict(), [said])

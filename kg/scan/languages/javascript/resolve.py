@@ -47,6 +47,22 @@ def resolve(project: Project, importer: str, specifier: str) -> Module | None:
     )
 
 
+def entry_points(project: Project, manifest: str) -> Iterator[tuple[str, str]]:
+    """What may follow a package's name in another package's import, each with the file that it loads."""
+    folder, resolver = manifest.removesuffix(npm.MANIFEST), _Resolver(project, manifest)
+    inside = [path[len(folder) :] for path in project.all_files() if path.startswith(folder)]
+    files = [f"./{path}" for path in inside if path.lower().endswith(_IMPLIED)]
+    stems = [path.rpartition(".")[0] for path in files]
+    exports = project.entry(manifest, "exports") or {}
+    subpaths = {".", *exports, *files, *stems, *(stem.removesuffix("/index") for stem in stems)}
+    for pattern in (key for key in exports if "*" in key):
+        tails = (stem.split("/", level)[-1] for stem in stems for level in range(1, stem.count("/") + 1))
+        subpaths |= {pattern.replace("*", tail) for tail in tails}
+    for subpath in sorted(subpaths):
+        if "*" not in subpath and (module := resolver.local_package(manifest, subpath)):
+            yield from ((subpath[1:], path) for path in module.paths)
+
+
 def _best_match(patterns: Mapping[str, T], name: str) -> tuple[str, str] | None:
     """The key that takes a name, and what its `*` stands for. An exact key wins, then the longest prefix."""
     if name in patterns:
@@ -209,7 +225,7 @@ class _Resolver:
             and (not is_declared or project.entry(manifest, "exports"))
         )
         if local := manifest if is_own else npm.local_package(project, importer, name):
-            return self._local_package(local, "." + specifier[len(name) :])
+            return self.local_package(local, "." + specifier[len(name) :])
         if not is_declared:
             types = "@types/" + name.lstrip("@").replace("/", "__")
             if npm.declaration(project, importer, types):
@@ -219,7 +235,7 @@ class _Resolver:
         real = npm.outside_name(project, importer, name)
         return Module(outside=real + specifier[len(name) :], package=real) if real else None
 
-    def _local_package(self, manifest: str, subpath: str) -> Module | None:
+    def local_package(self, manifest: str, subpath: str) -> Module | None:
         # A bundle that is not checked in has no twin among the sources. By custom it is built from this.
         bundled = ["./src/index"] if subpath == "." else []
         if exports := self.project.entry(manifest, "exports"):

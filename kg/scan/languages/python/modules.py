@@ -12,6 +12,7 @@ PROJECT_ROOTS = "python:roots"
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _APPLICATION_SIGNS = ("requirements.txt", "Pipfile", "manage.py")
 _SAMPLE_FOLDERS = frozenset({"test", "tests", "testing", "testdata", "fixtures", "docs", "examples"})
+_NOT_SHIPPED = _SAMPLE_FOLDERS | {"setup", "conftest"}
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyw")
 
 
@@ -201,6 +202,19 @@ class Modules:
     def _project_roots(self, folder: str) -> list[str]:
         stated = [root for roots in self._stated(folder, PROJECT_ROOTS) for root in roots]
         return [*(in_folder(folder, root) for root in stated), *self._source_folder(folder), folder]
+
+    def shipped_by(self, folder: str) -> dict[str, str]:
+        """The dotted name of each module that the project in a folder would install, by its file."""
+        roots, found = sorted(self._project_roots(folder), key=len, reverse=True), {}
+        for path in self._project.all_files():
+            root = next((root for root in roots if not root or path.startswith(f"{root}/")), None)
+            ending = next(filter(path.endswith, _ENDINGS), None)
+            if root is not None and ending:
+                parts = path[len(root) : -len(ending)].lstrip("/").split("/")
+                nearest = next(filter(self._is_project, folders_above(path)), folder)
+                if nearest == folder and all(map(str.isidentifier, parts)) and parts[0] not in _NOT_SHIPPED:
+                    found[path] = ".".join(parts)
+        return found
 
     def _stated(self, folder: str, key: str) -> list[str]:
         return [entry for name in MANIFESTS if (entry := self._project.entry(in_folder(folder, name), key))]
