@@ -62,9 +62,14 @@ def show(result: Result, as_json: bool) -> int:
         sys.stdout.flush()
         sys.stdout.buffer.write(result.text.removesuffix("\n").encode() + b"\n")
     else:
-        sys.stdout.write("".join(f"{one_line(line)}\n" for line in result.lines()))
+        sys.stdout.write("".join(f"{_printable(line)}\n" for line in result.lines()))
     sys.stdout.flush()
     return getattr(result, "exit_code", 0)
+
+
+def _printable(line: str) -> str:
+    """Tabs stay, since source is indented with them, and they can neither start a line nor hide one."""
+    return "\t".join(map(one_line, line.split("\t")))
 
 
 def warn(message: str) -> None:
