@@ -9,16 +9,22 @@ from kg.model import limits
 from kg.model.words import clipped
 from kg.scan.cache import ScanCache, has_cache
 from kg.scan.listing import ALSO_IGNORED
+from kg.scan.marks import is_listed
 from kg.scan.reader import Symbol
 from kg.store.workspace import Workspace
 
 _LONGEST_LINE = 200
 
 
+def is_left_out(workspace: Workspace, path: str) -> bool:
+    """A scan lists these, though git may ignore them or `[scan] exclude` names them."""
+    return path in ALSO_IGNORED or is_listed(path, workspace.config.get("scan", {}), "exclude")
+
+
 def text_of(workspace: Workspace, path: str) -> str:
-    """Empty for a file that cannot be read, that git may ignore, or that is reached through a link."""
+    """Empty for a file that cannot be read, that is left out, or that is reached through a link."""
     full = os.path.normpath(workspace.path_of(path))
-    if path not in ALSO_IGNORED and os.path.realpath(full) == full:
+    if not is_left_out(workspace, path) and os.path.realpath(full) == full:
         with suppress(Unreadable):
             return read_text(full, limits.SOURCE_BYTES)
     return ""

@@ -22,6 +22,8 @@ def with_cache(store_folder: str, name: str, schema: str, use: Callable[[Databas
             raise
         if error.code == "store_unwritable":
             return _use(":memory:", schema, use)
+    except (TypeError, ValueError):
+        pass  # SQLite does not notice a damaged value. Any other cause is raised again below.
     for damaged in (path, f"{path}-journal"):
         with suppress(OSError):
             os.unlink(damaged)

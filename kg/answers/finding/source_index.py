@@ -8,10 +8,9 @@ from contextlib import closing
 from typing import NamedTuple
 
 from kg.answers.finding.terms import Term, names_by_line, terms_in_name
-from kg.answers.sources import text_of
+from kg.answers.sources import is_left_out, text_of
 from kg.model import limits
 from kg.scan.cache import ScanCache, Source, has_cache
-from kg.scan.listing import ALSO_IGNORED
 from kg.store.caches import with_cache
 from kg.store.database import Database
 from kg.store.progress import in_batches
@@ -49,9 +48,8 @@ def look_up(workspace: Workspace, terms: Iterable[Term]) -> Found:
     def ask(index: Database) -> Found:
         _catch_up(workspace, index)
         with index.transaction("DEFERRED"):
-            files = {
-                row[0]: Indexed(*row[1:]) for row in index.rows("SELECT number, path, mark, size FROM file")
-            }
+            listed = index.rows("SELECT number, path, mark, size FROM file")
+            files = {number: Indexed(path, mark, int(size)) for number, path, mark, size in listed}
             rows = {
                 term: index.rows("SELECT file, lines FROM posting WHERE term = ?", term) for term in terms
             }
@@ -70,9 +68,14 @@ def _catch_up(workspace: Workspace, index: Database) -> None:
     if not has_cache(workspace.folder):
         return
     with closing(ScanCache(workspace.folder)) as cache:
-        if (version := cache.version()) == index.value("SELECT scan_version FROM progress"):
+        version = f"{cache.version()} {workspace.config.get('scan', {}).get('exclude')}"
+        if version == index.value("SELECT scan_version FROM progress"):
             return
-        wanted = {path: source for path, source in cache.sources(None).items() if _is_wanted(path, source)}
+        wanted = {
+            path: source
+            for path, source in cache.sources(None).items()
+            if _is_wanted(workspace, path, source)
+        }
     with index.transaction():
         known = {path: (hash_, mark) for path, hash_, mark in index.rows("SELECT path, hash, mark FROM file")}
         new = sorted(path for path, source in wanted.items() if known.get(path) != (source.hash, source.mark))
@@ -86,8 +89,8 @@ def _catch_up(workspace: Workspace, index: Database) -> None:
             _add(workspace, index, {path: wanted[path] for path in paths})
 
 
-def _is_wanted(path: str, source: Source) -> bool:
-    return bool(source.reader or _OTHER_TEXT.search(path)) and path not in ALSO_IGNORED
+def _is_wanted(workspace: Workspace, path: str, source: Source) -> bool:
+    return bool(source.reader or _OTHER_TEXT.search(path)) and not is_left_out(workspace, path)
 
 
 def _add(workspace: Workspace, index: Database, files: Mapping[str, Source]) -> None:
