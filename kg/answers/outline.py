@@ -19,6 +19,7 @@ from kg.model.events import Json
 from kg.model.words import clipped, counted, one_line, some_of
 from kg.scan import signatures
 from kg.scan.cache import ScanCache, has_cache
+from kg.scan.unread import not_scanned
 from kg.store import lookup
 from kg.store.side_files import read_side_file, write_side_file
 from kg.store.workspace import Workspace
@@ -49,18 +50,28 @@ class Symbols(NamedTuple):
     name: str
     symbols: Sequence[Described]
     omitted: int
+    unread: str = ""  # why the file was not scanned, if it was not
+
+    def shortened(self) -> "Symbols":
+        """A whole file's outline does without the fields that its methods set."""
+        methods = [one for one in self.symbols if one.form == "method" and "::" not in self.name]
+        inside = {line for one in methods for line in range(one.line + 1, one.end_line + 1)}
+        kept = [one for one in self.symbols if one.form != "field" or one.line not in inside]
+        return self._replace(symbols=kept, omitted=self.omitted + len(self.symbols) - len(kept))
 
     def to_json(self) -> Json:
-        return {"symbols": [one._asdict() for one in self.symbols], "omitted": self.omitted}
+        unread = {"unread": self.unread} if self.unread else {}
+        return {"symbols": [one._asdict() for one in self.symbols], "omitted": self.omitted, **unread}
 
     def lines(self) -> Iterator[str]:
-        yield one_line(self.name if self.symbols or self.omitted else f"{self.name} has no symbols.")
+        lack = f"was not scanned: {self.unread}" if self.unread else "has no symbols"
+        yield one_line(self.name if self.symbols or self.omitted else f"{self.name} {lack}.")
         around: list[Described] = []
-        for symbol in self.symbols:
+        for symbol in (shown := self.shortened()).symbols:
             around = [outer for outer in around if symbol.end_line <= outer.end_line > outer.line]
             yield symbol.text(len(around))
             around.append(symbol)
-        yield from describe.omitted(self.omitted, "name a class, or raise --limit")
+        yield from describe.omitted(shown.omitted, "name a class, or raise --limit")
 
 
 class Part(NamedTuple):
@@ -121,6 +132,8 @@ def outline(workspace: Workspace, typed: str, limit: int | None) -> Symbols | La
         return layout_of(workspace, name.removeprefix("./"))
     if (entity := workspace.store.entity(name)) and entity.kind == names.REFERENT:
         raise Refused("bad_name", f"{name} is outside this repository. Name a file, a class or a folder.")
+    if unread := not_scanned(workspace, [name]):
+        return Symbols(name, [], 0, unread[0].reason)
     found = described(workspace, name)
     # Where not all fit, values give way to code, and members to what holds them.
     kept = sorted(found, key=lambda one: (one.form in names.VALUE_FORMS, one.name.count(".")))[:limit]

@@ -52,3 +52,20 @@ def test_the_digest_opens_with_the_layout_and_follows_new_folders(shop):
     assert "Tests: `pytest`" in told
     shop.write({"tools/lint.py": ""})
     assert "tools/ 1" in shop.json("digest")["digest"]
+
+
+def test_fields_that_a_method_sets_are_shown_only_for_their_class(shop):
+    shop.write(
+        {"shop/till.py": "class Till:\n    size = 1\n\n    def __init__(self):\n        self.coins = 0\n"}
+    )
+    said = shop.kg("outline", "till.py").out
+    assert "size = 1" in said and "coins" not in said and "1 more" in said
+    assert Client(shop)("outline", name="till.py")["omitted"] == 1
+    assert "self.coins" in shop.kg("outline", "Till").out
+
+
+def test_a_file_that_was_not_scanned_is_not_said_to_lack_symbols(shop):
+    shop.write({".gitignore": "secret.py\n", "secret.py": "def key(): ...\n"})
+    assert shop.kg("outline", "secret.py").out.startswith("secret.py was not scanned: it is ignored")
+    assert "no reader" in Client(shop)("outline", name="README.md")["unread"]
+    assert shop.kg("outline", "shop/__init__.py").out == "shop/__init__.py has no symbols.\n"

@@ -35,6 +35,7 @@ def outline(workspace: Workspace, name: str = "", limit: Limit = 100) -> Json:
     if not isinstance(found, Symbols):
         cut = {key: value[:limit] for key, value in found.to_json().items()}
         return cut | {"omitted": sum(len(value[limit:]) for value in found)}
+    found = found.shortened()
     symbols = [one._asdict() | {"name": one.name.partition("::")[2]} for one in found.symbols]
     shown = [{key: value for key, value in one.items() if value} for one in symbols]
-    return {"file": found.name.partition("::")[0], "symbols": shown, "omitted": found.omitted}
+    return {"file": found.name.partition("::")[0], **found.to_json(), "symbols": shown}
