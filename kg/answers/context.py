@@ -172,7 +172,7 @@ class _Gatherer:
         return [Item(fix.commit, fix.fix_line()) for fix in found[:2]]
 
     def _tests(self) -> list[Item]:
-        """Those that were seen to run the best symbols, then those that call them, then the files' own."""
+        """Those seen to run the best symbols, a file that has the task's words, callers, the files' own."""
         found: dict[str, str] = {}
         for name in (one.span.name for one in self.wanted[:2]):
             ran = sorted(fact.subject for fact in facts.matching(self._state, None, ["tests"], [name]))
@@ -180,11 +180,17 @@ class _Gatherer:
             for tests, basis in ((ran, "coverage"), (calling, "graph")):
                 for test in tests if len(tests) <= 2 else _most_common_files(tests):
                     found.setdefault(test, basis)
+        leading = [file.name for file in self._ranking.files[:_LEADING_FILES]]
+        if (matching := next(filter(is_test_file, leading), "")) and matching not in map(
+            names.file_of, found
+        ):
+            found[matching] = "words"
         for path in self.paths[:2]:
             for test in listings.tests_among(standing.users_of(self._state, path), path)[:1]:
                 found.setdefault(test, "graph")
         single = (test for test in found if "::" not in test or names.file_of(test) not in found)
-        return [Item(test, found[test]) for test in single][:_MOST_TESTS]
+        best = sorted(single, key=lambda test: (found[test] != "coverage", names.file_of(test) != matching))
+        return [Item(test, found[test]) for test in best[:_MOST_TESTS]]
 
     def lines_of(self, wanted: Wanted, most: int) -> set[int]:
         path = names.file_of(wanted.span.name)

@@ -91,9 +91,9 @@ def spans_in(state: State, path: str) -> list[Span]:
     return list(map(Span._make, state.rows(f"{query} ORDER BY line, end_line DESC", *parameters)))
 
 
-def symbols_called(state: State, last_name: str) -> list[str]:
+def symbols_called(state: State, last_name: str, *, with_fields: bool = True) -> list[str]:
     query = f"SELECT name FROM entity WHERE short = ?1 AND short = ?1 COLLATE BINARY AND line AND {_PRESENT}"
-    return state.column(query, last_name)
+    return state.column(f"{query} AND (?2 OR form != 'field')", last_name, with_fields)
 
 
 def routes(state: State) -> list[str]:

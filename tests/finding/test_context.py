@@ -143,3 +143,55 @@ def test_query_marks_a_partial_match_and_query_fact_spares_it(shop):
         answer = Client(shop)("query_fact", query=question)
         assert (answer["exists"], answer["facts"]) == (False, [])
         assert len(json.dumps(answer)) < 500
+
+
+def test_printed_source_keeps_its_tabs_and_so_its_budget(repo):
+    repo.write({"zoo.go": "package zoo\n\nfunc Walrus() {\n" + "\t\tprintln()\n" * 30 + "}\n"})
+    said = repo.kg("context", "walrus").out
+    assert "\n4\t\t\tprintln()\n" in said
+    assert len(repo.kg("context", "walrus", "--budget", str(len(said) - 1)).out) < len(said)
+
+
+def test_nothing_comes_from_an_excluded_page(shop):
+    shop.write({"private/plans.md": "Buy a walrus.\n"})
+    assert "Buy a walrus" in shop.kg("context", "walrus").out
+    shop.write({"kg.toml": '[scan]\nexclude = ["private/"]\n'})
+    assert shop.kg("context", "walrus").out.startswith("Nothing matches")
+    assert "Buy" not in shop.kg("context", "private/plans.md:1").out
+
+
+@pytest.mark.parametrize(
+    "damage", ["DELETE FROM progress", "UPDATE posting SET lines = x'010203'", "UPDATE file SET size = 'x'"]
+)
+def test_an_index_with_a_damaged_value_is_made_again(shop, damage):
+    sound = shop.json("context", TASK)
+    with closing(sqlite3.connect(shop.root / ".world-model/words.db")) as index, index:
+        index.execute(damage)
+    assert shop.json("context", TASK) == sound
+
+
+def test_a_frame_s_function_and_a_call_do_not_name_their_namesakes(shop):
+    shop.write({"shop/zoo.py": "class Zoo:\n    place = 1\n\n    def set_up(self): ...\n"})
+    found = shop.json("context", 'File "/srv/shop/web.py", line 10, in set_up\n    place()')
+    assert [file["name"] for file in found["files"] if "defines" in file["why"]] == ["shop/web.py"]
+
+
+def test_a_test_that_has_the_task_s_words_is_one_to_run(shop):
+    shop.write(
+        {"tests/test_cli.py": "def test_debt(run):\n    assert 'balance would be overdrawn' in run()\n"}
+    )
+    tests = shop.json("context", "balance would be overdrawn")["tests"]
+    assert tests[0] == {"name": "tests/test_cli.py", "basis": "words"}
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "meant"),
+    [
+        ("walrus configuration", "walrus = 1\nheight = 2\n", "walrus = 1\nconfig = 2\n"),
+        ("walrus tusk with narwhal", "walrus = narwhal\ntusk = 1\n", "walrus = tusk\nnarwhal = 1\n"),
+        ("zoo.b walrus", "walrus = 1\n", "walrus = 1\n"),
+    ],
+)
+def test_an_abbreviation_a_phrase_or_a_module_s_name_breaks_a_tie(repo, text, other, meant):
+    repo.write({"zoo/a.py": other, "zoo/b.py": meant})
+    assert files(repo, text) == ["zoo/b.py", "zoo/a.py"]

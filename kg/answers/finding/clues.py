@@ -1,8 +1,9 @@
 """What a task names outright: the frames of a stack trace, paths, symbols, routes and variables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
+from posixpath import dirname
 from typing import NamedTuple
 
 from kg.code_graph import entities, facts
@@ -17,6 +18,9 @@ _NAME = re.compile(r"(`?)\b([A-Za-z_]\w*(?:(?:\.|::|#)[A-Za-z_]\w*)*)(\(?)")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w[.:#]")
 _ROUTE = re.compile(r"(?<![\w./])(?:([A-Z]{3,7}) +)?(?:https?://[^/\s]+)?(/[\w/{}:<>.-]*[\w}>])")
 _PARAMETER = re.compile(r"[{<:*\[]")
+_FRAME_END = re.compile(r"(?m), in \w+$")
+_MODULE = re.compile(r"\b\w+(?:[./]\w+)+")
+_NOT_OF_MODULE = re.compile(r"(/(__init__|index|mod))?\.\w+$")
 _MOST_NAMES = 40
 _MOST_NAMESAKES = 8
 
@@ -51,6 +55,15 @@ def _shared_end(typed: str, path: str) -> int:
     return count if count >= min(2, len(own), len(other)) else 0
 
 
+def modules_among(paths: Iterable[str], text: str) -> list[str]:
+    """The files of the modules and packages that are named as `shop.money` or `shop/money`."""
+    endings = tuple({"/" + name.replace(".", "/") for name in _MODULE.findall(text)})
+    modules = {path: _NOT_OF_MODULE.sub("", f"/{path}") for path in paths}
+    return [
+        path for path, name in modules.items() if name.endswith(endings) or dirname(name).endswith(endings)
+    ]
+
+
 def without_frames(text: str) -> str:
     """The text without what every stack trace says, and without the paths of its frames."""
     return _PLACE.sub(lambda found: " " if found[2] else found[0], _TRACE_WORDS.sub(" ", text))
@@ -58,14 +71,16 @@ def without_frames(text: str) -> str:
 
 def symbols_in(state: State, text: str) -> Iterator[Clue]:
     """The definitions of the words that are written as code, and the readers of environment variables."""
-    spelled = (
-        name.replace("::", ".").replace("#", ".")
-        for tick, name, bracket in _NAME.findall(text)
+    spelled = {
+        name.replace("::", ".").replace("#", "."): bool(bracket)
+        for tick, name, bracket in _NAME.findall(
+            _FRAME_END.sub("", text)
+        )  # a frame's line says which is meant
         if tick or bracket or _LOOKS_LIKE_CODE.search(name)
-    )
-    for typed in list(dict.fromkeys(spelled))[:_MOST_NAMES]:
+    }
+    for typed, is_called in list(spelled.items())[:_MOST_NAMES]:
         parts = typed.split(".")
-        namesakes = entities.symbols_called(state, parts[-1])
+        namesakes = entities.symbols_called(state, parts[-1], with_fields=not is_called)
         qualified = [name for name in namesakes if name.endswith((f"::{typed}", f".{'.'.join(parts[-2:])}"))]
         meant = (qualified if len(parts) > 1 else []) or namesakes
         if len(meant) <= _MOST_NAMESAKES:

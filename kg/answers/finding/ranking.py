@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kg.answers.finding import clues, source_index
 from kg.answers.finding.clues import Clue
 from kg.answers.finding.precedents import Precedents
-from kg.answers.finding.terms import Term, asked_in, term_of, terms_in
+from kg.answers.finding.terms import Term, abbreviations_of, asked_in, pairs_in, term_of, terms_in
 from kg.answers.listings import is_aside
 from kg.code_graph import entities, facts
 from kg.code_graph.entities import Span
@@ -35,10 +35,14 @@ WEIGHTS = {
     "used": 0.1,
     "tested": 0.1,
     "neighbour": 0.2,
+    "abbreviated": 1.2,
+    "phrases": 0.3,
+    "module": 1.2,
     "places": 6.0,
     "routes": 4.0,
 }
 _DATA = re.compile(r"\.(json|ya?ml|toml|xml|ini|cfg|txt|mod|lock|d\.ts|pyi|html?|s?css)$")
+_LOCK_FILE = re.compile(r"[.-]lock(\.json|\.yaml)?$")
 _ASIDE_SHARE = 0.5
 _DATA_SHARE = 0.7
 _WANTED_TEST_SHARE = 0.85
@@ -79,7 +83,7 @@ def _share_of(path: str, mark: str, asks_for_tests: bool) -> float:
     """How much of its score a file keeps. Tests and pages speak of everything, and are seldom meant."""
     if is_test_support(path):
         return _WANTED_TEST_SHARE if asks_for_tests else _ASIDE_SHARE
-    if mark or is_aside(path):
+    if mark or is_aside(path) or _LOCK_FILE.search(path):
         return _ASIDE_SHARE
     return _DATA_SHARE if _DATA.search(path) else 1
 
@@ -107,7 +111,13 @@ class Ranking:
 
     def __init__(self, workspace: Workspace, text: str) -> None:
         self._state, self._asked = workspace.store, asked_in(prose := clues.without_frames(text))
-        found = source_index.look_up(workspace, self._asked)
+        shortened = {
+            term: [short for short in abbreviations_of(one.word) if short not in self._asked]
+            for term, one in list(self._asked.items())[: 2 * _MOST_TERMS]
+        }
+        found = source_index.look_up(workspace, set(self._asked).union(*shortened.values()))
+        self._prose = prose
+        self._shortened = {term: [found.lines[short] for short in shortened[term]] for term in shortened}
         self._files = {file.path: file for file in found.files}
         self._precedents = Precedents(workspace, self._asked)
         asks_for_tests = term_of("test") in list(self._asked)[:_OPENING_TERMS]
@@ -129,10 +139,13 @@ class Ranking:
         self._line_worth: dict[str, Counter[int]] = {}
         self._lent: dict[str, tuple[float, str]] = {}  # by path: the most that one match lent it, and why
 
-    def _worth_of(self, term: Term, holding: Mapping[str, object]) -> float:
+    def _rarity(self, holding: Iterable[str]) -> float:
         count = len(self._code.intersection(holding))
-        rarity = math.log(1 + (len(self._code) - count + 0.5) / (count + 0.5))
-        return self._asked[term].weight * rarity * self._precedents.trust_in(term, holding, self._code)
+        return math.log(1 + (len(self._code) - count + 0.5) / (count + 0.5))
+
+    def _worth_of(self, term: Term, holding: Mapping[str, object]) -> float:
+        trust = self._precedents.trust_in(term, holding, self._code)
+        return self._asked[term].weight * self._rarity(holding) * trust
 
     # The signals
 
@@ -159,6 +172,30 @@ class Ranking:
                 scores[path] += (
                     self._asked[term].weight * share * math.log(1 + len(self._files) / len(shares))
                 )
+        return scores
+
+    def _abbreviated(self, paths: Iterable[str]) -> Scores:
+        """For each word, the best of its abbreviations that a file has. None is worth more than the word."""
+        scores = dict.fromkeys(paths, 0.0)
+        for term, holdings in self._shortened.items():
+            best: Scores = defaultdict(float)
+            for holding in holdings:
+                worth = min(self._rarity(holding), self._worth.get(term, math.inf))
+                for path in scores.keys() & holding.keys():
+                    best[path] = max(best[path], worth * _saturated(len(holding[path])))
+            for path, worth in best.items():
+                scores[path] += self._asked[term].weight * worth
+        return scores
+
+    def _phrases(self) -> Scores:
+        """Neighbours in the task that share a line, by how few files have them so."""
+        scores: Scores = defaultdict(float)
+        for pair in pairs_in(self._prose, self._worth):
+            first, second = (self._lines[term] for term in pair)
+            shared = {p: len(set(first[p]).intersection(second[p])) for p in first.keys() & second.keys()}
+            worth = self._rarity(filter(shared.get, shared)) * min(self._asked[term].weight for term in pair)
+            for path, count in shared.items():
+                scores[path] += worth * _saturated(count)
         return scores
 
     def _neighbours(self, leaders: Sequence[RankedFile]) -> Scores:
@@ -232,7 +269,14 @@ class Ranking:
         }
         signals |= {name: self._scaled(scores) for name, scores in close.items()}
         best_lines = {path: max(self.worth_of_lines(path).values(), default=0) for path in candidates}
-        signals["line"] = {path: worth / self._mass / 2 for path, worth in best_lines.items()}
+        worths: dict[str, Mapping[str, float]] = {
+            "line": best_lines,
+            "abbreviated": self._abbreviated(candidates),
+            "phrases": self._phrases(),
+        }
+        for name, scores in worths.items():
+            signals[name] = {path: worth / self._mass / 2 for path, worth in scores.items()}
+        signals["module"] = dict.fromkeys(clues.modules_among(candidates, self._prose), 1)
         return signals | {"neighbour": self._scaled(self._neighbours(self._added_up(signals)[:_LEADERS]))}
 
     def _added_up(self, signals: Mapping[str, Scores]) -> list[RankedFile]:
@@ -305,7 +349,7 @@ class Ranking:
             held = [self._asked[term] for term in best.terms]
             said = [one.word for one in held if not one.is_guess] or [held[0].word]
             reasons.append(f"{where} has {', '.join(said[:4])}")
-        if self.signals["path"].get(path, 0) > 0.6:
+        if self.signals["path"].get(path, 0) > 0.6 or path in self.signals["module"]:
             reasons.append("its path fits")
         if self.signals["history"].get(path, 0) > _TELLING or not reasons:
             alike = sum(path in commit.paths for commit in self._precedents.alike)

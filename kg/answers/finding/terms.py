@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,6 +29,7 @@ _SEPARATORS = bytes(
 _LONGEST_NAME = 80  # anything longer is data
 _OPENING_WORDS = 10
 _LATE_WEIGHT = 0.4
+_LONGEST_ABBREVIATION = 6
 
 
 @lru_cache(maxsize=50_000)
@@ -81,3 +82,16 @@ def asked_in(text: str) -> dict[Term, Asked]:
                     before._replace(weight=min(before.weight + one.weight / 4, 1.5)) if before else one
                 )
     return asked
+
+
+def abbreviations_of(word: str) -> list[Term]:
+    """How code may shorten a word: `env` for `environment`, `config` for `configuration`."""
+    lengths = range(3, min(len(word) - 2, _LONGEST_ABBREVIATION) + 1) if word.isalpha() else ()
+    return [term_of(start) for length in lengths if (start := word[:length].lower()) not in FILLER]
+
+
+def pairs_in(text: str, among: Container[Term]) -> list[tuple[Term, Term]]:
+    """The terms that follow each other in a task's opening."""
+    said = (term_of(word) for word in words(text)[: 4 * _OPENING_WORDS] if word not in FILLER)
+    pairs = pairwise(term for term in said if term in among)
+    return [(first, second) for first, second in dict.fromkeys(pairs) if first != second]
