@@ -263,10 +263,18 @@ def _reach_symbols(state: State, changed: Changed, graph: CodeGraph) -> list[Dep
 def _reach_files(
     state: State, changed: Changed, graph: CodeGraph, symbols: Sequence[Dependent]
 ) -> list[Dependent]:
+    def on_import(name: str) -> Ties:
+        """Top-level code may hand a value on, as in `B = A * 2`, so its file's importers are reached."""
+        if "::" not in name:
+            return graph.file_dependents(name)
+        return {user: edge for user, edge in graph.dependents(name).items() if "::" not in user}
+
     found = {file.name: file for file in _walk(state, changed.files, graph.file_dependents)}
     own = {*changed.files, *map(names.file_of, changed.symbols)}
     reached = set(changed.symbols)
     others = _walk(state, changed.symbols, lambda name: _importers(graph, name))
+    values = [one for one in changed.symbols if (e := state.entity(one)) and e.form in names.VALUE_FORMS]
+    others += _walk(state, values, on_import)
     for symbol in symbols:  # nearest first, so each `via` comes before those found from it
         if symbol.via in reached:
             reached.add(symbol.name)

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kg.checkout import text
@@ -20,10 +20,13 @@ from kg.scan.build import with_snapshot
 from kg.scan.marks import Settings
 from kg.scan.overlay import Overlay, content_on_disk
 from kg.scan.parsing import parse_proposed, unpack
+from kg.scan.reader import Symbol
 from kg.scan.snapshot import Snapshot
 from kg.store.locks import LONG_WAIT
 from kg.store.state import State
 from kg.store.workspace import Workspace
+
+_MAY_RUN_CODE = re.compile(r"[(`]|;\s*\w|\bnew\b")  # a call, a tagged template, or a second statement
 
 
 class FileDiff(NamedTuple):
@@ -136,30 +139,55 @@ def _on_disk(workspace: Workspace, path: str) -> bytes | None:
     return None if os.path.islink(workspace.path_of(path)) else content_on_disk(workspace, path)
 
 
+class _Texts(NamedTuple):
+    """A file's text, shared out by qualified name. Both are empty if it cannot be parsed."""
+
+    code: dict[str, list[str]]  # each symbol's lines without its members', and under "" the file's
+    values: dict[str, list[str]]  # of variables and fields
+
+
 def _compare(path: str, old: bytes | None, new: bytes | None, settings: Settings) -> FileDiff:
-    before, after = (_own_lines(path, content, settings) for content in (old, new))
-    differing = {name for name in {*before, *after} if before.get(name) != after.get(name)}
-    symbols = sorted(names.symbol(path, name).name for name in differing if name)
-    return FileDiff(path, symbols, "" in differing or not before or not after)
+    before, after = (_texts(path, content, settings) for content in (old, new))
+    differing = _differing(before.code, after.code)
+    beyond_symbols = "" in differing or not before.code or not after.code
+    if not beyond_symbols:  # else the file stands for its values
+        differing |= _differing(before.values, after.values)
+    return FileDiff(path, sorted(names.symbol(path, name).name for name in differing if name), beyond_symbols)
 
 
-def _own_lines(path: str, content: bytes | None, settings: Settings) -> dict[str, list[str]]:
-    """Each symbol's lines without its members', and under "" the file's. Empty if it cannot be parsed."""
+def _differing(before: Mapping[str, list[str]], after: Mapping[str, list[str]]) -> set[str]:
+    return {name for name in {*before, *after} if before.get(name) != after.get(name)}
+
+
+def _texts(path: str, content: bytes | None, settings: Settings) -> _Texts:
     if content is None:
-        return {}
+        return _Texts({}, {})
     examined = parse_proposed(path, content, settings)
     if not examined.reader or examined.problem:
-        return {}
-    lines = text.decode(content).split("\n")
-    # An initialiser is code of its file, class or function.
-    symbols = [symbol for symbol in unpack(examined.packed).symbols if symbol.form not in names.VALUE_FORMS]
+        return _Texts({}, {})
+    lines, found = text.decode(content).split("\n"), unpack(examined.packed).symbols
+    # An initialiser is code of its file, class or function, unless it only states a variable's value.
+    symbols = [symbol for symbol in found if symbol.form not in names.VALUE_FORMS]
+    plain = [symbol for symbol in found if _is_plain_variable(symbol, lines)]
     owners = [""] * len(lines)
-    for symbol in sorted(symbols, key=lambda symbol: symbol.line - symbol.end_line):  # inner ones last
+    for symbol in sorted([*plain, *symbols], key=lambda one: one.line - one.end_line):  # inner ones last
         span = range(symbol.line - 1, min(symbol.end_line, len(lines)))
         owners[span.start : span.stop] = [symbol.name] * len(span)
-    # Lines miss decorators and code that shares a line; a function's hash does not.
-    own = {"": [], **{s.name: [s.text_hash] if s.form in ("function", "method") else [] for s in symbols}}
+    # Lines miss decorators and code that shares a line; a hash does not.
+    functions = {one.name: [one.text_hash] for one in symbols if one.form in ("function", "method")}
+    code = {symbol.name: functions.get(symbol.name, []) for symbol in symbols}
+    code[""] = [symbol.name for symbol in plain]  # their order can set their values, as with Go's `iota`
+    # A field that a method sets changes with that method.
+    in_functions = {number for number, owner in enumerate(owners, 1) if owner in functions}
+    values = {
+        one.name: [one.text_hash] for one in found if one.name not in code and one.line not in in_functions
+    }
     for owner, line in zip(owners, lines, strict=True):
         if line.strip():
-            own[owner].append(line)
-    return own
+            (code[owner] if owner in code else values.setdefault(owner, [])).append(line)
+    return _Texts(code, values)
+
+
+def _is_plain_variable(symbol: Symbol, lines: Sequence[str]) -> bool:
+    spanned = lines[symbol.line - 1 : symbol.end_line]
+    return symbol.form == "variable" and not any(map(_MAY_RUN_CODE.search, spanned))
