@@ -6,6 +6,8 @@ from typing import NamedTuple
 from kg.answers.uses import Doubts, own_name, uses_of
 from kg.code_graph import facts
 from kg.code_graph.edges import Edge
+from kg.code_graph.graph import CodeGraph
+from kg.code_graph.stored import StoredEdges
 from kg.code_graph.verbs import CALL_VERBS
 from kg.model import describe, names
 from kg.model.events import Json
@@ -53,20 +55,20 @@ class Callers(NamedTuple):
     omitted: int
     doubts: Doubts
     limit: int | None
+    mentioned_by: int  # users that name it without a call: they may pass it on to one
 
     def to_json(self) -> Json:
         callers = [caller.to_json() for caller in self.callers]
-        return {"name": self.name, "callers": callers, "omitted": self.omitted} | self.doubts.to_json(
-            self.limit
-        )
+        told = {"name": self.name, "callers": callers, "omitted": self.omitted}
+        return told | {"mentioned_by": self.mentioned_by} | self.doubts.to_json(self.limit)
 
     def lines(self) -> Iterator[str]:
         yield f"{self.name} has {counted(len(self.callers) + self.omitted, 'known caller')}."
         yield from (caller.line() for caller in self.callers)
         yield from describe.omitted(self.omitted, "raise --limit")
         yield from self.doubts.lines(self.limit)
-        if not (self.callers or self.omitted):
-            yield "`kg refs` also lists uses that are no calls."
+        if self.mentioned_by:
+            yield f"`kg refs` also lists {counted(self.mentioned_by, 'user')} naming it without a call."
 
 
 def callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
@@ -92,4 +94,5 @@ def callers(workspace: Workspace, name: str, limit: int | None = None) -> Caller
         )
         for edge in firsts
     ]
-    return Callers(found.target.name, shown, len(ranked) - len(shown), found.doubts, limit)
+    mentioning = CodeGraph(StoredEdges(store)).dependents(found.target.name, ["mentions"])
+    return Callers(found.target.name, shown, len(ranked) - len(shown), found.doubts, limit, len(mentioning))

@@ -1,6 +1,7 @@
 """Every use of a name: those that kg knows, those that are possible, and the files that could hide more."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,11 @@ from kg.code_graph.stored import StoredEdges
 from kg.model import describe, names
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.model.test_names import is_script_block
 from kg.model.words import counted, some_of
 from kg.scan import registry
 from kg.scan.build import read_cache
+from kg.scan.reader import TOP_LEVEL
 from kg.scan.report import Skipped
 from kg.scan.unread import unread_for, unread_lines, unread_using, word_for
 from kg.store import lookup
@@ -27,6 +30,12 @@ _FAMILIES = (
     {"java", "kotlin", "scala"},
     {"c", "cpp"},
 )
+# Methods that the language calls where no code spells them: for an operator, a loop or a conversion to text.
+_IMPLICIT = re.compile(
+    r"__\w+__|operator\W.*|[^\w#$'\"].*|[tT]oString|to_s|[eE]quals|hashCode|GetHashCode|compareTo|toJSON|Dispose"
+    r"|__(?:get|set|call|callStatic|invoke|toString|destruct)"
+)
+_IMPLICIT_BY_READER = {"go": ("String", "Error"), "rust": ("fmt", "drop", "deref", "next", "eq", "from")}
 
 
 class PossibleUse(NamedTuple):
@@ -39,13 +48,15 @@ class Doubts(NamedTuple):
 
     possible: Sequence[PossibleUse]
     unread: Sequence[Skipped]
+    is_implicit: bool
 
     def to_json(self, limit: int | None) -> Json:
         return {
             "possible": [use._asdict() for use in self.possible[:limit]],
             "possible_omitted": len(self.possible) - len(self.possible[:limit]),
             "unread": [item._asdict() for item in self.unread],
-            "complete": not (self.possible or self.unread),
+            "implicit": self.is_implicit,
+            "complete": not (self.possible or self.unread or self.is_implicit),
         }
 
     def lines(self, limit: int | None) -> Iterator[str]:
@@ -54,6 +65,8 @@ class Doubts(NamedTuple):
             shown = self.possible[: None if limit is None else max(_POSSIBLE_IN_TEXT, limit // 4)]
             yield from (f"  {use.location}  {own_name(use.name)}" for use in shown)
             yield from describe.omitted(len(self.possible) - len(shown), "--json lists them")
+        if self.is_implicit:
+            yield "The language also calls it where no code names it; `kg refs` on its class shows where."
         yield from unread_lines(self.unread)
 
 
@@ -90,26 +103,44 @@ def uses_of(workspace: Workspace, typed: str, verbs: Verbs) -> Uses:
     sites = at_each_site(state, (e for e in edges if not is_file or names.file_of(e.subject) != target.name))
     marked = state.marked_files()
     sites.sort(key=lambda edge: (names.file_of(edge.subject) in marked, edge.file, edge.line, edge))
-    symbols = [name for name in asked if "::" in name]
-    possible = _possible(workspace, graph, symbols, verbs, {(edge.location, edge.object) for edge in sites})
-    return Uses(target, asked, sites, Doubts(possible, unread_for(workspace, [target.name])))
+    known = {(edge.location, edge.object) for edge in sites}
+    possible = (
+        _possible(workspace, graph, target, asked, verbs, known) if is_file or "::" in target.name else []
+    )
+    doubts = Doubts(possible, unread_for(workspace, [target.name]), _is_called_implicitly(target.name))
+    return Uses(target, asked, sites, doubts)
+
+
+def _is_called_implicitly(name: str) -> bool:
+    path, _, qualified = name.partition("::")
+    if "." not in qualified or names.is_constructor(name) or is_script_block(qualified):
+        return False
+    member = qualified.rpartition(".")[2]
+    return bool(_IMPLICIT.fullmatch(member)) or member in _IMPLICIT_BY_READER.get(
+        registry.reader_for(path), ()
+    )
 
 
 def _possible(
-    workspace: Workspace, graph: CodeGraph, symbols: Sequence[str], verbs: Verbs, known: set[tuple[str, str]]
+    workspace: Workspace,
+    graph: CodeGraph,
+    target: names.Ref,
+    asked: set[str],
+    verbs: Verbs,
+    known: set[tuple[str, str]],
 ) -> list[PossibleUse]:
     """The likeliest first: those in the symbols' own file, and in the files that import it."""
-    if not symbols:
-        return []
-    home = names.file_of(symbols[0])
-    by_word = {word_for(name): name for name in symbols}
+    home = names.file_of(target.name)
+    by_word = {word_for(name): name for name in sorted(asked) if "::" in name}
+    outermost = (name for name in sorted(asked) if "." not in name.partition("::")[2])
+    by_word |= {TOP_LEVEL + word_for(name): name for name in outermost}
     found = read_cache(workspace, lambda cache: [cache.possible_uses(word) for word in by_word])
     near = {home, *graph.file_dependents(home)}
     ranked = {
         (path not in near, path, use.line, names.symbol(path, use.owner).name if use.owner else path)
         for by_file in found
         for path, uses in by_file.items()
-        if _may_share_values(path, home)
+        if _may_share_values(path, home) and path != target.name
         for use in uses
         if use.verb in verbs and (f"{path}:{use.line}", by_word[use.name]) not in known
     }

@@ -128,3 +128,87 @@ def test_excluded_files_are_left_out_and_not_missed(shop):
     assert (found["callers"], found["complete"]) == ([], True)
     assert shop.kg("check", "--strict").code == 0
     assert "`[scan] exclude` leaves it out" in shop.kg("impact", "old/use.py").out
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "locations"),
+    [
+        ({"shop/late.py": "from shop.moved import unused\nunused()\n"}, "unused", [1, 2]),
+        ({"web/late.js": "legacy();\n", "web/page.js": "function legacy() {}\n"}, "legacy", [1]),
+        ({"web/late.js": "import './made/till.js';\n"}, "web/till.js", [1]),
+    ],
+    ids=["a failed import", "a page's global", "a file"],
+)
+def test_a_name_that_leads_nowhere_is_a_possible_use(shop, files, name, locations):
+    found = shop.write(files).json("refs", name)
+    assert [one["location"] for one in found["possible"]] == [f"{min(files)}:{line}" for line in locations]
+    assert not found["complete"]
+
+
+def test_a_bare_name_is_no_possible_use_of_a_member_nor_a_parameter_of_a_function(shop):
+    shop.write({"shop/late.py": "def run(unused):\n    unused()\n    cents()\n"})
+    shop.write({"web/late.js": "function run(show) { show(); }\n"})
+    assert shop.json("refs", "unused")["complete"]
+    assert shop.json("refs", "show")["complete"]
+    assert [one["location"] for one in shop.json("refs", "cents")["possible"]] == ["shop/till.py:10"]
+
+
+def test_a_method_that_the_language_calls_is_never_complete(repo):
+    repo.write(
+        {"box.py": "class Box:\n    def __init__(self): ...\n    def __len__(self): ...\nlen(Box())\n"}
+    )
+    repo.write({"Box.java": 'class Box { public String toString() { return ""; } void open() {} }'})
+    complete = [
+        repo.json("callers", name)["complete"] for name in ("__len__", "toString", "__init__", "open")
+    ]
+    assert complete == [False, False, True, True]
+    assert "The language also calls it" in repo.kg("refs", "__len__").out
+
+
+def test_callers_says_when_a_function_is_also_passed_on(shop):
+    shop.write({"shop/late.py": "from shop.prices import unused\nunused()\nHOOKS = [unused]\n"})
+    assert [shop.json("callers", name)["mentioned_by"] for name in ("unused", "ring")] == [1, 0]
+    assert "1 user naming it without a call" in shop.kg("callers", "unused").out
+
+
+def test_what_an_outside_base_holds_may_be_the_projects_own(shop):
+    view = "from web_kit import View\nclass Page(View):\n    def get(self):\n        self.object.cents()\n"
+    found = shop.write({"shop/page.py": view}).json("callers", "cents")
+    assert {"name": "shop/page.py::Page.get", "location": "shop/page.py:4"} in found["possible"]
+
+
+def test_an_exported_member_is_used(repo):
+    repo.write({"a.ts": "class Repo { static shared = 1 }\nexport default Repo.shared\n"})
+    assert [site["location"] for site in repo.json("refs", "shared")["sites"]] == ["a.ts:2"]
+
+
+def test_a_rust_constant_in_a_format_string_is_used(repo):
+    source = 'const MAX: u8 = 1;\nfn a() { println!("{MAX:>4}"); }\nfn b() { println!("{{MAX}}"); }\n'
+    repo.write({"Cargo.toml": '[package]\nname = "x"\n', "src/lib.rs": source})
+    assert [site["name"] for site in repo.json("refs", "MAX")["sites"]] == ["src/lib.rs::a"]
+
+
+LIMITS = {
+    "limits.py": "TIMEOUT = 30\nBASE = 2\nDOUBLE = BASE * 2\nAPP = dict(a=1)\n",
+    "wait.py": "from limits import TIMEOUT\ndef wait():\n    return TIMEOUT\n",
+    "size.py": "from limits import DOUBLE\ndef size():\n    return DOUBLE\n",
+    "cart.ts": "export class Cart {\n  items = 0;\n}\nexport const make = () => new Cart();\n",
+    "a.go": "package a\nconst (\n\tZero = iota\n\tOne\n\tTwo\n)\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("edit", "changed", "files"),
+    [
+        (("limits.py", "30", "60"), ["limits.py::TIMEOUT"], {"wait.py"}),
+        (("limits.py", "BASE = 2", "BASE = 3"), ["limits.py::BASE"], {"wait.py", "size.py"}),
+        (("limits.py", "a=1", "a=2"), ["limits.py"], {"wait.py", "size.py"}),
+        (("cart.ts", "= 0", "= ''"), ["cart.ts::Cart", "cart.ts::Cart.items"], set()),
+        (("a.go", "One\n\tTwo", "Two\n\tOne"), ["a.go"], set()),
+    ],
+    ids=["a constant", "one that feeds another", "a call", "a field", "a new order"],
+)
+def test_a_diff_tells_a_changed_value_from_top_level_code(repo, edit, changed, files):
+    repo.write(LIMITS).commit()
+    found = repo.edit(*edit).json("impact", "--diff", "HEAD")
+    assert (found["changed"], {file["name"] for file in found["files"]}) == (changed, files)
