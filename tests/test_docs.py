@@ -13,6 +13,7 @@ import kg
 from kg.operations.operation import Group
 from kg.rules.book import sync_config_rules
 from tests.shop import SHOP
+from tests.web import servers
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,24 +33,38 @@ def pattern_of(expected):
     )
 
 
-def test_the_tour(repo):
-    repo.git("config", "user.name", "test")
-    repo.git("config", "user.email", "test@example.org")
+def commands_run(repo, page, **variables):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     ran = 0
-    for name, language, text in BLOCK.findall((ROOT / "docs/tour.md").read_text(encoding="utf-8")):
+    for name, language, text in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):
         if name:
             repo.write({name: text})
         for command, expected in re.findall(
             r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text * (language == "console"), re.M
         ):
             done = subprocess.run(
-                command, shell=True, cwd=repo.root, env=environment, capture_output=True, text=True
+                command,
+                shell=True,
+                cwd=repo.root,
+                env=environment | variables,
+                capture_output=True,
+                text=True,
             )
             assert done.returncode == 0, (command, done.stderr)
             assert re.fullmatch(pattern_of(expected), done.stdout), (command, done.stdout)
             ran += 1
-    assert ran > 10
+    return ran
+
+
+def test_the_tour(repo):
+    repo.git("config", "user.name", "test")
+    repo.git("config", "user.email", "test@example.org")
+    assert commands_run(repo, "docs/tour.md") > 10
+
+
+def test_the_walk_for_rdf_users(repo, tmp_path_factory):
+    with servers.oxigraph(tmp_path_factory.mktemp("store")) as url:
+        assert commands_run(repo, "docs/rdf.md", STORE=url) > 10
 
 
 def test_the_api_example(repo):
