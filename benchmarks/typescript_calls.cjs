@@ -6,7 +6,8 @@ const ts = require("typescript");
 const projects = process.argv.slice(2);
 const files = projects.flatMap((name) => ts.sys.readDirectory(path.resolve(name), [".js"]));
 const paths = Object.fromEntries(projects.flatMap((name) => [[name, [name]], [`${name}/*`, [`${name}/*`]]]));
-const program = ts.createProgram(files, { allowJs: true, noEmit: true, baseUrl: process.cwd(), paths, types: [], module: "commonjs" });
+const options = { allowJs: true, baseUrl: process.cwd(), paths, types: [], module: ts.ModuleKind.CommonJS };
+const program = ts.createProgram(files, options);
 const checker = program.getTypeChecker();
 const rows = [];
 
