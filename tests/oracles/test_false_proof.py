@@ -171,3 +171,58 @@ def test_claimed_is_shown_wherever_the_tick_is(shop, tmp_path):
     for text in (*texts, "".join(path.read_text() for path in (tmp_path / "vault").rglob("*.md"))):
         ticked = [line for line in text.splitlines() if "✓" in line and "calls" in line]
         assert ticked and all("claimed" in line for line in ticked)
+    for command in ("impact", "callers"):
+        lines = shop.kg(command, "shop/tax.py::tax").out.splitlines()
+        ticked = [line for line in lines if line.lstrip().startswith("✓ shop/")]
+        assert ticked and all("claimed" in line for line in ticked)
+
+
+SHARED_FIXTURES = {
+    "tests/conftest.py": """
+        import pytest
+        from shop import tax, till
+
+        @pytest.fixture(scope="session", params=["good", "bad"])
+        def either(request):
+            return till.discount() if request.param == "good" else tax.spare()
+
+        @pytest.fixture(scope="session")
+        def replaced():
+            return tax.label()
+
+        @pytest.fixture(scope="session")
+        def extended():
+            return tax.rate()
+        """,
+    "tests/test_a.py": """
+        def test_either(either):
+            assert either == 1
+
+        def test_replaced(replaced, extended):
+            assert not replaced
+        """,
+    "tests/test_b.py": """
+        import pytest
+
+        @pytest.fixture
+        def replaced():
+            return 1
+
+        @pytest.fixture
+        def extended(extended):
+            return extended
+
+        def test_replaced(replaced, extended):
+            assert replaced
+        """,
+}
+
+
+def test_a_shared_fixture_is_proved_only_as_it_ran_for_a_passing_test(shop):
+    cover(shop.write(SHARED_FIXTURES), code=1)
+    proved = {
+        (subject.partition("::")[2], object_.partition("::")[2])
+        for subject, verb, object_ in triples(shop)
+        if verb == "calls" and subject.startswith("tests/conftest.py::")
+    }
+    assert proved == {("either", "discount"), ("extended", "rate")}

@@ -260,3 +260,77 @@ def test_a_store_that_was_replaced_has_its_tests_traced_again(proved):
     (proved.root / ".world-model/tests.db").write_bytes(kept)
     cover(proved)
     assert {TOTAL_TAX, REFUND_TAX} <= triples(proved)
+
+
+MOCKING = {
+    "pytest.ini": "[pytest]\npythonpath = .\nfilterwarnings = error\n",
+    "lib.py": """
+        import contextlib, os
+
+        @contextlib.contextmanager
+        def reading(path):
+            yield open(path)
+
+        def load(path):
+            with reading(path) as stream:
+                return stream.read()
+
+        def size(path):
+            with open(path, "rb") as stream:
+                return len(stream.read())
+
+        def step():
+            return os.sep
+        """,
+    "test_it.py": """
+        import os, signal, time
+        from unittest import mock
+        import pytest
+        import lib
+
+        def test_open():
+            with mock.patch("builtins.open", mock.mock_open(read_data="x")) as opened:
+                assert lib.load("a") == "x"
+            opened.assert_called_once_with("a")
+
+        @pytest.mark.parametrize("name", ["os.path.abspath", "os.path.realpath", "os.lstat", "re.search"])
+        def test_the_library(name, tmp_path):
+            (path := tmp_path / "a").write_bytes(b"x")
+            with mock.patch(name) as mocked:
+                assert lib.size(path) == 1
+            mocked.assert_not_called()
+
+        @pytest.mark.parametrize("attempt", range(8))
+        def test_an_alarm(attempt):
+            def ring(*_):
+                raise TimeoutError
+
+            signal.signal(signal.SIGALRM, ring)
+            with pytest.raises(TimeoutError):
+                signal.setitimer(signal.ITIMER_REAL, 0.002)
+                while signal.getitimer(signal.ITIMER_REAL)[0]:
+                    lib.step()
+                time.sleep(0.5)
+        """,
+}
+
+
+def test_a_tests_mocks_alarms_and_strict_warnings_do_not_meet_it(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONWARNDEFAULTENCODING", "1")
+    repo.write(MOCKING)
+    for python in pythons():
+        done, run = probed(repo, tmp_path, python, *PYTEST[1:], "--strict-markers")
+        assert (done.returncode, done.stderr) == (0, "") and "13 passed" in done.stdout, done.stdout
+        mocking = [test for test in run.tests.values() if "alarm" not in test.id]
+        assert len(mocking) == 5 and all(test.trace.entered and not test.spawns for test in mocking)
+
+
+def test_it_records_no_test_of_another_repository_that_is_run_from_here(shop, tmp_path):
+    for other in (tmp_path / "other", shop.root / "worktree"):
+        other.mkdir()
+        (other / ".git").write_text("")
+        (other / "pytest.ini").write_text("")
+        (other / "test_a.py").write_text("def test_a():\n    assert False\n")
+        (other / "test_b.py").write_text("import absent\n")
+        done, run = probed(shop, tmp_path, *PYTEST, "--continue-on-collection-errors", str(other))
+        assert "1 failed, 1 error" in done.stdout and not (run and run.tests)

@@ -5,4 +5,4 @@ they import only the standard library, pytest and each other. `kg/oracles/measur
 the copy and reads what it writes.
 """
 
-PARTS = ("wire", "parts", "tracer", "emptying", "plugin")  # those that loader.py loads
+PARTS = ("wire", "parts", "library", "tracer", "emptying", "plugin")  # those that loader.py loads

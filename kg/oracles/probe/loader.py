@@ -9,7 +9,7 @@ import zipimport
 def _load():  # type: () -> object
     """The parts get no file name, which keeps them out of the project's coverage report."""
     wheel = os.path.dirname(__file__)
-    for part in ("wire", "parts", "tracer", "emptying", "plugin"):
+    for part in ("wire", "parts", "library", "tracer", "emptying", "plugin"):
         module = sys.modules[__name__ + "." + part] = types.ModuleType(__name__ + "." + part)
         module.__package__ = __name__
         source = zipimport.zipimporter(wheel).get_data(part + ".txt")

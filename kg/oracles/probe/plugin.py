@@ -11,7 +11,8 @@ from base64 import b64decode
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
@@ -36,6 +37,13 @@ if TYPE_CHECKING:
     from pluggy import Result as Outcome
 
 _MOST_WAITING = 200  # results that nobody has taken in
+
+
+class _Fixture(NamedTuple):
+    """One definition of a fixture, as it was last set up."""
+
+    context: str  # "" unless it is shared
+    extends: bool  # it asks for the one that it overrides
 
 
 def _processes_started() -> str:
@@ -74,7 +82,8 @@ class Probe:
         self._result_path = os.path.join(folder, RESULTS, f"{time.time_ns()}-{self._process}")
         self._tests: dict[str, TestResult] = {}
         self._collected: list[str] = []
-        self._fixtures: dict[str, set[str]] = {}  # for each shared fixture's name, the nodes that define it
+        self._fixtures: dict[str, dict[str, _Fixture]] = {}  # by name, and by the node that defines it
+        self._setups = count()
         self._workers: list[Measured] = []
         self._context = ""  # of the test that is running, if it is traced
         self._session: pytest.Session | None = None
@@ -102,7 +111,7 @@ class Probe:
         self._session = session
         if not hasattr(self._config, "workerinput"):
             with suppress(OSError):
-                open(self._result_path + RUNNING, "w").close()
+                open(self._result_path + RUNNING, "wb").close()
         if self._emptier and session.config.pluginmanager.has_plugin("lfplugin"):
             session.config.pluginmanager.unregister(name="lfplugin")  # these failures are not for `--lf`
         if not session.config.pluginmanager.has_plugin("dsession"):  # xdist's workers must still find it
@@ -167,13 +176,20 @@ class Probe:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Iterator[None]:
         """A shared fixture runs once, perhaps for a test that is not traced, and serves all that ask."""
-        if fixturedef.scope == "function":
-            with self.tracing(self._context, bool(self._context)):
-                yield
-            return
-        self._fixtures.setdefault(fixturedef.argname, set()).add(fixturedef.baseid)
-        with self.tracing(f"fixture {fixturedef.argname} {fixturedef.baseid}", bool(self._unsettled)):
+        name = fixturedef.argname
+        shared = "" if fixturedef.scope == "function" else f"fixture {next(self._setups)}"
+        self._fixtures.setdefault(name, {})[fixturedef.baseid] = _Fixture(shared, name in fixturedef.argnames)
+        with self.tracing(shared or self._context, bool(self._unsettled if shared else self._context)):
             yield
+
+    def _contexts_of_fixture(self, name: str, test: str) -> Iterator[str]:
+        """Of the definitions that a test can see, the nearest counts, with those that it extends."""
+        definitions = self._fixtures.get(name, {})
+        for node in sorted(definitions, key=len, reverse=True):
+            if node in ("", ".") or f"{test}::".startswith((f"{node}/", f"{node}::")):
+                yield definitions[node].context
+                if not definitions[node].extends:
+                    return
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
@@ -195,10 +211,10 @@ class Probe:
             test["escapes"] = True
         if self._context in self._tracer.contexts:
             test["contexts"] = [self._context] + [
-                f"fixture {name} {node}"
+                context
                 for name in {*getattr(item, "fixturenames", ()), *getattr(request, "_fixture_defs", ())}
-                for node in self._fixtures.get(name, ())
-                if item.nodeid.startswith(node) or node == "."
+                for context in self._contexts_of_fixture(name, item.nodeid)
+                if context
             ]
         self._context = ""
 
@@ -224,8 +240,9 @@ class Probe:
         )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self._tests[self._id_of(report.nodeid) or "(collection)"] = {"outcomes": ["collect failed"]}
+        id_ = self._id_of(report.nodeid)
+        if report.failed and (id_ or _is_in_checkout(self._plan["root"], self._rootdir)):
+            self._tests[id_ or "(collection)"] = {"outcomes": ["collect failed"]}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if (id_ := self._id_of(report.nodeid)) and not hasattr(self._config, "workerinput"):
@@ -315,9 +332,9 @@ def starter(folder: str) -> Callable[[pytest.Config], Generator[None, Outcome[No
         probe = None
         with suppress(Exception), open(os.path.join(folder, PLAN), encoding="ascii") as stream:
             plan: Plan = json.load(stream)
-            is_here = any(
-                _is_in_checkout(plan["root"], each) for each in (_rootdir(early_config), os.getcwd())
-            )
+            rootdir = os.path.realpath(_rootdir(early_config))
+            is_below = f"{rootdir}{os.sep}".startswith(plan["root"] + os.sep)  # settings may lie elsewhere
+            is_here = _is_in_checkout(plan["root"], rootdir if is_below else os.getcwd())
             if is_here and len(os.listdir(os.path.join(folder, RESULTS))) < _MOST_WAITING:
                 probe = Probe(folder, plan, early_config)
                 early_config.pluginmanager.register(probe, "kg-probe")

@@ -9,17 +9,20 @@ from __future__ import annotations
 
 import dis
 import inspect
-import os
 import re
-import shutil
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from io import FileIO
 from itertools import islice
+from threading import get_ident
+from traceback import walk_tb
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType
 from typing import Dict, NamedTuple  # noqa: UP035
 
+from .library import os, shutil
 from .wire import IMPLIED, INDIRECT, MODULE, NO_PATH, OPENED, WRITTEN, Step
 
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -36,6 +39,8 @@ _SOURCE_READERS = (
     "coverage",
     MODULE,
 )
+_NOT_THE_PROJECTS = re.compile(r"(^|/)(site-packages|dist-packages|__pycache__|\.git|\.world-model)/")
+_PYTHON_OR_SCRIPT = re.compile(r"(^|[/\\])(python[\d.]*(\.exe)?|uv)$|\.(py|sh)$")
 _PLAIN_TYPES = frozenset({str, bytes, list, tuple, dict, set})  # whose methods are no facts
 _FREE_TOOL_IDS = (4, 3)  # the others are meant for debuggers, coverage, profilers and optimisers
 
@@ -52,7 +57,7 @@ class Checkout(Dict[object, str]):  # noqa: UP006 - Python 3.8 runs this
             real = os.path.realpath(path)
             if real.startswith(self.root + os.sep):
                 name = real[len(self.root) + 1 :].replace(os.sep, "/")
-        if re.search(r"(^|/)(site-packages|dist-packages|__pycache__|\.git|\.world-model)/", name):
+        if _NOT_THE_PROJECTS.search(name):
             name = NO_PATH
         self[path] = name
         return name
@@ -84,6 +89,15 @@ def _frames_from(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def _raise_if_signalled(error: Exception) -> None:
+    """A signal's handler may run inside the tracer. What it raises, such as a timeout, is for the test."""
+    if type(error) is not RecursionError:
+        handlers = (getattr(each, "func", each) for each in map(signal.getsignal, signal.valid_signals()))
+        codes = [getattr(handler, "__code__", None) for handler in handlers]
+        if any(frame.f_code in codes for frame, _ in walk_tb(error.__traceback__)):
+            raise error
 
 
 class Tracer:
@@ -141,12 +155,12 @@ class Tracer:
 
     def _context_of(self, frame: FrameType) -> set[int]:
         """What runs while a module is imported belongs to that import, whichever test set it off."""
-        imports = self._imports.get(threading.get_ident(), [])
+        imports = self._imports.get(get_ident(), [])
         while imports and imports[-1][0] not in _frames_from(frame):
             imports.pop()
         if imports:
             return imports[-1][1]
-        self._imports.pop(threading.get_ident(), None)
+        self._imports.pop(get_ident(), None)
         return self._seen
 
     def entered(self, frame: FrameType, file: object, caller: FrameType) -> None:
@@ -195,15 +209,14 @@ class Tracer:
         """Its code then starts at the decorator."""
         if code.co_filename not in self._decorators:
             lines = self._decorators[code.co_filename] = set()
-            with suppress(OSError), open(code.co_filename, "rb") as stream:
-                lines.update(
-                    number for number, line in enumerate(stream, 1) if line.lstrip().startswith(b"@")
-                )
+            with suppress(OSError), FileIO(code.co_filename) as stream:  # `open` may be a mock
+                numbered = enumerate(stream.readall().splitlines(), 1)
+                lines.update(number for number, line in numbered if line.lstrip().startswith(b"@"))
         return code.co_firstlineno in self._decorators[code.co_filename]
 
     def _begin_import(self, frame: FrameType, caller: FrameType, step: int, seen: set[int]) -> None:
         inner = self.contexts.setdefault("import " + self._checkout[frame.f_code.co_filename], set())
-        self._imports.setdefault(threading.get_ident(), []).append((frame, inner))
+        self._imports.setdefault(get_ident(), []).append((frame, inner))
 
     def _add_construction(self, frame: FrameType, caller: FrameType, step: int, seen: set[int]) -> None:
         code = frame.f_code
@@ -256,8 +269,10 @@ class Tracer:
     def _audit_hook(self) -> Callable[[str, tuple[object, ...]], None]:
         def audited(event: str, arguments: tuple[object, ...]) -> None:
             if event in _WATCHED_EVENTS and self._open:
-                with suppress(Exception):
+                try:
                     self._note_event(event, arguments, sys._getframe(1))
+                except Exception as error:
+                    _raise_if_signalled(error)
 
         return audited
 
@@ -289,7 +304,7 @@ class Tracer:
         """Whether a command is Python, a script that is installed with it, or one of the project's."""
         parts = command if isinstance(command, (list, tuple)) else [command]
         words = [word.strip("'\"") for part in parts for word in _text(part).split()]
-        if any(re.search(r"(^|[/\\])(python[\d.]*(\.exe)?|uv)$|\.(py|sh)$", word) for word in words):
+        if any(map(_PYTHON_OR_SCRIPT.search, words)):
             return True
         program = os.path.abspath(shutil.which(words[0]) or os.sep)
         if program.startswith(self._checkout.root + os.sep):
@@ -324,8 +339,9 @@ class HookTracer(Tracer):
                     and (path := checkout[frame.f_globals.get("__file__")])
                 ):
                     called(frame, path, callee)
-            except Exception:
+            except Exception as error:
                 self.escaped = True
+                _raise_if_signalled(error)
 
         self._hook = hook
 
@@ -387,8 +403,9 @@ if sys.version_info >= (3, 12):
                     sys.monitoring.set_local_events(self._tool, code, sys.monitoring.events.CALL)
                 frame = sys._getframe(1)
                 self.entered(frame, code.co_filename, frame.f_back or frame)
-            except Exception:
+            except Exception as error:
                 self.escaped = True
+                _raise_if_signalled(error)
             return None
 
         def _on_call(self, code: CodeType, offset: int, callee: object, first: object) -> object:
@@ -404,8 +421,9 @@ if sys.version_info >= (3, 12):
                         return None  # its `__call__` will be seen
                     function = type(function).__call__  # asking an object for its name could run its code
                 self.called(sys._getframe(1), self._checkout[code.co_filename], function)
-            except Exception:
+            except Exception as error:
                 self.escaped = True
+                _raise_if_signalled(error)
             return None
 
 

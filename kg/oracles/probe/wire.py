@@ -61,7 +61,7 @@ class TestResult(TypedDict, total=False):
 
 
 class Measured(TypedDict):
-    """What one process saw. A context is `test ID`, `fixture NAME NODE` or `import PATH`."""
+    """What one process saw. A context is `test ID`, `fixture NUMBER` or `import PATH`."""
 
     steps: list[Step]
     contexts: dict[str, list[int]]
