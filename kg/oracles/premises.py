@@ -25,6 +25,7 @@ class Premises:
         self._of_loading = cache(self._find_for_loading)
         self._of_import = cache(self._find_for_import)
         self._named_by = cache(self._find_named)
+        self._behind = cache(self._find_behind)
         self._loaded_with = cache(self._find_loaded)
         self._behind_caches = cache(self._find_behind_caches)
 
@@ -63,10 +64,15 @@ class Premises:
         return self._with_named(name) | self._of_loading(names.file_of(name))
 
     def _with_named(self, start: str) -> int:
+        return union(
+            [self._bit_of(self._code.own_or_whole(start)), *map(self._behind, self._named_by(start))]
+        )
+
+    def _find_behind(self, start: str) -> int:
         """A function that is only named, and did not run, brings in nothing further."""
 
         def named(name: str) -> Iterable[str]:
-            return self._named_by(name) if name == start or not self._is_function(name) else ()
+            return () if self._is_function(name) else self._named_by(name)
 
         return union(self._bit_of(self._code.own_or_whole(name)) for name in reach([start], named).distance)
 
