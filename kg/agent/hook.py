@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -143,7 +142,7 @@ class Hook:
         with suppress(Exception):
             print(f"kg hook: {fault.detail} [{fault.code}]", file=sys.stderr)
             if os.environ.get("KG_DEBUG"):
-                traceback.print_exception(error)
+                sys.excepthook(type(error), error, error.__traceback__)
 
 
 def _has_own_hooks(host: Host, root: str) -> bool:

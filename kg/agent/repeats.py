@@ -1,10 +1,12 @@
 """What reaches kg twice: an event through two installs, and the first part of a turn that was sent back."""
 
 import time
+from contextlib import suppress
 
 from kg.agent.conversation import Conversation
 from kg.agent.events import SAID, STOP, Answer, Event
 from kg.model import names
+from kg.model.errors import StoreError
 
 _MOST_CALLS = 20
 _SAME_CALL_SECONDS = 150  # a host may run its hooks one after the other
@@ -14,7 +16,7 @@ _TURN = "turn"
 def is_taken(conversation: Conversation, payload_hash: str, install: str) -> bool:
     """Whether another install's hook answers this payload, as a plugin's may beside the project's."""
     now = int(time.time())
-    with conversation.revise("calls") as calls:
+    with suppress(OSError, StoreError), conversation.revise("calls") as calls:  # a full disk spares the gate
         taker, taken_at = calls.get(payload_hash, (install, now))
         if taker != install and abs(now - taken_at) < _SAME_CALL_SECONDS:
             return True

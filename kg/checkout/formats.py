@@ -6,8 +6,6 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
-import tomli
-
 from kg.checkout.text import Unreadable
 from kg.model import limits
 from kg.model.events import Json
@@ -60,6 +58,8 @@ def load_json(text: str) -> Any:
 
 
 def load_toml(text: str) -> Json:
+    import tomli
+
     if re.search(_DEEP_TOML_KEY, text):  # the parser takes time and memory in the square of a key's parts
         raise Unreadable(_TOO_DEEP)
     try:

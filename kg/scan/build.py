@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from itertools import starmap
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from kg.model import changes, names
 from kg.model.actors import SCANNER
@@ -27,12 +27,14 @@ from kg.scan.recording import Recorder
 from kg.scan.report import BuildReport, Skipped
 from kg.scan.snapshot import Snapshot
 from kg.scan.tree import hash_of
-from kg.scan.workers import Workers, core_count
 from kg.store import journal, premises
 from kg.store.database import LIST, listed
 from kg.store.locks import LONG_WAIT, Busy, locked
 from kg.store.progress import Progress, in_batches, report
 from kg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kg.scan.workers import Workers
 
 T = TypeVar("T")
 _MOST_UNSCANNED = 40  # changed files; past these, to scan is quicker than to parse them for each question
@@ -182,9 +184,11 @@ class _Scan:
         under = self.options.under
         return not under or path == under or path.startswith(f"{under}/")
 
-    def _workers_for(self, file_count: int) -> Workers | None:
+    def _workers_for(self, file_count: int) -> "Workers | None":
         if file_count < _WORTH_WORKERS:
             return None
+        from kg.scan.workers import Workers, core_count  # no hook of one edit needs them
+
         if self._workers is None and core_count() > 1:
             self._workers = self._cleanup.enter_context(Workers(min(core_count(), file_count // _BATCH)))
         return self._workers

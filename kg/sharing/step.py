@@ -6,9 +6,9 @@ Every hook pays for the check, so it is a few small reads, and RDF is loaded onl
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kg.checkout.git import SHARED_FOLDER, STORE_FOLDER, main_checkout
 from kg.model import describe
@@ -29,24 +29,23 @@ _FILE = "step.json"
 _MOST_NAMED = 3
 
 
-@dataclass
 class Progress:
     """How far a store has come. Losing it costs time, and nothing else."""
 
-    store: str = field(default_factory=lambda: os.urandom(8).hex())
-    kept: tuple[int, str] = (0, GENESIS)  # the last event that git's folder has
-    taken: tuple[int, str] | None = None  # the last parcel from there; None for a new store
-    written: tuple[int, str] | None = None  # the last event that `kg-shared/` was offered
-    folder_stamp: str = ""
-    files: dict[str, list[str]] = field(default_factory=dict)  # each one's stamp and hash, by name
-    skipped: dict[str, str] = field(default_factory=dict)  # why, by name
+    def __init__(self) -> None:
+        self.store = os.urandom(8).hex()
+        self.kept = (0, GENESIS)  # the last event that git's folder has
+        self.taken: tuple[int, str] | None = None  # the last parcel from there; None for a new store
+        self.written: tuple[int, str] | None = None  # the last event that `kg-shared/` was offered
+        self.folder_stamp = ""
+        self.files: dict[str, list[str]] = {}  # each one's stamp and hash, by name
+        self.skipped: dict[str, str] = {}  # why, by name
 
 
-@dataclass
-class Outcome:
-    written: list[str] = field(default_factory=list)
-    taken_in: list[str] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
+class Outcome(NamedTuple):
+    written: Sequence[str] = ()
+    taken_in: Sequence[str] = ()
+    skipped: Mapping[str, str] = {}
 
 
 @contextmanager
@@ -110,9 +109,10 @@ def _main_store(workspace: Workspace) -> str:
 
 
 def _read_progress(store_folder: str) -> Progress:
+    progress = Progress()
     with suppress(ValueError, TypeError):
-        return Progress(**json.loads(read_side_file(os.path.join(store_folder, _FILE))))
-    return Progress()
+        vars(progress).update(json.loads(read_side_file(os.path.join(store_folder, _FILE))))
+    return progress
 
 
 def _is_done(workspace: Workspace, progress: Progress, kept: Kept) -> bool:
