@@ -67,6 +67,8 @@ def current(workspace: Workspace) -> None:
     try:
         if scope := _scope(workspace):
             _scan_within(workspace, scope)
+        elif workspace.had_no_store:
+            workspace.warn("The store is new, and holds only what was learned. `kg build` scans the code.")
         take_in_rules(workspace)
         consolidate(workspace)
     except KgError as error:

@@ -83,8 +83,10 @@ def _try_step(workspace: Workspace) -> Outcome:
 def step(workspace: Workspace, *, everything: bool = False) -> Outcome:
     """`everything` also writes to `kg-shared/` what was learned earlier and is not there."""
     with closing(Kept(workspace.root, workspace.busy_seconds)) as kept:
-        if not workspace.has_store and not _has_something_to_start_from(workspace, kept):
-            return Outcome()
+        if not workspace.has_store:
+            if not _has_something_to_start_from(workspace, kept):
+                return Outcome()
+            workspace.had_no_store = True
         store = workspace.create_store()
         if not everything and _is_done(workspace, progress := _read_progress(store.folder), kept):
             return Outcome(skipped=progress.skipped)

@@ -49,6 +49,7 @@ class Workspace:
         if not named:
             self._refuse_foreign_store()
         self.is_in_step = False  # inside the block that keeps it so
+        self.had_no_store = False  # until that block made one from what others learned
         self.busy_seconds = busy_seconds
         self._store: Store | None = None
 

@@ -36,7 +36,7 @@ def test_git_may_take_the_store_away(ann, command):
     assert (list(before[0]), before[3]) == (["In cents"], 0.95)
     for _ in range(2):
         ann.git(*command)
-        assert not ann.journal.exists()
+        assert "`kg build` scans the code" in ann.kg("query").err
         assert list(notes(ann)) == ["In cents"]
         assert known() == before
     assert ann.json("doctor")["ok"]
