@@ -68,7 +68,7 @@ def results(
     """Record test and coverage reports that were made elsewhere.
 
     Verdicts: JUnit XML (pytest, Jest, Vitest, Surefire, gotestsum) and `go test -json`.
-    Coverage: coverage.py's data file, lcov, Cobertura XML and Go cover profiles.
+    Coverage: coverage.py's data file, lcov, Cobertura XML, JaCoCo XML, Istanbul JSON and Go cover profiles.
     """
     return read_results(workspace, files, ci)
 

@@ -261,3 +261,31 @@ def test_a_try_that_pytest_ran_again_is_no_pass(repo):
     cases = "".join(f'<testcase classname="test_a" name="{name}">{end}</testcase>' for name, end in endings)
     repo.write({"test_a.py": "", "junit.xml": f'<testsuite name="pytest" tests="3">{cases}</testsuite>'})
     assert repo.json("results", "junit.xml")["tests"] == {"passed": 1, "failed": 1, "flaky": 1, "skipped": 0}
+
+
+def test_jacocos_report(repo, tmp_path):
+    source = """
+        package shop;
+        class Till {
+          int tax() { return 1; }
+          int total() {
+            return tax();
+          }
+          int spare() {
+            return tax();
+          }
+        }
+        """
+    test = "package shop;\nclass TillTest { void adds() { new Till().total(); } }\n"
+    repo.write({"src/main/java/shop/Till.java": source, "src/test/java/shop/TillTest.java": test})
+    verdicts = junit(tmp_path / "tests.xml", '<testcase classname="shop.TillTest" name="adds"/>')
+    (tmp_path / "jacoco.xml").write_text(
+        '<!DOCTYPE report PUBLIC "-//JACOCO//DTD Report 1.1//EN" "report.dtd"><report name="shop">'
+        '<group name="till"><package name="shop"><class name="shop/Till" sourcefilename="Till.java">'
+        '<method name="tax" line="3"><counter type="METHOD" missed="0" covered="1"/></method></class>'
+        '<sourcefile name="Till.java"><line nr="3" mi="0" ci="2"/><line nr="5" mi="0" ci="3"/>'
+        '<line nr="8" mi="3" ci="0"/></sourcefile></package></group></report>'
+    )
+    repo.json("results", verdicts, tmp_path / "jacoco.xml")
+    callers = {subject.partition("::")[2] for subject, verb, _ in triples(repo) if verb == "calls"}
+    assert callers == {"Till.total"}

@@ -5,12 +5,15 @@ from kg.checkout.formats import load_xml
 from kg.checkout.text import Unreadable
 from kg.model import limits
 from kg.model.errors import Refused
-from kg.oracles.formats import cobertura, coverage_py, go_cover, go_json, junit, lcov
+from kg.oracles.formats import cobertura, coverage_py, go_cover, go_json, istanbul, jacoco, junit, lcov
 from kg.oracles.report import Report
 
-_XML = {"coverage": cobertura.read}
-_TEXT = (go_cover, lcov, go_json)
-_KNOWN = "JUnit XML, `go test -json`, coverage.py's data file, lcov, Cobertura XML and Go cover profiles"
+_XML = {"coverage": cobertura.read, "report": jacoco.read}
+_TEXT = (go_cover, lcov, go_json, istanbul)
+_KNOWN = (
+    "JUnit XML, `go test -json`, coverage.py's data file, lcov, Cobertura XML, JaCoCo XML, "
+    "Istanbul's coverage-final.json and Go cover profiles"
+)
 
 
 def read_report(path: str) -> Report:
