@@ -15,7 +15,7 @@ from kg.code_graph import entities, facts
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import Reach
 from kg.model import names
-from kg.model.test_names import RUST_TEST
+from kg.model.test_names import RUST_TEST, is_go_test, outermost_tests
 from kg.model.words import counted
 from kg.oracles.footprints import Known, has_footprints, open_footprints
 from kg.oracles.run import is_source, without_parameters
@@ -291,6 +291,11 @@ class _Chooser:
         """Tests that are new or were left out. The whole file stands for one whose id is not certain."""
         measured = {without_parameters(test.id) for test in self._by_file[file]}
         yield from sorted(measured & self._coverage.partly_measured)
+        if not file.endswith(".py"):
+            symbols = {symbol.name for symbol in self._state.symbols_in(file)}
+            yield from sorted(set(filter(is_go_test, symbols)) - self._holders)
+            yield from [file] if set(outermost_tests(symbols)) - self._holders else []
+            return
         for symbol in self._state.symbols_in(file):
             *classes, last = symbol.name.partition("::")[2].split(".")
             if symbol.form == "class" and last.startswith("Test"):

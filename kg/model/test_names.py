@@ -5,7 +5,7 @@ the short name of the function that it tests.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 # Each Rust function with `#[test]`, or with an attribute that stands for it, `uses` this.
 RUST_TEST = "std.prelude.test"
@@ -27,10 +27,33 @@ def is_script_block(name: str) -> bool:
     return name.startswith(("test(", "describe("))
 
 
+def is_script_suite(name: str) -> bool:
+    return name.startswith("describe(")
+
+
 def titles_of(name: str) -> list[str] | None:
     """The titles in a test's name, given without its file. None for any other symbol, a suite too."""
     found = re.fullmatch(r"test\((.*)\)", name)
     return found[1].split(_BETWEEN) if found else None
+
+
+def outermost_tests(symbols: Collection[str]) -> Iterator[str]:
+    """The tests among these full names, without subtests, which count as parts of the test around them."""
+    for symbol in symbols:
+        path, _, name = symbol.partition("::")
+        if titles := titles_of(name):
+            around = (f"{path}::{script_test(titles[:length])}" for length in range(1, len(titles)))
+            if not any(outer in symbols for outer in around):
+                yield symbol
+
+
+def is_script(path: str) -> bool:
+    return re.search(r"\.[cm]?[jt]sx?$", path) is not None
+
+
+def is_go_test(symbol: str) -> bool:
+    """Whether `go test -run` can name the function of this full name."""
+    return re.search(r"_test\.go::(?!TestMain$)(Test|Fuzz|Example)(?![a-z])\w*$", symbol) is not None
 
 
 def _joined(titles: Sequence[str]) -> str:

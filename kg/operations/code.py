@@ -1,9 +1,9 @@
 """Questions about the code: who uses what, and what a change reaches."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
-from kg.answers import affected_tests, chains, diagrams
+from kg.answers import affected_tests, chains, diagrams, runner_arguments
 from kg.answers import callers as calling
 from kg.answers import impact as reach
 from kg.answers import refs as referring
@@ -53,15 +53,15 @@ def refs(
 class Reach(NamedTuple):
     found: reach.Impact
     limit: int | None
-    pytest_ids: Sequence[str] | None = None
+    arguments: Sequence[str] | None = None  # for a test runner
     elsewhere: Reply = Reply({}, ())  # in other repositories
 
     def to_json(self) -> Json:
         return self.found.to_json(self.limit) | self.elsewhere.to_json()
 
     def lines(self) -> Sequence[str]:
-        if self.pytest_ids is not None:
-            return self.pytest_ids
+        if self.arguments is not None:
+            return self.arguments
         return [*self.found.lines(self.limit), *self.elsewhere.lines()]
 
 
@@ -73,7 +73,7 @@ def impact(
     diff: Annotated[
         str | None, Help("what differs from this commit; REF... means since HEAD left it", "REF")
     ] = None,
-    format: Annotated[Literal["text", "pytest"], Help("pytest: only the tests' ids")] = "text",
+    format: Annotated[runner_arguments.Format, Help("a runner: only its arguments for the tests")] = "text",
     endpoint: Annotated[
         str | None, Help("also list its uses in the repositories pushed to a store", "URL", writes=True)
     ] = None,
@@ -81,7 +81,9 @@ def impact(
 ) -> Reach:
     """List what a change touches, nearest first, and the tests to run."""
     if endpoint is not None and format != "text":
-        raise Refused("bad_usage", "--format pytest lists this repository's tests, and takes no --endpoint.")
+        raise Refused(
+            "bad_usage", f"--format {format} lists this repository's tests, and takes no --endpoint."
+        )
     found = reach.impact(workspace, names, diff=diff)
     if endpoint is not None:
         from kg.answers.elsewhere import uses_elsewhere  # with an HTTP client, which is slow to load
@@ -90,12 +92,13 @@ def impact(
         return Reach(found, limit, elsewhere=Reply(others.to_json(limit), list(others.lines(limit))))
     if format == "text":
         return Reach(found, limit)
-    ids = affected_tests.pytest_ids(workspace, found.tests)
+    ids = runner_arguments.arguments_for(format, workspace, found.tests)
     for reason in affected_tests.reasons(found.tests)[:5]:
         workspace.warn(f"Widened by {reason}.")
     if not ids:
-        workspace.warn("No Python test is known to reach the change. Given no ids, pytest runs them all.")
-    return Reach(found, limit, list(map(workspace.from_here, ids)))
+        kind = {"pytest": "Python", "go": "Go"}.get(format, "JavaScript")
+        workspace.warn(f"No {kind} test is known to reach the change. Given no ids, {format} runs them all.")
+    return Reach(found, limit, ids)
 
 
 @operation(needs=_scanned_with_terms)

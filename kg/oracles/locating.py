@@ -4,6 +4,7 @@ import re
 from functools import cache, cached_property
 
 from kg.model import names
+from kg.model.test_names import is_script
 from kg.model.words import one_line
 from kg.oracles.paths import Tree
 from kg.oracles.report import Case
@@ -12,7 +13,6 @@ from kg.oracles.runners import is_test_file
 _LONGEST_ID = 1_000
 _CLASS_FILES = (".py", ".java", ".kt", ".scala", ".groovy")
 _TITLE = re.compile(r"""\b(?:it|test)(?:\.\w+)*\(\s*(['"`])(.{1,300}?)(?<!\\)\1""")
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 def storable_id(text: str) -> str:
@@ -67,7 +67,7 @@ class Locator:
     def _titles(self) -> dict[str, set[str]]:
         titles: dict[str, set[str]] = {}
         for path in self._tree.paths:
-            if _SCRIPT.search(path) and is_test_file(path):
+            if is_script(path) and is_test_file(path):
                 for _, title in _TITLE.findall(self._tree.text_of(path)):
                     titles.setdefault(title.replace("\\", "").strip(), set()).add(path)
         return titles

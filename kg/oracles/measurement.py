@@ -6,6 +6,7 @@ from functools import cache
 
 from kg.model import names
 from kg.model.bits import bits_of, union
+from kg.model.test_names import outermost_tests
 from kg.oracles.code import Code
 from kg.oracles.footprints import Footprints, Known
 from kg.oracles.premises import Premises
@@ -44,11 +45,17 @@ class Measurement:
             blurred = union(map(self._bit_of, trace.paths & run.outdated)) if run.outdated else 0
             self.ran[test.id] = union(map(self._bit_of, ran)) | blurred
             ran -= shown.files - trace.opened - trace.lines.keys()  # these were imported, or hold a lambda
-            self.premises[test.id] = premises.of_test(test.file, ran, shown.files) | blurred
+            loaded = run.at_import[test.file].loaded if test.file in run.at_import else ()
+            self.premises[test.id] = premises.of_test(test.file, ran, [*shown.files, *loaded]) | blurred
             if test.spawns:
                 self.premises[test.id] |= self._bit_of(names.WHOLE_TREE)
 
     def holder(self, test: Test) -> str:
+        """A JavaScript test whose title is made at run time is known by the one test block that it ran."""
+        if test.defined not in self._code.hashes and test.id != test.file and test.id in self.shown:
+            blocks = list(outermost_tests(self.shown[test.id].functions))
+            if len(blocks) == 1:
+                return blocks[0]
         return self._code.holder_of(without_parameters(test.id), test.file, test.defined)
 
     def _find_bit(self, name: str) -> int:
@@ -67,13 +74,17 @@ class Measurement:
         if outdated := self._run.outdated:
             entered = {function for function in entered if function.path not in outdated}
             calls = {call for call in calls if outdated.isdisjoint((call.path, call.callee.path))}
-        return Trace(self.usable_lines(trace.lines), entered, calls, trace.opened & self._code.hashes.keys())
+        hashes = self._code.hashes
+        counts = [each for each in trace.counts if each.path in hashes and each.path not in outdated]
+        return Trace(self.usable_lines(trace.lines), entered, calls, trace.opened & hashes.keys(), counts)
 
     def _number_what_was_loaded(self, traces: list[Trace]) -> None:
         """Code that nothing ran is numbered too, to tell it from new code."""
         code = self._code
         entered = set().union(*(trace.entered for trace in traces))
-        paths = {function.path for function in entered}.union(*(trace.lines for trace in traces))
+        paths = {function.path for function in entered}.union(
+            *({*trace.lines, *trace.loaded} for trace in traces)
+        )
         paths &= code.hashes.keys()
         if self._run.whole_tree:
             # Only beside code that did load: tests may have run an installed copy of the rest.

@@ -63,7 +63,7 @@ def mutate(
     if not argv:
         raise Refused("bad_usage", "Give the command too, as in `kg run --mutate NAME -- pytest`.")
     refresh(workspace)
-    runner, found = runner_for(workspace.root, argv), Mutations()
+    runner, found = runner_for(workspace.cwd, argv), Mutations()
     functions = _functions(workspace, runner, typed)
     if not functions:
         found.notes.append("No function has changed since HEAD. Name some, as in `--mutate NAME -- COMMAND`.")

@@ -35,7 +35,7 @@ class Tree:
         return [ending] if ending in self.paths else self._by_ending.get(ending, [])
 
     @cached_property
-    def _go_modules(self) -> list[tuple[str, str]]:
+    def go_modules(self) -> list[tuple[str, str]]:
         found = [
             (module[1], path.removesuffix("go.mod"))
             for path in self._by_ending.get("go.mod", [])
@@ -45,7 +45,7 @@ class Tree:
 
     def from_go(self, import_path: str) -> str | None:
         """Where the tree holds a path that starts with the name of one of its Go modules."""
-        for module, folder in self._go_modules:
+        for module, folder in self.go_modules:
             if f"{import_path}/".startswith(f"{module}/"):
                 return (folder + import_path[len(module) + 1 :]).rstrip("/")
         return None

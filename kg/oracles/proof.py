@@ -1,7 +1,7 @@
 """What a trace shows: the functions that ran, and the facts that were exercised."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from kg.model import names
 from kg.model.bits import bits_of, numbers_in
 from kg.oracles import statements
 from kg.oracles.code import Code, Site
+from kg.oracles.counting import CallCounter
 from kg.oracles.probe.wire import INDIRECT, WRITTEN
 from kg.oracles.report import Lines
 from kg.oracles.run import Call, Function, Trace
@@ -42,6 +43,7 @@ class Prover:
     def __init__(self, code: Code, first_lines: Lines, *, imports_apart: bool) -> None:
         self.facts: dict[str, Exercised] = {}
         self._code, self._first_lines, self._imports_apart = code, first_lines, imports_apart
+        self._counter = CallCounter(code)
         # Most tests run the very same calls and lines as some other test.
         self._read_file = cache(self._read_lines)
         self._sites_on = cache(self._find_sites)
@@ -55,6 +57,7 @@ class Prover:
         functions = {name for name in owners if "::" in name}
         files = {*trace.opened, *(owners - functions)}
         facts = set(chain.from_iterable(map(self._proved_by, trace.calls)))
+        facts.update(self._reaching(self._counter.sites_that_ran(trace.counts), functions))
         if trace.lines:
             lines = self._read(trace)
             lines = lines._replace(functions=lines.functions | functions)
@@ -182,13 +185,16 @@ class Prover:
         ]
 
     def _proved_by_lines(self, lines: _Lines) -> list[str]:
-        """A local call counts only if the callee's body ran too, so a mock proves nothing."""
         sites, functions = lines.sites, lines.functions
         if self._imports_apart:
             sites += lines.loaded
         elif lines.loaded:
             functions -= self._reached_from_top_level(lines)
             sites = tuple(site for site in sites if site.subject in functions)
+        return self._reaching(sites, functions)
+
+    def _reaching(self, sites: Iterable[Site], functions: Set[str]) -> list[str]:
+        """A local call counts only if the callee's body ran too, so a mock proves nothing."""
         return self._exercised(
             site
             for site in sites

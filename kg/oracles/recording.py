@@ -14,6 +14,7 @@ from kg.model import changes, events, names
 from kg.model.bits import bits_of
 from kg.model.confidence import VALIDATED
 from kg.model.events import Change
+from kg.model.test_names import is_script
 from kg.model.words import counted
 from kg.oracles import assurance, suspects, whole_run
 from kg.oracles.code import Code
@@ -124,9 +125,15 @@ class _Recording:
     def _tests_that_could_not_load(self) -> Iterator[Test]:
         """A file that fails to load fails each test that it is known to hold."""
         broken = {test.id for test in self._run.tests.values() if test.is_red and test.id == test.file}
+        broken -= self._listed_scripts  # there the file stands for its concurrent tests
         for known in self._known.values():
             if known.file in broken and known.id not in self._run.tests:
                 yield Test(known.id, FAILED, known.file, known.holder)
+
+    @cached_property
+    def _listed_scripts(self) -> set[str]:
+        """The JavaScript test files that loaded, and whose tests were all collected."""
+        return {file for file in map(names.file_of, self._run.collected) if is_script(file)}
 
     def _suspend_red(self, tests: list[Test]) -> None:
         witnesses = self._witnesses
@@ -277,7 +284,9 @@ class _Recording:
             for id_, test in self._known.items()
             if id_ not in run.tests and id_ not in run.collected
             # A file that could not load is a test of its own, until it loads.
-            if without_parameters(id_) in listed or (id_ == test.file and test.file in files)
+            if without_parameters(id_) in listed
+            or test.file in self._listed_scripts
+            or (id_ == test.file and test.file in files)
         ]
         self._footprints.forget_tests(removed)
         for id_ in removed:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
 
 from kg.oracles.probe.wire import WRITTEN
 from kg.oracles.report import FAILED, FLAKY, PASSED, Lines, add_lines, combined
@@ -19,6 +21,9 @@ class Function:
     name: str = ""  # where given, it tells the function from one that is nested in it
 
 
+_function_at = cache(Function)
+
+
 @dataclass(frozen=True, eq=False)
 class Call:
     path: str
@@ -27,20 +32,49 @@ class Call:
     how: str = WRITTEN  # or IMPLIED or INDIRECT, which prove a scanned call and add none
 
 
+class Step(NamedTuple):
+    """The code from this place up to the next step ran so many times."""
+
+    line: int
+    column: int  # from 0, in the runner's own unit
+    times: int
+
+
+class Entry(NamedTuple):
+    """A function, or a block of one, that starts on this line was entered so many times."""
+
+    line: int
+    times: int
+
+
+class Counts(NamedTuple):
+    path: str
+    steps: tuple[Step, ...]
+    entries: tuple[Entry, ...]
+
+
 @dataclass
 class Trace:
-    """What a test, or an import, ran. A runner gives `calls` if it can see them, and else `lines`."""
+    """What a test, or an import, ran. A runner gives `calls` if it can see them, else `counts` or `lines`."""
 
     lines: Lines = field(default_factory=dict)
     entered: set[Function] = field(default_factory=set)
     calls: set[Call] = field(default_factory=set)
     opened: set[str] = field(default_factory=set)  # the files that it read
+    counts: list[Counts] = field(default_factory=list)
+    loaded: set[str] = field(default_factory=set)  # by a test file, perhaps in ways that no scan sees
+
+    def count(self, counts: Counts) -> None:
+        self.counts.append(counts)
+        self.entered.update(_function_at(counts.path, entry.line) for entry in counts.entries)
 
     def add(self, other: "Trace") -> None:
         add_lines(self.lines, other.lines)
         self.entered |= other.entered
         self.calls |= other.calls
         self.opened |= other.opened
+        self.counts = [*self.counts, *other.counts]
+        self.loaded |= other.loaded
 
     @property
     def paths(self) -> set[str]:
@@ -76,6 +110,7 @@ class Run:
     outdated: set[str] = field(default_factory=set)  # files that are no longer as they were when they ran
     emptied: bool = False  # the function that was to be emptied was, and was loaded so
     problems: list[str] = field(default_factory=list)  # what kept it from measuring, each to follow "since"
+    notes: list[str] = field(default_factory=list)
     ci: str = ""
 
     def add_tests(self, tests: Iterable[Test]) -> None:

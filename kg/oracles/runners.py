@@ -71,7 +71,13 @@ _TOOLS = {
     ),
     "ava": Tool("ava", _SCRIPTS, "--watch", "-m --match"),
     "playwright test": Tool("playwright test", "(?!)", "--list", "-g --grep"),
-    "node --test": Tool("node --test", _SCRIPTS, "--watch", "--test-name-pattern --test-only", "--import -r"),
+    "node --test": Tool(
+        "node --test",
+        _SCRIPTS,
+        "--watch",
+        "--test-name-pattern --test-skip-pattern --test-only",
+        "--import -r",
+    ),
     "deno test": Tool("deno test", r"[^/]*[._]test\.[jt]sx?", "--no-run", "--filter"),
     "bun test": _JEST._replace(name="bun test"),
     **{f"{name} test": _JEST._replace(name=f"{name} test") for name in ("npm", "pnpm", "yarn")},
@@ -115,6 +121,7 @@ _WRAPPERS = {
     "coverage run": "--source --rcfile --include --omit --data-file --context --concurrency",
     "npx": "-p --package",
     "bunx": "",
+    "cross-env": "",
     "c8": "-r --reporter -o",
     "nyc": "-r --reporter",
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "pixi run"), ""),
@@ -122,7 +129,8 @@ _WRAPPERS = {
     **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec"), ""),
 }
 _INTERPRETERS = ("python", "node", "tsx", "bun", "sh", "bash", "zsh", "bats", "ruby", "perl", "php", "lua")
-MEASURABLE = ("pytest",)  # the tools of which `kg run --coverage` gets per-test proof
+# The tools of which `kg run --coverage` gets per-test proof.
+MEASURABLE = ("pytest", "vitest", "jest", "node --test", "go test")
 _ALWAYS_IDLE = ("-h", "--help", "--version")
 
 
@@ -135,8 +143,12 @@ def recognise(argv: Sequence[str]) -> Recognised | None:
     for length in (3, 2, 1):
         if tool := _TOOLS.get(" ".join(named[:length])):
             return _read(tool, words[length:])
-    if named[0] == "node" and "--test" in words:
+    if named[0] in ("node", "tsx") and "--test" in words:
         return _read(_TOOLS["node --test"], words[1:])
+    if named[0] == "node" and (at := _past_flags(words, 1, "-r --require --import")) < len(words):
+        program = re.search(r"node_modules/(?:.*/)?(jest|vitest)(\.m?js)?$", words[at])
+        if program:
+            return _read(_TOOLS[program[1]], words[at + 1 :])
     if named[0] in _BY_GOAL:
         tool, goals = _BY_GOAL[named[0]]
         if any(word in goals for word in words):

@@ -40,7 +40,7 @@ def run_command(
     """The command's status, and what was recorded. A failure to record never hides the status."""
     if not argv:
         raise Refused("bad_usage", "Give the command to run, as in `kg run --coverage -- pytest`.")
-    tool, runner = as_runner(argv), runner_for(workspace.root, argv)
+    tool, runner = as_runner(argv), runner_for(workspace.cwd, argv)
     # In the agent's shell pytest is measured anyway, and `kg run` must not prove less.
     traces = coverage or affected or (tool.name == PYTEST.name and WHEEL in os.environ.get("PYTHONPATH", ""))
     standing = _standing(workspace, runner, must_know=affected) if traces else Standing()
@@ -58,7 +58,9 @@ def run_command(
         status = process.run_through(command, {**os.environ, **added}, stdout_to_stderr=stdout_to_stderr)
         ended = time.time()
         run = runner.read(request) if is_watched else None
-    if affected and run and not run.tests and status == whole_run.PYTEST_FOUND_NONE:
+    if affected and run and not run.tests and status in (0, whole_run.PYTEST_FOUND_NONE):
+        if run.problems:
+            return status, Summary(runner.name, None, notes=notes_on_measuring(run))
         return 0, _nothing_due(workspace, runner)  # the command itself leaves out those that are
     try:
         after = stamps_of(workspace)
@@ -73,8 +75,10 @@ def run_command(
         shell_runs.keep_plan(workspace)
     except (KgError, OSError) as error:
         return status, Summary(tool.name, None, notes=[f"The run was not recorded: {error}"])
-    if not traces and summary.green and tool.name == PYTEST.name:
+    if not traces and summary.green and runner.claims(workspace.cwd, argv):
         summary.notes.append("With --coverage, kg also proves the calls that each test ran.")
+    if run and not run.tests:
+        summary.notes += notes_on_measuring(run)
     if traces and run is None:
         summary.notes.append(
             f"No lines were measured: that needs {runner.needs}. "

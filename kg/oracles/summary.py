@@ -48,10 +48,11 @@ class Summary:
 
 def notes_on_measuring(run: Run) -> list[str]:
     """Why a run that was to be measured shows none of the project's code."""
-    notes = [f"No call can be proved, since {problem}." for problem in run.problems]
+    notes = [*(f"No call can be proved, since {problem}." for problem in run.problems), *run.notes]
     traces = [test.trace for test in run.tests.values() if test.trace]
     ran = {path for trace in (*traces, *run.at_import.values()) for path in trace.paths}
-    if len(traces) == len(run.tests) and ran and all(map(is_test_support, filter(is_source, ran))):
+    is_all_python = run.runner == "pytest" and len(traces) == len(run.tests)
+    if is_all_python and ran and all(map(is_test_support, filter(is_source, ran))):
         notes.append(
             "The tests ran no code of this tree but their own. If they import an installed copy, "
             "install the project with `pip install -e`."

@@ -1,4 +1,4 @@
-"""The lines that belong to a file or a class and to nothing within it: imports, set-up code, fields.
+"""The lines that belong to a file, a class or a `describe`, and to nothing within it: set-up code, fields.
 
 Proof rests on these rather than on the whole text, so that an edit of one function spares its neighbours'.
 """
@@ -11,6 +11,7 @@ from kg.model import limits, names
 from kg.model.claims import Entity
 from kg.model.events import Change
 from kg.model.premises import own_text
+from kg.model.test_names import is_script_suite
 from kg.store.state import State
 
 _FUNCTIONS = ("function", "method")
@@ -37,7 +38,8 @@ def own_hashes(path: str, lines: Sequence[str], symbols: Sequence[Entity]) -> di
     """A class's also covers its members' names, since a new method may override one."""
     owners = [path] * len(lines)
     classes = {symbol.name for symbol in symbols if symbol.form not in (*_FUNCTIONS, *names.VALUE_FORMS)}
-    own: dict[str, list[str]] = {name: [] for name in (path, *classes)}
+    suites = [symbol.name for symbol in symbols if is_script_suite(symbol.name.partition("::")[2])]
+    own: dict[str, list[str]] = {name: [] for name in (path, *classes, *suites)}
     for symbol in sorted(symbols, key=lambda symbol: (symbol.line - symbol.end_line, symbol.name)):
         parent = symbol.name.rpartition(".")[0]
         if parent in classes and symbol.form in names.VALUE_FORMS:

@@ -34,8 +34,8 @@ class Runner(Protocol):
     name: str  # the subject of its `executes` facts
     needs: str  # what measuring takes, said when a run left no results
 
-    def claims(self, root: str, argv: Sequence[str]) -> bool:
-        """Whether the command starts this runner."""
+    def claims(self, folder: str, argv: Sequence[str]) -> bool:
+        """Whether the command, given in this folder, starts this runner."""
 
     def launch(self, request: Request) -> Launch:
         """The command that does what is asked. Files may be written only to the request's folder."""

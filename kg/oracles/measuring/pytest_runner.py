@@ -31,7 +31,7 @@ class Pytest:
     name = "pytest"
     needs = "a pytest on Python 3.8 or later that keeps kg's PYTHONPATH and finishes"
 
-    def claims(self, root: str, argv: Sequence[str]) -> bool:
+    def claims(self, folder: str, argv: Sequence[str]) -> bool:
         found = recognise(argv)
         return found is not None and found.name == self.name
 
@@ -39,7 +39,7 @@ class Pytest:
         path = [write_probe(request.folder, plan_for(request)), os.environ.get("PYTHONPATH")]
         env = {"PYTHONPATH": os.pathsep.join(filter(None, path))}
         # pytest stops if it cannot import a plugin so named, so the folder must be sure to reach it.
-        is_sure = self.claims(request.root, request.argv) and not drops_path(request.argv)
+        is_sure = self.claims(request.cwd, request.argv) and not drops_path(request.argv)
         if is_sure and not autoloads(request.root, request.argv):
             env["PYTEST_PLUGINS"] = ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), wire.MODULE]))
         return Launch(request.argv, env)
