@@ -37,7 +37,7 @@ def _seen_from(folder: str, path: str) -> str:
 
 
 class Architecture:
-    """The map of one store. A fact counts for the file where its subject lies."""
+    """The map of one store. A fact counts for the file where its subject lies, or else its object."""
 
     def __init__(self, state: State) -> None:
         self._paths = sorted(ref.name for ref in entities.present(state, names.FILE, names.MODULE))
@@ -46,10 +46,10 @@ class Architecture:
         self._out: defaultdict[str, defaultdict[str, Counts]] = defaultdict(_counter)
         self._in: defaultdict[str, dict[str, Counts]] = defaultdict(dict)
         for fact in facts.every_standing(state):
-            source = names.file_of(fact.subject)
-            self._counts[source][fact.status] += 1
+            source, target = names.file_of(fact.subject), names.file_of(fact.object)
+            self._counts[source if source in self._known else target][fact.status] += 1
             if fact.predicate not in _NO_ARROW or fact.status == CONTRADICTED:
-                self._out[source][names.file_of(fact.object)][fact.status] += 1
+                self._out[source][target][fact.status] += 1
         for source, targets in self._out.items():
             for target, counts in targets.items():
                 self._in[target][source] = counts

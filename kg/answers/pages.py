@@ -10,11 +10,11 @@ from kg.model.claims import Entity, Fact
 from kg.model.confidence import LIVE_STATUSES
 from kg.model.errors import Refused
 from kg.model.events import Json
-from kg.model.evidence import EVIDENCE_KINDS, Evidence
+from kg.model.evidence import EVIDENCE_KINDS, REFUTES, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
 from kg.model.words import clipped
-from kg.oracles import assurance
+from kg.oracles import assurance, suspects
 from kg.rules import book, in_force
 from kg.rules.contradictions import list_contradictions
 from kg.rules.findings import findings_in
@@ -36,6 +36,8 @@ def summary(state: State) -> Page:
         "events": head.seq,
         "at": head.at,
         **{status: tally[status] for status in LIVE_STATUSES},
+        "refuted": len(facts.refuted_ids(state)) if tally[confidence.CONTRADICTED] else 0,
+        "has_routes": bool(entities.routes(state)),
         "records": counts | {"contradiction": records.count_open(state)},
     }
 
@@ -96,7 +98,6 @@ def entity_page(state: State, entity: Entity) -> Page:
     claimed = facts.claimed_among(
         state, (fact.id for fact in touching if fact.status == confidence.VALIDATED)
     )
-    page["unchecked"] = entity.name in assurance.unchecked(state, entity.name)
 
     def row(fact: Fact, other_end: str) -> tuple[str, ...]:
         remark = "claimed" if fact.id in claimed else ""
@@ -130,13 +131,15 @@ def fact_brief(fact: Fact) -> Page:
 
 
 def record_page(state: State, record: Record) -> Page:
-    fields = [
+    fields: list[Page] = [
         {"name": field.name, "form": field.holds, "searched": field.searched}
         | {"values": [_value(state, field.holds, value) for value in values]}
         for field in RECORD_TYPES[record.kind].fields
         if (values := values_of(field, record.data))
     ]
     page = headline(record) | {"actor": record.actor, "made": record.at, "fields": fields}
+    named = [value for field in fields if field["form"] == "entity" for value in field["values"]]
+    page["removed"] = sorted(entities.removed_among(state, map(str, named)))
     page |= {"records": _linking_to(state, record.id), "task": _value(state, "record", record.task)}
     if record.status:
         page |= {"observed": record.observed, "normative": record.normative}
@@ -162,9 +165,16 @@ def _value(state: State, holds: str, value: object) -> object:
     return value
 
 
+def _refuters(fact: Fact) -> list[str]:
+    return [f"{item.kind} {item.ref}" for item in fact.evidence if item.live and item.polarity == REFUTES]
+
+
 def contradictions_page(state: State) -> Page:
     notes = [note for note in records_of(state, "note") if note.data.get("contradicts")]
+    refuted = facts.by_id(state, ids := facts.refuted_ids(state))
     return {
+        "refuted": [fact_brief(refuted[id_]) | {"by": _refuters(refuted[id_])} for id_ in ids],
+        "suspects": suspects.lines_about(state, (record.data["about"] for record in suspects.current(state))),
         "contradictions": [
             found.to_json()
             | {"members": [fact_brief(fact) | {"location": found.place_of(fact)} for fact in found.members]}

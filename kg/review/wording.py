@@ -61,7 +61,7 @@ def _caveats(review: Review) -> list[str]:
     return [*failures, *review.caveats]
 
 
-def _sections(review: Review) -> list[Section]:
+def sections_of(review: Review) -> list[Section]:
     """The parts of a review's text, gravest first."""
     untested = [
         f"{one.location} {one.name.partition('::')[2]}: {one.reason}" for one in review.untested or ()
@@ -94,7 +94,7 @@ def text(review: Review, limit: int | None) -> list[str]:
         one._replace(lines=one.lines[: limit or 1], total=max(one.total, len(one.lines)))
         if limit is not None
         else one
-        for one in _sections(review)
+        for one in sections_of(review)
     ]
     last = [f"{_UNMEASURED} `kg run --coverage -- COMMAND` measures one."] if review.untested is None else []
     budget = TEXT_BYTES - 200
@@ -112,7 +112,7 @@ def _as_code(line: str) -> str:
 
 def markdown(review: Review) -> Iterator[str]:
     yield from ("### kg review", "", summary(review._replace(ref=_as_code(review.ref))))
-    for section in _sections(review):
+    for section in sections_of(review):
         yield from ("", f"**{section.title}**", "")
         yield from (f"- {_as_code(line)}" for line in section.lines[:_MOST_IN_MARKDOWN])
         if (rest := max(section.total, len(section.lines)) - len(section.lines[:_MOST_IN_MARKDOWN])) > 0:

@@ -1,15 +1,19 @@
 """The JSON that the explorer shows. The server makes one document when asked; an export makes them all."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from kg.answers import history, pages, search
+from kg.answers import history, pages, pages_of_code, search
 from kg.answers.architecture import Architecture
 from kg.answers.finding.ranking import Ranking
 from kg.answers.outline import Described, described
 from kg.answers.pages import Page
+from kg.answers.pages_of_code import Proofs, is_deleted, proofs_of
 from kg.answers.sources import text_of
+from kg.code_graph import entities
+from kg.code_graph.edges import split_location
 from kg.code_graph.paging import paged
 from kg.graph.named_queries import named_queries
 from kg.graph.repository import iris_of
@@ -19,6 +23,7 @@ from kg.model.claims import Entity
 from kg.model.errors import Refused
 from kg.model.events import Head
 from kg.model.record_types import RECORD_TYPES
+from kg.review import report, wording
 from kg.store import journal, lookup
 from kg.store.database import LIST, listed
 from kg.store.extension import ontology_of
@@ -37,6 +42,7 @@ class Documents:
     def __init__(self) -> None:
         self._head = Head()
         self._kept: dict[str, Any] = {}
+        self._all_proofs: Proofs | None = None  # an export finds them in one pass
 
     def _once(self, state: State, name: str, make: Callable[[State], Any]) -> Any:
         if (head := journal.head(state)) != self._head:
@@ -45,16 +51,58 @@ class Documents:
             self._kept[name] = make(state)
         return self._kept[name]
 
+    def _proofs(self, workspace: Workspace, state: State, within: Iterable[str]) -> Proofs:
+        """Of the functions in some files and symbols."""
+        symbols = [symbol for name in within for symbol in state.symbols_in(name)]
+        if (known := self._all_proofs) is None:
+            return proofs_of(workspace, symbols)
+        return {symbol.name: known[symbol.name] for symbol in symbols if symbol.name in known}
+
+    def _map(self, workspace: Workspace, state: State, name: str) -> Page:
+        architecture = self._once(state, "map", Architecture)
+        level: Page = architecture.level(state, name or architecture.top())
+        for node in level["nodes"]:
+            node["deleted"] = is_deleted(workspace, node["name"])
+        is_file = level["place"] and not level["place"].endswith("/")
+        return level | {"proofs": self._proofs(workspace, state, [level["place"]]) if is_file else {}}
+
+    def _entity_page(
+        self,
+        workspace: Workspace,
+        state: State,
+        entity: Entity,
+        described_in: Callable[[str], dict[str, Described]],
+    ) -> Page:
+        symbol = described_in(names.file_of(entity.name)).get(entity.name) if entity.line else None
+        is_code, ontology = entity.kind in (names.FILE, names.SYMBOL), ontology_of(state)
+        return pages.entity_page(state, entity) | {
+            "signature": symbol.signature if symbol else "",
+            "classes": ontology.classes_of(names.Ref(entity.kind, entity.name)),
+            "inverses": {verb: one.inverse for verb, one in ontology.extension.axioms.items() if one.inverse},
+            "deleted": is_code and is_deleted(workspace, entity.name),
+            "proofs": self._proofs(workspace, state, [entity.name]) if is_code else {},
+        }
+
+    def _routes(self, workspace: Workspace, state: State) -> Page:
+        routes = pages_of_code.route_facts(state)
+        return {
+            "routes": routes,
+            "proofs": self._proofs(workspace, state, {one["subject"] for one in routes}),
+        }
+
     def get(self, workspace: Workspace, state: State, kind: str, key: str) -> Page:
         makers: dict[str, Callable[[], Page]] = {
             "summary": lambda: _summary(workspace, state),
-            "map": lambda: _map(self._once(state, "map", Architecture), state, key),
+            "map": lambda: self._map(workspace, state, key),
             "names": lambda: self._once(state, "names", pages.names_index),
             "search": lambda: _code_found(workspace, key) | _facts_found(workspace, key),
-            "entity": lambda: _entity_page(
-                state, _entity(workspace, state, key), partial(_described, workspace)
+            "entity": lambda: self._entity_page(
+                workspace, state, _entity(workspace, state, key), partial(_described, workspace)
             ),
             "source": lambda: _source(workspace, _entity(workspace, state, key)),
+            "reach": lambda: pages_of_code.reach_page(workspace, _entity(workspace, state, key)),
+            "review": lambda: _review(workspace, key or "HEAD"),
+            "routes": lambda: self._routes(workspace, state),
             "fact": lambda: _fact(state, key),
             "record": lambda: _record(state, key),
             "records": lambda: _records(state, key),
@@ -68,8 +116,11 @@ class Documents:
         return makers[kind]()
 
     def every(self, workspace: Workspace, state: State) -> Iterator[tuple[str, str, Page]]:
-        """Each kind, key and document, kind by kind. Searches are left out."""
-        wanted = [(kind, "") for kind in ("summary", "names", "contradictions", "rules", "trend", "queries")]
+        """Each kind, key and document, kind by kind. What needs the working tree is left out."""
+        everything = sorted(state.entities("1"))
+        self._all_proofs = proofs_of(workspace, everything)
+        singles = ("summary", "names", "contradictions", "rules", "routes", "trend", "queries")
+        wanted = [(kind, "") for kind in singles]
         wanted += [("map", name) for name in self._once(state, "map", Architecture).places()]
         wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.is_shown]
         for kind, key in wanted:
@@ -77,8 +128,8 @@ class Documents:
         for record in pages.all_records(state):
             yield "record", record.id, pages.record_page(state, record)
         described_in = lru_cache(maxsize=1)(partial(_described, workspace))
-        for entity in sorted(state.entities("1")):
-            yield "entity", entity.name, _entity_page(state, entity, described_in)
+        for entity in everything:
+            yield "entity", entity.name, self._entity_page(workspace, state, entity, described_in)
         histories = history.histories(state)
         ids = [row[0] for row in paged(state, "claim", "id", "seq", "predicate IS NOT NULL")]
         for start in range(0, len(ids), _PER_READ):
@@ -96,22 +147,29 @@ def _summary(workspace: Workspace, state: State) -> Page:
     return named | pages.summary(state)
 
 
-def _map(architecture: Architecture, state: State, name: str) -> Page:
-    return architecture.level(state, name or architecture.top())
+def _review(workspace: Workspace, ref: str) -> Page:
+    """`faults` has a file for each broken use and new violation; `named`, the known files in the text."""
+    found = report.review(workspace, ref)
+    sections = wording.sections_of(found)
+    words = {
+        word.rstrip(".")
+        for section in sections
+        for line in section.lines
+        for word in re.findall(r"[^\s,():]+", line)
+    }
+    faults = [*(one.location for one in found.broken), *(one.location for one in found.violations)]
+    return {
+        "summary": wording.summary(found),
+        "sections": [{"title": one.title, "lines": one.lines, "total": one.total} for one in sections],
+        "changed": found.changed,
+        "deleted": [path for path in found.changed if is_deleted(workspace, path)],
+        "faults": [split_location(location)[0] for location in faults],
+        "named": [file.name for file in entities.scanned_files(workspace.store, {*words, *found.changed})],
+    }
 
 
 def _described(workspace: Workspace, path: str) -> dict[str, Described]:
     return {symbol.name: symbol for symbol in described(workspace, path)}
-
-
-def _entity_page(state: State, entity: Entity, described_in: Callable[[str], dict[str, Described]]) -> Page:
-    symbol = described_in(names.file_of(entity.name)).get(entity.name) if entity.line else None
-    ontology = ontology_of(state)
-    return pages.entity_page(state, entity) | {
-        "signature": symbol.signature if symbol else "",
-        "classes": ontology.classes_of(names.Ref(entity.kind, entity.name)),
-        "inverses": {verb: one.inverse for verb, one in ontology.extension.axioms.items() if one.inverse},
-    }
 
 
 def _source(workspace: Workspace, entity: Entity) -> Page:

@@ -73,7 +73,7 @@ def test_a_function_that_no_test_misses_is_run_but_not_checked(repo):
     assert repo.json("validate")["conforms"]
     with repo.workspace() as workspace:
         pages = [Documents().get(workspace, workspace.store, "entity", name) for name in ("log", "numbers")]
-    assert [page["unchecked"] for page in pages] == [True, False]
+    assert [page["proofs"][page["name"]] for page in pages] == [assurance.UNCHECKED, assurance.CHECKED]
     for path, old, new in [
         ("till.py", "(text)\n", "(text * 2)\n"),
         ("test_till.py", "== 1", "== 1 and till.LOG"),

@@ -1,11 +1,15 @@
-"""Each view in Chromium, served and exported."""
+"""Each view in Chromium, served and exported, and a round in Firefox."""
 
+import sys
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import need_program
+from tests.shop import SHOP
+from tests.support import Repo, need_program
+from tests.web import servers
+from tests.web.firefox import firefox
 from tests.web.hostile import FILE, NOTE, TITLE
 
 pytestmark = pytest.mark.xdist_group("explorer")
@@ -221,3 +225,142 @@ def test_an_export_shows_the_queries_and_cannot_run_them(page):
     follow(page, "SPARQL", "header")
     shows(page, "SPARQL", "package-users", "no query engine")
     expect(page.get_by_role("button", name="Run")).to_be_disabled()
+
+
+def test_a_name_is_found_as_code_writes_it(page, site):
+    for typed in ("send_mail()", "shop.mail.send_mail", "shop.send_mail(to, cc)"):
+        page.goto(f"{site}#/search?q={quote(typed)}")
+        shows(page, typed)
+        expect(page.locator("section").first.locator("a")).to_have_text(["shop/mail.py::send_mail"])
+
+
+@only_served
+def test_the_console_keeps_its_rows_and_unsent_text(page, site):
+    page.goto(f"{site}#/sparql")
+    page.locator("textarea").fill("SELECT ?file { ?note a wm:Note ; wm:about ?file }")
+    page.keyboard.press("Control+Enter")
+    shows(page, "SPARQL", "1 row")
+    page.locator("textarea").fill("ASK { unfinished")
+    follow(page, "<img")
+    shows(page, FILE)
+    for again in (page.go_back, page.reload):
+        again()
+        shows(page, "SPARQL", "1 row")
+        expect(page.locator("textarea")).to_have_value("ASK { unfinished")
+
+
+@pytest.mark.parametrize("site", ["exported"], indirect=True)
+def test_nothing_is_out_of_view_in_a_narrow_window(page, site):
+    beyond = "all => all.filter(one => one.getBoundingClientRect().right > innerWidth).length"
+    for width in (900, 375):
+        page.set_viewport_size({"width": width, "height": 700})
+        for view, title in [("rules", "Rules"), ("map/shop/", "shop/")]:
+            page.goto(f"{site}#/{view}")
+            shows(page, title)
+            assert page.locator("header a, td, .place").evaluate_all(beyond) == 0
+        assert page.evaluate(f"{GRAPH}.zoom()") * 14 >= 10  # a label's height in pixels
+
+
+APP = """
+    from flask import Flask
+
+    from shop.mail import parseHTTPReply
+
+    app = Flask(__name__)
+
+
+    @app.get("/replies")
+    def replies(hasher):
+        return hasher.check(parseHTTPReply(""))
+"""
+TESTS = {
+    "tests/test_auth.py": "",
+    "tests/test_mail.py": "from shop import mail\n\n\ndef test_send():\n    mail.send_mail('a')\n",
+    "tests/test_red.py": "def test_red():\n    assert False\n",
+}
+
+
+@pytest.fixture(scope="module")
+def at_work(tmp_path_factory):
+    """A server of a repository with a measured run, a failed one, and a change that is not committed."""
+    many = "".join(f"def step_{number:02}(): ...\n" for number in range(60))
+    repo = Repo(tmp_path_factory.mktemp("at-work") / "shop")
+    repo.write(SHOP | TESTS | {"app.py": APP, "steps.py": many, "old.py": ""}).commit()
+    repo.build()
+    repo.json("note", "Going soon.\nAsk first.", "--about", "old.py")
+    repo.write({"old.py": None}).edit("shop/mail.py", "parseHTTPReply", "parse_reply")
+    for options, test in (["--coverage"], "mail"), ([], "red"):
+        repo.spawn("run", *options, "--", sys.executable, "-m", "pytest", f"tests/test_{test}.py")
+    with servers.explorer(repo) as url:
+        yield url
+
+
+only_at_work = pytest.mark.parametrize("site", ["at_work"], indirect=True)
+
+
+@only_at_work
+def test_back_and_reload_return_to_the_same_place(page, site):
+    page.goto(f"{site}#/search?q=step")
+    page.locator("button.more").first.click()
+    expect(page.locator("li:focus")).to_contain_text("step_09")
+    link = page.locator("section").first.get_by_role("link", name="step_46")
+    link.click()
+    shows(page, "step_46")
+    for again in ("history.back()", "location.reload()"):
+        page.evaluate(f"document.querySelector('h1').remove(); setTimeout(() => {again})")
+        shows(page, "step")
+        expect(link).to_be_in_viewport()
+        expect(link).to_be_focused()
+
+
+@only_at_work
+def test_the_review_lies_on_the_map(page):
+    follow(page, "Review", "header")
+    shows(page, "Review", "2 broken uses", "was renamed to parse_reply", "old.py (deleted)")
+    assert {"app.py\n✗ 2 faults", "shop/\n● 1 changed", "auth/\nunchanged"} <= set(boxes(page))
+    page.locator("a.place", has_text="shop/").click()
+    expect(page.locator("a.place")).to_have_text(["mail.py● changed"])
+
+
+@only_at_work
+def test_routes_proof_possible_uses_and_tests(page, site):
+    follow(page, "Routes", "header")
+    expect(page.locator("td")).to_have_text(["GET /replies", "app.py::replies", "not measured", "app.py:8"])
+    page.goto(f"{site}#/map/shop/mail.py")
+    expect(page.locator(".place .badge")).to_have_text(["run", "not run"])
+    follow(page, "send_mail")
+    shows(page, "send_mail", "A test ran it", "tests to run after a change", "test_mail.py::test_send")
+    page.goto(f"{site}#/entity/auth/hash.py::Hasher.check")
+    shows(page, "Hasher.check", "possible uses 1", "app.py::replies")
+
+
+@only_at_work
+def test_a_failed_test_and_a_deleted_file_are_shown(page):
+    expect(page.locator(".legend")).to_contain_text("1 contradicted")
+    follow(page, "1 failed or refuted")
+    shows(page, "Contradictions", "tests/test_red.py", "refuted by test")
+    follow(page, "Notes", "header")
+    follow(page, "Going soon.")
+    shows(page, "Going soon. …", "Ask first.", "removed from the code")
+    follow(page, "old.py")
+    shows(page, "old.py", "its file is deleted")
+
+
+def test_firefox_shows_the_served_site_and_an_export_on_the_disk(at_work, exported, tmp_path):
+    def has_title(text):
+        return f"document.querySelector('[aria-busy=false] h1')?.textContent === '{text}'"
+
+    with firefox(tmp_path) as window:
+        window.do("Navigate", url=exported)
+        window.until(f"{has_title('shop')} && {GRAPH}.nodes('.contradicted').length === 1")
+        window.click("header a[href='#/rules']")
+        window.until("document.querySelector('td')?.textContent.includes('views-skip-auth')")
+        window.do("Navigate", url=f"{at_work}#/search?q=step")
+        window.click("button.more")
+        window.click("a[href$='step_46']")
+        window.until(has_title("step_46"))
+        for again in ("Back", "Refresh"):
+            window.do(again)
+            window.until(
+                f"{has_title('step')} && scrollY && document.activeElement.href?.endsWith('step_46')"
+            )

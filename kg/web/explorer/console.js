@@ -1,7 +1,8 @@
 // The SPARQL console.
 import { isExport, load, request } from "./data.js";
 import { counted, el, fill, href } from "./dom.js";
-import { code, empty, heading, quiet, table } from "./parts.js";
+import { code, empty, failure, heading, quiet, table } from "./parts.js";
+import { recall, remember } from "./visit.js";
 
 const FIRST = "SELECT ?verb (COUNT(*) AS ?facts)\nWHERE { ?fact a wm:Fact ; rdf:predicate ?verb }\nGROUP BY ?verb\nORDER BY DESC(?facts)";
 
@@ -19,14 +20,17 @@ function cell(term, repository, prefixes) {
   return prefix ? `${prefix}:${value.slice(namespace.length)}` : value;
 }
 
-async function answer(query, bind, show) {
+/** SPARQL's JSON results, or Turtle as `text`. */
+async function answer(query, bind) {
   const body = new URLSearchParams({ query });
   for (const pair of bind.split(/\s+(?=\w+=)/)) if (pair.trim()) body.append("bind", pair.trim());
   const headers = { Accept: "application/sparql-results+json, text/turtle" };
   const response = await request("sparql", { method: "POST", body, headers });
-  if (!response.headers.get("Content-Type").includes("json")) return el("pre.card", null, await response.text());
-  const { head, results, boolean } = await response.json();
-  if (!results) return el("pre.card", null, String(boolean));
+  return response.headers.get("Content-Type").includes("json") ? response.json() : { text: await response.text() };
+}
+
+function rows({ head, results, boolean, text }, show) {
+  if (!results) return el("pre.card", null, text ?? String(boolean));
   const cells = (row) => head.vars.map((name) => show(Object.hasOwn(row, name) && row[name]));
   return [el("p.quiet", null, counted(results.bindings.length, "row")), table(head.vars, results.bindings, cells)];
 }
@@ -35,24 +39,32 @@ export async function consoleView({ key, parameters, summary }) {
   const { queries, prefixes } = await load("queries");
   const named = queries.find((query) => query.name === key);
   const editor = el("textarea", { "aria-label": "Query", spellcheck: "false", rows: 15 });
-  editor.value = parameters.get("query") ?? named?.text ?? FIRST;
+  editor.value = recall("query") ?? parameters.get("query") ?? named?.text ?? FIRST;
   const variable = named?.usage.match(/^Bind (\w+)/)?.[1];
-  const bind = el("input.grow", { "aria-label": "Bindings", placeholder: `Bindings, such as ${variable ?? "name"}=…`, value: parameters.get("bind") });
-  const output = el("div.output", { "aria-live": "polite" });
+  const bind = el("input.grow", { "aria-label": "Bindings", placeholder: `Bindings, such as ${variable ?? "name"}=…`, value: recall("bind") ?? parameters.get("bind") });
+  const shown = (found) => rows(found, (term) => cell(term, summary.repository, prefixes));
+  const output = el("div.output", { "aria-live": "polite" }, recall("answer") && shown(recall("answer")));
   const button = el("button.primary", { click: run, disabled: isExport }, "Run");
 
   async function run() {
     if (button.disabled) return;
     const isNamed = editor.value === named?.text;
-    history.replaceState(null, "", href("sparql", isNamed ? key : "", { query: !isNamed && editor.value, bind: bind.value }));
+    history.replaceState(history.state, "", href("sparql", isNamed ? key : "", { query: !isNamed && editor.value, bind: bind.value }));
     button.disabled = true;
     fill(output, quiet("Running…"));
+    remember("answer", undefined);
     try {
-      fill(output, await answer(editor.value, bind.value, (term) => cell(term, summary.repository, prefixes)));
+      const found = await answer(editor.value, bind.value);
+      if (output.isConnected) fill(output, shown(remember("answer", found)));
     } catch (error) {
-      fill(output, el("p.error", { role: "alert" }, error.message));
+      fill(output, failure(error));
     }
     button.disabled = false;
+  }
+
+  function input() {
+    remember("query", editor.value);
+    remember("bind", bind.value);
   }
 
   function keydown(event) {
@@ -69,7 +81,7 @@ export async function consoleView({ key, parameters, summary }) {
       el("nav.examples", { "aria-label": "Named queries" }, queries.map(example)),
       el(
         "div",
-        { keydown },
+        { keydown, input },
         editor,
         el("p.controls", null, bind, quiet("Ctrl+Enter"), button),
         isExport && empty("An export has no query engine. Run these with ", code("kg serve"), " or ", code("kg sparql"), "."),

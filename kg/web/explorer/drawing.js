@@ -2,6 +2,7 @@
 import { counted, number } from "./dom.js";
 import { BOX, arrange } from "./layout.js";
 import { MARKS, share, statusOf, total } from "./parts.js";
+import { changeOf } from "./review.js";
 
 const LABEL_CHARS = 19;
 
@@ -11,7 +12,15 @@ function label(box) {
   const status = statusOf(box);
   let standing = `${MARKS[status]} ${box.validated ? `${share(box)} validated` : counted(total(box), "fact")}`;
   if (status === "contradicted") standing = `${MARKS[status]} ${number(box.contradicted)} contradicted`;
-  return `${name}\n${total(box) ? standing : "no facts"}`;
+  if (!total(box)) standing = "no facts";
+  if (box.changed !== undefined) standing = changeOf(box) || "unchanged";
+  return `${name}\n${box.deleted ? "deleted" : standing}`;
+}
+
+function classOf(box) {
+  if (box.changed === undefined) return statusOf(box);
+  if (box.faults) return "contradicted";
+  return box.changed ? "changed" : "unchanged";
 }
 
 /** Cytoscape.js wants each point as a share of the way along the straight line, and a distance from it. */
@@ -49,6 +58,9 @@ function styles() {
     "node.symbol": { "corner-radius": 25, "background-color": colour("surface") },
     "node.validated": { ...box("validated"), "border-width": 2 },
     "node.contradicted": { ...box("contradicted"), "border-width": 4, "border-style": "double" },
+    "node.changed": { "border-color": colour("accent"), "border-width": 3, "background-color": colour("accent-soft") },
+    "node.unchanged": { color: colour("quiet"), "border-color": colour("arrow") },
+    "node.deleted": { "border-style": "dashed" },
     edge: {
       ...line("arrow"),
       width: "data(width)",
@@ -76,13 +88,16 @@ function styles() {
 
 /** Returns what was drawn, `focus(name)` to pick out a box with all its arrows, and `close`. */
 export function draw(container, level, open) {
-  const { boxes, arrows } = arrange(level, container.clientWidth / container.clientHeight);
+  const { boxes, arrows } = arrange(level, container.clientWidth, container.clientWidth / container.clientHeight);
+  // On a phone the page scrolls and the drawing does not, so it gets the height that it needs.
+  const isNarrow = matchMedia("(max-width: 600px)").matches;
+  if (isNarrow) container.style.height = `${Math.max(...boxes.map((box) => box.y)) + 2 * BOX.height}px`;
   const ids = new Map(boxes.map((box, index) => [box.name, `box${index}`]));
   const most = Math.max(2, ...arrows.map(total));
   const nodes = boxes.map((box) => ({
     data: { id: ids.get(box.name), name: box.name, label: label(box) },
     position: { x: box.x, y: box.y },
-    classes: [box.kind, statusOf(box)],
+    classes: [box.kind, classOf(box), box.deleted ? "deleted" : ""],
   }));
   const edgeOf = (arrow) => {
     const status = statusOf(arrow);
@@ -102,6 +117,7 @@ export function draw(container, level, open) {
     elements: { nodes, edges: arrows.filter((arrow) => arrow.strong).map(edgeOf) },
     style: styles(),
     layout: { name: "preset", fit: false },
+    userPanningEnabled: !isNarrow,
     minZoom: 0.2,
     maxZoom: 2.5,
     autounselectify: true,
@@ -109,7 +125,7 @@ export function draw(container, level, open) {
   });
 
   function fit() {
-    graph.resize().fit(undefined, 28);
+    graph.resize().fit(undefined, isNarrow ? 8 : 28);
     if (graph.zoom() > 1.15) graph.zoom(1.15).center();
   }
 

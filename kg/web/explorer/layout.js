@@ -7,13 +7,17 @@ const MOST_CONTRADICTED = 8;
 export const BOX = { width: 156, height: 52 };
 const STEP = { x: 200, y: 112 };
 const LANES = [0, 7, -7, 14, -14];
+const MOST_ROWS = 6;
+const LEAST_PIXELS = 160; // for each box of a row, or its label cannot be read
 
-const urgency = (a, b) => b.contradicted - a.contradicted || total(b) - total(a);
+const touched = (item) => (item.faults ? 2 : Math.sign(item.changed ?? 0));
+const urgency = (a, b) => touched(b) - touched(a) || b.contradicted - a.contradicted || total(b) - total(a);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 
 /** The boxes with positions, and the arrows between them. Only `strong` arrows are drawn at rest. */
-export function arrange(level, aspect) {
-  const boxes = level.nodes.toSorted(urgency).slice(0, MOST_BOXES).map((node) => ({ ...node, out: [], in: [] }));
+export function arrange(level, pixels, aspect) {
+  const fitting = Math.max(2, Math.floor(pixels / LEAST_PIXELS));
+  const boxes = level.nodes.toSorted(urgency).slice(0, Math.min(MOST_BOXES, fitting * MOST_ROWS)).map((node) => ({ ...node, out: [], in: [] }));
   const byName = new Map(boxes.map((box) => [box.name, box]));
   const arrows = level.edges
     .filter((edge) => byName.has(edge.source) && byName.has(edge.target))
@@ -27,10 +31,10 @@ export function arrange(level, aspect) {
     arrow.from.out.push(arrow);
     arrow.to.in.push(arrow);
   }
-  const width = Math.max(3, Math.min(6, Math.ceil(Math.sqrt(boxes.length * aspect * 0.75))));
+  const width = Math.min(fitting, 6, Math.max(3, Math.ceil(boxes.length / MOST_ROWS), Math.ceil(Math.sqrt(boxes.length * aspect * 0.75))));
   const tied = boxes.filter((box) => box.out.length + box.in.length);
   const loose = boxes.filter((box) => !tied.includes(box));
-  const rows = layers(byNeed(tied), width, loose.length ? 5 : 6);
+  const rows = layers(byNeed(tied), width, loose.length ? MOST_ROWS - 1 : MOST_ROWS);
   untangle(rows);
   rows.forEach(place);
   for (let row = 0; row * width < loose.length; row++) {

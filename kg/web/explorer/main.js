@@ -1,20 +1,25 @@
 // The frame: which view a URL names, the header, and the keys.
 import { consoleView } from "./console.js";
-import { load } from "./data.js";
+import { isExport, load } from "./data.js";
 import { el, fill, href, number } from "./dom.js";
 import { entityView } from "./entity.js";
 import { factView } from "./fact.js";
-import { mapView } from "./map.js";
-import { heading } from "./parts.js";
+import { mapView, reviewView } from "./map.js";
+import { failure, heading } from "./parts.js";
 import { ledgerView, recordView } from "./records.js";
+import { routesView } from "./routes.js";
 import { contradictionsView, rulesView } from "./rules.js";
 import { searchView } from "./search.js";
 import { trendView } from "./trend.js";
+import { enter, leave, noteLink, restore } from "./visit.js";
 
 // A view takes `{ key, parameters, summary }` and gives `{ title, content }`. It may add `shown`,
-// which is called once the content is in the page and may return a function that cleans up.
+// which is called once the content is in the page and may return a function that cleans up, and
+// `rest`, which fills in what is costly to find once the person has stayed a moment.
 const VIEWS = new Map([
   ["map", mapView],
+  ["review", reviewView],
+  ["routes", routesView],
   ["search", searchView],
   ["entity", entityView],
   ["fact", factView],
@@ -28,6 +33,8 @@ const VIEWS = new Map([
 // Label, URL, and the kind of record that it counts.
 const SECTIONS = [
   ["Map", href("map")],
+  ["Review", href("review")],
+  ["Routes", href("routes")],
   ["Contradictions", href("contradictions"), "contradiction"],
   ["Rules", href("rules"), "rule"],
   ["Notes", href("records", "note"), "note"],
@@ -41,10 +48,13 @@ const [main, search] = ["view", "search"].map((id) => document.getElementById(id
 let turn = 0;
 let cleanUp;
 let typing;
+let lingering;
 
 function header(summary) {
-  const links = SECTIONS.map(([label, url, kind]) => {
-    const count = summary.records[kind] > 0 && el(`span.count.${kind}`, null, number(summary.records[kind]));
+  const absent = { Review: isExport, Routes: !summary.has_routes };
+  const counts = { ...summary.records, contradiction: summary.records.contradiction + summary.refuted };
+  const links = SECTIONS.filter(([label]) => !absent[label]).map(([label, url, kind]) => {
+    const count = counts[kind] > 0 && el(`span.count.${kind}`, null, number(counts[kind]));
     return el("a", { href: url, "aria-current": (location.hash || href("map")).startsWith(url) && "page" }, label, count);
   });
   fill(document.getElementById("sections"), links);
@@ -63,21 +73,25 @@ async function wanted() {
     const page = await view({ key: decodeURIComponent(key), parameters, summary });
     return { ...page, title: `${page.title} · ${summary.name}` };
   } catch (error) {
-    return { title: "Nothing to show", content: [heading("", "Nothing to show"), el("p.error", { role: "alert" }, error.message)] };
+    return { title: "Nothing to show", content: [heading("", "Nothing to show"), failure(error)] };
   }
 }
 
 async function show() {
   const mine = ++turn;
+  clearTimeout(lingering);
+  if (main.getAttribute("aria-busy") === "false") leave(main);
+  const isReturn = enter();
   main.setAttribute("aria-busy", "true");
   const page = await wanted();
+  if (isReturn) await page.rest?.(); // the place to return to may lie in it
   if (mine !== turn) return;
   cleanUp?.();
   document.title = page.title;
   fill(main, page.content);
   cleanUp = page.shown?.();
-  scrollTo(0, 0);
-  if (document.activeElement !== search) main.focus({ preventScroll: true });
+  restore(main, document.activeElement !== search);
+  if (page.rest && !isReturn) lingering = setTimeout(page.rest, 400);
   main.setAttribute("aria-busy", "false");
 }
 
@@ -105,5 +119,8 @@ addEventListener("keydown", (event) => {
   search.focus();
   search.select();
 });
+main.addEventListener("click", (event) => noteLink(main, event));
+history.scrollRestoration = "manual";
+addEventListener("pagehide", () => main.getAttribute("aria-busy") === "false" && leave(main));
 addEventListener("hashchange", show);
 show();

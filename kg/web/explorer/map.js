@@ -1,14 +1,15 @@
 // The map: a drawing of one folder or file, and beside it the same as a list, for the keyboard.
-import { load } from "./data.js";
+import { isExport, load } from "./data.js";
 import { counted, el, fill, href, number } from "./dom.js";
 import { draw } from "./drawing.js";
-import { bar, code, empty, legend, list, mark, quiet, section, share, statusOf, total, trail } from "./parts.js";
+import { bar, code, empty, legend, list, mark, proof, quiet, section, share, statusOf, tag, total, trail } from "./parts.js";
+import { changeOf, findings, reviewed } from "./review.js";
 
-const linkTo = (node) => href(node.kind === "symbol" ? "entity" : "map", node.name);
+const isFile = (level) => level.place !== "" && !level.place.endsWith("/");
 
-function row(counts, label, attributes) {
+function row(counts, label, attributes, remark) {
   const name = el("span.grow.name", { title: label }, label);
-  return el("a.place", attributes, mark(statusOf(counts)), name, quiet(number(total(counts))), bar(counts));
+  return el("a.place", attributes, mark(statusOf(counts)), name, remark, quiet(number(total(counts))), bar(counts));
 }
 
 function outside(title, { shown, omitted }) {
@@ -25,9 +26,8 @@ function caption(level, drawn) {
   return notes.join(" ");
 }
 
-export async function mapView({ key, summary }) {
-  const level = await load("map", key);
-  const isFile = level.place !== "" && !level.place.endsWith("/");
+/** The drawing of a level, with a panel beside it. `panel` gets what makes a row pick out its box. */
+function mapPage(level, steps, linkTo, panel) {
   const canvas = el("div.canvas", { role: "img", "aria-label": "The map. The list beside it has the same places." });
   const note = el("span.grow");
   let drawn;
@@ -35,30 +35,60 @@ export async function mapView({ key, summary }) {
     const [enter, leave] = [() => drawn?.focus(name), () => drawn?.focus()];
     return { mouseenter: enter, focus: enter, mouseleave: leave, blur: leave };
   };
-  const nodes = isFile ? level.nodes : level.nodes.toSorted((a, b) => b.contradicted - a.contradicted || total(b) - total(a));
-  const panel = el(
-    "aside",
-    null,
-    el("h1.name", null, level.place.match(/[^/]+\/?$/)?.[0] ?? summary.name),
-    el("p.details", null, !isFile && `${counted(level.files, "file")} · `, `${counted(total(level), "fact")} · ${share(level)} validated`),
-    bar(level),
-    legend(level),
-    isFile && el("p", null, el("a", { href: href("entity", level.place) }, "All facts about this file")),
-    nodes.length > 0 &&
-      section(isFile ? "Symbols" : "Inside", list(nodes, (node) => row(node, node.label, { href: linkTo(node), ...pointing(node.name) }), 40)),
-    outside("Needs", level.needs),
-    outside("Needed by", level.needed_by),
-  );
   const footer = el("p.caption", null, note, el("button", { click: () => drawn.fit() }, "Fit"));
-  const nothing = isFile ? empty("This file defines no symbol.") : empty("Nothing is scanned yet. Run ", code("kg build"), ".");
-  const stage = el("div.stage", null, trail(summary.name, level.place), nodes.length ? [canvas, footer] : nothing);
+  const nothing = isFile(level) ? empty("This file defines no symbol.") : empty("Nothing is scanned yet. Run ", code("kg build"), ".");
+  const stage = el("div.stage", null, steps, level.nodes.length ? [canvas, footer] : nothing);
 
   function shown() {
-    if (!nodes.length) return undefined;
+    if (!level.nodes.length) return undefined;
     drawn = draw(canvas, level, (node) => location.assign(linkTo(node)));
     fill(note, caption(level, drawn));
     return drawn.close;
   }
 
-  return { title: level.place || "Map", content: el("div.map", null, stage, panel), shown };
+  return { content: el("div.map", null, stage, el("aside", null, panel(pointing))), shown };
+}
+
+export async function mapView({ key, summary }) {
+  const level = await load("map", key);
+  const linkTo = (node) => href(node.kind === "symbol" ? "entity" : "map", node.name);
+  const nodes = isFile(level) ? level.nodes : level.nodes.toSorted((a, b) => b.contradicted - a.contradicted || total(b) - total(a));
+  const remark = (node) => (node.deleted ? tag("deleted") : proof(level.proofs[node.name]));
+  const elsewhere = key ? 0 : total(summary) - total(level);
+  const panel = (pointing) => [
+    el("h1.name", null, level.place.match(/[^/]+\/?$/)?.[0] ?? summary.name),
+    el("p.details", null, !isFile(level) && `${counted(level.files, "file")} · `, `${counted(total(level), "fact")} · ${share(level)} validated`),
+    bar(level),
+    legend(level),
+    elsewhere > 0 && el("p.quiet", null, `The model has ${counted(elsewhere, "more fact")}, about no file.`),
+    !key && summary.refuted > 0 && el("p.error", null, el("a", { href: href("contradictions") }, `✗ ${number(summary.refuted)} failed or refuted`)),
+    isFile(level) && el("p", null, el("a", { href: href("entity", level.place) }, "All facts about this file")),
+    nodes.length > 0 &&
+      section(
+        isFile(level) ? "Symbols" : "Inside",
+        list(nodes, (node) => row(node, node.label, { href: linkTo(node), ...pointing(node.name) }, remark(node)), 40),
+      ),
+    outside("Needs", level.needs),
+    outside("Needed by", level.needed_by),
+  ];
+  return { title: level.place || "Map", ...mapPage(level, trail(summary.name, level.place), linkTo, panel) };
+}
+
+export async function reviewView({ key, parameters, summary }) {
+  if (isExport) throw new Error("An export has no working tree to review. Use `kg serve` or `kg review`.");
+  const since = { since: parameters.get("since") };
+  const review = await load("review", since.since ?? "");
+  const level = reviewed(await load("map", key), review);
+  const linkTo = (node) => (node.kind === "folder" ? href("review", node.name, since) : href("entity", node.name));
+  const touched = level.nodes.filter(changeOf);
+  const place = (node, pointing) =>
+    el("a.place", { href: linkTo(node), ...pointing(node.name) }, el("span.grow.name", null, node.label), quiet(changeOf(node)));
+  const panel = (pointing) => [
+    el("h1", null, "Review"),
+    el("p", null, review.summary),
+    touched.length > 0 && section("Here", list(touched, (node) => place(node, pointing))),
+    findings(review),
+  ];
+  const steps = trail(summary.name, level.place, (folder) => href("review", folder, since));
+  return { title: "Review", ...mapPage(level, steps, linkTo, panel) };
 }

@@ -1,5 +1,6 @@
 // Pieces that several views share.
-import { el, href, number, spaced, when } from "./dom.js";
+import { el, fill, href, number, spaced, when } from "./dom.js";
+import { recall, remember } from "./visit.js";
 
 export const MARKS = { validated: "✓", unverified: "?", contradicted: "✗", stale: "–" };
 export const STATUSES = ["validated", "unverified", "contradicted"];
@@ -25,6 +26,23 @@ export const tag = (text) => text && el("span.badge", null, text);
 export const quiet = (...children) => el("span.quiet", null, children);
 export const empty = (...children) => el("p.empty", null, children);
 export const code = (text) => el("code", null, text);
+export const failure = (error) => el("p.error", { role: "alert" }, error.message);
+export const firstLine = (text) => text.trim().replace(/\s*\n.*/s, " …");
+
+const PROOFS = {
+  checked: ["span.badge.validated", "A test fails when its body is taken away."],
+  run: ["span.badge.validated", "A test ran it when that test last passed."],
+  "run, but not checked": ["span.badge.doubt", "No test fails when it does nothing."],
+  "not run": ["span.badge.doubt", "No passing test runs it."],
+  "not measured": ["span.badge", "No measured run has met it as it is now."],
+};
+
+/** How well the tests stand behind a function. In a list, one that is not measured goes without. */
+export const proof = (standing) => standing && standing !== "not measured" && el(PROOFS[standing][0], { title: PROOFS[standing][1] }, standing);
+export const proofLine = (standing) => standing && el("span.proof", null, el(PROOFS[standing][0], null, standing), ` ${PROOFS[standing][1]}`);
+
+/** A view's `rest`: it fills `holder` with what `make` finds. */
+export const filling = (holder, make) => async () => fill(holder, await make().catch(failure));
 
 /** The path recedes, so that the eye finds the last part of the name. */
 export function entityLink(name) {
@@ -53,13 +71,21 @@ export const section = (title, ...children) => el("section", null, el("h2", null
 /** Adds the first items to `holder`, and returns it with a button that counts the rest and shows more. */
 function paged(holder, items, render, first) {
   let shown = 0;
-  const button = el("button.more", { click: () => show(500) });
+  const key = `${items.length} of ${JSON.stringify(items[0])?.slice(0, 200)}`;
+  const button = el("button.more", { click: showMore });
+  function showMore() {
+    const firstNew = shown;
+    show(500);
+    remember(key, shown);
+    holder.children[firstNew].tabIndex = -1;
+    holder.children[firstNew].focus();
+  }
   function show(more) {
     holder.append(...items.slice(shown, (shown += more)).map(render));
     button.textContent = `Show more (${number(items.length - shown)} left)`;
     button.hidden = shown >= items.length;
   }
-  show(first);
+  show(recall(key) ?? first);
   return button;
 }
 
@@ -70,7 +96,7 @@ export function list(items, render, first = 25, selector = "ul.rows") {
 
 export function table(columns, items, cells, first = 100) {
   const body = el("tbody");
-  const row = (item) => el("tr", null, cells(item).map((cell) => el("td", null, cell)));
+  const row = (item) => el("tr", null, cells(item).map((cell, index) => el("td", { "data-label": columns[index] }, el("div", null, cell))));
   const head = el("thead", null, el("tr", null, columns.map((name) => el("th", { scope: "col" }, name))));
   return [el("div.scroll", null, el("table", null, head, body)), paged(body, items, row, first)];
 }
@@ -90,7 +116,7 @@ export const factRow = (fact) => [
   quiet(fact.location),
 ];
 
-export const recordLink = (record) => el("a", { href: href("record", record.id) }, record.title);
+export const recordLink = (record) => el("a", { href: href("record", record.id) }, firstLine(record.title));
 
 export const recordRow = (record) => [
   record.status && mark(record.status),
@@ -135,11 +161,11 @@ export function belief(claim) {
 }
 
 /** Links to each folder on the way to a path. */
-export function trail(root, path) {
+export function trail(root, path, linkTo = (folder) => href("map", folder)) {
   const parts = path.match(/[^/]+\/?/g) ?? [];
   const steps = parts.map((part, index) => [
     el("span", { "aria-hidden": "true" }, "/"),
-    el("a", { href: href("map", parts.slice(0, index + 1).join("")) }, part.replace(/\/$/, "")),
+    el("a", { href: linkTo(parts.slice(0, index + 1).join("")) }, part.replace(/\/$/, "")),
   ]);
-  return el("nav.trail", { "aria-label": "Folders" }, el("a", { href: href("map") }, root), steps);
+  return el("nav.trail", { "aria-label": "Folders" }, el("a", { href: linkTo("") }, root), steps);
 }

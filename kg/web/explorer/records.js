@@ -1,7 +1,7 @@
 // Notes, dead ends, tasks and any other record. Their declared fields say how to show them.
 import { load } from "./data.js";
 import { el, href, number, spaced, when } from "./dom.js";
-import { badge, belief, code, empty, entityLink, factRow, heading, linkedRecords, list, mark, quiet, recordLink, section, tag } from "./parts.js";
+import { badge, belief, code, empty, entityLink, factRow, firstLine, heading, linkedRecords, list, mark, quiet, recordLink, section, tag } from "./parts.js";
 import { contradiction } from "./rules.js";
 
 const LEDGERS = {
@@ -38,18 +38,18 @@ function data(value) {
   return el("div.pairs", null, Object.entries(value).map(([name, item]) => el("div", null, quiet(name), " ", data(item))));
 }
 
-function shown(form, value) {
-  if (form === "entity") return entityLink(value);
+function shown(form, value, removed) {
+  if (form === "entity") return [entityLink(value), " ", removed.includes(value) && tag("removed from the code")];
   if (form === "time") return when(value);
   if (form === "boolean") return value ? "yes" : "no";
   if (!["record", "claim"].includes(form) || typeof value === "string") return data(value);
   return value.predicate ? factRow(value) : recordLink(value);
 }
 
-function fieldsCard(fields) {
+function fieldsCard(fields, removed) {
   const pair = (field) => [
     el("dt", null, spaced(field.name).replace(/ id$/, "")),
-    el("dd", null, list(field.values, (value) => shown(field.form, value), 25, "ul.plain")),
+    el("dd", null, list(field.values, (value) => shown(field.form, value, removed), 25, "ul.plain")),
   ];
   return fields.length > 0 && el("dl.card", null, fields.map(pair));
 }
@@ -61,15 +61,16 @@ function move({ state, status, reason, actor, at, position, ...proof }) {
 
 export async function recordView({ key }) {
   const record = await load("record", key);
+  const title = firstLine(record.title);
   const moves = record.fields.find((field) => field.name === "history")?.values[0] ?? [];
   const isShownElsewhere = ({ name, form, values }) =>
-    name === "history" || (values.length === 1 && [record.title, record.state].includes(values[0])) || (record.finding && form !== "record");
+    name === "history" || (values.length === 1 && [title, record.state].includes(values[0])) || (record.finding && form !== "record");
   const fields = record.fields.filter((field) => !isShownElsewhere(field));
   const [story, details] = [true, false].map((wanted) => fields.filter((field) => field.searched === wanted));
   const content = [
     heading(
       `${spaced(record.kind)} · ${record.id}`,
-      record.title,
+      title,
       badge(record.status),
       tag(spaced(record.state)),
       `${record.actor}, ${when(record.made)}`,
@@ -77,12 +78,12 @@ export async function recordView({ key }) {
     ),
     record.meaning && el("p", null, record.meaning),
     record.finding && contradiction(record.finding),
-    fieldsCard(story),
+    fieldsCard(story, record.removed),
     record.evidence && belief(record),
     linkedRecords(record.records),
     record.changed?.length > 0 && section("Files changed", list(record.changed, entityLink)),
     moves.length > 0 && section("History", list(moves.toReversed(), move)),
-    details.length > 0 && section("Details", fieldsCard(details)),
+    details.length > 0 && section("Details", fieldsCard(details, record.removed)),
   ];
-  return { title: record.title, content };
+  return { title, content };
 }

@@ -15,7 +15,7 @@ export function contradiction(found) {
       el(severity, null, found.open ? `✗ ${found.severity}` : "closed"),
       el("a", { href: href("record", found.id) }, el("strong", null, found.rule)),
       tag(spaced(found.resolution)),
-      el("span.name", null, found.location),
+      (found.open || !found.members.length) && el("span.name", null, found.location), // a closed one's line is not kept up
     ),
     !isOneFact && el("p", null, found.summary),
     found.message && el("p.quiet", null, found.message),
@@ -25,13 +25,19 @@ export function contradiction(found) {
 }
 
 export async function contradictionsView({ parameters }) {
-  const { contradictions, notes } = await load("contradictions");
+  const { contradictions, notes, refuted, suspects } = await load("contradictions");
   const rule = parameters.get("rule");
   const chosen = contradictions.filter((found) => !rule || found.rule === rule);
   const [open, closed] = [true, false].map((isOpen) => chosen.filter((found) => found.open === isOpen));
+  const refutation = (fact) => [factRow(fact), el("span.badge.contradicted", null, `refuted by ${fact.by.join(", ")}`)];
+  const failing = !rule && [
+    refuted.length > 0 && section("Failed tests and refuted facts", list(refuted, refutation)),
+    suspects.length > 0 && section("Changed since a failing test passed", list(suspects, (line) => el("span.grow", null, line))),
+  ];
   const content = [
     heading("", "Contradictions", `Where the code breaks ${rule ? `the rule ${rule}` : "a rule"}, with the facts that lead there.`),
-    open.length ? list(open, contradiction, 25, "ul.cards") : empty("None is open."),
+    open.length ? list(open, contradiction, 25, "ul.cards") : empty("No rule is broken."),
+    failing,
     notes.length > 0 && section("Doubts that were noted", list(notes, recordRow)),
     closed.length > 0 && section("Closed", list(closed, contradiction, 3, "ul.cards")),
   ];

@@ -1,13 +1,21 @@
 // Search. Names are matched in the page, so it works in an export too; a server adds ranked code and facts.
 import { isExport, load } from "./data.js";
-import { el, fill, href, number } from "./dom.js";
-import { empty, entityLink, factRow, heading, list, quiet, recordRow, section } from "./parts.js";
+import { el, href, number } from "./dom.js";
+import { empty, entityLink, factRow, filling, heading, list, quiet, recordRow, section } from "./parts.js";
 
 let index;
 
+const lastPart = (name) => (name.includes("::") ? name.split(/::|\./).pop() : name.replace(/\/$/, "").split("/").pop());
+
+/** Whether a name is one written as code imports it, such as `pkg.mod.name`, which leaves out `src/` and `.py`. */
+function isImportedAs(name, parts) {
+  const own = name.split(/[./:]+/);
+  return parts.length > 1 && [lastPart(name), lastPart(name).replace(/\.\w+$/, "")].includes(parts.at(-1)) && parts.every((part) => own.includes(part));
+}
+
 /** Lower is better: the whole last part of a name, then its start, then any of it, then the path. */
 function rank(name, words) {
-  const last = name.includes("::") ? name.split(/::|\./).pop() : name.replace(/\/$/, "").split("/").pop();
+  const last = lastPart(name);
   const bare = last.replaceAll(/[_-]/g, "");
   const asked = words.join("").replaceAll(/[_-]/g, "");
   if (bare === asked || name === words[0]) return 0;
@@ -22,14 +30,15 @@ function codeRow({ name, why, symbols }) {
 
 export async function searchView({ parameters, summary }) {
   const text = parameters.get("q") ?? "";
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = text.toLowerCase().replace(/(?<=\w)\(.*\)[;:]?\s*$|`/g, "").split(/\s+/).filter(Boolean);
   if (!words.length) return { title: "Search", content: heading("", "Search", "Type part of a name, or some words.") };
   if (index?.events !== summary.events) index = { ...(await load("names")), events: summary.events };
   const holdsAll = (name) => words.every((word) => name.includes(word));
+  const parts = words.length === 1 ? words[0].split(/[.:#\\]+/) : [];
   const entities = index.entities
     .map(([name, kind]) => ({ name, kind, lower: name.toLowerCase() }))
-    .filter((entity) => holdsAll(entity.lower))
-    .map((entity) => ({ ...entity, rank: rank(entity.lower, words) }))
+    .filter((entity) => holdsAll(entity.lower) || (entity.lower.includes(parts.at(-1)) && isImportedAs(entity.lower, parts)))
+    .map((entity) => ({ ...entity, rank: isImportedAs(entity.lower, parts) ? 0 : rank(entity.lower, words) }))
     .sort((a, b) => a.rank - b.rank || a.name.length - b.name.length);
   const titled = index.records.filter((record) => holdsAll(`${record.id} ${record.title}`.toLowerCase()));
   const entityRow = (entity) => [el("span.grow", null, entityLink(entity.name)), quiet(entity.kind)];
@@ -40,23 +49,16 @@ export async function searchView({ parameters, summary }) {
   const nothing = !named.some(Boolean) && empty("Nothing matches.");
   const ranked = el("div", null, isExport ? nothing : quiet("Looking for code and facts…"));
 
-  async function addRanked() {
+  async function findRanked() {
     const { code, weak, facts, records, omitted } = await load("search", text);
     const others = records.filter((record) => !titled.some(({ id }) => id === record.id));
-    const parts = [
+    const found = [
       code.length > 0 && section(["Code ", weak && quiet("little matches, so these are guesses")], list(code, codeRow, 10)),
       others.length > 0 && section("Related records", list(others, recordRow, 10)),
       facts.length > 0 && section("Facts", list(facts, factRow, 30), omitted > 0 && quiet(`and ${number(omitted)} more; add a word to narrow them`)),
     ];
-    fill(ranked, parts.some(Boolean) ? parts : nothing);
+    return found.some(Boolean) ? found : nothing;
   }
 
-  // Ranking is the costly part, so it waits until the typing has stopped.
-  function shown() {
-    const failed = (error) => fill(ranked, el("p.error", { role: "alert" }, error.message));
-    const timer = setTimeout(() => isExport || addRanked().catch(failed), 400);
-    return () => clearTimeout(timer);
-  }
-
-  return { title: `${text} – Search`, content: [heading("search", text), named, ranked], shown };
+  return { title: `${text} – Search`, content: [heading("search", text), named, ranked], rest: isExport ? undefined : filling(ranked, findRanked) };
 }
