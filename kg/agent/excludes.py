@@ -20,5 +20,9 @@ def set_excluded(root: str, path: str, is_wanted: bool) -> None:
             write_atomically(str(listing), b"".join(line + b"\n" for line in wanted))
 
 
+def is_ignored(root: str, path: str) -> bool:
+    return is_checkout(root) and run_git(root, "check-ignore", "--quiet", "--", path) is not None
+
+
 def could_be_committed(root: str, path: str) -> bool:
-    return is_checkout(root) and run_git(root, "check-ignore", "--quiet", "--", path) is None
+    return is_checkout(root) and not is_ignored(root, path)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from kg.agent import hosts, launcher, probe_settings, settings
 from kg.agent.events import Host, users_folder
-from kg.agent.excludes import could_be_committed, set_excluded
+from kg.agent.excludes import could_be_committed, is_ignored, set_excluded
 from kg.agent.self_check import Check, self_check
 from kg.answers.whole_model import build
 from kg.checkout import text
@@ -109,6 +109,9 @@ def _advice(root: str | None, chosen: Sequence[Host], touched: list[Touched], sh
         )
     if shared and written:
         yield "Commit these files. They name no path, and their hooks do nothing where kg is missing."
+    teams = {item.path for item in touched if shared and item.holds != _MOVED and os.path.exists(item.path)}
+    if ignored := sorted(os.path.relpath(path, root) for path in teams if is_ignored(root, path)):
+        yield f"Git ignores {', '.join(ignored)}. Use `git add -f`, or nobody else gets them."
     if shared and not shutil.which("kg"):
         yield "`kg` is not on your PATH, so they do nothing here until it is."
     paths = {item.path for item in written if not shared and item.holds != _MOVED}

@@ -140,7 +140,9 @@ def _remove_from(hooks: Settings, events: list[str], unwanted: CommandTest) -> N
 
 
 def _is_our_server(server: Any) -> bool:
-    words = [server.get("command"), *server.get("args", ())] if isinstance(server, dict) else []
+    if not isinstance(server, dict):
+        return False
+    words = [server.get("command"), *(server["args"] if isinstance(server.get("args"), list) else ())]
     return re.search(r"(^|[\s/\\])kg(\.exe)? mcp( |$)", " ".join(map(str, words))) is not None
 
 

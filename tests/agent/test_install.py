@@ -237,3 +237,17 @@ def test_a_shared_hook_passes_the_self_check_and_is_silent_without_kg(repo, monk
     (command,) = commands_in(repo, SHARED)
     done = subprocess.run(command, shell=True, input=b" " * 200_000, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_a_shared_install_names_the_files_that_git_ignores(repo):
+    repo.write({".gitignore": ".claude/\n"})
+    assert (
+        "Git ignores .claude/settings.json, .claude/skills/kg/SKILL.md." in repo.kg("install", "--shared").out
+    )
+
+
+def test_a_server_whose_arguments_are_no_list_is_left_alone(repo):
+    content = '{"mcpServers": {"kg": {"command": "other", "args": null}}}'
+    repo.write({".mcp.json": content})
+    repo.json("uninstall")
+    assert (repo.root / ".mcp.json").read_text() == content
