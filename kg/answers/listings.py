@@ -13,7 +13,7 @@ from kg.ledgers.dead_ends.standing import active, lines_for_agent
 from kg.model import describe, names
 from kg.model.claims import Fact
 from kg.model.records import Record
-from kg.model.words import quoted, words
+from kg.model.words import as_name, quoted, words
 from kg.oracles.runners import is_test_file, is_test_support
 from kg.rules import memo
 from kg.store.state import State
@@ -74,7 +74,8 @@ def notes(title: str, best: Best, more: str) -> Section:
 
 
 def note_line(note: Record) -> str:
-    about = f" (about {', '.join(note.data['about'][:2])})" if note.data.get("about") else ""
+    subjects = ", ".join(map(as_name, note.data.get("about", [])[:2]))
+    about = f" (about {subjects})" if subjects else ""
     return f"{describe.GLYPHS[note.status]} {quoted(note.data['text'])}{about}{describe.drift_remark(note)}"
 
 

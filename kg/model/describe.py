@@ -7,7 +7,7 @@ from kg.model.claims import Fact
 from kg.model.evidence import EVIDENCE_KINDS, REFUTES, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
-from kg.model.words import one_line, quoted
+from kg.model.words import as_name, one_line, quoted
 
 GLYPHS = {"validated": "✓", "unverified": "?", "contradicted": "✗", "stale": "-"}
 _MOST_EVIDENCE = 8
@@ -19,7 +19,10 @@ def fact_line(fact: Fact) -> str:
         place = f"line {place.rpartition(':')[2]}"
     remarks = [place, "claimed" if fact.claimed else "", "stale" if fact.status == confidence.STALE else ""]
     remark = ", ".join(filter(None, remarks))
-    return one_line(f"{GLYPHS[fact.status]} {fact.sentence}" + (f"  ({remark})" if remark else ""))
+    sentence = fact.sentence
+    if any(item.is_shared for item in fact.evidence):
+        sentence = f"{as_name(fact.subject)} {fact.predicate} {as_name(fact.object)}"
+    return one_line(f"{GLYPHS[fact.status]} {sentence}" + (f"  ({remark})" if remark else ""))
 
 
 def record_line(record: Record) -> str:
@@ -41,7 +44,7 @@ def _searched_line(record: Record) -> str:
     about = [name for field in fields if field.holds == "entity" for name in values_of(field, record.data)]
     line = f"{GLYPHS.get(record.status, '•')} {record.id} {quoted(text)}"
     shown = [*about[:3], "…"] if len(about) > 3 else about
-    return one_line(f"{line}  (about {', '.join(shown)})" if about else line)
+    return one_line(f"{line}  (about {', '.join(map(as_name, shown))})" if about else line)
 
 
 def belief(fact: Fact) -> str:
@@ -49,6 +52,8 @@ def belief(fact: Fact) -> str:
 
 
 def evidence_line(item: Evidence) -> str:
+    if item.is_shared:
+        item = item._replace(ref=as_name(item.ref), actor=as_name(item.actor))
     source = f"{item.kind} {item.ref} {item.detail.get('test', '')}".strip()
     commit = f" at commit {item.detail['commit'][:10]}" if item.detail.get("commit") else ""
     if not item.live and not item.withdrawn:

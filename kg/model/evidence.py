@@ -46,6 +46,11 @@ class Evidence(NamedTuple):
     task: str = ""
 
     @property
+    def is_shared(self) -> bool:
+        """Whether a file of `kg-shared/` brought it."""
+        return "shared_as" in self.detail
+
+    @property
     def is_sighting(self) -> bool:
         """Whether this store's own scanner gave it. Imported `static` evidence is not witnessed."""
         return self.kind == "static" and self.witnessed

@@ -123,7 +123,8 @@ class Record(NamedTuple):
     @property
     def is_withheld(self) -> bool:
         """Whether it stays out of the graph, and so out of what is exported or pushed."""
-        return ABSENT.name in self.data or "local" in self.data
+        has_left = bool(self.evidence) and all(item.is_shared and item.withdrawn for item in self.evidence)
+        return has_left or ABSENT.name in self.data or "local" in self.data
 
     @property
     def flagged(self) -> str:

@@ -50,6 +50,11 @@ def quoted(text: str, cap: int = 200) -> str:
     return one_line(json.dumps(clipped(flat, cap), ensure_ascii=False))
 
 
+def as_name(name: str) -> str:
+    """A name that someone chose, quoted if it could be read as a sentence."""
+    return quoted(name) if len(name.split()) > 1 else name
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

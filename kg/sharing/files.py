@@ -1,5 +1,7 @@
 """One file of `kg-shared/`: a record, or one assertion of a note or a fact, as readable Turtle."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypedDict
 
@@ -11,6 +13,7 @@ from kg.graph.terms import PREFIXES
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.events import canonical
+from kg.model.injection import injection_sign
 from kg.model.payloads import EvidenceItem
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import values_of
@@ -21,6 +24,7 @@ LEDGERS = ("dead_end", "decision")  # records that are no claims; each file hold
 ASSERTED = ("agent_assert", "file_loc", "doc", "human")
 _UNSHARED_FIELDS = ("session_id", "flagged", "absent", "local")
 _NAME_WORDS = 5
+_ID = re.compile(r"[\w.:-]{1,80}", re.ASCII)  # it is shown without quotes
 
 
 class Entry(TypedDict):
@@ -113,8 +117,10 @@ def entry_in(data: Document) -> Entry:
     if len(records) + len(facts) != 1 or any(one.type.kind not in ("note", *LEDGERS) for one in records):
         raise Refused("bad_rdf", "A shared file holds one note, dead end, decision or asserted fact.")
     kinds = {ref.name: ref.kind for ref in incoming.entities.values()}
-    for name in kinds:
-        names.check(name)
+    for name, kind in kinds.items():
+        _check_name(kind, name)
+    if not all(_ID.fullmatch(one.id) for one in records):
+        raise Refused("bad_rdf", "A wm:id is one word, of at most 80 letters, digits and `_.:-`.")
     if facts:
         return Entry(record=None, evidence=_only(incoming.evidence(*facts[0])), kinds=kinds)
     record = _copy(incoming, records[0])
@@ -126,6 +132,19 @@ def entry_in(data: Document) -> Entry:
     item = _only(incoming.evidence(records[0].node, record["id"], of_rule=True))
     record.update({"actor": item["actor"], "at": item["at"], "changed_at": item["at"]})
     return Entry(record=record, evidence=item, kinds=kinds)
+
+
+def is_in_tree(path: str) -> bool:
+    return not os.path.isabs(path) and ".." not in path.split("/")
+
+
+def _check_name(kind: str, name: str) -> None:
+    """A record's text can be flagged and kept from the agent, but a name is shown wherever it is met."""
+    names.check(name)
+    if sign := injection_sign(name):
+        raise Refused("bad_name", f"One of its names {sign}.")
+    if kind in (names.FILE, names.SYMBOL) and not is_in_tree(names.file_of(name)):
+        raise Refused("bad_name", "It names a file outside the repository.")
 
 
 def _only(items: Sequence[EvidenceItem]) -> EvidenceItem:

@@ -5,7 +5,7 @@ No file is ever changed: a withdrawal and a record's next version are new files,
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from kg.checkout.git import SHARED_FOLDER, git_text, git_user, moved_to
@@ -27,6 +27,8 @@ from kg.store.effects.records import merged
 from kg.store.state import HeldEvidence, State
 from kg.store.store import Writer
 from kg.store.workspace import Workspace
+
+_UNTOLD = "A note that this tree does not hold"
 
 
 class SharedFolder:
@@ -66,6 +68,8 @@ class SharedFolder:
                 if item["id"] not in asserted and "origin" not in item.get("detail", {}):
                     written.append(asserted.setdefault(item["id"], self._write(entry)))
             elif not self._take_back(asserted.get(item["id"])):
+                if note and item["id"] not in asserted:  # another branch may have it, or none may
+                    entry["record"] = note | {"fields": {"text": _UNTOLD}}
                 who = git_user(self._workspace.root) or str(self._workspace.actor)
                 written.append(self._write(entry, f"Withdrawn by {who} at {timestamp()}"))
         return [name for name in written if name in self.hashes]
@@ -143,14 +147,17 @@ class SharedFolder:
         held = self._store.evidence_with_ids(
             {*ended, *(item["id"] for item in asserted.values())}, or_shared=True
         )
+        reworded = self._reworded(held)
+        # What was said here gives way to its edited file, and does not return when that is withdrawn.
+        replaced = {*ended, *reworded, *(one.id for one in held if one.shared_as and one.is_ended)}
 
         def stands(one: HeldEvidence) -> bool:
-            return one.shared_as in gists if one.shared_as else one.id not in ended or one.kind == "human"
+            return one.shared_as in gists if one.shared_as else one.id not in replaced or one.kind == "human"
 
         aside = [one for one in held if not one.withdrawn and not stands(one)]
         back = [one for one in held if one.is_set_aside and stands(one)]
         writer.append(changes.set_evidence_aside([one[:2] for one in aside], [one[:2] for one in back]))
-        known = {one.shared_as or one.id for one in held}
+        known = {one.shared_as or one.id for one in held} - reworded
         turned = {one.id for one in (*aside, *back)}
         taken = [name for name, item in (withdrawals | asserted).items() if item["id"] in turned]
         for name, gist in sorted(wanted.items(), key=lambda pair: asserted[pair[0]]["at"]):
@@ -160,6 +167,16 @@ class SharedFolder:
                     known.add(gist)
                     taken.append(name)
         return [name for name in dict.fromkeys(taken) if name in wanted or name in withdrawals]
+
+    def _reworded(self, held: Iterable[HeldEvidence]) -> set[str]:
+        """The ids of this store's own assertions of notes whose files now have another text."""
+        texts = defaultdict(set)
+        for name, item in self._evidence(withdrawn=False).items():
+            if record := self._entries[name]["record"]:
+                texts[item["id"]].add(record["fields"]["text"])
+        own = (one for one in held if one.id in texts and not one.shared_as and not one.is_ended)
+        notes = ((one.id, self._store.record(one.claim)) for one in own)
+        return {id_ for id_, note in notes if note and note.data.get("text") not in texts[id_]}
 
     def _add(self, writer: Writer, entry: Entry, item: EvidenceItem, gist: str) -> None:
         item = item | {"detail": {**item["detail"], "shared_as": gist}}
@@ -254,7 +271,7 @@ def _gist(entry: Entry, item: EvidenceItem) -> str:
 def _pinned_files(item: EvidenceItem) -> dict[str, str]:
     """A pin can hold only if the store knows of the file, which a scan may not read."""
     paths = (name for name in item.get("pin", ()) if "::" not in name and name != names.WHOLE_TREE)
-    return {path: names.FILE for path in paths if not os.path.isabs(path) and ".." not in path.split("/")}
+    return {path: names.FILE for path in paths if files.is_in_tree(path)}
 
 
 def _is_for_the_team(item: EvidenceItem, record: RecordCopy | None) -> bool:
