@@ -21,7 +21,6 @@ COMMITS = {
     "go-chi/chi": "735ae2b87f8c733d616e809ae86e0985c1bc3350",
     "honojs/hono": "28a9c128912de19f3fb28b00ae289c9b93f6f392",
     "immerjs/immer": "061c2425e1c9dff89e4e4189d42af1b7839dfe0a",
-    "jhy/jsoup": "46b620860af930eedc193a705eaf7cea5aec89a6",
     "pallets/click": "2c8cd3ac958a7eb316d67f2d316c27086c4c0369",
     "pallets/flask": "2ac89889f4cc330eabd50f295dcef02828522c69",
     "seddonym/import-linter": "ad48a961231620656267ee895bbbcb525a492d47",

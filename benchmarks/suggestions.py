@@ -29,7 +29,7 @@ from kg.rules.rule import Rule
 from kg.rules.tables import checked_table
 from kg.store.workspace import Workspace
 
-PROJECTS = ("seddonym/import-linter", "pallets/flask", "honojs/hono", "gin-gonic/gin", "jhy/jsoup")
+PROJECTS = ("immerjs/immer", "square/javapoet", "gin-gonic/gin", "pallets/flask", "seddonym/import-linter")
 
 
 class Imports:
