@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kg.graph import query_text
@@ -31,6 +31,7 @@ class Request(NamedTuple):
     folder: str = ""  # the store whose graph is asked
     triples: str = ""  # with no folder, the graph itself
     shapes_file: str = ""
+    paths: Mapping[str, str] = {}  # for shapes: by term, the path that it stands for
 
 
 class Result(NamedTuple):

@@ -10,7 +10,7 @@ from kg.graph import learned, ontology
 from kg.graph.projection import Projection, snapshot
 from kg.graph.repository import iris_of
 from kg.graph.terms import PREFIXES, WM
-from kg.model.ontology import GROUPS, Ontology
+from kg.model.ontology import Ontology
 from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
@@ -42,9 +42,7 @@ def _with_inferred(stated: Iterable[str], known: Ontology) -> Iterator[str]:
         quads = parse(page, RdfFormat.N_TRIPLES, lenient=True)
         edges.extend(quad for quad in quads if quad.predicate.value in verbs)
         yield page
-    for term, path in ontology.paths(
-        [*known.verbs, *GROUPS, *map(known.inverse, known.verbs)], known
-    ).items():
+    for term, path in ontology.all_paths(known).items():
         edge = f"?s <{WM}{term}> ?o"
         new = f"SELECT DISTINCT ?s ?o {{ ?s {path} ?o FILTER NOT EXISTS {{ {edge} }} }}"
         found: Any = edges.query(f"CONSTRUCT {{ {edge} }} {{ {new} }}")

@@ -1,6 +1,7 @@
 """The ontology as it ships, and what a team adds to it."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from importlib import import_module
 
@@ -55,9 +56,14 @@ def paths(wanted: Collection[str], ontology: Ontology) -> dict[str, str]:
     return {term: steps for term, steps in found.items() if steps != f"(<{WM}{term}>)"}
 
 
-def added_terms(ontology: Ontology) -> list[str]:
+def all_paths(ontology: Ontology) -> dict[str, str]:
+    return paths([*ontology.verbs, *GROUPS, *map(ontology.inverse, ontology.verbs)], ontology)
+
+
+def known_terms(ontology: Ontology) -> set[str]:
     inverses = (axioms.inverse for axioms in ontology.extension.axioms.values())
-    return [*ontology.verbs, *ontology.classes, *filter(None, inverses)]
+    shipped_terms = re.findall(r"^wm:(\w+)", turtle(), re.MULTILINE)
+    return {*shipped_terms, *ontology.verbs, *ontology.classes, *filter(None, inverses)}
 
 
 def class_term(name: str) -> str:

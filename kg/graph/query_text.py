@@ -85,6 +85,18 @@ def with_values(query: str, values: Mapping[str, str]) -> str:
     return "".join(parts) + query[start:]
 
 
+def with_template(query: str) -> str:
+    """`CONSTRUCT WHERE {…}` in its long form, in which the pattern may hold paths."""
+    found = tokens(query)
+    words = [token.text.upper() for token in found]
+    start = words.index("{") if "{" in words else 0
+    if keyword_of(query) != "CONSTRUCT" or words[start - 1] != "WHERE" or "}" not in words[start:]:
+        return query
+    template = query[found[start].start : found[words.index("}", start)].end]
+    keyword = found[words.index("CONSTRUCT")]
+    return replaced(query, {keyword: f"{keyword.text} {template}"})
+
+
 def has_from(query: str) -> bool:
     return any(token.text.upper() == "FROM" for token in tokens(query))
 

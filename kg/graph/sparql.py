@@ -1,7 +1,6 @@
 """Users' SPARQL: read-only, local, and limited in time."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from kg.graph import ontology, query_text, query_tree, view
@@ -31,7 +30,7 @@ def run(
     view.update(workspace)
     in_force = ontology_of(workspace.store)
     used = {term for _, term in query_text.terms_in(query)}
-    for hint in _hints(used, ontology.added_terms(in_force)):
+    for hint in _hints(used, ontology.known_terms(in_force)):
         workspace.warn(hint)
     if query_text.has_from(query):
         query = query_text.without_from(query, iris_of(workspace).repository)
@@ -45,12 +44,13 @@ def run(
 def validate(workspace: Workspace, name: str, shapes: str, timeout: float) -> Result:
     """The results of a user's shapes, as JSON. `kg.graph.user_shapes` says what they hold."""
     view.update(workspace)
-    return _ask(workspace, Request(shapes, (), timeout, workspace.folder, shapes_file=name))
+    paths = ontology.all_paths(ontology_of(workspace.store))
+    return _ask(workspace, Request(shapes, (), timeout, workspace.folder, shapes_file=name, paths=paths))
 
 
 def with_paths(query: str, paths: Mapping[str, str]) -> str:
     with parsing(query):
-        return query_tree.with_paths(query, paths)
+        return query_tree.with_paths(query_text.with_template(query), paths)
 
 
 def _ask(workspace: Workspace, request: Request) -> Result:
@@ -64,9 +64,8 @@ def _ask(workspace: Workspace, request: Request) -> Result:
     return ask_worker(request)
 
 
-def _hints(used: set[str], added: Collection[str]) -> Iterator[str]:
+def _hints(used: set[str], known: set[str]) -> Iterator[str]:
     """A misspelt term would silently match nothing."""
-    known = {*re.findall(r"^wm:(\w+)", ontology.turtle(), re.MULTILINE), *added}
     for term in sorted(used - known):
         near = "".join(f" Did you mean wm:{name}?" for name in get_close_matches(term, sorted(known), 1))
         yield f"The ontology has no wm:{term}.{near}"

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyoxigraph
@@ -16,7 +16,7 @@ from rdflib.term import Node
 from kg.graph import document, judge, query_text, worker
 from kg.graph.asking import Request, Result
 from kg.graph.database import GraphDatabase
-from kg.graph.terms import PREFIXES
+from kg.graph.terms import PREFIXES, WM
 from kg.model.errors import Refused
 from kg.model.events import Json
 
@@ -34,9 +34,10 @@ class _GraphStore(Store):
 
     context_aware = graph_aware = True
 
-    def __init__(self, store: pyoxigraph.Store) -> None:
+    def __init__(self, store: pyoxigraph.Store, paths: Mapping[str, str]) -> None:
         super().__init__()
         self._store = store
+        self._paths = {pyoxigraph.NamedNode(WM + term): path for term, path in paths.items()}
 
     def triples(self, triple_pattern: Any, context: Any = None) -> Iterator[Any]:
         try:
@@ -44,8 +45,16 @@ class _GraphStore(Store):
             quads = self._store.quads_for_pattern(*pattern[:3], pyoxigraph.DefaultGraph())  # type: ignore
         except (TypeError, ValueError):  # a literal as a subject, or an IRI that no graph could hold
             return
-        for subject, predicate, object_, _ in quads:
-            yield tuple(judge.node_of(str(term)) for term in (subject, predicate, object_)), iter(())
+        for triple in self._entailed(*pattern) if pattern[1] in self._paths else (q.triple for q in quads):
+            yield tuple(judge.node_of(str(term)) for term in triple), iter(())
+
+    def _entailed(self, subject: Any, predicate: Any, object_: Any) -> Iterator[tuple[Any, Any, Any]]:
+        """The graph holds no edge of an inverse or a group, so the path that it stands for is followed."""
+        if isinstance(subject, pyoxigraph.BlankNode) or isinstance(object_, pyoxigraph.BlankNode):
+            return
+        pattern = f"{subject or '?s'} {self._paths[predicate]} {object_ or '?o'}"
+        rows: Any = self._store.query(f"SELECT DISTINCT ?s ?o {{ {pattern} }}")
+        yield from ((subject or start, predicate, object_ or end) for start, end in rows)
 
     def __len__(self, context: Any = None) -> int:
         """pyshacl only asks whether the graph is empty, and it always holds the ontology."""
@@ -90,12 +99,12 @@ def _stay_local(event: str, arguments: object) -> None:
 
 def _results(graph: GraphDatabase, request: Request) -> Result:
     """Each has a `message` and a `constraint`; its `focus`, `path` and `value` are as in SPARQL's JSON."""
-    name, store = request.shapes_file, graph.store
+    name, data = request.shapes_file, Graph(_GraphStore(graph.store, request.paths))
     shapes = _shapes_in(name, request.text)
     rdflib.plugins.sparql.SPARQL_LOAD_GRAPHS = False
     sys.addaudithook(_stay_local)
     try:
-        _, report, _ = pyshacl.validate(Graph(_GraphStore(store)), shacl_graph=shapes, inplace=True)
+        _, report, _ = pyshacl.validate(data, shacl_graph=shapes, inplace=True)
         if isinstance(report, ReportableRuntimeError):
             raise report
     except Exception as error:  # ill-formed shapes fail in the parsers of SPARQL and of regexes too

@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kg.checkout.git import relative_to
 from kg.checkout.text import Unreadable, read_text
-from kg.graph import sparql
+from kg.graph import query_text, sparql
 from kg.graph.terms import compact
 from kg.model import limits, names
 from kg.model.errors import Refused
@@ -35,6 +36,17 @@ def digest(rule: Rule, workspace: Workspace) -> str:
         return names.digest(_shapes_text(rule, workspace))
     except Refused:  # judging says why
         return ""
+
+
+def terms_in(rule: Rule, workspace: Workspace) -> set[str]:
+    """The terms of kg's ontology that the shapes name. A shape's own name begins a statement."""
+    try:
+        shapes = _shapes_text(rule, workspace)
+    except Refused:  # judging says why
+        return set()
+    subjects = {token for before, token in pairwise(query_text.tokens(shapes)) if before.text == "."}
+    named = query_text.terms_in(shapes)
+    return {term for _, term in named} - {term for token, term in named if token in subjects}
 
 
 def judge(rule: Rule, model: Model) -> Iterator[Violation]:

@@ -5,9 +5,11 @@ from functools import cache
 from typing import NamedTuple
 
 from kg.code_graph import entities
+from kg.graph import ontology, query_text
 from kg.model import names
 from kg.model.vocabulary import BUILT_IN
 from kg.model.words import quoted, some_of
+from kg.rules import own_shapes
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
 from kg.rules.kinds.kind import Table
@@ -118,7 +120,19 @@ def unmatched_in(rules: Iterable[Rule], model: Model) -> list[Unmatched]:
             for part in table.get(key, ()):
                 found += idle(rule, key, texts_of(part), names.KINDS)
         found += _idle_ignores(rule, model)
+        found += _unknown_terms(rule, model)
     return found
+
+
+def _unknown_terms(rule: Rule, model: Model) -> list[Unmatched]:
+    if rule.kind == "sparql":
+        key, used = "query", {term for _, term in query_text.terms_in(rule.table["query"])}
+    elif rule.kind == "shacl":
+        key, used = "shapes", own_shapes.terms_in(rule, model.workspace)
+    else:
+        return []
+    unknown = used - ontology.known_terms(rule.ontology)
+    return [Unmatched(rule.name, key, f"wm:{term}") for term in sorted(unknown)]
 
 
 def _is_a_starter(table: Table) -> bool:

@@ -102,6 +102,8 @@ def test_a_group_or_an_inverse_can_be_asked_for_directly(shop, short, long):
 def test_a_name_binds_beside_an_inverse_and_a_template_keeps_its_terms(shop):
     query = "CONSTRUCT { ?file wm:importedBy ?other } WHERE { ?file wm:importedBy ?other }"
     assert "importedBy" in shop.kg("sparql", query, "--bind", "file=hash.py").out
+    short = shop.kg("sparql", "CONSTRUCT WHERE { ?file wm:importedBy ?other }").out
+    assert sorted(short.split()) == sorted(shop.kg("sparql", query).out.split())
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from kg.graph.terms import WM
 from kg.model import limits
 from tests.rules.support import IMPORTS_DB, SHOP, TEXT, config, violations
 
@@ -34,6 +35,28 @@ def test_each_result_is_a_violation_and_opens_a_contradiction(repo):
 def test_a_shape_may_hold_a_query(repo):
     select = "SELECT $this ?value { $this <urn:world-model:ontology#imports> ?value }"
     assert len(violations(with_shape(repo, f'sh:sparql [ sh:select "{select}" ]'))) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "subject"),
+    [
+        ("sh:property [ sh:path wm:importedBy ; sh:maxCount 0 ]", "shop/db/orders.py"),
+        ("sh:property [ sh:path [ sh:inversePath wm:dependency ] ; sh:maxCount 0 ]", "shop/db/orders.py"),
+        ("sh:property [ sh:path wm:dependency ; sh:maxCount 0 ]", TEXT),
+        (f'sh:sparql [ sh:select "SELECT $this {{ $this <{WM}importedBy> [] }}" ]', "shop/db/orders.py"),
+    ],
+)
+def test_shapes_see_inverses_and_groups(repo, body, subject):
+    [found] = violations(with_shape(repo, body, RULE | {"from": [subject]}))
+    assert found["location"] == f"{subject}:1"
+
+
+def test_a_misspelt_term_is_named_at_each_check(repo):
+    with_shape(repo, "sh:node wm:Own . wm:Own sh:property [ sh:path wm:improts ; sh:maxCount 0 ]")
+    repo.write(config(RULE, {"name": "own", "kind": "sparql", "query": "SELECT * { ?a a wm:Flie }"}))
+    for _ in range(2):
+        unmatched = [(one["key"], one["pattern"]) for one in repo.json("check")["unmatched"]]
+        assert unmatched == [("shapes", "wm:improts"), ("query", "wm:Flie")]
 
 
 @pytest.mark.parametrize(
