@@ -1,5 +1,6 @@
 """The `[[verb]]` and `[[class]]` tables of `kg.toml`. What kg cannot use is left out, and named."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 
@@ -28,8 +29,9 @@ def _texts(value: object) -> list[str] | None:
 class Declared:
     """`unusable` says of each key, value or class that was left out why it was."""
 
-    def __init__(self, config: Json) -> None:
+    def __init__(self, config: Json, root: str) -> None:
         verb_tables, class_tables = config.get("verb", []), config.get("class", [])
+        self._root = root
         self.unusable: list[str] = []
         self._classes: dict[str, EntityClass] = {}
         self._read_classes(class_tables)
@@ -66,9 +68,18 @@ class Declared:
         for name, table in by_name.items():
             if kind := _kind_above(name, parents):
                 members, definition = _texts(table.get("members", [])) or [], str(table.get("definition", ""))
+                if kind in (names.FILE, names.SYMBOL):
+                    members = list(map(self._anchored, members))
                 self._classes[name] = EntityClass(parents[name], kind, members, definition)
             else:
                 self._leave_out("class", table, f"its `parent` must lead to one of: {', '.join(names.KINDS)}")
+
+    def _anchored(self, pattern: str) -> str:
+        """As in a rule, `api` is that folder if there is one, and does not cover `tests/api`."""
+        sign, text = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+        is_bare = not text.startswith(("./", "/")) and not text.endswith("/") and "*" not in text
+        is_path = is_bare and os.path.lexists(os.path.join(self._root, names.file_of(text)))
+        return f"{sign}./{text}" if is_path else pattern
 
     def _side(self, written: Sequence[object]) -> list[str]:
         return [kind_or_class(str(name), self._classes) for name in written]

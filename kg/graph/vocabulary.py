@@ -57,7 +57,7 @@ def add(workspace: Workspace, tables: Tables) -> None:
         for table in listed:
             merged[table["name"]] = merged.get(table["name"], {}) | table
         config[section] = list(merged.values())
-    declared, known = Declared(config), Declared(workspace.config).unusable
+    declared, known = Declared(config, workspace.root), Declared(workspace.config, workspace.root).unusable
     if faults := [fault for fault in declared.unusable if fault not in known]:
         raise Refused("ontology_violation", f"Nothing was added. {' '.join(faults[:5])}")
     for verb in declared.verbs:

@@ -96,7 +96,7 @@ class Ontology:
 
     @cached_property
     def _own_members(self) -> dict[str, Patterns]:
-        """No pattern is looked up in the tree, so that a name's classes never change with it."""
+        """The patterns that are paths were anchored when `kg.toml` was read."""
         return {
             name: Patterns(class_.members, lambda text: False)
             for name, class_ in self.classes.items()

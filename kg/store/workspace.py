@@ -107,7 +107,7 @@ class Workspace:
 
     def declared_terms(self) -> Declared:
         """The verbs and classes of `kg.toml`. What cannot be used there is said once, and never in a hook."""
-        declared = Declared(self.config)
+        declared = Declared(self.config, self.root)
         for fault in declared.unusable if self._is_command else ():
             if fault not in self._told:
                 self._told.add(fault)

@@ -92,6 +92,13 @@ def test_queries_know_parents_inverses_chains_and_classes(team):
     assert named(team, "?x a wm:Handler") == ["place", "purge"]
 
 
+def test_a_member_that_is_a_path_covers_no_namesake(repo):
+    namesakes = {"tests/api/check.py": "def probe():\n    pass\n", "main.py": "def api():\n    pass\n"}
+    repo.write(CODE | namesakes).build()
+    repo.json("ontology", "--add-class", "Handler", "--parent", "symbol", "--members", "api,send")
+    assert named(repo, "?x a wm:Handler") == ["place", "purge", "send"]
+
+
 def test_walks_follow_an_added_dependency(team):
     found = team.json("impact", "log")
     assert [(one["name"], one["distance"]) for one in found["symbols"]] == [
