@@ -123,6 +123,20 @@ def test_a_pull_request_leaves_nothing_on_main(ann, bob):
     assert ann.json("doctor")["ok"]
 
 
+def test_what_a_reviewer_says_too_outlasts_the_pull_request(ann, bob):
+    bob.json("note", "In cents")
+    bob.commit()
+    ann.git("fetch", "-q", str(bob.root), "main:proposal")
+    ann.git("switch", "-q", "proposal")
+    for _ in range(2):
+        id_ = ann.json("note", "In cents")["id"]
+    assert len(shared(ann)) == 2
+    ann.git("switch", "-q", "main")
+    assert list(notes(ann)) == ["In cents"]
+    ann.json("note", "--withdraw", id_)
+    assert (notes(ann), shared(ann)) == ({}, [])
+
+
 def test_a_file_has_an_agents_authority(ann, bob):
     with ann.workspace("user") as workspace:
         facts.judge(workspace, "place", "calls", "total", "human:ann", holds=True)

@@ -91,6 +91,7 @@ def _repeats(item: EvidenceItem, old: Evidence) -> bool:
     same = (item["kind"], item["ref"], item["polarity"], item["weight"], item.get("pin", {}))
     return (
         not old.withdrawn
+        and not old.is_shared  # which goes when its file does
         and same == (old.kind, old.ref, old.polarity, old.weight, old.pin)
         and old.witnessed >= item.get("witnessed", False)
     )
