@@ -19,6 +19,11 @@ _FUNCTIONS = ("function", "method")
 _DEFINITION = re.compile(r"\s*(async\s+def|def|class)\s")
 
 
+def is_index(path: str) -> bool:
+    """Such a file imports in order to export."""
+    return path.rpartition("/")[2].startswith(("__init__.py", "index.", "mod.rs", "lib.rs"))
+
+
 class Site(NamedTuple):
     """A `calls`, `uses` or `mentions` fact, and the lines on which it is seen."""
 
@@ -73,6 +78,13 @@ class FileCode:
         if name != self.path:
             return self._own_lines.get(name, 0)
         return span(1, len(self.source)) & ~union(self._own_lines.values())
+
+    def own_text(self, name: str) -> str:
+        return "\n".join(map(self.line, numbers_in(self.own_lines(name))))
+
+    @cached_property
+    def variables(self) -> set[str]:
+        return {name for name, symbol in self.symbols.items() if symbol.form == "variable"}
 
     def owner_at(self, line: int) -> str:
         """The innermost function or class around a line, or else the file."""

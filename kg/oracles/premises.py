@@ -7,10 +7,11 @@ from functools import cache, cached_property
 from kg.code_graph import entities
 from kg.code_graph.traversal import reach
 from kg.model import names
-from kg.model.bits import numbers_in, union
-from kg.oracles.code import Code
+from kg.model.bits import union
+from kg.oracles.code import Code, is_index
 
 _WORD = re.compile(r"[^\W\d]\w*")
+_ATTRIBUTE = re.compile(r"(?<=\.)[^\W\d]\w*")
 _CACHES = ("functools.cache", "functools.lru_cache")
 
 
@@ -99,7 +100,14 @@ class Premises:
         # pytest calls its hooks between tests, where nothing is traced.
         hooks = [name for name in self._code[path].functions if name.startswith(f"{path}::pytest_")]
         code = [path, *(name for name in ran if "::" in name), *reach(hooks, self._callees).distance]
-        return read | union(map(self._with_named, code))
+        return read | union(map(self._with_named, [*code, *self._values_of_whole_modules(path)]))
+
+    def _values_of_whole_modules(self, path: str) -> list[str]:
+        """A file that imports a module and names nothing in it may read any of it, as by `vars(module)`."""
+        file = self._code[path]
+        named = {names.file_of(site.object) for site in (*file.mentions, *file.every_site)}
+        whole = [] if is_index(path) else [one for one in sorted(file.imports.keys() - named) if not is_index(one)]
+        return [name for one in whole for name in sorted(self._code[one].variables) if name in self._code.hashes]
 
     def _find_named(self, name: str) -> list[str]:
         """The class around a symbol, a class's bases, and what the symbol's or the file's own lines use."""
@@ -113,11 +121,42 @@ class Premises:
         if name != file.path:
             named += [name.rpartition(".")[0], *self._code.bases_of(name)]
             # A value may be read through something whose type the scan does not know.
-            words = {word for number in numbers_in(lines) for word in _WORD.findall(file.line(number))}
-            near = self._loaded_with(file.path)
-            for word in words & self._values.keys():
+            text, near = file.own_text(name), self._loaded_with(file.path)
+            for word in self._values.keys() & _WORD.findall(text):
                 named += [one for one in self._values[word] if word.isupper() or names.file_of(one) in near]
+            for word in self._fields.keys() & _ATTRIBUTE.findall(text):
+                named += [one for one in self._fields[word] if self._may_read(name, one)]
+            named += self._changers_of(name)
         return [one for one in named if "::" in one and one in self._code.hashes]
+
+    def _may_read(self, function: str, field: str) -> bool:
+        """Only a field of a class's body: a method that sets one is seen to run."""
+        path, class_ = names.file_of(field), field.rpartition(".")[0]
+        is_near = path in self._loaded_with(names.file_of(function))
+        if not (is_near or function.rpartition(".")[0] in reach([class_], self._code.bases_of).distance):
+            return False
+        symbol = self._code.symbol(field)
+        return symbol is not None and self._code[path].owner_at(symbol.line) == class_
+
+    def _changers_of(self, name: str) -> list[str]:
+        """The variables beside one that call its methods as they are made, as in `x = table.add(1)`."""
+        file = self._code[names.file_of(name)]
+        if name not in file.variables:
+            return []
+        call = re.compile(rf"(?<![\w.]){re.escape(name.partition('::')[2])}\.\w+\(")
+        lines = union(site.lines for site in file.mentions if site.object == name)
+        return [
+            one for one in file.variables if file.own_lines(one) & lines and call.search(file.own_text(one))
+        ]
+
+    @cached_property
+    def _fields(self) -> dict[str, list[str]]:
+        """Those of Python's classes, by their short names."""
+        found: dict[str, list[str]] = {}
+        for name in sorted(entities.with_form(self._code.state, ("field",))):
+            if ".py::" in name:
+                found.setdefault(name.rpartition(".")[2], []).append(name)
+        return found
 
     @cached_property
     def _values(self) -> dict[str, list[str]]:

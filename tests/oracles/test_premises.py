@@ -217,3 +217,51 @@ def test_what_a_nested_conftest_runs_on_import_is_a_premise(shop):
     assert fact in triples(shop)
     edit(shop, "shop/tax.py", "return rate()", "return 1 / 0")
     assert fact not in triples(shop) and TOTAL_TAX in triples(shop)
+
+
+REGISTRIES = {
+    "pytest.ini": "[pytest]\npythonpath = .\n",
+    "base.py": """
+        import table
+
+        KINDS, LIMITS = [], {}
+        LEAST = LIMITS.setdefault("least", 1)
+
+        class Kind:
+            def __init_subclass__(cls):
+                KINDS.append(cls)
+
+            def weigh(self):
+                return self.weight
+
+        class Near(Kind):
+            size = 1
+
+        class Other:
+            colour = 1
+
+        def measure():
+            return KINDS[0].size + KINDS[1]().weigh() + LIMITS["least"] * vars(table)["s" + "tep"]
+
+        def total():
+            return measure()
+        """,
+    "table.py": "step = 1\n",
+    "far.py": "from base import Kind\n\nclass Far(Kind):\n    weight = 1\n",
+    "test_it.py": "import base, far\n\ndef test_it():\n    assert base.total() == 3\n",
+}
+
+
+def test_proof_lapses_with_a_value_that_it_reached_through_a_registry(repo):
+    repo.write(REGISTRIES).commit()
+    cover(repo)
+    for lapses, path, start in [
+        (True, "base.py", "size = "),
+        (True, "far.py", "weight = "),
+        (True, "base.py", '"least", '),
+        (True, "table.py", "step = "),
+        (False, "base.py", "colour = "),
+    ]:
+        edit(repo, path, f"{start}1", f"{start}2")
+        assert (("base.py::total", "calls", "base.py::measure") not in triples(repo)) == lapses, start
+        repo.git("checkout", ".")
