@@ -334,3 +334,22 @@ def test_it_records_no_test_of_another_repository_that_is_run_from_here(shop, tm
         (other / "test_b.py").write_text("import absent\n")
         done, run = probed(shop, tmp_path, *PYTEST, "--continue-on-collection-errors", str(other))
         assert "1 failed, 1 error" in done.stdout and not (run and run.tests)
+
+
+@pytest.mark.parametrize("flags", [[], ["-n1"]])
+def test_a_conftest_finds_the_environment_as_the_user_has_it(shop, tmp_path, monkeypatch, flags):
+    for name in ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "PYTHONPATH", "PYTEST_XDIST_WORKER"):
+        monkeypatch.delenv(name, raising=False)
+    conftest = """
+        import os, pytest
+
+        os.environ.setdefault("PYTHONPATH", "own")
+
+        @pytest.fixture(autouse=True)
+        def has_its_own():
+            assert "kg_probe" not in os.environ["PYTHONPATH"]
+        """
+    others = [f"-pno:{name}" for name in ("pytest_cov", "hypothesispytest")]
+    done, run = probed(shop.write({"conftest.py": conftest}), tmp_path, *PYTEST, *others, *flags)
+    assert "3 passed" in done.stdout, done.stdout
+    assert len(run.tests) == 3 and all(test.trace.entered for test in run.tests.values())

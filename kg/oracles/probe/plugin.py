@@ -9,7 +9,7 @@ import time
 import zlib
 from base64 import b64decode
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
@@ -313,6 +313,11 @@ def _is_in_checkout(root: str, start: str) -> bool:
     return True
 
 
+def _may_start_workers(config: pytest.Config) -> bool:
+    asked = vars(config.known_args_namespace)
+    return bool(asked.get("numprocesses") or asked.get("tx")) and "PYTEST_XDIST_WORKER" not in os.environ
+
+
 def _leave_environment() -> None:
     """The tests, and the processes that they start, get the environment that they would have had."""
     sys.path[:] = [entry for entry in sys.path if not str(entry).endswith(WHEEL)]
@@ -339,11 +344,9 @@ def starter(folder: str) -> Callable[[pytest.Config], Generator[None, Outcome[No
                 probe = Probe(folder, plan, early_config)
                 early_config.pluginmanager.register(probe, "kg-probe")
                 early_config.add_cleanup(probe.finish)  # which runs even if a conftest.py cannot be loaded
-        if probe is None:
+        if probe is None or not _may_start_workers(early_config):
             _leave_environment()
-            yield
-            return
-        with probe.loading():
+        with probe.loading() if probe else nullcontext():
             yield
 
     return pytest_load_initial_conftests
