@@ -106,8 +106,14 @@ class Premises:
         """A file that imports a module and names nothing in it may read any of it, as by `vars(module)`."""
         file = self._code[path]
         named = {names.file_of(site.object) for site in (*file.mentions, *file.every_site)}
-        whole = [] if is_index(path) else [one for one in sorted(file.imports.keys() - named) if not is_index(one)]
-        return [name for one in whole for name in sorted(self._code[one].variables) if name in self._code.hashes]
+        whole = (
+            []
+            if is_index(path)
+            else [one for one in sorted(file.imports.keys() - named) if not is_index(one)]
+        )
+        return [
+            name for one in whole for name in sorted(self._code[one].variables) if name in self._code.hashes
+        ]
 
     def _find_named(self, name: str) -> list[str]:
         """The class around a symbol, a class's bases, and what the symbol's or the file's own lines use."""

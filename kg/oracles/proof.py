@@ -10,14 +10,13 @@ from kg.code_graph.traversal import reach
 from kg.model import names
 from kg.model.bits import bits_of, numbers_in
 from kg.oracles import statements
-from kg.oracles.code import Code, Site
+from kg.oracles.code import Code, Site, is_index
 from kg.oracles.counting import CallCounter
 from kg.oracles.probe.wire import INDIRECT, WRITTEN
 from kg.oracles.report import Lines
 from kg.oracles.run import Call, Function, Trace
 from kg.oracles.runners import is_test_file, is_test_support
 
-_INDEX_FILES = ("__init__.py", "index.", "mod.rs", "lib.rs")  # they import in order to export
 _WRITTEN_CALL = re.compile(r"[\w\])]\(")
 
 
@@ -231,7 +230,7 @@ class Prover:
         start, goal = names.file_of(caller), names.file_of(callee)
 
         def imported(path: str) -> Iterable[str]:
-            passes_on = path == start or path.rpartition("/")[2].startswith(_INDEX_FILES)
+            passes_on = path == start or is_index(path)
             return sorted(self._code[path].imports) if passes_on else ()
 
         found = reach([start], imported)
