@@ -8,6 +8,7 @@ from kg.code_graph import entities
 from kg.code_graph.traversal import reach
 from kg.model import names
 from kg.model.bits import union
+from kg.model.test_names import is_script
 from kg.oracles.code import Code, is_index
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -104,13 +105,11 @@ class Premises:
 
     def _values_of_whole_modules(self, path: str) -> list[str]:
         """A file that imports a module and names nothing in it may read any of it, as by `vars(module)`."""
+        if is_index(path) or not (path.endswith(".py") or is_script(path)):
+            return []
         file = self._code[path]
         named = {names.file_of(site.object) for site in (*file.mentions, *file.every_site)}
-        whole = (
-            []
-            if is_index(path)
-            else [one for one in sorted(file.imports.keys() - named) if not is_index(one)]
-        )
+        whole = [one for one in sorted(file.imports.keys() - named) if not is_index(one)]
         return [
             name for one in whole for name in sorted(self._code[one].variables) if name in self._code.hashes
         ]

@@ -44,6 +44,8 @@ def own_hashes(path: str, lines: Sequence[str], symbols: Sequence[Entity]) -> di
         parent = symbol.name.rpartition(".")[0]
         if parent in classes and symbol.form in names.VALUE_FORMS:
             continue  # a field is its class's text, or its constructor's
+        if path.endswith(".go") and _is_counted(symbol, lines):
+            continue
         for index in range(_first_index(lines, symbol.line), min(symbol.end_line, len(lines))):
             owners[index] = symbol.name
     for symbol in sorted(symbols):
@@ -54,6 +56,12 @@ def own_hashes(path: str, lines: Sequence[str], symbols: Sequence[Entity]) -> di
         if owner in own and line.strip() and not line.lstrip().startswith(comments):
             own[owner].append(line.rstrip())
     return {own_text(name): names.digest(*kept) for name, kept in own.items()}
+
+
+def _is_counted(symbol: Entity, lines: Sequence[str]) -> bool:
+    """A Go constant may take its value from its position in a group, so the group is the file's text."""
+    own = "".join(line.partition("//")[0] for line in lines[symbol.line - 1 : symbol.end_line])
+    return symbol.form == "variable" and ("iota" in own or "=" not in own)
 
 
 def _first_index(lines: Sequence[str], line: int) -> int:

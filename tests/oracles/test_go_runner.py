@@ -123,3 +123,36 @@ def test_verdicts_and_output_are_those_of_the_users_own_run(shop):
         "1 passed, 1 failed" in measured.err and "do not pass alone under -cover: TestPrice" in measured.err
     )
     assert calls(shop) == set()
+
+
+def test_a_call_after_a_panic_is_not_proved_and_a_constant_rests_on_its_position(shop):
+    product = """
+        package shop
+
+        const (
+            Low = iota
+            High
+        )
+
+        func refuse() { panic(High) }
+
+        func Sell() int {
+            refuse()
+            return one()
+        }
+        """
+    test = """
+        package shop
+
+        import "testing"
+
+        func TestSell(t *testing.T) {
+            defer func() { recover() }()
+            one()
+            Sell()
+        }
+        """
+    run(shop.write({"sell.go": product, "sell_test.go": test}), "--coverage")
+    assert calls(shop) == {TOTAL_TAX, ("sell.go::Sell", "calls", "sell.go::refuse")}
+    shop.edit("sell.go", "iota", "iota\n    Middle")
+    assert calls(shop) == set()
