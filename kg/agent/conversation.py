@@ -11,6 +11,7 @@ from kg.store.locks import locked
 from kg.store.side_files import read_side_file, side_folder, write_side_file
 
 WATCH = "watch"  # the part that says what it has been told of, and how its start went
+IDLE = "idle"  # in that part: the agent waits for a prompt, and all that it did has been judged
 TO_AGENT = "agent"
 TO_PERSON = "person"
 

@@ -1,7 +1,7 @@
 """At the start of a conversation, and after compaction: refresh the model, and hand over the digest."""
 
 from kg.agent import inbox, rule_files, shell_probe
-from kg.agent.conversation import WATCH, Conversation, forget_old_conversations
+from kg.agent.conversation import IDLE, WATCH, Conversation, forget_old_conversations
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import OWED, upkeep_apart
 from kg.operations.briefing import digest
@@ -23,6 +23,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
         watch["digest"] = "awaited"
         if not event.compacted:
             watch.pop("since", None)
+            watch[IDLE] = True
     forget_old_conversations(workspace.folder)
     if event.transcript:
         inbox.collect(conversation, event)  # an interrupted turn has no stop

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kg.agent import inbox, rule_files, turn_review
-from kg.agent.conversation import TO_AGENT, TO_PERSON, WATCH, Conversation
+from kg.agent.conversation import IDLE, TO_AGENT, TO_PERSON, WATCH, Conversation
 from kg.agent.events import Answer, Event, Host
 from kg.agent.upkeep import upkeep, upkeep_apart
 from kg.code_graph import records
@@ -28,12 +28,12 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     since = watch.get("since", journal.head(store).seq)
     violations: list[Finding] = []
     problems: Sequence[str] = ()
-    said = turn_review.Said()
+    said, is_judged = turn_review.Said(), False
     try:
         outcome = upkeep(workspace, conversation, LOCK_SECONDS)
         violations = _new_violations(workspace, since, outcome.new_violations)
         said = turn_review.end(workspace, conversation, since, LOCK_SECONDS)
-        problems, since = outcome.failures, journal.head(store).seq
+        problems, since, is_judged = outcome.failures, journal.head(store).seq, True
     except Refused as error:
         problems = [error.detail]
     except StoreError as error:
@@ -43,7 +43,7 @@ def handle(workspace: Workspace, host: Host, event: Event, conversation: Convers
     settings = rule_files.as_on_disk(workspace.root, watch.get("settings"))
     notices = rule_files.differences(watch.get("settings") or rule_files.as_at_head(workspace.root), settings)
     with conversation.revise(WATCH) as watch:
-        watch |= {"since": since, "settings": settings}
+        watch |= {"since": since, "settings": settings, IDLE: is_judged}
     if problems and conversation.is_news("problems", "\n".join(problems)):
         notices += [one_line(f"kg could not judge by {problem[:400]}") for problem in problems[:3]]
     notices += conversation.release(TO_PERSON)

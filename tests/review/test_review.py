@@ -210,6 +210,23 @@ def test_a_turn_is_compared_with_the_last_one_and_not_with_the_commit(shop):
     assert (heard.reason, "add_up" in heard.notice) == ("", True)
 
 
+def test_what_a_person_broke_between_turns_is_not_blamed_on_the_agent(shop):
+    shop.write({"kg.toml": RULE}).commit()
+    agent = Claude(shop)
+    agent.start()
+    agent.send("UserPromptSubmit", prompt="Hello")
+    assert agent.stop().reason == ""
+    shop.edit(*USE_DB).edit(*RENAME)
+    agent.send("UserPromptSubmit", prompt="Go on")
+    agent.edit("shop/money/prices.py", "sum(items)", "sum(items) + 0")
+    agent.edit("shop/db/store.py", "def save", "def keep")
+    agent.send("UserPromptSubmit", prompt="One more thing, in mid-turn")
+    reason = agent.stop().reason
+    assert "save was renamed to keep" in reason
+    assert "add_up" not in reason
+    assert "no-db" not in reason
+
+
 def test_a_turn_is_reviewed_without_git_too(new_repo):
     agent = Claude(new_repo(git=False).write(SHOP | {"kg.toml": ""}))
     agent.start()
