@@ -5,6 +5,7 @@ import posixpath
 import re
 from functools import cache, cached_property
 
+from kg.checkout.git import run_git
 from kg.checkout.ignoring import Ignoring
 from kg.review.comparison import Comparison
 from kg.scan.project import in_folder
@@ -22,6 +23,8 @@ class Hiding:
     def may_hide_file(self, path: str) -> bool:
         if path not in self._comparison.deleted:
             return False
+        if path.startswith(self._submodules):
+            return True
         stem = posixpath.splitext(path)[0]
         has_twin = any(f"{one}.".startswith(f"{stem}.") for one in self._unseen_in(posixpath.dirname(path)))
         return has_twin or path in self._ignored or posixpath.basename(stem) in self._built_stems
@@ -35,6 +38,13 @@ class Hiding:
         mates = self._unseen_in(posixpath.dirname(path)) if suffix in _SHARE_A_FOLDER else []
         is_held = any(mate.endswith(suffix) and word in self._comparison.words(mate) for mate in mates)
         return is_held or self.may_hide_file(path)
+
+    @cached_property
+    def _submodules(self) -> tuple[str, ...]:
+        """Their folders. A fresh clone leaves them empty."""
+        asked = ("config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$")
+        entries = os.fsdecode(run_git(self._comparison.snapshot.workspace.root, *asked) or b"").split("\0")
+        return tuple(entry.partition("\n")[2] + "/" for entry in entries if entry)
 
     @cached_property
     def _ignored(self) -> set[str]:

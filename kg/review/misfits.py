@@ -1,5 +1,6 @@
 """Calls that fitted a function's parameters before a change, and do not now."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,10 +15,12 @@ from kg.review.surfaces import own_name, owner_of, qualified
 if TYPE_CHECKING:
     from kg.review.sources.source import Source
 
+_DEFAULT_EXPORT = r"(?m)^export default (?:(?:async )?function\*? |class )?"
+
 
 def misfits(comparison: Comparison) -> Iterator[Break]:
-    for path, was, _ in comparison.kept():
-        for key, old in was.signatures.items():
+    for path, was in comparison.old.items():
+        for key, old in was.signatures.items() if was else ():
             name = names.symbol(path, key).name
             name = comparison.fates.successors.get(name, name)
             surface = comparison.new[names.file_of(name)]
@@ -73,7 +76,15 @@ class _Changed:
         sites = (site for view in views for site in view.sites(path))
         lines = {site.line for site in sites if site.object == target and site.predicate == "calls"}
         aliases = {word, *(one.alias for one in source.imports() if one.name == word and one.alias)}
+        if lines and (defaults := [one for one in source.imports() if one.name == "default"]):
+            project, home = comparison.now.project, names.file_of(target)
+            if not owner_of(self._name) and self._is_default_export():
+                aliases |= {
+                    one.alias for one in defaults if one.alias and source.imported_file(project, one) == home
+                }
         uses = [use for alias in aliases for use in source.uses(alias) if use.line in lines]
+        if self._is_class and lines:
+            uses += source.calls_of_base(own_name(self._name) if word == self._constructor else word)
         for line in sorted(lines):
             calls = [use.call for use in uses if use.line == line and use.call and not use.is_excused]
             # Which of a line's calls is this function's is not known, unless they all are.
@@ -84,6 +95,10 @@ class _Changed:
                 if not misfit(self._old, call) and not self._may_land_elsewhere(call, source.is_dynamic):
                     yield Break(self._name, reason, f"{path}:{line}")
                     break
+
+    def _is_default_export(self) -> bool:
+        text = self._comparison.text(names.file_of(self._name))
+        return bool(re.search(_DEFAULT_EXPORT + re.escape(own_name(self._name)) + r"(?![\w$.])", text))
 
     def _may_land_elsewhere(self, call: Call, is_dynamic: bool) -> bool:
         """In an override that still takes it, or in an inherited overload."""

@@ -509,3 +509,63 @@ def test_ignored_code_that_names_what_is_gone_is_pointed_out(repo):
     assert repo.edit(*RENAME).json("review")["caveats"] == [
         "What is gone is named in code that was not read in full: local.py."
     ]
+
+
+def test_a_folder_that_became_a_submodule_is_not_broken_where_that_is_not_checked_out(repo):
+    files = {"lib/prices.py": PRICES, "a.py": "from lib.prices import total\ntotal([])\n"}
+    modules = '[submodule "shared"]\n\tpath = lib\n\turl = ../shared\n'
+    assert not broken_after(repo, files, {"lib/prices.py": None, ".gitmodules": modules})
+
+
+def test_a_type_that_the_language_now_spells_or_supplies_is_not_broken(repo):
+    files = {
+        "kinds.py": "Id = int\nPair = tuple\nx: Id\n",
+        "a.py": "from kinds import Id, Pair\n",
+        "Record.java": "class Record {}\n",
+        "Main.java": "class Main { Record one; }\n",
+    }
+    aliases = "type Id = int\ntype Pair[T] = tuple[T, T]\nx: Id\n"
+    assert not broken_after(repo, files, {"kinds.py": aliases, "Record.java": None})
+
+
+def test_class_methods_first_constructors_and_mixed_enums(repo):
+    pay = """
+        from enum import IntEnum
+        class Till:
+            @classmethod
+            def load(cls, name): pass
+        class Coin(IntEnum):
+            CENT = 1
+            EURO = 100
+    """
+    user = "from pay import Coin, Till\nTill.load(1)  # !\nTill.load()\nTill()  # !\nCoin.CENT  # !\n"
+    edits = [("cls, name): pass", "cls): pass\n    def __init__(self, key): pass"), ("    CENT = 1\n", "")]
+    assert broken_after(repo, {"pay.py": pay, "a.py": user}, *(("pay.py", *edit) for edit in edits)) == {
+        "pay.py::Till.load now takes at most 0 arguments, and the call gives 1",
+        "pay.py::Till now needs `key`",
+        "pay.py::Coin.CENT was removed",
+    }
+
+
+def test_calls_that_do_not_spell_the_name_of_what_changed(repo):
+    files = {
+        "base.ts": "export class Base { constructor(a: number) {} }\n"
+        "export default function run(a: number) {}\n",
+        "heir.ts": """
+            import start, { Base } from "./base";
+            class Heir extends Base { constructor() { super(1); } } // !
+            class Fit extends Base { constructor() { super(1, 2); } }
+            start(1); // !
+        """,
+        "Base.java": "class Base { Base(int a) {} }\n",
+        "Heir.java": "class Heir extends Base { Heir() { super(1); } } // !\n",
+    }
+    edits = [("base.ts", "a: number", "a: number, b: number"), ("Base.java", "int a", "int a, int b")]
+    assert len(broken_after(repo, files, *edits)) == 3
+
+
+def test_a_function_whose_file_was_renamed_as_its_parameters_changed(repo):
+    files = GO_MOD | {"a.go": "package p\nfunc f(a int) {}\n", "c.go": "package p\nfunc g() { f(1) } // !\n"}
+    assert broken_after(repo, files, {"a.go": None, "b.go": "package p\nfunc f(a, b int) {}\n"}) == {
+        "b.go::f now needs 2 arguments, and the call gives 1"
+    }

@@ -11,6 +11,7 @@ from kg.review.sources.source import (
     Source,
     SourceOf,
     Use,
+    above,
     field_text,
     is_field,
     last_name,
@@ -31,6 +32,11 @@ _KNOWN_BASES = {
     "Iterable": ("forEach", "iterator", "spliterator"),
     "Runnable": ("run",),
 }
+# Types of java.lang, which need no import, whose names a project may have taken for its own.
+_OFTEN_SHADOWED = frozenset(
+    """AutoCloseable Character Class Comparable Error Exception Iterable Module Number Package Process
+    Readable Record Runnable Runtime System Thread""".split()  # noqa: SIM905
+)
 _AROUND_A_TYPE = ("generic_type", "scoped_type_identifier")
 
 
@@ -75,6 +81,12 @@ class _Java(Source):
         call = _call(parent_of(whole)) if is_field(whole, "object_creation_expression", "type") else None
         return Use(line, text_of(token.prev_sibling) in (".", "::"), call)
 
+    def super_call(self, token: Node, base: str) -> Use | None:
+        class_ = next((outer for outer in above(token) if outer.type == "class_declaration"), None)
+        if class_ is None or base not in map(last_name, parts(class_.child_by_field_name("superclass"))):
+            return None
+        return Use(line_of(token), False, _call(parent_of(token)))
+
     def may_conjure(self, name: str, holder: str = "") -> bool:
         return self.has(rb"\blombok\b")
 
@@ -82,6 +94,8 @@ class _Java(Source):
         text = self.syntax.source.decode()
         if re.search(rf"(?m)^import [\w. ]+\.{re.escape(name)};", text):
             return False
+        if name in _OFTEN_SHADOWED:
+            return True
         for is_static, holder in re.findall(r"(?m)^import (static )?([\w.]+)\.\*;", text):
             is_own = project.declaring(f"jvm:{holder}") or project.declaring(f"jvm-namespace:{holder}")
             is_type = name[0].isupper() and not name.isupper()

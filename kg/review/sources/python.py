@@ -31,7 +31,9 @@ _PLAIN_DECORATORS = frozenset(
     """abstractmethod asynccontextmanager cache classmethod contextmanager dataclass deprecated final
     lru_cache override runtime_checkable staticmethod total_ordering unique""".split()  # noqa: SIM905
 )
-_PLAIN_BASES = frozenset({"ABC", "Generic", "Protocol", "NamedTuple", "TypedDict", "Enum", "Flag"})
+_MIXED_ENUMS = {"IntEnum": "int", "IntFlag": "int", "StrEnum": "str"}
+_ENUMS = frozenset({"Enum", "Flag", *_MIXED_ENUMS})
+_PLAIN_BASES = frozenset({"ABC", "Generic", "Protocol", "NamedTuple", "TypedDict", *_ENUMS})
 _MAKES_GLOBALS = (
     rb"\b(?:globals|locals|vars)\(\)(?!\.get\(|\[[^\n=]*\](?! *=[^=]))|\bexec\(|\bsys\.modules\[__name__\]"
     rb"|(?m:^)(?:    )?setattr\("
@@ -74,12 +76,17 @@ class _Python(Source):
                         found.signatures[f"{name}.__init__"] = [made]
                 elif definition.type == "function_definition" and "overload" not in decorators:
                     has_receiver = bool(prefix) and "staticmethod" not in decorators
-                    found.signatures.setdefault(name, []).append(_signature(definition, has_receiver))
+                    signature = _signature(definition, has_receiver)
+                    if has_receiver and "classmethod" in decorators:
+                        signature = _bound(signature)
+                    found.signatures.setdefault(name, []).append(signature)
                     if decorators - _PLAIN_DECORATORS:
                         uncertain.add(name)
                 elif node.type == "expression_statement" and node.children[0].type == "assignment":
                     name = prefix + field_text(node.children[0], "left")
                     uncertain.add(name)
+                elif node.type == "type_alias_statement":
+                    name = prefix + last_name(node.child_by_field_name("left"))
                 if not prefix and name.isidentifier():
                     found.top_names.add(name)
         for name in uncertain:
@@ -237,6 +244,7 @@ def _holder(definition: Node, decorators: set[str]) -> Holder:
     arguments = parts(definition.child_by_field_name("superclasses"))
     written = [last_name(base) for base in arguments if base.type != "keyword_argument"]
     standard = [base for base in written if isinstance(getattr(builtins, base, None), type)]
+    standard += (_MIXED_ENUMS[base] for base in written if base in _MIXED_ENUMS)
     has_metaclass = any(
         field_text(one, "name") == "metaclass" and not field_text(one, "value").endswith("ABCMeta")
         for one in arguments
@@ -246,7 +254,7 @@ def _holder(definition: Node, decorators: set[str]) -> Holder:
         has_metaclass or bool(decorators - _PLAIN_DECORATORS),
         [
             *(member for base in ("object", *standard) for member in dir(getattr(builtins, base))),
-            *(("name", "value") if {"Enum", "Flag"}.intersection(written) else ()),
+            *(("name", "value") if _ENUMS.intersection(written) else ()),
             *(("count", "index", "_replace", "_asdict", "_make") if "NamedTuple" in written else ()),
         ],
         len(arguments) == 1 and not decorators and "def __new__" not in text_of(definition),
@@ -254,9 +262,17 @@ def _holder(definition: Node, decorators: set[str]) -> Holder:
     )
 
 
+def _bound(signature: Signature) -> Signature:
+    """A class method gets its class however it is called."""
+    required = max(signature.required - 1, 0)
+    return signature._replace(positional=signature.positional[1:], required=required, has_receiver=False)
+
+
 def _made_constructor(node: Node, definition: Node, decorators: set[str]) -> Signature | None:
-    """That of a dataclass or a named tuple whose fields are all plain, and all its own."""
+    """That of a bare class, or of a dataclass or a named tuple whose fields are all plain, and its own."""
     bases = [last_name(base) for base in parts(definition.child_by_field_name("superclasses"))]
+    if not (bases or decorators or re.search(r"\b__(?:init|new)__\b", text_of(definition))):
+        return Signature([], 0)
     is_record = bases == ["NamedTuple"] or ("dataclass" in decorators and not bases)
     if not is_record or re.search(r"\b(?:init|kw_only) *=|KW_ONLY|ClassVar|def __init__", text_of(node)):
         return None
@@ -318,7 +334,7 @@ def _imports_in(statement: Node) -> Iterator[Import]:
 
 
 def _is_bound(node: Node) -> bool:
-    while parent_of(node).type in _TARGET_LISTS:
+    while parent_of(node).type in _TARGET_LISTS or _is_type_alias_name(node):
         node = parent_of(node)
     parent = parent_of(node)
     if parent.type in _BINDING_FIELDS:
@@ -326,6 +342,14 @@ def _is_bound(node: Node) -> bool:
     in_header = (outer.type in ("case_pattern", "type_parameter") for outer in above(node))
     is_declared = parent.type in ("type", "dotted_name") and any(in_header) and not _is_in_annotation(node)
     return is_declared or parent.type in (*_PARAMETERS, *_ALWAYS_BINDING)
+
+
+def _is_type_alias_name(node: Node) -> bool:
+    """Whether it stands for `Pair` in `type Pair[T] = ...`, inside the nodes that the grammar wraps it in."""
+    outer = parent_of(node)
+    if outer.type == "generic_type" and node.prev_sibling is None:
+        outer = parent_of(outer)
+    return outer.type == "type" and is_field(outer, "type_alias_statement", "left")
 
 
 def _is_in_annotation(node: Node) -> bool:

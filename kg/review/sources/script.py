@@ -136,6 +136,12 @@ class _TypeScript(Source):
         call = _call(parent_of(whole)) if is_called else None
         return Use(line_of(token), is_member, call, False, self._is_excused(token))
 
+    def super_call(self, token: Node, base: str) -> Use | None:
+        body = next((outer for outer in above(token) if outer.type == "class_body"), None)
+        if body is None or base not in _holder(parent_of(body), body, is_merged=False).bases:
+            return None
+        return Use(line_of(token), False, _call(parent_of(token)), False, self._is_excused(token))
+
     @cached_property
     def _unchecked_lines(self) -> set[int]:
         lines = self.syntax.source.split(b"\n")

@@ -76,6 +76,16 @@ class Source:
         """None where the name is being defined, or is only a label."""
         raise NotImplementedError
 
+    def calls_of_base(self, base: str) -> Iterator[Use]:
+        """Each `super(...)` in a class that extends one of this name."""
+        for found in re.finditer(rb"\bsuper(?= ?\()", self.syntax.source):
+            token = self.syntax.root.descendant_for_byte_range(*found.span())
+            if token is not None and token.type == "super" and (use := self.super_call(token, base)):
+                yield use
+
+    def super_call(self, token: Node, base: str) -> Use | None:
+        return None
+
     def imports(self) -> list[Import]:
         return []
 
