@@ -8,13 +8,13 @@ from pyoxigraph import RdfFormat, parse
 
 from kg.checkout import text
 from kg.checkout.git import relative_to
-from kg.graph import document, terms
+from kg.graph import document, ontology, terms
 from kg.graph.document import Document, plain
 from kg.graph.terms import OWL, RDF, RDFS, SKOS, TYPE, WM
 from kg.model import limits, names
 from kg.model.errors import Refused
 from kg.model.events import Json
-from kg.model.ontology import EVERY_VERB, kind_or_class
+from kg.model.ontology import EVERY_VERB, Ontology, kind_or_class
 from kg.model.verb_table import RESERVED_TERMS
 from kg.model.vocabulary import BUILT_IN
 from kg.model.words import some_of
@@ -33,7 +33,7 @@ _UNDERSTOOD = {TYPE, _SUB_PROPERTY, _SUBCLASS, _INVERSE, _MEMBERS, f"<{RDFS}labe
 _UNDERSTOOD |= {*_VERB_TYPES, *_CLASS_TYPES, *_SIDES["domain"], *_SIDES["range"]}
 
 
-def tables_in(root: str, path: str, warn: Callable[[str], None]) -> dict[str, list[Json]]:
+def tables_in(root: str, path: str, known: Ontology, warn: Callable[[str], None]) -> dict[str, list[Json]]:
     """The `verb` and `class` tables that say what the file says."""
     data, shown = _read(root, path), os.path.basename(path)
     if data.subjects_by_object(f"<{OWL}imports>"):
@@ -46,20 +46,39 @@ def tables_in(root: str, path: str, warn: Callable[[str], None]) -> dict[str, li
         raise Refused("bad_rdf", f"{shown} declares no new owl:ObjectProperty or owl:Class.")
     if len(classes) + len(verbs) > limits.LOADED_TERMS:
         raise Refused("too_large", f"An ontology may declare {limits.LOADED_TERMS:,} verbs and classes.")
+    by_name: dict[str, str] = {}
     for node in (*classes, *verbs):
-        if unused := sorted({*data.nodes[node], *data.values(node, TYPE)} - _UNDERSTOOD):
-            warn(f"{_local(node)}: kg cannot use {some_of(terms.compact(plain(term)) for term in unused)}.")
+        name = _verb_name(node) if node in verbs else _local(node)
+        if by_name.setdefault(name, node) != node:
+            raise Refused("ontology_violation", f"{by_name[name]} and {node} would both be wm:{name}.")
+    for warning in _left_out(data, [*classes, *verbs], shipped):
+        warn(warning)
     return {
         "class": [_class_table(data, node) for node in classes],
-        "verb": [_verb_table(data, node) for node in verbs],
+        "verb": [_verb_table(data, node, known) for node in verbs],
     }
+
+
+def _left_out(data: Document, own: list[str], shipped: set[str]) -> Iterator[str]:
+    for node in own:
+        said = {*data.nodes[node], *data.values(node, TYPE)}
+        unnamed = (parent for parent in data.values(node, _SUBCLASS) if not parent.startswith("<"))
+        said.update(type_ for parent in unnamed for type_ in data.values(parent, TYPE))
+        if unused := sorted(said - _UNDERSTOOD):
+            yield f"{_local(node)}: kg cannot use {some_of(terms.compact(plain(term)) for term in unused)}."
+    as_shipped = document.from_pages([ontology.turtle()], RdfFormat.TURTLE)
+    for node in sorted(shipped & data.nodes.keys()):
+        for property_ in (TYPE, _SUB_PROPERTY, _SUBCLASS, _INVERSE):
+            if new := set(data.values(node, property_)) - set(as_shipped.values(node, property_)):
+                said_of_it = f"{terms.compact(plain(property_))} {terms.compact(plain(min(new)))}"
+                yield f"wm:{_local(node)} is built in, so kg cannot use {said_of_it}."
 
 
 def _read(root: str, path: str) -> Document:
     if relative_to(root, os.path.realpath(path)) is None:
         raise Refused("unreadable_file", f"{path} lies outside the repository. Copy it in first.")
     content = text.read_text(path, limits.SOURCE_BYTES)
-    if not content.lstrip().startswith(("<?xml", "<rdf:RDF")):
+    if not content.lstrip().startswith(("<?xml", "<rdf:RDF", "<!--", "<!DOCTYPE")):
         return document.from_text(path, content)
     if "<!DOCTYPE" in content.upper():  # its entities could expand without end
         raise Refused("bad_rdf", f"{path} has a DOCTYPE, which kg does not read. Save it as Turtle.")
@@ -124,11 +143,26 @@ def _class_table(data: Document, node: str) -> Json:
     return table | {"definition": _definition(data, node)}
 
 
-def _verb_table(data: Document, node: str) -> Json:
-    table: Json = {"name": _verb_name(node)}
-    for key, properties in _SIDES.items():
-        stated = next(filter(None, (data.values(node, property_) for property_ in properties)), [])
-        table[key] = [kind_or_class(name, ()) for name in _named_classes(data, stated)] or list(names.KINDS)
+def _stated_side(data: Document, node: str, key: str) -> list[str]:
+    stated = next(filter(None, (data.values(node, property_) for property_ in _SIDES[key])), [])
+    return [kind_or_class(name, ()) for name in _named_classes(data, stated)]
+
+
+def _side(data: Document, node: str, key: str, known: Ontology) -> list[str]:
+    """As in OWL, a verb with no domain or range of its own has its inverse's other one, or a parent's."""
+    opposite, upwards = "range" if key == "domain" else "domain", [node]
+    for one in upwards:
+        of_inverses = (_stated_side(data, inverse, opposite) for inverse in _inverses(data, one))
+        if side := _stated_side(data, one, key) or next(filter(None, of_inverses), []):
+            return side
+        if one != node and _verb_name(one) in known.verbs:
+            return list(dict(zip(_SIDES, known.sides(_verb_name(one)), strict=True))[key])
+        upwards += [parent for parent in data.values(one, _SUB_PROPERTY) if parent not in upwards]
+    return list(names.KINDS)
+
+
+def _verb_table(data: Document, node: str, known: Ontology) -> Json:
+    table: Json = {"name": _verb_name(node)} | {key: _side(data, node, key, known) for key in _SIDES}
     parents = [_verb_name(one) for one in data.values(node, _SUB_PROPERTY) if not one.startswith(f"<{OWL}")]
     return table | {
         "parent": [parent for parent in parents if parent != EVERY_VERB],

@@ -57,7 +57,7 @@ def ontology(
         said = {"parent": kind_or_class(parent or "", known.classes), "members": _listed(members)}
         tables = {"class": [{"name": add_class, **said, "definition": definition}]}
     elif load is not None:
-        tables = owl_file.tables_in(workspace.root, os.path.join(workspace.cwd, load), workspace.warn)
+        tables = owl_file.tables_in(workspace.root, os.path.join(workspace.cwd, load), known, workspace.warn)
     if tables:
         vocabulary.add(workspace, tables)
         known = vocabulary.in_force(workspace)
