@@ -155,6 +155,10 @@ def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], 
     unused = _without_uses(changed, graph)
     whole = list(dict.fromkeys([*changed.files, *map(names.file_of, unused)]))
     files = _reach_files(state, changed._replace(files=whole), graph, symbols)
+    # By an added verb, a queue or a table may depend on code too. It is no file.
+    kinds = state.kinds_of({one.name for one in (*symbols, *files) if "::" not in one.name})
+    referents = {name for name, kind in kinds.items() if kind == names.REFERENT}
+    files = [file for file in files if file.name not in referents]
     changed_files = list(dict.fromkeys([*changed.files, *map(names.file_of, changed.symbols)]))
     importers = reach([*changed_files, *(file.name for file in files)], graph.file_dependents).distance
     intact = CodeGraph(StoredEdges(state))
@@ -164,7 +168,7 @@ def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], 
     return Impact(
         changed,
         files,
-        [symbol for symbol in symbols if "::" in symbol.name],
+        [symbol for symbol in symbols if "::" in symbol.name or symbol.name in referents],
         affected_tests.choose(
             workspace,
             graph,
