@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 from kg.checkout.config import committed_config
 from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, committed_bytes, relative_to
+from kg.checkout.terms import Declared
 from kg.checkout.text import decode
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.events import Json
+from kg.model.ontology import Extension
 from kg.model.words import clipped, counted, one_line
 from kg.rules import in_force
 from kg.rules.baseline import objects_by_site, parse_baseline, read_baseline
@@ -78,6 +80,7 @@ class _Book(NamedTuple):
     tables: list[tuple[Table, bool]]  # each with whether it is validated
     committed_names: set[str]
     scan_settings: Settings
+    extensions: Sequence[Extension | None]  # what the working copy's classes hold, and HEAD's if they differ
 
 
 def check_edit(workspace: Workspace, contents: Contents) -> Verdict:
@@ -138,13 +141,26 @@ def _rules_in_force(workspace: Workspace) -> _Book:
                     is_validated,
                 )
     settings = (working or committed).get("scan", {})
-    return _Book(list(tables.values()), {table["name"] for table in of_head}, settings)
+    extensions = [None if is_unreadable else _extension_in(workspace, working)]
+    if committed.get("class") and committed["class"] != working.get("class"):
+        extensions.append(_extension_in(workspace, committed))
+    return _Book(list(tables.values()), {table["name"] for table in of_head}, settings, extensions)
+
+
+def _extension_in(workspace: Workspace, config: Json) -> Extension | None:
+    """None stands for the store's, which is behind after a pull."""
+    try:
+        return Declared(config, workspace.root).extension
+    except Refused:
+        return None
 
 
 def _judge(snapshot: Snapshot, rulebook: _Book, contents: Contents) -> _Judged:
     workspace = snapshot.workspace
-    is_path = path_test(workspace.store)
+    is_path, *at_head = (path_test(workspace.store, extension) for extension in rulebook.extensions)
     rules = [Rule(table, is_path, validated=validated) for table, validated in rulebook.tables]
+    committed = [rule for rule in rules if rule.name in rulebook.committed_names]
+    rules += [Rule(rule.table, test, validated=rule.validated) for test in at_head for rule in committed]
     proposal = Proposal(Overlay(snapshot), Overlay(snapshot, contents))
     if new := [violation for rule in rules for violation in proposal.breaking(rule)]:
         new = new_among(new, _baselined(workspace, rulebook.committed_names))

@@ -77,7 +77,9 @@ class Patterns:
 
     def covers_part_of(self, path: str) -> bool:
         """Whether it covers a file, or names a symbol in it."""
-        return self.covers(path) or any(pattern.under == path for pattern in self.included)
+        of_classes = (members for pattern in self.included for members in pattern.members or ())
+        is_named = any(pattern.under == path for pattern in self.included)
+        return self.covers(path) or is_named or any(members.covers_part_of(path) for members in of_classes)
 
     def may_cover_part_of(self, path: str) -> bool:
         """False only if it can cover neither a file nor any symbol in it."""

@@ -44,7 +44,7 @@ def rules_for_file(state: State, path: str) -> list[Record]:
 
     def covers(texts: object) -> bool:
         texts = texts if isinstance(texts, list) else [texts]
-        return Patterns(map(str, texts), is_path).covers_part_of(path)
+        return Patterns(map(str, texts), is_path, is_path.ontology().members).covers_part_of(path)
 
     def applies(table: Json) -> bool:
         parts = table.get("layers") or table.get("groups")

@@ -7,7 +7,7 @@ from functools import cache, partial
 from kg.code_graph import entities
 from kg.model import names
 from kg.model.changes import NESTED_REPOSITORIES
-from kg.model.ontology import Ontology
+from kg.model.ontology import Extension, Ontology
 from kg.model.patterns import Pattern, Patterns, Test
 from kg.model.vocabulary import BUILT_IN
 from kg.store.extension import ontology_of
@@ -33,10 +33,10 @@ class PathTest:
         return self._is_scanned(names.file_of(text))
 
 
-def path_test(state: State) -> PathTest:
+def path_test(state: State, extension: Extension | None = None) -> PathTest:
     """It reads the store only when asked, so it may be made before a scan."""
     return PathTest(
         partial(entities.has_scanned_under, state),
         lambda: json.loads(state.setting(NESTED_REPOSITORIES) or "[]"),
-        partial(ontology_of, state),
+        partial(ontology_of, state, extension),
     )

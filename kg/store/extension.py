@@ -9,14 +9,19 @@ from kg.store.state import State
 SETTING = "ontology"
 
 
-def ontology_of(state: State) -> Ontology:
-    return Ontology(state.verbs(), extension_from(state.setting(SETTING)))
+def ontology_of(state: State, wanted: Extension | None = None) -> Ontology:
+    """As the store has it, or with another extension in place of its own."""
+    stored = extension_from(state.setting(SETTING))
+    return Ontology(state.verbs(), stored if wanted is None else _with_closure_of(stored, wanted))
+
+
+def _with_closure_of(stored: Extension, wanted: Extension) -> Extension:
+    return wanted._replace(closure=stored.closure if stored.parents() == wanted.parents() else None)
 
 
 def changes_for(state: State, wanted: Extension, *, may_reason: bool) -> list[Change]:
     """What makes the store hold an extension. owlrl runs only if the hierarchy is another."""
-    stored = extension_from(text := state.setting(SETTING))
-    closure = stored.closure if stored.parents() == wanted.parents() else None
+    closure = _with_closure_of(extension_from(text := state.setting(SETTING)), wanted).closure
     if closure is None and may_reason:
         closure = closure_of(wanted)
     new = wanted._replace(closure=closure).to_text()
