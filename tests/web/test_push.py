@@ -72,7 +72,9 @@ def small(tmp_path):
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):
     folder = tmp_path_factory.mktemp("company")
-    shop = built(folder / "shop", {**SHOP, "requirements.txt": "requests\n"})
+    carts = "class Cart: ...\nclass Basket(Cart): ...\ndef test_mail(): ...\n"
+    shop = built(folder / "shop", {**SHOP, "requirements.txt": "requests\n", "carts.py": carts})
+    shop.json("observe", "test_mail", "tests", "send_mail")
     shop.json("validate", "auth/hash.py", "depends_on", "bcrypt", "--by", "doc:README.md")
     shop.json("constraint", "pure", "--kind", "forbids", "--predicate", "uses", "--params", RULE)
     shop.json("dead-end", "capture", "-", stdin=DEAD_END)
