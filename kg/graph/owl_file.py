@@ -25,6 +25,7 @@ _VERB_TYPES = {f"<{OWL}ObjectProperty>", f"<{RDF}Property>", f"<{WM}Verb>", _TRA
 _CLASS_TYPES = {f"<{OWL}Class>", f"<{RDFS}Class>"}
 _MEMBERS = f"<{WM}memberPattern>"
 _DEFINITIONS = (f"<{SKOS}definition>", f"<{RDFS}comment>")
+_MOST_PARENTS = 50  # that are asked for a domain or a range; parents may run in a circle
 _SIDES = {  # the first property that is there counts
     "domain": (f"<{WM}subjectClass>", f"<{WM}domainKind>", f"<{RDFS}domain>"),
     "range": (f"<{WM}objectClass>", f"<{WM}rangeKind>", f"<{RDFS}range>"),
@@ -157,7 +158,7 @@ def _side(data: Document, node: str, key: str, known: Ontology) -> list[str]:
             return side
         if one != node and _verb_name(one) in known.verbs:
             return list(dict(zip(_SIDES, known.sides(_verb_name(one)), strict=True))[key])
-        upwards += [parent for parent in data.values(one, _SUB_PROPERTY) if parent not in upwards]
+        upwards += data.values(one, _SUB_PROPERTY)[: _MOST_PARENTS - len(upwards)]
     return list(names.KINDS)
 
 
