@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 
-HOOK_WORDS = "-m kg hook"
+HOOK_WORDS = "kg hook"  # in each of its hook commands
 SHARED = "shared"
 PLUGIN = "plugin"
 
