@@ -23,6 +23,7 @@ from kg.rules.check import Failure, config_rules
 from kg.rules.findings import Finding
 from kg.rules.proposal import Proposal
 from kg.rules.rule import VIOLATION, Rule
+from kg.scan import registry
 from kg.scan.build import with_snapshot
 from kg.scan.diff import Difference, commit_for, difference
 from kg.scan.overlay import Overlay
@@ -128,7 +129,7 @@ def _review(
         _dead_ends(workspace, asked),
         tests,
         failures,
-        list(_caveats(comparison, proposal)),
+        list(_caveats(comparison, proposal, paths)),
     )
 
 
@@ -157,9 +158,13 @@ def _dead_ends(workspace: Workspace, asked: list[str]) -> list[str]:
     return list(dict.fromkeys(line for p in asked for line in listings.dead_ends(workspace, p, 3, "").lines))
 
 
-def _caveats(comparison: Comparison, proposal: Proposal) -> Iterator[str]:
+def _caveats(comparison: Comparison, proposal: Proposal, changed: list[str]) -> Iterator[str]:
     if comparison.unparsed:
         yield f"Could not parse {some_of(comparison.unparsed)}, so what broke there is not known."
+    skipped = comparison.snapshot.skipped
+    for path in sorted(skipped.keys() & set(changed)):
+        if registry.is_language(registry.reader_for(path)):
+            yield f"{path} changed, but was skipped: {skipped[path]}."
     gone = [*comparison.deleted, *(name for name in comparison.fates.gone if not owner_of(name))]
     unread = unread_using(comparison.snapshot.workspace, gone) if gone else []
     if paths := [file.path for file in unread if file.path not in (*comparison.unparsed, *gone)]:

@@ -68,7 +68,8 @@ Surfaces = Mapping[str, Surface | None]  # by path; None for a file that is not 
 
 
 def is_code(path: str) -> bool:
-    return registry.is_language(registry.reader_for(path))
+    """A scan skips a path that holds `::`."""
+    return "::" not in path and registry.is_language(registry.reader_for(path))
 
 
 def surface_of(path: str, content: bytes | None, settings: Settings) -> Surface | None:

@@ -121,6 +121,8 @@ def markdown(review: Review) -> Iterator[str]:
     arrows += [(tie.imported, "imports", tie.importer) for tie in review.ties if tie.is_mutual]
     for files in (cycle.files for cycle in review.cycles):
         arrows += [(a, "imports" if n else "new", files[n + 1]) for n, a in enumerate(files[:-1])]
+    new = {(start, end) for start, verb, end in arrows if verb == "new"}
+    arrows = [(a, verb, b) for a, verb, b in dict.fromkeys(arrows) if verb == "new" or (a, b) not in new]
     if arrows:
         yield from ("", "```mermaid", *diagrams.mermaid(arrows[:_MOST_ARROWS]), "```")
     if review.untested is None:

@@ -252,3 +252,16 @@ def test_the_action_annotates_and_writes_a_summary(shop, tmp_path):
     )
     assert (done.returncode, done.stdout.count("::error file=shop/web/orders.py")) == (1, 2)
     assert "was renamed to add_up" in (tmp_path / "summary").read_text()
+
+
+def test_a_changed_file_that_no_scan_takes_is_named(repo):
+    repo.write({"a::b/prices.py": PRICES}).commit()
+    (caveat,) = repo.edit("a::b/prices.py", "total", "add_up").json("review")["caveats"]
+    assert caveat.startswith("a::b/prices.py changed, but was skipped: its name holds `::`")
+
+
+def test_the_diagram_has_one_arrow_each_way_between_folders_that_newly_import_each_other(shop):
+    shop.edit(*USE_DB).edit("shop/db/store.py", "def save", "import shop.money.prices\ndef save")
+    diagram = shop.kg("review", "--format", "markdown").out.partition("flowchart LR")[2]
+    between_folders = [line for line in diagram.split("\n") if line.endswith('/"]')]
+    assert [line.split("|")[1] for line in between_folders] == ['"new"', '"new"']
