@@ -2,7 +2,7 @@
 
 python benchmarks/repositories.py [--triples 1000000 10000000] [--stores oxigraph virtuoso]
 
-The 20 functions are the ten that other projects call most by jedi's word, and ten by TypeScript's. For size,
+The 20 functions are those that other projects call most, by the word of jedi and of TypeScript. For size,
 the pushed graphs are loaded again under other IRIs. Linux only: a store's CPU time is read from /proc.
 """
 
@@ -75,14 +75,12 @@ def make_projects(folder: Path) -> None:
 def true_calls(folder: Path) -> Calls:
     here, jedi = Path(__file__).parent, harness.install("jedi==0.20.2") / "python"
     variables = os.environ | {"NODE_PATH": str(npm_package("typescript", "5.9.3").parent)}
-    chosen: Calls = {}
+    calls: Calls = {}
     for command in ([jedi, here / "jedi_calls.py", *PYTHON], ["node", here / "typescript_calls.cjs", *NPM]):
-        calls: Calls = {}
         printed = subprocess.run(command, cwd=folder, env=variables, stdout=subprocess.PIPE, check=True)
         for home, function, user, location in json.loads(printed.stdout):
             calls.setdefault((home, function), set()).add((user, location))
-        chosen |= {key: calls[key] for key in sorted(calls, key=lambda key: (-len(calls[key]), key))[:10]}
-    return chosen
+    return {key: calls[key] for key in sorted(calls, key=lambda key: (-len(calls[key]), key))[:20]}
 
 
 def found_calls(folder: Path, home: str, function: str, endpoint: str) -> set[Site]:
@@ -149,6 +147,8 @@ def measure(folder: Path, server: str, truth: Calls, sizes: list[int]) -> None:
                 tally.update(true=len(sites), found=len(found & sites), other=len(found - sites))
                 if found != sites:
                     print(f"  {function}: missed {sorted(sites - found)}, other {sorted(found - sites)}")
+        in_npm = sum(home in NPM for home, _ in truth)
+        print(f"  {in_npm} of the functions are in npm packages")
         print(f"  found {tally['found']} of {tally['true']} calls, and {tally['other']} others")
         with httpx2.Client(auth=httpx2.DigestAuth("dba", "dba"), timeout=600) as client:
             client.headers["Content-Type"] = "text/turtle"

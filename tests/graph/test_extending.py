@@ -7,6 +7,7 @@ from rdflib import RDF, Graph, Namespace
 
 from kg.model import limits
 from kg.web.documents import Documents
+from tests.agent.playing import Claude
 from tests.graph.support import FACT, HEADING, WM, ask, rows
 
 TERMS = Namespace(WM)
@@ -162,6 +163,12 @@ def test_a_rule_on_a_transitive_verb_follows_its_chains(team):
     rule = '[[rule]]\nname = "r"\nkind = "forbids"\nfrom = ["api"]\npredicate = "triggers"\n'
     team.write({"kg.toml": f'{CONFIG}{rule}patterns = ["jobs/audit.py"]\n'})
     assert len(team.kg("contradictions", "--json").json["contradictions"]) == 1
+
+
+def test_a_marker_takes_an_inverse_and_is_held_to_the_classes(team):
+    notice = Claude(team).stop("WM-OBSERVE: log triggeredBy purge\nWM-OBSERVE: purge enqueues log").notice
+    assert "must be a Handler" in notice
+    assert team.json("show", "purge", "triggers", "log")["observed"] > 0
 
 
 def test_the_explorer_shows_classes_and_inverses(team):
