@@ -7,12 +7,14 @@ from kg.review.assertions import failed_assertions
 from kg.review.comparison import Break, Comparison
 from kg.review.leftovers import leftovers
 from kg.review.misfits import misfits
+from kg.review.overrides import failed_overrides
 
 _PLACES_IN_A_LINE = 4
 
 
 def broken_in(comparison: Comparison) -> list[Break]:
-    breaks = (*leftovers(comparison), *misfits(comparison), *failed_assertions(comparison))
+    finders = (leftovers, misfits, failed_assertions, failed_overrides)
+    breaks = (one for find in finders for one in find(comparison))
     found = {(one.name, one.location): one for one in breaks}
     return sorted(found.values(), key=lambda one: (one.name, one.reason, split_location(one.location)))
 

@@ -569,3 +569,26 @@ def test_a_function_whose_file_was_renamed_as_its_parameters_changed(repo):
     assert broken_after(repo, files, {"a.go": None, "b.go": "package p\nfunc f(a, b int) {}\n"}) == {
         "b.go::f now needs 2 arguments, and the call gives 1"
     }
+
+
+def test_a_java_override_of_what_is_gone_or_changed(repo):
+    files = {
+        "Store.java": "interface Store { void get(); void put(int a); void close(); void size(); }\n",
+        "Sized.java": "interface Sized { void size(); }\n",
+        "Disk.java": """
+            class Disk implements Store, Sized, AutoCloseable {
+              @Override public void get() {} // !
+              @Override public void put(int a) {} // !
+              @Override public void close() {}
+              @Override public void size() {}
+            }
+            abstract class Plain implements Store { public void get() {} }
+            abstract class Far extends outside.Base implements Store { @Override public void get() {} }
+            abstract class Mended implements Store { @Override public void put(int a, int b) {} }
+        """,
+    }
+    now = "interface Store { void put(int a, int b); }\n"
+    assert broken_after(repo, files, {"Store.java": now}) == {
+        "Store.java::Store.get was removed",
+        "Store.java::Store.put no longer has the parameters of its override",
+    }

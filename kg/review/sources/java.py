@@ -1,6 +1,7 @@
 """Java, for a review."""
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -86,6 +87,19 @@ class _Java(Source):
         if class_ is None or base not in map(last_name, parts(class_.child_by_field_name("superclass"))):
             return None
         return Use(line_of(token), False, _call(parent_of(token)))
+
+    def overrides(self, holder: str, name: str) -> Iterator[tuple[int, Signature]]:
+        for token in self.tokens(name):
+            method, outers = parent_of(token), [*above(token)]
+            if (
+                not is_field(token, "method_declaration", "name")
+                or parent_of(parent_of(method)).type not in _TYPES
+            ):
+                continue
+            owner = ".".join(field_text(outer, "name") for outer in reversed(outers) if outer.type in _TYPES)
+            modifiers = (one for part in parts(method) if part.type == "modifiers" for one in parts(part))
+            if owner == holder and "@Override" in map(text_of, modifiers):
+                yield line_of(token), _signature(method)
 
     def may_conjure(self, name: str, holder: str = "") -> bool:
         return self.has(rb"\blombok\b")

@@ -86,6 +86,10 @@ class Source:
     def super_call(self, token: Node, base: str) -> Use | None:
         return None
 
+    def overrides(self, holder: str, name: str) -> Iterator[tuple[int, Signature]]:
+        """The line and signature of each method of a class that has this name and must override another."""
+        return iter(())
+
     def imports(self) -> list[Import]:
         return []
 
