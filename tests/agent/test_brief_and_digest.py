@@ -151,7 +151,7 @@ def test_a_past_fix_is_told_only_with_the_lines_that_it_wrote(shop):
 def test_a_brief_loads_neither_the_graph_nor_the_scan(shop):
     shop.json("digest")
     script = (
-        "import sys, kg.agent.after_tool as hook, kg.model.actors as actors\n"
+        "import sys, kg.agent.after_tool, kg.agent.briefing as hook, kg.model.actors as actors\n"
         "workspace = hook.Workspace(sys.argv[1], actors.Actor('hook'))\n"
         "print(hook.run(hook.brief, workspace, 'shop/utils/text.py').text, *sys.modules)"
     )
