@@ -5,6 +5,7 @@ from typing import Annotated
 
 from kg.answers import context as contexts
 from kg.answers import outline as outlines
+from kg.answers.finding import source_index
 from kg.answers.whole_model import take_in_rules
 from kg.model import limits
 from kg.operations.freshness import scanned
@@ -14,7 +15,7 @@ from kg.store.workspace import Workspace
 
 def scanned_with_rules(workspace: Workspace) -> None:
     """The rules are read and not judged, since judging may need the RDF graph."""
-    scanned(workspace)
+    scanned(workspace, meanwhile=source_index.beside_a_scan(workspace))
     take_in_rules(workspace)
 
 

@@ -12,7 +12,7 @@ from kg.answers.whole_model import make_current, take_in_rules
 from kg.model.errors import KgError, StoreError
 from kg.model.words import counted
 from kg.rules.contradictions import consolidate
-from kg.scan.build import Options, refresh, scan
+from kg.scan.build import Options, SideJob, refresh, scan
 from kg.scan.cache import has_cache
 from kg.scan.report import BuildReport
 from kg.store.locks import LONG_WAIT
@@ -31,9 +31,9 @@ class Scope(NamedTuple):
     is_capped: bool = False
 
 
-def scanned(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
+def scanned(workspace: Workspace, wait: float = LONG_WAIT, meanwhile: SideJob | None = None) -> BuildReport:
     """The facts match the whole working tree. A missing store is made."""
-    report = refresh(workspace, wait)
+    report = refresh(workspace, wait, meanwhile)
     keep_scope(workspace, Scope(workspace.root))
     return report
 

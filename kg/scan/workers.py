@@ -28,14 +28,31 @@ def core_count() -> int:
     return min(cores, _MOST_WORKERS)
 
 
+def _start() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(python_running("kg.scan.worker"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def _ask(process: subprocess.Popen[bytes], function: Callable[..., T], arguments: tuple[object, ...]) -> T:
+    assert process.stdin and process.stdout
+    try:
+        process.stdin.write(pickle.dumps((function, arguments)))
+        process.stdin.flush()
+        result: T | Exception = pickle.load(process.stdout)
+    except (EOFError, OSError, pickle.UnpicklingError):
+        raise StoreError(
+            "scan_failed", "A scan worker died, perhaps for lack of memory. Build again."
+        ) from None
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
 class Workers:
     def __init__(self, count: int) -> None:
         from concurrent.futures import ThreadPoolExecutor  # it loads `logging`, which no hook needs
 
-        command = python_running("kg.scan.worker")
-        self._processes = [
-            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(count)
-        ]
+        self._processes = [_start() for _ in range(count)]
+        self._count = count
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for process in self._processes:
             self._idle.put(process)
@@ -46,7 +63,7 @@ class Workers:
         waiting: deque[Future[T]] = deque()
         for arguments in calls:
             waiting.append(self._threads.submit(self._call, function, arguments))
-            if len(waiting) > ahead * len(self._processes):
+            if len(waiting) > ahead * self._count:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
@@ -56,22 +73,20 @@ class Workers:
         if self._idle.qsize() == core_count() > 1:
             self._idle.get().kill()
 
+    def set_aside(self, job: Callable[[], T]) -> "Future[T]":
+        """Retire one worker, and do `job` in its stead. A new process holds none of the old one's memory."""
+        self._idle.get().kill()
+        self._processes.append(process := _start())
+        outcome = self._threads.submit(_ask, process, job, ())
+        outcome.add_done_callback(lambda _: process.kill())
+        return outcome
+
     def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         process = self._idle.get()
-        assert process.stdin and process.stdout
         try:
-            process.stdin.write(pickle.dumps((function, arguments)))
-            process.stdin.flush()
-            result: T | Exception = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            raise StoreError(
-                "scan_failed", "A scan worker died, perhaps for lack of memory. Build again."
-            ) from None
+            return _ask(process, function, arguments)
         finally:
             self._idle.put(process)
-        if isinstance(result, Exception):
-            raise result
-        return result
 
     def __enter__(self) -> Self:
         return self

@@ -5,11 +5,15 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 from kg.answers.finding.terms import Term, names_by_line, terms_in_name
 from kg.answers.sources import is_left_out, text_of
 from kg.model import limits
+from kg.model.actors import SCANNER
+from kg.scan.build import SideJob
 from kg.scan.cache import ScanCache, Source, has_cache
 from kg.store.caches import with_cache
 from kg.store.database import Database
@@ -64,6 +68,15 @@ def look_up(workspace: Workspace, terms: Iterable[Term]) -> Found:
     return with_cache(workspace.folder, _FILE, _SCHEMA, ask)
 
 
+def beside_a_scan(workspace: Workspace) -> SideJob:
+    """Lets a scan have the index made, so that the look-up after it need not."""
+    return SideJob("Still indexing words.", partial(_catch_up_in_worker, workspace.root, workspace.folder))
+
+
+def _catch_up_in_worker(root: str, store_folder: str) -> None:
+    look_up(Workspace(root, SCANNER, store_folder), ())
+
+
 def _catch_up(workspace: Workspace, index: Database) -> None:
     if not has_cache(workspace.folder):
         return
@@ -76,6 +89,7 @@ def _catch_up(workspace: Workspace, index: Database) -> None:
             for path, source in cache.sources(None).items()
             if _is_wanted(workspace, path, source)
         }
+    index.run("PRAGMA temp_store = MEMORY")  # a sandbox may have no folder for temporary files
     with index.transaction():
         known = {path: (hash_, mark) for path, hash_, mark in index.rows("SELECT path, hash, mark FROM file")}
         new = sorted(path for path, source in wanted.items() if known.get(path) != (source.hash, source.mark))
@@ -94,26 +108,26 @@ def _is_wanted(workspace: Workspace, path: str, source: Source) -> bool:
 
 
 def _add(workspace: Workspace, index: Database, files: Mapping[str, Source]) -> None:
-    postings: defaultdict[Term, list[tuple[Term, int, bytes]]] = defaultdict(list)
+    """The rows go in sorted, which is quicker and fills the pages."""
+    index.run("CREATE TEMP TABLE unsorted (term, file, lines)")
     for path, source in files.items():
         lines = _lines_by_term(text_of(workspace, path))
         size = sum(map(len, lines.values())) // 2
         insert = "INSERT INTO file VALUES (NULL, ?, ?, ?, ?) RETURNING number"
         number = index.value(insert, path, source.hash, source.mark, size)
-        for term, packed in lines.items():
-            postings[term].append((term, number, packed))
-    in_order = (row for term in sorted(postings) for row in postings[term])  # quicker, and it fills the pages
-    index.run_many("INSERT INTO posting VALUES (?, ?, ?)", in_order)
+        index.run_many("INSERT INTO unsorted VALUES (?, ?, ?)", zip(lines, repeat(number), lines.values()))
+    index.run("INSERT INTO posting SELECT * FROM unsorted ORDER BY term, file")
+    index.run("DROP TABLE unsorted")
 
 
-def _lines_by_term(text: str) -> dict[Term, bytes]:
+def _lines_by_term(text: str) -> dict[Term, bytearray]:
     by_name: defaultdict[bytes, list[int]] = defaultdict(list)
     for number, names in zip(range(1, limits.INDEXED_LINES + 1), names_by_line(text), strict=False):
         for name in names:
             by_name[name].append(number)
-    by_term: dict[Term, bytes] = {}
+    by_term: defaultdict[Term, bytearray] = defaultdict(bytearray)  # sqlite3 binds these quicker than bytes
     for name, numbers in by_name.items():
-        packed = array("H", numbers).tobytes()
+        packed = array("H", numbers)
         for term in terms_in_name(name):
-            by_term[term] = by_term.get(term, b"") + packed
+            by_term[term] += packed
     return by_term
