@@ -18,7 +18,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -169,7 +169,7 @@ def measure(name: str, count: int, chance: random.Random) -> int:
     with clone(name) as root, tempfile.TemporaryDirectory() as scratch:
         before, supply = errors(root, project, scratch), seeds(root, project, chance)
         for sort, _ in zip(cycle(SORTS), range(count), strict=False):
-            for seed in (seed for source in (supply[sort], supply["rename"]) for seed in source):
+            for seed in chain(supply[sort], supply["rename"], *supply.values()):
                 plant(seed)
                 if seed.label not in verdicts:
                     verdicts[seed.label] = sorted(errors(root, project, scratch) - before)
@@ -193,6 +193,8 @@ def measure(name: str, count: int, chance: random.Random) -> int:
                         flush=True,
                     )
                     break
+            else:
+                raise SystemExit(f"{name} has no more breakages to seed. Lower --each.")
     print(
         f"{name}: {tally['named']} of {count} named; "
         f"{tally['confirmed']} of {tally['places']} places confirmed"
