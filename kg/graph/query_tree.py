@@ -1,6 +1,7 @@
 """What rdflib's parser makes of a query. It is slow to load, so it is asked only where structure matters."""
 
 import sys
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from kg.graph import query_text
 
 _STAND_IN = "urn:world-model:stand-in:"
 _DEEPEST = 20_000  # the parser recurses some tens of times for each triple and each bracket
+_PARSING = threading.Lock()  # the limit is the whole process's, and other readers rely on the usual one
 
 Tree = Any  # rdflib's `CompValue`s, lists and terms
 
@@ -28,11 +30,15 @@ def parsed(query: str) -> Tree:
     from pyparsing import ParseBaseException
     from rdflib.plugins.sparql.parser import parseQuery
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST))
-    try:
-        return parseQuery(query)[1]
-    except (ParseBaseException, RecursionError, ValueError) as error:
-        raise NotParsed(str(error)) from None
+    with _PARSING:
+        usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(usual, _DEEPEST))
+        try:
+            return parseQuery(query)[1]
+        except (ParseBaseException, RecursionError, ValueError) as error:
+            raise NotParsed(str(error)) from None
+        finally:
+            sys.setrecursionlimit(usual)
 
 
 def _name(node: Tree) -> str:
