@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import count
+from traceback import walk_stack
 from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
@@ -315,7 +316,12 @@ def _is_in_checkout(root: str, start: str) -> bool:
 
 def _may_start_workers(config: pytest.Config) -> bool:
     asked = vars(config.known_args_namespace)
-    return bool(asked.get("numprocesses") or asked.get("tx")) and "PYTEST_XDIST_WORKER" not in os.environ
+    return bool(asked.get("numprocesses") or asked.get("tx")) and not _is_worker()
+
+
+def _is_worker() -> bool:
+    """By what runs this pytest: xdist's variables also reach a pytest that a worker's test starts."""
+    return any(frame.f_globals.get("__name__") == "__channelexec__" for frame, _ in walk_stack(None))
 
 
 def _leave_environment() -> None:
