@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 
 from kg.agent.events import AFTER_TOOL, BEFORE_TOOL, SAID, START, STOP, Answer, Event, Host, Setup, ToolCall
 from kg.agent.hosts import common
@@ -15,6 +16,7 @@ _MOMENTS = {
     "PostToolUse": AFTER_TOOL,
     "Stop": STOP,
 }
+_FLUSH_SECONDS = 2.0
 _EDITORS = ("Edit", "Write")
 _ARGUMENTS = {"old_str": "old_string", "new_str": "new_string", "file_text": "content"}
 
@@ -33,7 +35,17 @@ def _read(payload: Json) -> Event | None:
     return common.event_of(moment, payload, tool=_tool(payload), prompt=text(payload, "prompt"), reply=reply)
 
 
+def _is_behind(transcript: str) -> bool:
+    """Copilot writes its transcript a moment late. It is whole once it shows that this hook has started."""
+    if not any(common.latest_entries(transcript, "hook.start")):
+        return False
+    return next(common.latest_entries(transcript, "agentStop"), {}).get("type") != "hook.start"
+
+
 def _last_reply(transcript: str) -> str:
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    while _is_behind(transcript) and time.monotonic() < deadline:
+        time.sleep(0.02)
     entries = common.latest_entries(transcript, "assistant.message")
     return next(
         (text(table(e, "data"), "content") for e in entries if e.get("type") == "assistant.message"), ""
