@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import typer
 
 from kg.model.errors import Refused
-from kg.operations import code
+from kg.operations import uses
 from kg.operations.operation import Entry, Group, Help, Operation, Result
 from kg.operations.signatures import REQUIRED, Parameter
 
@@ -19,7 +19,7 @@ _HELP = ("-h", "--help", "help")
 # A negative number, or a sentence such as "- an item", is no flag.
 _DASHED_TEXT = re.compile(r"-\d*\.?\d+\Z|(?!--[\w-]+=)-.* ", re.DOTALL)
 _SHIELD = "\0"  # no real argument holds it
-_AT_HAND: dict[str, Entry] = {entry.name: entry for entry in (code.refs, code.callers, code.impact)}
+_AT_HAND: dict[str, Entry] = {entry.name: entry for entry in (uses.refs, uses.callers)}
 
 
 class Call(NamedTuple):

@@ -14,7 +14,7 @@ from kg.model.errors import KgError, Refused, StoreError
 from kg.model.events import Json
 from kg.model.evidence import Evidence
 from kg.model.records import Record
-from kg.operations import code, facts, finding, graph, rules, upkeep
+from kg.operations import code, facts, finding, graph, rules, upkeep, uses
 from kg.operations.operation import Operation, Parameters, Returned, run
 from kg.store.workspace import Workspace
 
@@ -105,11 +105,11 @@ class WorldModel:
 
     def callers(self, name: str) -> Json:
         """Who calls something, and where."""
-        return self._run(code.callers, name).to_json()
+        return self._run(uses.callers, name).to_json()
 
     def refs(self, name: str) -> Json:
         """Every use of something, and whether the list is complete."""
-        return self._run(code.refs, name).to_json()
+        return self._run(uses.refs, name).to_json()
 
     def impact(self, *names: str, diff: str | None = None) -> Json:
         """What depends on some entities, or on what differs from the commit `diff`."""

@@ -1,6 +1,5 @@
 """Every use of a name: those that kg knows, those that are possible, and the files that could hide more."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,18 +17,12 @@ from kg.scan import registry
 from kg.scan.build import read_cache
 from kg.scan.reader import TOP_LEVEL
 from kg.scan.report import Skipped
-from kg.scan.unread import unread_for, unread_lines, unread_using, word_for
+from kg.scan.unread import may_share_values, unread_for, unread_lines, unread_using, word_for
 from kg.store import lookup
 from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
 _POSSIBLE_IN_TEXT = 10
-# Code in one of these can hold a value whose class another defines.
-_FAMILIES = (
-    {"javascript", "typescript", "vue", "svelte", "astro"},
-    {"java", "kotlin", "scala"},
-    {"c", "cpp"},
-)
 # Methods that the language calls where no code spells them: for an operator, a loop or a conversion to text.
 _IMPLICIT = re.compile(
     r"__\w+__|operator\W.*|[^\w#$'\"].*|[tT]oString|to_s|[eE]quals|hashCode|GetHashCode|compareTo|toJSON|Dispose"
@@ -140,15 +133,8 @@ def _possible(
         (path not in near, path, use.line, names.symbol(path, use.owner).name if use.owner else path)
         for by_file in found
         for path, uses in by_file.items()
-        if _may_share_values(path, home) and path != target.name
+        if may_share_values(path, home) and path != target.name
         for use in uses
         if use.verb in verbs and (f"{path}:{use.line}", by_word[use.name]) not in known
     }
     return [PossibleUse(owner, f"{path}:{line}") for _, path, line, owner in sorted(ranked)]
-
-
-def _may_share_values(path: str, other: str) -> bool:
-    if not (os.path.splitext(path)[1] and os.path.splitext(other)[1]):  # a script, of any language
-        return True
-    readers = {registry.reader_for(name).replace("notebook", "python") for name in (path, other)}
-    return len(readers) == 1 or any(readers <= family for family in _FAMILIES)

@@ -54,7 +54,12 @@ class Watcher:
         """All that was written before this call is included. The first moment is 0."""
         with self._lock:
             self.catch_up()
-            if moment < self._unsure_at:
+            return self.changes_known_since(moment)
+
+    def changes_known_since(self, moment: int) -> Changes:
+        """As of the last `catch_up`."""
+        with self._lock:
+            if not moment or moment < self._unsure_at:
                 return Changes(self._moment, None)
             return Changes(self._moment, {path for path, at in self._changed_at.items() if at > moment})
 

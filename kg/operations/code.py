@@ -1,53 +1,20 @@
-"""Questions about the code: who uses what, and what a change reaches."""
+"""Questions about what a change reaches, and by which chains."""
 
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from kg.answers import affected_tests, chains, diagrams, runner_arguments
-from kg.answers import callers as calling
 from kg.answers import impact as reach
-from kg.answers import refs as referring
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import Json
-from kg.operations.freshness import scanned
+from kg.operations.freshness import scanned, scanned_with_terms
 from kg.operations.operation import Help, Reply, limit, operation
 from kg.scan.unread import unread_lines
 from kg.store.workspace import Workspace
 
 Diagram = Annotated[str, Help("default: text", choices=("text", *diagrams.FORMATS))]
 _FEW = 10
-
-
-def _scanned_with_terms(workspace: Workspace) -> None:
-    """A walk follows the verbs of `kg.toml`. After a mistake there, those that were last read stay."""
-    scanned(workspace)
-    try:
-        workspace.adopt_config_verbs()
-    except Refused as error:
-        workspace.warn(f"The added verbs were not read: {error.detail}")
-
-
-@operation(needs=_scanned_with_terms, tool="core")
-def callers(
-    workspace: Workspace,
-    name: Annotated[str, Help("a symbol, a file, or an outside name such as hashlib.md5", "NAME")],
-    *,
-    limit: Annotated[int | None, limit(40)] = None,
-) -> calling.Callers:
-    """List who calls a symbol or uses an outside name, with file:line."""
-    return calling.callers(workspace, name, limit)
-
-
-@operation(needs=_scanned_with_terms, tool="core")
-def refs(
-    workspace: Workspace,
-    name: Annotated[str, Help("a symbol, a file, a package or a route", "NAME")],
-    *,
-    limit: Annotated[int | None, limit(80)] = None,
-) -> referring.Refs:
-    """List every use of a name: calls, types, reads and writes. It says if the list may be incomplete."""
-    return referring.refs(workspace, name, limit)
 
 
 class Reach(NamedTuple):
@@ -65,7 +32,7 @@ class Reach(NamedTuple):
         return [*self.found.lines(self.limit), *self.elsewhere.lines()]
 
 
-@operation(needs=_scanned_with_terms)
+@operation(needs=scanned_with_terms)
 def impact(
     workspace: Workspace,
     names: Annotated[Sequence[str], Help("files, folders, symbols or packages", "NAME")] = (),
@@ -101,7 +68,7 @@ def impact(
     return Reach(found, limit, ids)
 
 
-@operation(needs=_scanned_with_terms)
+@operation(needs=scanned_with_terms)
 def path(
     workspace: Workspace,
     start: Annotated[str, Help("a file, folder or symbol", "A")],

@@ -8,10 +8,8 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from kg.answers.whole_model import make_current, take_in_rules
-from kg.model.errors import KgError, StoreError
+from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import counted
-from kg.rules.contradictions import consolidate
 from kg.scan.build import Options, SideJob, refresh, scan
 from kg.scan.cache import has_cache
 from kg.scan.report import BuildReport
@@ -38,6 +36,15 @@ def scanned(workspace: Workspace, wait: float = LONG_WAIT, meanwhile: SideJob | 
     return report
 
 
+def scanned_with_terms(workspace: Workspace) -> None:
+    """A walk follows the verbs of `kg.toml`. After a mistake there, those that were last read stay."""
+    scanned(workspace)
+    try:
+        workspace.adopt_config_verbs()
+    except Refused as error:
+        workspace.warn(f"The added verbs were not read: {error.detail}")
+
+
 def rescanned(workspace: Workspace) -> None:
     """As `scanned`, but a missing store is refused."""
     workspace.store  # noqa: B018
@@ -46,6 +53,8 @@ def rescanned(workspace: Workspace) -> None:
 
 def judged(workspace: Workspace) -> None:
     """As `scanned`, and the rules and contradictions match too."""
+    from kg.answers.whole_model import make_current  # with the rules, which a plain look-up never needs
+
     make_current(workspace)
     keep_scope(workspace, Scope(workspace.root))
 
@@ -62,6 +71,9 @@ def current(workspace: Workspace) -> None:
     No store is made. What `kg build` was asked to leave out stays out, and a store that was never built from
     this checkout is not scanned. One that cannot be brought up to date answers with a warning.
     """
+    from kg.answers.whole_model import take_in_rules
+    from kg.rules.contradictions import consolidate
+
     if not workspace.has_store:
         return
     try:

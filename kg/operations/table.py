@@ -17,6 +17,7 @@ from kg.operations import (
     sharing,
     tasks,
     upkeep,
+    uses,
 )
 from kg.operations.operation import Entry
 
@@ -25,8 +26,8 @@ TABLE: dict[str, list[Entry]] = {
         upkeep.build,
         finding.context,
         finding.outline,
-        code.refs,
-        code.callers,
+        uses.refs,
+        uses.callers,
         code.impact,
         reviewing.review,
         rules.check,

@@ -22,6 +22,12 @@ _MOST_NAMED = 3
 _OUTPUT_FOLDERS = frozenset(
     {"build", "_build", "dist", "out", "target", "coverage", "htmlcov", "site-packages"}
 )
+# Code in one of these can hold a value whose class another defines.
+_FAMILIES = (
+    {"javascript", "typescript", "vue", "svelte", "astro"},
+    {"java", "kotlin", "scala"},
+    {"c", "cpp"},
+)
 _NAMED_BY_FOLDER = ("__init__", "index", "mod")
 
 
@@ -47,14 +53,14 @@ def _is_link_within(workspace: Workspace, path: str) -> bool:
 
 
 class _IgnoredPaths:
-    """Git's list of what it ignores, which a watcher keeps until anything changes."""
+    """Git's list of what it ignores, which a watcher keeps until anything changes. A scan comes first."""
 
     def __init__(self) -> None:
         self.known: tuple[int, list[str]] = (0, [])
 
     def of(self, workspace: Workspace) -> list[str]:
         since, paths = self.known
-        moment, changed = workspace.watcher.changes_since(since) if workspace.watcher else (0, None)
+        moment, changed = workspace.watcher.changes_known_since(since) if workspace.watcher else (0, None)
         if changed is None or changed:
             wanted = ("--others", "--ignored", "--exclude-standard", "--directory")
             paths = os.fsdecode(run_git(workspace.root, "ls-files", "-z", *wanted) or b"").split("\0")[:-1]
@@ -131,12 +137,25 @@ def unread_for(workspace: Workspace, asked: Collection[str], *, is_typed: bool =
 def unread_using(workspace: Workspace, used: Iterable[str]) -> list[Skipped]:
     """The unread code that could use one of these entities, and each such file that is asked about."""
     used = set(used)
-    words = set(map(word_for, used))
-    return [
-        item
-        for item in unread_files(workspace)
-        if item.path in used or (_may_be_code(item) and words_in(workspace, item.path, words))
-    ]
+    words_by_home: dict[str, set[str]] = {}  # any language may name a file or a package
+    for name in used:
+        words_by_home.setdefault(names.file_of(name) if "::" in name else "", set()).add(word_for(name))
+
+    def holds_a_name(path: str) -> bool:
+        homes = (home for home in words_by_home if may_share_values(path, home))
+        words = {word for home in homes for word in words_by_home[home]}
+        return bool(words and words_in(workspace, path, words))
+
+    unread = unread_files(workspace)
+    return [item for item in unread if item.path in used or (_may_be_code(item) and holds_a_name(item.path))]
+
+
+def may_share_values(path: str, other: str) -> bool:
+    """Whether the code of two files, by their languages, can use each other's symbols."""
+    if not (os.path.splitext(path)[1] and os.path.splitext(other)[1]):  # a script, of any language
+        return True
+    readers = {registry.reader_for(name).replace("notebook", "python") for name in (path, other)}
+    return len(readers) == 1 or any(readers <= family for family in _FAMILIES)
 
 
 def _may_be_code(item: Skipped) -> bool:
