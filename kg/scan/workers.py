@@ -9,15 +9,13 @@ import pickle
 import subprocess
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from kg.model.errors import StoreError
 from kg.model.interpreter import python_running
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 T = TypeVar("T")
 _MOST_WORKERS = 16
@@ -49,14 +47,13 @@ def _ask(process: subprocess.Popen[bytes], function: Callable[..., T], arguments
 
 class Workers:
     def __init__(self, count: int) -> None:
-        from concurrent.futures import ThreadPoolExecutor  # it loads `logging`, which no hook needs
-
         self._processes = [_start() for _ in range(count)]
         self._count = count
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for process in self._processes:
             self._idle.put(process)
         self._threads = ThreadPoolExecutor(count)
+        self._pools = [self._threads]
 
     def map(self, function: Callable[..., T], calls: Iterable[tuple[object, ...]], ahead: int) -> Iterator[T]:
         """Results in order. At most `ahead` wait for each worker, so memory does not grow with the tree."""
@@ -71,13 +68,19 @@ class Workers:
     def leave_a_core(self) -> None:
         """Retire one worker if there is one on every core."""
         if self._idle.qsize() == core_count() > 1:
-            self._idle.get().kill()
+            self._retire_one()
 
-    def set_aside(self, job: Callable[[], T]) -> "Future[T]":
-        """Retire one worker, and do `job` in its stead. A new process holds none of the old one's memory."""
+    def _retire_one(self) -> None:
+        """Its thread goes too: one that waited for a free worker would hold the oldest batch back."""
         self._idle.get().kill()
+        self._threads = ThreadPoolExecutor(self._idle.qsize())
+        self._pools.append(self._threads)
+
+    def set_aside(self, job: Callable[[], T]) -> Future[T]:
+        """Retire one worker, and do `job` in its stead. A new process holds none of the old one's memory."""
+        self._retire_one()
         self._processes.append(process := _start())
-        outcome = self._threads.submit(_ask, process, job, ())
+        outcome = self._pools[0].submit(_ask, process, job, ())
         outcome.add_done_callback(lambda _: process.kill())
         return outcome
 
@@ -94,7 +97,8 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         for process in self._processes:
             process.kill()
-        self._threads.shutdown(cancel_futures=True)
+        for pool in self._pools:
+            pool.shutdown(cancel_futures=True)
         for process in self._processes:
             with suppress(OSError):
                 process.__exit__(None, None, None)
