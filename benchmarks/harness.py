@@ -107,20 +107,26 @@ def resident(kg: Path, root: Path) -> Iterator[int]:
 
 
 def timed(command: Command, cwd: Path, stdin: str = "", codes: Sequence[int] = (0,), **variables: str) -> Run:
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+    with (
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as printed,
+        tempfile.TemporaryFile() as warned,
+    ):
         given.write(stdin.encode())
         given.seek(0)
         variables, started = environment() | variables, time.perf_counter()
         process = subprocess.Popen(
-            command, cwd=cwd, env=variables, stdin=given, stdout=printed, stderr=printed
+            command, cwd=cwd, env=variables, stdin=given, stdout=printed, stderr=warned
         )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
         printed.seek(0)
         output = printed.read().decode(errors="replace")
+        warned.seek(0)
+        everything = output + warned.read().decode(errors="replace")
     if process.returncode not in codes:
-        sys.exit(f"{' '.join(map(str, command))} exited {process.returncode}:\n{output[-2000:]}")
+        sys.exit(f"{' '.join(map(str, command))} exited {process.returncode}:\n{everything[-2000:]}")
     return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
 
 
