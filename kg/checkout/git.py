@@ -124,12 +124,17 @@ def global_ignore_file(root: str) -> str:
     return os.path.join(root, git_text(root, "config", "--path", "core.excludesFile") or default)
 
 
+def worktrees(root: str) -> list[str]:
+    """The real path of each checkout of this repository, the main one first."""
+    listed = os.fsdecode(run_git(root, "worktree", "list", "--porcelain") or b"").splitlines()
+    return [os.path.realpath(line.partition(" ")[2]) for line in listed if line.startswith("worktree ")]
+
+
 def main_checkout(root: str) -> str:
     """The top of the checkout of which `root` is a linked worktree; "" if it is none."""
     if not os.path.isfile(os.path.join(root, ".git")):
         return ""
-    listed = os.fsdecode(run_git(root, "worktree", "list", "--porcelain") or b"").splitlines()
-    tops = [os.path.realpath(line.partition(" ")[2]) for line in listed if line.startswith("worktree ")]
+    tops = worktrees(root)
     # Git lists it, which a `.git` file that came in an archive cannot arrange.
     return tops[0] if os.path.realpath(root) in tops[1:] and is_checkout(tops[0]) else ""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from kg.checkout.git import STORE_FOLDER, is_checkout, run_git
+from kg.checkout.git import STORE_FOLDER, is_checkout, run_git, worktrees
 from kg.checkout.text import Unreadable, read_text
 from kg.model.limits import SOURCE_BYTES
 
@@ -57,9 +57,7 @@ class Ignoring:
     @cached_property
     def _worktrees(self) -> set[str]:
         """Other checkouts of this repository, which agents often keep inside it."""
-        listed = run_git(self._root, "worktree", "list", "--porcelain") if self._is_checkout else None
-        lines = os.fsdecode(listed or b"").splitlines()
-        return {os.path.realpath(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")}
+        return set(worktrees(self._root)) if self._is_checkout else set()
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of these files and folders that an ignore file names. They need not exist."""
