@@ -20,7 +20,7 @@ from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import counted, one_line, quoted
 from kg.rules import book
 from kg.rules.proposing import propose_rule
-from kg.store.locks import Busy, locked
+from kg.store.locks import is_held, locked
 from kg.store.side_files import append_to_side_file, read_side_file
 from kg.store.workspace import Workspace
 
@@ -37,7 +37,7 @@ def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool,
     """In mid-turn only the prompts' markers are taken, and one that fails gets another try at the end."""
     with locked(workspace.folder, "harvest", wait):
         queue = [queued for queued in inbox.waiting(conversation) if not mid_turn or queued.is_urgent]
-        if mid_turn and _is_scanning(workspace):  # a fact's marker would wait for that scan
+        if mid_turn and is_held(workspace.folder, "scan"):  # a fact's marker would wait for that scan
             queue = [queued for queued in queue if _is_about_a_rule(queued.marker)]
         path = os.path.join(workspace.folder, _DONE_FILE)
         done = _done_in(workspace.folder) | _done_elsewhere(workspace, queue)
@@ -70,14 +70,6 @@ def _done_elsewhere(workspace: Workspace, queue: list[Queued]) -> set[str]:
     folders = (folder for folder in {queued.folder for queued in queue} if os.path.isdir(folder))
     others = {find_root(folder) for folder in folders if not is_same_repository(workspace.root, folder)}
     return {key for root in others for key in _done_in(os.path.join(root, STORE_FOLDER))}
-
-
-def _is_scanning(workspace: Workspace) -> bool:
-    try:
-        with locked(workspace.folder, "scan", 0):
-            return False
-    except Busy:
-        return True
 
 
 def _is_about_a_rule(marker: Marker) -> bool:

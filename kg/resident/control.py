@@ -15,7 +15,7 @@ from kg.model.errors import Refused, StoreError
 from kg.model.events import Json
 from kg.model.interpreter import python_running
 from kg.resident import wire
-from kg.store.locks import Busy, locked
+from kg.store.locks import Busy, is_held, locked
 from kg.store.side_files import write_side_file
 
 _LOCK = "resident"  # held from before a resident starts until it has ended, however it ends
@@ -36,15 +36,7 @@ class Status(NamedTuple):
 
 def status(store_folder: str) -> Status:
     pid = wire.read_address(store_folder)[0] if sys.platform != "win32" else 0
-    return Status(True, pid) if pid and _is_locked(store_folder) else Status(False, None)
-
-
-def _is_locked(store_folder: str) -> bool:
-    try:
-        with locked(store_folder, _LOCK, 0):
-            return False
-    except Busy:
-        return True
+    return Status(True, pid) if pid and is_held(store_folder, _LOCK) else Status(False, None)
 
 
 def try_to_start(root: str, store_folder: str) -> None:
@@ -98,7 +90,7 @@ def start(root: str, store_folder: str) -> Status:
     for _ in _until_patience_ends("The resident does not answer"):
         if _greets(wire.read_address(store_folder)[1]):
             break
-        if not _is_locked(store_folder):
+        if not is_held(store_folder, _LOCK):
             raise StoreError("no_resident", "The resident ended as it started. `kg doctor` shows why.")
     return status(store_folder)
 
@@ -111,7 +103,7 @@ def stop(store_folder: str) -> Status:
             _remove_address(store_folder)
             _greets(path)  # wakes it
             remove_socket(path)
-            if not _is_locked(store_folder):
+            if not is_held(store_folder, _LOCK):
                 break
     return Status(False, None)
 

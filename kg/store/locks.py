@@ -52,6 +52,15 @@ def locked(folder: str, name: str, wait: float) -> Iterator[int]:
         os.close(descriptor)
 
 
+def is_held(folder: str, name: str) -> bool:
+    """Whether someone has `name`'s lock at this moment."""
+    try:
+        with locked(folder, name, 0):
+            return False
+    except Busy:
+        return True
+
+
 def _open(folder: str, name: str) -> int:
     path = os.path.join(folder, f"{name}.lock")
     try:
