@@ -19,6 +19,7 @@ from harness import CACHE
 from peers import Tool, install_codegraph
 
 from kg.answers.context import context
+from kg.answers.finding.code import ScannedCode, UnscannedCode
 from kg.answers.listings import is_aside
 from kg.model.actors import Actor
 from kg.model.words import words
@@ -59,7 +60,14 @@ def cases_of(name: str, clone: Path) -> Iterator[Case]:
 def by_kg(root: Path) -> Answerer:
     workspace = Workspace(str(root), Actor("api"))
     scanned(workspace)
-    return lambda task: "\n".join(context(workspace, task).lines())
+    return lambda task: "\n".join(context(workspace, ScannedCode(workspace), task).lines())
+
+
+def by_kg_before_a_scan(root: Path) -> Answerer:
+    """As a large tree's first answers are made."""
+    workspace = Workspace(str(root), Actor("api"))
+    workspace.create_store()
+    return lambda task: "\n".join(context(workspace, UnscannedCode(workspace, {}), task).lines())
 
 
 def by_bm25(root: Path) -> Answerer:
@@ -85,7 +93,7 @@ def by_codegraph(root: Path) -> Answerer:
     return lambda task: tool.run(tool.explore, task).output
 
 
-TOOLS = {"kg": by_kg, "bm25": by_bm25, "codegraph": by_codegraph}
+TOOLS = {"kg": by_kg, "kg-early": by_kg_before_a_scan, "bm25": by_bm25, "codegraph": by_codegraph}
 
 
 def scored(case: Case, answer: str, tracked: set[str]) -> Score:

@@ -8,6 +8,7 @@ import argparse
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import count
@@ -85,9 +86,19 @@ def context(tool: Tool) -> Run:
 
 
 def first_context(tool: Tool) -> Run:
-    """From no store to an answer. kg builds by itself, and codegraph must be told to."""
+    """From no store to an answer. kg answers ahead of its scan, and codegraph must build first."""
+    if tool.explore != "context":
+        return first_whole_context(tool)
     shutil.rmtree(tool.root / tool.folder, ignore_errors=True)
-    runs = [context(tool)] if tool.explore == "context" else [cold(tool), context(tool)]
+    run = context(tool)
+    tool.run(tool.update)  # the scan goes on in the background, and must not slow the next turn
+    time.sleep(1)
+    return run
+
+
+def first_whole_context(tool: Tool) -> Run:
+    """From no store to an answer that has the callers too."""
+    runs = [cold(tool), context(tool)]
     return Run(sum(run.seconds for run in runs), max(run.peak_mb for run in runs), runs[-1].output)
 
 
@@ -103,6 +114,7 @@ def measure(tools: list[Tool], repeats: int) -> dict[str, list[float]]:
 
     runs = {"Cold build (s)": in_turns(tools, repeats, cold)}
     runs["No store to first context (s)"] = in_turns(tools, repeats, first_context)
+    runs["No store to whole context (s)"] = in_turns(tools, repeats, first_whole_context)
     disk = [megabytes(tool.root / tool.folder) for tool in tools]
     runs["Nothing changed (s)"] = in_turns(tools, 3 * repeats, lambda tool: tool.run(tool.update))
     runs["One edit (s)"] = in_turns(tools, 2 * repeats - 1, one_edit)

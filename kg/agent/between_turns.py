@@ -2,10 +2,10 @@
 
 from contextlib import closing, suppress
 
-from kg.agent.apart import run_apart
 from kg.agent.conversation import IDLE, WATCH, Conversation
 from kg.code_graph import timeline
 from kg.model.errors import KgError
+from kg.operations.apart import run_apart
 from kg.scan.cache import CacheDamaged, ScanCache, has_cache
 from kg.scan.snapshot import Snapshot
 from kg.store.workspace import Workspace
@@ -22,7 +22,7 @@ def leave_out(workspace: Workspace, conversation: Conversation) -> None:
     if "since" in watch and _has_changed(workspace, watch["since"]):
         with conversation.revise(WATCH) as watch:
             watch.pop("since", None)  # the upkeep then begins the turn afresh
-        run_apart("kg.agent.upkeep", workspace, conversation, _PATIENCE_SECONDS)
+        run_apart("kg.agent.upkeep", workspace, conversation.key, wait=_PATIENCE_SECONDS)
 
 
 def _has_changed(workspace: Workspace, since: int) -> bool:

@@ -5,11 +5,11 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from kg.agent.apart import run_apart
 from kg.agent.conversation import Conversation
 from kg.agent.events import Event, Host, users_folder
 from kg.agent.shell import UNKNOWN, Command
 from kg.checkout.git import relative_to
+from kg.operations.apart import run_apart
 from kg.oracles import shell_folder
 from kg.oracles.runners import MEASURABLE, recognise
 from kg.store.workspace import Workspace
@@ -31,7 +31,7 @@ def is_on(host: Host, root: str) -> bool:
 
 def take_in(workspace: Workspace, conversation: Conversation) -> None:
     """A large suite takes longer than a hook may. What there is to say is held for the agent."""
-    run_apart("kg.agent.shell_probe", workspace, conversation, PATIENCE_SECONDS)
+    run_apart("kg.agent.shell_probe", workspace, conversation.key, wait=PATIENCE_SECONDS)
 
 
 def why_unproved(

@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 from kg.agent import inbox, shell_probe, turn_review
-from kg.agent.apart import run_apart
 from kg.agent.conversation import TO_AGENT, WATCH, Conversation
 from kg.agent.harvest import harvest
 from kg.answers.digest import digest, write_digest
 from kg.answers.outline import keep_overview
 from kg.ledgers.commits.mining import mine
 from kg.model.actors import Actor
+from kg.operations.apart import run_apart
 from kg.operations.freshness import scanned
 from kg.rules.contradictions import Consolidation, consolidate
 from kg.sharing.step import in_step
@@ -36,7 +36,7 @@ def upkeep(workspace: Workspace, conversation: Conversation, wait: float) -> Con
 
 def upkeep_apart(workspace: Workspace, conversation: Conversation, wait: float) -> bool:
     """Start it in a process of its own, and say whether that ended within `wait` seconds."""
-    return run_apart("kg.agent.upkeep", workspace, conversation, wait)
+    return run_apart("kg.agent.upkeep", workspace, conversation.key, wait=wait)
 
 
 def main(root: str, folder: str, host: str, key: str) -> None:

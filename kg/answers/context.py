@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kg.answers import listings
+from kg.answers.finding.code import Code
 from kg.answers.finding.excerpts import Wanted, lines_to_show, wanted_in
 from kg.answers.finding.ranking import Ranking
 from kg.answers.finding.terms import FILLER
 from kg.answers.sections import LONGEST_LINE
-from kg.answers.sources import numbered, symbols_of, text_of
+from kg.answers.sources import numbered, text_of
 from kg.code_graph import facts, records, standing, text_index
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.stored import StoredEdges
@@ -36,6 +37,9 @@ _MOST_CALLERS = 3
 _MOST_TESTS = 4
 _MOST_RECORDS = 3
 _MOST_WORDS = 32
+_SCANNING = (
+    "The first scan is still running, so users, routes and most tests are missing. `refs` waits for it."
+)
 
 
 class Item(NamedTuple):
@@ -81,12 +85,13 @@ class Excerpt(NamedTuple):
 
 
 class Context(NamedTuple):
-    notice: str  # said when little matches
+    notice: str  # said when little matches, or the scan is not done
     files: Sequence[Item]
     listed: int  # how many of the files the text has room for
     omitted: int  # other files that match
     symbols: Sequence[Excerpt] = ()
     known: Mapping[Topic, Sequence[Item]] = {}
+    scanning: bool = False
 
     def to_json(self) -> Json:
         known = {
@@ -95,7 +100,8 @@ class Context(NamedTuple):
         }
         files = [{"name": name, "why": why} for name, why in self.files]
         symbols = [excerpt.to_json() for excerpt in self.symbols]
-        return {"notice": self.notice, "files": files, "symbols": symbols, **known, "omitted": self.omitted}
+        found = {"notice": self.notice, "files": files, "symbols": symbols, **known}
+        return found | {"omitted": self.omitted, "scanning": self.scanning}
 
     def lines(self) -> Iterator[str]:
         if self.notice:
@@ -123,14 +129,17 @@ class _Gatherer:
     def __init__(self, workspace: Workspace, text: str, ranking: Ranking) -> None:
         self._workspace, self._state, self._ranking = workspace, workspace.store, ranking
         self._graph = CodeGraph(StoredEdges(self._state))
+        self._has_edges = ranking.code.is_scanned  # those of half a scan would mislead
         top = ranking.files[: 1 if ranking.is_weak else _LEADING_FILES]
         leading = [
             one for one in top if one.score >= _LEADING_SHARE * top[0].score or ranking.clues_in(one.name)
         ]
         self.paths = [file.name for file in leading]
-        self.wanted = wanted_in(self._state, ranking, leading)[: 1 if ranking.is_weak else _MOST_SYMBOLS]
+        self.wanted = wanted_in(ranking, leading)[: 1 if ranking.is_weak else _MOST_SYMBOLS]
         self._texts = {path: text_of(workspace, path).split("\n") for path in self.paths}
-        self._symbols = {path: {one.name: one for one in symbols_of(workspace, path)} for path in self.paths}
+        self._symbols = {
+            path: {one.name: one for one in ranking.code.symbols_of(path)} for path in self.paths
+        }
         self._alike = self._records_like(text)
 
     def _records_like(self, text: str) -> list[Record]:
@@ -174,7 +183,7 @@ class _Gatherer:
     def _tests(self) -> list[Item]:
         """Those seen to run the best symbols, a file that has the task's words, callers, the files' own."""
         found: dict[str, str] = {}
-        for name in (one.span.name for one in self.wanted[:2]):
+        for name in (one.span.name for one in self.wanted[:2] if self._has_edges):
             ran = sorted(fact.subject for fact in facts.matching(self._state, None, ["tests"], [name]))
             calling = [user for user in self._graph.callers(name) if is_test_file(names.file_of(user))]
             for tests, basis in ((ran, "coverage"), (calling, "graph")):
@@ -185,7 +194,7 @@ class _Gatherer:
             names.file_of, found
         ):
             found[matching] = "words"
-        for path in self.paths[:2]:
+        for path in self.paths[:2] if self._has_edges else ():
             for test in listings.tests_among(standing.users_of(self._state, path), path)[:1]:
                 found.setdefault(test, "graph")
         single = (test for test in found if "::" not in test or names.file_of(test) not in found)
@@ -200,7 +209,7 @@ class _Gatherer:
         name, line, _ = wanted.span
         path, _, qualified = name.partition("::")
         text, symbol = self._texts[path], self._symbols[path].get(qualified)
-        ties = self._graph.dependents(name) if qualified else {}
+        ties = self._graph.dependents(name) if qualified and self._has_edges else {}
         users = [
             Item(user, edge.location)
             for user, edge in ties.items()
@@ -228,17 +237,21 @@ def _notice(ranking: Ranking) -> str:
 
 
 def context(
-    workspace: Workspace, text: str, budget: int = BUDGET, size_of: Callable[[Context], int] = size_as_text
+    workspace: Workspace,
+    code: Code,
+    text: str,
+    budget: int = BUDGET,
+    size_of: Callable[[Context], int] = size_as_text,
 ) -> Context:
     """As much as fits the budget: the first files, what is known of them, more files, and then source."""
     if not text.strip():
         raise Refused("bad_usage", "Say what the task is: a sentence, an error message or a stack trace.")
     if len(text) > limits.TASK_CHARS:
         raise Refused("too_large", f"A task's text may have {limits.TASK_CHARS:,} characters.")
-    ranking = Ranking(workspace, text)
+    ranking = Ranking(workspace, code, text)
     parts = _Gatherer(workspace, text, ranking)
     files = [Item(file.name, ranking.why(file.name)) for file in ranking.files[:_FILES]]
-    answer = Context("", files, 0, len(ranking.files) - len(files))
+    answer = Context("", files, 0, len(ranking.files) - len(files), scanning=not code.is_scanned)
 
     def take(larger: Context, share: float = 1) -> bool:
         nonlocal answer
@@ -246,7 +259,7 @@ def context(
             answer = larger
         return fits
 
-    take(answer._replace(notice=_notice(ranking)))
+    take(answer._replace(notice=f"{_SCANNING if answer.scanning else ''} {_notice(ranking)}".strip()))
     for count in range(1, len(files) + 1):
         take(answer._replace(listed=count), 1 if count == 1 else 0.35)
     for topic, items in parts.known().items():

@@ -1,25 +1,28 @@
 """Finding one's way: the code for a task, and the shape of a file or a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from kg.answers import context as contexts
 from kg.answers import outline as outlines
-from kg.answers.finding import source_index
 from kg.answers.whole_model import take_in_rules
 from kg.model import limits
+from kg.operations.first_scan import code_to_search
 from kg.operations.freshness import scanned
 from kg.operations.operation import Help, limit, operation
 from kg.store.workspace import Workspace
 
 
-def scanned_with_rules(workspace: Workspace) -> None:
+def find_code(
+    workspace: Workspace, text: str, budget: int, size_of: Callable[[contexts.Context], int]
+) -> contexts.Context:
     """The rules are read and not judged, since judging may need the RDF graph."""
-    scanned(workspace, meanwhile=source_index.beside_a_scan(workspace))
-    take_in_rules(workspace)
+    with code_to_search(workspace) as code:
+        take_in_rules(workspace)
+        return contexts.context(workspace, code, text, budget, size_of)
 
 
-@operation(needs=scanned_with_rules)
+@operation()
 def context(
     workspace: Workspace,
     words: Annotated[
@@ -33,7 +36,7 @@ def context(
     ] = contexts.BUDGET,
 ) -> contexts.Context:
     """Find the code that a task is about, with its source, callers, tests, rules and notes."""
-    return contexts.context(workspace, "\n".join([" ".join(words), file]), budget)
+    return find_code(workspace, "\n".join([" ".join(words), file]), budget, contexts.size_as_text)
 
 
 @operation(needs=scanned)

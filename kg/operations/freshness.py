@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import counted
-from kg.scan.build import Options, SideJob, refresh, scan
+from kg.scan.build import Options, refresh, scan
 from kg.scan.cache import has_cache
 from kg.scan.report import BuildReport
 from kg.store.locks import LONG_WAIT
@@ -29,9 +29,9 @@ class Scope(NamedTuple):
     is_capped: bool = False
 
 
-def scanned(workspace: Workspace, wait: float = LONG_WAIT, meanwhile: SideJob | None = None) -> BuildReport:
+def scanned(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
     """The facts match the whole working tree. A missing store is made."""
-    report = refresh(workspace, wait, meanwhile)
+    report = refresh(workspace, wait)
     keep_scope(workspace, Scope(workspace.root))
     return report
 

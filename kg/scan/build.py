@@ -34,8 +34,6 @@ from kg.store.progress import Progress, in_batches, report
 from kg.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from kg.scan.workers import Workers
 
 T = TypeVar("T")
@@ -46,17 +44,6 @@ _WORTH_WORKERS = 96
 _PARSES_AHEAD = 24  # batches; one of large files must not leave the other workers idle
 _LINKS_AHEAD = 4
 _LOOK_AGAIN = 0.5  # seconds
-_SILENT_WAIT = 1.0
-
-
-class SideJob(NamedTuple):
-    """Work that needs only the parses, for a worker that a large scan can spare while it records.
-
-    It only saves time. It may not be run, or may fail, so the caller must do what is left of it.
-    """
-
-    notice: str  # said if the scan has to wait for it
-    run: Callable[[], None]  # it is pickled
 
 
 class Options(NamedTuple):
@@ -65,12 +52,11 @@ class Options(NamedTuple):
     max_files: int | None = None
     progress: Progress = report
     wait: float = LONG_WAIT
-    meanwhile: SideJob | None = None
 
 
-def refresh(workspace: Workspace, wait: float = LONG_WAIT, meanwhile: SideJob | None = None) -> BuildReport:
+def refresh(workspace: Workspace, wait: float = LONG_WAIT) -> BuildReport:
     """Bring the store up to date with the tree. The graph catches up when it is next used."""
-    return scan(workspace, Options(prune=True, wait=wait, meanwhile=meanwhile))
+    return scan(workspace, Options(prune=True, wait=wait))
 
 
 def scan(workspace: Workspace, options: Options, settings: Settings | None = None) -> BuildReport:
@@ -155,7 +141,6 @@ class _Scan:
         self._cleanup = cleanup
         self._in_step = self.workspace.watcher.kept(_InStep) if self.workspace.watcher else _InStep()
         self._workers: Workers | None = None
-        self._side_job: Future[None] | None = None
         self._created: set[str] = set()  # since the last scan; a first one cannot tell
 
     def run(self) -> BuildReport:
@@ -174,7 +159,6 @@ class _Scan:
         self._record_other_texts(sources, in_doubt)
         if not self.options.under and (self.options.prune or not missing):
             self._in_step.version, self._in_step.position = self.cache.version(), position
-        self._await_side_job()
         skipped = self.snapshot.skipped | dict.fromkeys(
             postponed, "past --max-files; the next build takes it"
         )
@@ -218,7 +202,7 @@ class _Scan:
         if not touched and not removed:
             return
         added = [file.path for file in touched.values() if not file.hash]
-        if self.cache.meta("journal"):
+        if self.cache.was_recorded():
             self._created = set(added)
         batches = self._batches("Parsing", sorted(touched.values()))
         calls = ((self.workspace.root, self.snapshot.settings, batch) for batch in batches)
@@ -266,10 +250,7 @@ class _Scan:
     def _link(self, paths: Sequence[str]) -> Iterator[Scanned]:
         batches = self._batches("Linking", paths)
         if workers := self._workers_for(len(paths)):
-            if self.options.meanwhile:
-                self._side_job = workers.set_aside(self.options.meanwhile.run)
-            else:
-                workers.leave_a_core()  # this process is about to be as busy, recording
+            workers.leave_a_core()  # this process is about to be as busy, recording
             calls = ((self.workspace.folder, batch) for batch in batches)
             results = workers.map(link_in_worker, calls, _LINKS_AHEAD)
         else:
@@ -294,14 +275,6 @@ class _Scan:
             self.cache.keep_links(links)
             self.cache.set_meta("journal", f"{head.seq} {head.hash}")
         return recorder
-
-    def _await_side_job(self) -> None:
-        if self._side_job and self.options.meanwhile:
-            try:
-                self._side_job.exception(_SILENT_WAIT)
-            except TimeoutError:
-                self.options.progress(self.options.meanwhile.notice, 0, 0)
-                self._side_job.exception()
 
     def _record_other_texts(self, sources: dict[str, Source], in_doubt: set[str] | None) -> None:
         """Evidence may be pinned to a file that no reader takes, the whole tree, or a file's own lines."""

@@ -149,6 +149,10 @@ class ScanCache(Database):
         """Text that is new whenever a file came, went or changed here. "" before the first."""
         return self.meta("version")
 
+    def was_recorded(self) -> bool:
+        """Whether any scan has come as far as storing its facts."""
+        return bool(self.value("SELECT count(*) FROM sqlite_master") and self.meta("journal"))
+
     def meta(self, key: str) -> str:
         return self.value("SELECT value FROM meta WHERE key = ?", key) or ""
 

@@ -37,7 +37,7 @@ class Examined(NamedTuple):
     path: str
     stamp: str
     hash: str
-    reader: str = ""  # "" unless the file was parsed
+    reader: str = ""  # "" if none takes it, or could
     mark: str = ""
     problem: str = ""  # why it was skipped or, with a reader, read only in part
     packed: Packed | None = None
@@ -91,8 +91,8 @@ def _read(
     return content, names.text_hash(content)
 
 
-def examine(root: str, settings: Settings, files: Sequence[Stamped]) -> list[Examined]:
-    """Hash and parse files. One that still has its known hash is not parsed again."""
+def examine(root: str, settings: Settings, files: Sequence[Stamped], *, parse: bool = True) -> list[Examined]:
+    """Hash files, find their readers, and parse them. One that still has its known hash is only hashed."""
     examined = []
     real_folder = cache(os.path.realpath)
     for path, stamp, known_hash in files:
@@ -101,7 +101,7 @@ def examine(root: str, settings: Settings, files: Sequence[Stamped]) -> list[Exa
         if hash_ == known_hash or is_listed(path, settings, "exclude"):
             examined.append(file)
         elif isinstance(content, bytes):
-            examined.append(parse_content(file, content, settings))
+            examined.append(_read_content(file, content, settings, parse=parse))
         else:
             is_source = registry.reader_for(path) or (
                 stamp == LINK and os.path.isdir(os.path.join(root, path))
@@ -115,10 +115,10 @@ def parse_proposed(path: str, content: bytes, settings: Settings) -> Examined:
     file = Examined(path, "", "")
     if len(content) > limits.SOURCE_BYTES or is_listed(path, settings, "exclude"):
         return file
-    return parse_content(file, content, settings)
+    return _read_content(file, content, settings, parse=True)
 
 
-def parse_content(file: Examined, content: bytes, settings: Settings) -> Examined:
+def _read_content(file: Examined, content: bytes, settings: Settings, *, parse: bool) -> Examined:
     reader = registry.reader_for(file.path, content[:200].partition(b"\n")[0])
     if not reader and file.path.endswith(".json") and b'"compilerOptions"' in content:
         reader = "tsconfig"  # a config that another extends may have any name
@@ -127,6 +127,8 @@ def parse_content(file: Examined, content: bytes, settings: Settings) -> Examine
     try:
         source = text.decode(content)
         mark = mark_for(file.path, source, settings)
+        if not parse:
+            return file._replace(reader=reader, mark=mark)
         parsed = registry.load(reader).parse(file.path, source)
         declares = sorted(set(parsed.declares))
         packed = Packed(pack_part(parsed.outline), pack_part([parsed.symbols, parsed.references, declares]))

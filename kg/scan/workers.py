@@ -53,7 +53,6 @@ class Workers:
         for process in self._processes:
             self._idle.put(process)
         self._threads = ThreadPoolExecutor(count)
-        self._pools = [self._threads]
 
     def map(self, function: Callable[..., T], calls: Iterable[tuple[object, ...]], ahead: int) -> Iterator[T]:
         """Results in order. At most `ahead` wait for each worker, so memory does not grow with the tree."""
@@ -68,21 +67,10 @@ class Workers:
     def leave_a_core(self) -> None:
         """Retire one worker if there is one on every core."""
         if self._idle.qsize() == core_count() > 1:
-            self._retire_one()
-
-    def _retire_one(self) -> None:
-        """Its thread goes too: one that waited for a free worker would hold the oldest batch back."""
-        self._idle.get().kill()
-        self._threads = ThreadPoolExecutor(self._idle.qsize())
-        self._pools.append(self._threads)
-
-    def set_aside(self, job: Callable[[], T]) -> Future[T]:
-        """Retire one worker, and do `job` in its stead. A new process holds none of the old one's memory."""
-        self._retire_one()
-        self._processes.append(process := _start())
-        outcome = self._pools[0].submit(_ask, process, job, ())
-        outcome.add_done_callback(lambda _: process.kill())
-        return outcome
+            self._idle.get().kill()
+            # Its thread goes too: one that waited for a free worker would hold the oldest batch back.
+            self._threads.shutdown()
+            self._threads = ThreadPoolExecutor(self._idle.qsize())
 
     def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         process = self._idle.get()
@@ -97,8 +85,7 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         for process in self._processes:
             process.kill()
-        for pool in self._pools:
-            pool.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         for process in self._processes:
             with suppress(OSError):
                 process.__exit__(None, None, None)

@@ -7,6 +7,7 @@ from typing import Any
 
 from kg.answers import history, pages, pages_of_code, search
 from kg.answers.architecture import Architecture
+from kg.answers.finding.code import ScannedCode
 from kg.answers.finding.ranking import Ranking
 from kg.answers.outline import Described, described
 from kg.answers.pages import Page
@@ -183,7 +184,7 @@ def _code_found(workspace: Workspace, text: str) -> Page:
     """As `kg context` ranks it: each file with its reason and its best symbols."""
     if not text.strip():
         return {"code": [], "weak": False}
-    ranking = Ranking(workspace, text)
+    ranking = Ranking(workspace, ScannedCode(workspace), text)
     code = [
         {"name": path, "why": ranking.why(path)}
         | {"symbols": [match.span.name for match in ranking.matches_in(path)[:3] if match.span.name != path]}

@@ -9,8 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kg
-from kg.answers.finding import source_index
-from kg.scan.workers import core_count
 from tests.mcp.support import Client
 
 TASK = "refunds are rounded wrongly"
@@ -34,17 +32,6 @@ def test_one_call_gives_the_code_and_all_that_bears_on_it(shop):
     assert [rule["name"] for rule in found["rules"]] == ["money-stays-pure"]
     assert kg.open(shop.root).context(TASK) == found == Client(shop)("context", text=TASK)
     assert not (shop.root / ".world-model/graph").exists()
-
-
-@pytest.mark.skipif(core_count() < 2, reason="one core has no workers")
-def test_a_large_scan_has_a_worker_make_the_index(shop, monkeypatch):
-    shop.write({f"more/m{n}.py": f"def f{n}(): pass\n" for n in range(120)})
-    with monkeypatch.context() as patch:
-        patch.delattr(source_index, "_add")  # in this process alone
-        found = kg.open(shop.root).context(TASK)
-    assert found["symbols"][0]["name"] == SETTLE
-    (shop.root / ".world-model/words.db").unlink()
-    assert kg.open(shop.root).context(TASK) == found
 
 
 def test_notes_come_by_their_code_or_their_words(shop):

@@ -6,6 +6,7 @@ from itertools import takewhile
 from posixpath import dirname
 from typing import NamedTuple
 
+from kg.answers.finding.code import Code
 from kg.code_graph import entities, facts
 from kg.store.state import State
 
@@ -69,22 +70,31 @@ def without_frames(text: str) -> str:
     return _PLACE.sub(lambda found: " " if found[2] else found[0], _TRACE_WORDS.sub(" ", text))
 
 
-def symbols_in(state: State, text: str) -> Iterator[Clue]:
-    """The definitions of the words that are written as code, and the readers of environment variables."""
+def _written_as_code(text: str) -> list[tuple[str, bool]]:
+    """Each such name, with whether it is called."""
+    text = _FRAME_END.sub("", text)  # a frame's line says which function is meant
     spelled = {
         name.replace("::", ".").replace("#", "."): bool(bracket)
-        for tick, name, bracket in _NAME.findall(
-            _FRAME_END.sub("", text)
-        )  # a frame's line says which is meant
+        for tick, name, bracket in _NAME.findall(text)
         if tick or bracket or _LOOKS_LIKE_CODE.search(name)
     }
-    for typed, is_called in list(spelled.items())[:_MOST_NAMES]:
+    return list(spelled.items())[:_MOST_NAMES]
+
+
+def symbols_in(code: Code, text: str, likely: Sequence[str]) -> Iterator[Clue]:
+    """The definitions of the words that are written as code. `likely` are the files with most words."""
+    for typed, is_called in _written_as_code(text):
         parts = typed.split(".")
-        namesakes = entities.symbols_called(state, parts[-1], with_fields=not is_called)
+        namesakes = code.symbols_called(parts[-1], likely, with_fields=not is_called)
         qualified = [name for name in namesakes if name.endswith((f"::{typed}", f".{'.'.join(parts[-2:])}"))]
         meant = (qualified if len(parts) > 1 else []) or namesakes
         if len(meant) <= _MOST_NAMESAKES:
             yield from (Clue(name, 1 / len(meant), f"defines {parts[-1]}") for name in meant)
+
+
+def readers_in(state: State, text: str) -> Iterator[Clue]:
+    """The code that reads each environment variable."""
+    for typed, _ in _written_as_code(text):
         readers = facts.matching(state, None, ["reads"], [f"env:{typed}"]) if typed.isupper() else []
         yield from (Clue(fact.subject, 1 / len(readers), f"reads env:{typed}") for fact in readers)
 

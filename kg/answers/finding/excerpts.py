@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kg.answers.finding.ranking import RankedFile, Ranking
-from kg.code_graph import entities
 from kg.code_graph.entities import Span
-from kg.store.state import State
 
 _CLUE = 1.5  # a symbol that the task names outranks its file's best match by so much
 _OUTSIDE_SYMBOLS = 0.4  # mostly imports
@@ -25,12 +23,12 @@ class Wanted(NamedTuple):
     named_lines: Sequence[int] = ()  # those of a stack trace
 
 
-def wanted_in(state: State, ranking: Ranking, files: Sequence[RankedFile]) -> list[Wanted]:
+def wanted_in(ranking: Ranking, files: Sequence[RankedFile]) -> list[Wanted]:
     """The symbols worth showing, best first."""
     found: dict[str, Wanted] = {}
     for path, score in files:
         share = (score / ranking.files[0].score) ** 2
-        spans = entities.spans_in(state, path)
+        spans = ranking.code.spans_in(path)
         matches = ranking.matches_in(path)[:_PER_FILE]
         for match in matches:
             priority = share * match.score / matches[0].score

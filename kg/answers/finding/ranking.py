@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from kg.answers.finding import clues, source_index
 from kg.answers.finding.clues import Clue
+from kg.answers.finding.code import Code
 from kg.answers.finding.precedents import Precedents
 from kg.answers.finding.terms import Term, abbreviations_of, asked_in, pairs_in, term_of, terms_in
 from kg.answers.listings import is_aside
-from kg.code_graph import entities, facts
+from kg.code_graph import facts
 from kg.code_graph.entities import Span
 from kg.ledgers.commits.asking import Change
 from kg.model import names
@@ -107,22 +108,23 @@ def _best_by_file(scored: Iterable[tuple[str, float]]) -> Scores:
 
 
 class Ranking:
-    """The store must hold a scan. The indexes catch up with it here."""
+    """The files for a task, best first. The indexes catch up with the code here."""
 
-    def __init__(self, workspace: Workspace, text: str) -> None:
+    def __init__(self, workspace: Workspace, code: Code, text: str) -> None:
+        self.code = code
         self._state, self._asked = workspace.store, asked_in(prose := clues.without_frames(text))
         shortened = {
             term: [short for short in abbreviations_of(one.word) if short not in self._asked]
             for term, one in list(self._asked.items())[: 2 * _MOST_TERMS]
         }
-        found = source_index.look_up(workspace, set(self._asked).union(*shortened.values()))
+        found = source_index.look_up(workspace, code, set(self._asked).union(*shortened.values()))
         self._prose = prose
         self._shortened = {term: [found.lines[short] for short in shortened[term]] for term in shortened}
         self._files = {file.path: file for file in found.files}
         self._precedents = Precedents(workspace, self._asked)
         asks_for_tests = term_of("test") in list(self._asked)[:_OPENING_TERMS]
         self._shares = {file.path: _share_of(file.path, file.mark, asks_for_tests) for file in found.files}
-        self._code = {path for path, share in self._shares.items() if share == 1} or set(self._files)
+        self._own = {path for path, share in self._shares.items() if share == 1} or set(self._files)
         worth = {term: self._worth_of(term, found.lines[term]) for term in self._asked}
         held = sorted((term for term in worth if found.lines[term]), key=lambda term: -worth[term])
         self._worth = {term: worth[term] for term in held[:_MOST_TERMS]}
@@ -130,27 +132,32 @@ class Ranking:
         self._lines = {term: found.lines[term] for term in self._worth}
         self._worth_of_words = {term: worth[term] for term, one in self._asked.items() if not one.is_guess}
         self.unknown = [self._asked[term].word for term in self._worth_of_words if not found.lines[term]]
+        likely = nlargest(_CANDIDATES, self._body, key=lambda path: self._body[path] * self._shares[path])
         self._clues = {
             "places": clues.places_in(text, list(self._files)),
-            "routes": list(clues.handlers_in(self._state, prose)),
-            "defines": list(clues.symbols_in(self._state, prose)),
+            "routes": [],
+            "defines": list(clues.symbols_in(code, prose, likely)),
         }
+        if code.is_scanned:
+            self._clues["routes"] += clues.handlers_in(self._state, prose)
+            self._clues["defines"] += clues.readers_in(self._state, prose)
         self._matches: dict[str, list[Match]] = {}
         self._line_worth: dict[str, Counter[int]] = {}
         self._lent: dict[str, tuple[float, str]] = {}  # by path: the most that one match lent it, and why
 
     def _rarity(self, holding: Iterable[str]) -> float:
-        count = len(self._code.intersection(holding))
-        return math.log(1 + (len(self._code) - count + 0.5) / (count + 0.5))
+        count = len(self._own.intersection(holding))
+        return math.log(1 + (len(self._own) - count + 0.5) / (count + 0.5))
 
     def _worth_of(self, term: Term, holding: Mapping[str, object]) -> float:
-        trust = self._precedents.trust_in(term, holding, self._code)
+        trust = self._precedents.trust_in(term, holding, self._own)
         return self._asked[term].weight * self._rarity(holding) * trust
 
     # The signals
 
+    @cached_property
     def _body(self) -> Scores:
-        usual = (sum(self._files[path].size for path in self._code) + 1) / (len(self._code) + 1)
+        usual = (sum(self._files[path].size for path in self._own) + 1) / (len(self._own) + 1)
         scores: Scores = defaultdict(float)
         for term, worth in self._worth.items():
             for path, lines in self._lines[term].items():
@@ -203,7 +210,7 @@ class Ranking:
         scores: Scores = defaultdict(float)
         for leader in leaders:
             folder = leader.name.rpartition("/")[0]
-            beside = [path for path in self._code if path.rpartition("/")[0] == folder]
+            beside = [path for path in self._own if path.rpartition("/")[0] == folder]
             for path in set(beside) - {leader.name}:
                 scores[path] += leader.score**2 / math.sqrt(len(beside))
         return scores
@@ -218,7 +225,7 @@ class Ranking:
         """What a matching symbol calls, mentions or tests may be what it is about."""
         best = {match.span.name: match.score for match in sorted(lenders, key=lambda m: -m.score)[:_LENDERS]}
         targets = defaultdict(set)
-        for fact in facts.matching(self._state, best, verbs):
+        for fact in facts.matching(self._state, best, verbs) if self.code.is_scanned else ():
             if (path := names.file_of(fact.object)) != names.file_of(fact.subject) and path in self._files:
                 targets[fact.subject].add(path)
         scores: Scores = defaultdict(float)
@@ -234,7 +241,7 @@ class Ranking:
     def _scaled(self, scores: Mapping[str, float]) -> Scores:
         """The best of the project's own code gets 1, so that a wordy test does not flatten the rest."""
         present = {path: score for path, score in scores.items() if path in self._files and score > 0}
-        own = (score for path, score in present.items() if path in self._code)
+        own = (score for path, score in present.items() if path in self._own)
         best = max(own, default=0) or max(present.values(), default=1)
         return {path: min(score / best, 1.5) for path, score in present.items()}
 
@@ -243,7 +250,7 @@ class Ranking:
         """Symbols are read only for the files that the cheap signals put first."""
         sureness = self._precedents.nearness
         signals = {
-            "body": self._scaled(self._body()),
+            "body": self._scaled(self._body),
             "path": {path: min(score / self._mass, 2) for path, score in self._path().items()},
             "history": {
                 path: sureness * score**0.7 for path, score in self._scaled(self._precedents.votes()).items()
@@ -255,7 +262,7 @@ class Ranking:
         candidates = dict.fromkeys([*first[:_CANDIDATES], *tests])
         matches = [match for path in candidates for match in self.matches_in(path)]
         in_tests = [match for path in tests for match in self.matches_in(path)]
-        in_code = [match for match in matches if names.file_of(match.span.name) in self._code]
+        in_code = [match for match in matches if names.file_of(match.span.name) in self._own]
         close: dict[str, Scores] = {
             "symbols": {
                 path: sum(m.score for m in self.matches_in(path)[:_BEST_SYMBOLS]) for path in candidates
@@ -308,7 +315,7 @@ class Ranking:
         """Best first. A line counts for the innermost symbol around it, or for the one just below it."""
         if path in self._matches:
             return self._matches[path]
-        spans = [Span(path, 1, 1), *entities.spans_in(self._state, path)]
+        spans = [Span(path, 1, 1), *self.code.spans_in(path)]
         owners = [0] * (max(span.end_line for span in spans) + 2)
         for number, (_, first, last) in enumerate(spans[1:], 1):
             around, top = owners[first], max(first - _COMMENT_LINES, 1)

@@ -4,17 +4,14 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import closing
-from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
+from kg.answers.finding.code import Code
 from kg.answers.finding.terms import Term, names_by_line, terms_in_name
 from kg.answers.sources import is_left_out, text_of
 from kg.model import limits
-from kg.model.actors import SCANNER
-from kg.scan.build import SideJob
-from kg.scan.cache import ScanCache, Source, has_cache
+from kg.scan.cache import Source
 from kg.store.caches import with_cache
 from kg.store.database import Database
 from kg.store.progress import in_batches
@@ -46,11 +43,11 @@ class Found(NamedTuple):
     lines: dict[Term, dict[str, memoryview]]  # by path: the number of each line, once for each occurrence
 
 
-def look_up(workspace: Workspace, terms: Iterable[Term]) -> Found:
-    """Bring the index up to date with the last scan, and say where the terms occur."""
+def look_up(workspace: Workspace, code: Code, terms: Iterable[Term]) -> Found:
+    """Bring the index up to date with the code, and say where the terms occur."""
 
     def ask(index: Database) -> Found:
-        _catch_up(workspace, index)
+        _catch_up(workspace, code, index)
         with index.transaction("DEFERRED"):
             listed = index.rows("SELECT number, path, mark, size FROM file")
             files = {number: Indexed(path, mark, int(size)) for number, path, mark, size in listed}
@@ -68,27 +65,11 @@ def look_up(workspace: Workspace, terms: Iterable[Term]) -> Found:
     return with_cache(workspace.folder, _FILE, _SCHEMA, ask)
 
 
-def beside_a_scan(workspace: Workspace) -> SideJob:
-    """Lets a scan have the index made, so that the look-up after it need not."""
-    return SideJob("Still indexing words.", partial(_catch_up_in_worker, workspace.root, workspace.folder))
-
-
-def _catch_up_in_worker(root: str, store_folder: str) -> None:
-    look_up(Workspace(root, SCANNER, store_folder), ())
-
-
-def _catch_up(workspace: Workspace, index: Database) -> None:
-    if not has_cache(workspace.folder):
+def _catch_up(workspace: Workspace, code: Code, index: Database) -> None:
+    if not (changed := code.sources_since(index.value("SELECT scan_version FROM progress"))):
         return
-    with closing(ScanCache(workspace.folder)) as cache:
-        version = f"{cache.version()} {workspace.config.get('scan', {}).get('exclude')}"
-        if version == index.value("SELECT scan_version FROM progress"):
-            return
-        wanted = {
-            path: source
-            for path, source in cache.sources(None).items()
-            if _is_wanted(workspace, path, source)
-        }
+    version, sources = changed
+    wanted = {path: source for path, source in sources.items() if _is_wanted(workspace, path, source)}
     index.run("PRAGMA temp_store = MEMORY")  # a sandbox may have no folder for temporary files
     with index.transaction():
         known = {path: (hash_, mark) for path, hash_, mark in index.rows("SELECT path, hash, mark FROM file")}

@@ -18,13 +18,13 @@ def _size_as_json(answer: contexts.Context) -> int:
     )
 
 
-@operation(tool="core", needs=finding.scanned_with_rules)
+@operation(tool="core")
 def context(
     workspace: Workspace, text: str, budget: Annotated[Limit, said("bytes")] = contexts.BUDGET
 ) -> Json:
     """Start here, before grep. For a task, error or stack trace: the files to change, with numbered source,
     callers, tests, rules and notes."""
-    return contexts.context(workspace, text, budget, _size_as_json).to_json()
+    return finding.find_code(workspace, text, budget, _size_as_json).to_json()
 
 
 @operation(tool="core")

@@ -1,20 +1,18 @@
-"""Work that may take longer than a hook has, in a process that outlives it."""
+"""Work that may take longer than its caller can wait, in a process that outlives the caller."""
 
 import subprocess
 import warnings
 from contextlib import suppress
 
-from kg.agent.conversation import Conversation
 from kg.model.interpreter import python_running
 from kg.store.workspace import Workspace
 
 
-def run_apart(module: str, workspace: Workspace, conversation: Conversation, wait: float) -> bool:
-    """Start a module's `main(root, folder, host, key)`, and say whether it ended within `wait` seconds."""
-    arguments = [workspace.root, workspace.folder, workspace.actor.name, conversation.key]
+def run_apart(module: str, workspace: Workspace, *arguments: str, wait: float) -> bool:
+    """Start a module's `main(root, folder, host, *arguments)`, and say whether it ended within `wait` s."""
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to run on
         process = subprocess.Popen(
-            python_running(module, *arguments),
+            python_running(module, workspace.root, workspace.folder, workspace.actor.name, *arguments),
             cwd=workspace.root,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

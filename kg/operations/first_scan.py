@@ -1,0 +1,57 @@
+"""Letting a search for code go ahead of a large tree's first scan, which then runs in the background."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from kg.answers.finding.code import Code, ScannedCode, UnscannedCode
+from kg.model.actors import Actor
+from kg.operations.freshness import scanned
+from kg.scan.cache import CacheDamaged, ScanCache, has_cache
+from kg.scan.marks import check_settings
+from kg.sharing.step import in_step
+from kg.store.locks import is_held
+from kg.store.workspace import Workspace
+
+_WORTH_WAITING_FOR = 500  # source files, which are scanned in about three seconds
+
+
+@contextmanager
+def code_to_search(workspace: Workspace) -> Iterator[Code]:
+    """The scan starts after the block, since it would take every core from the search."""
+    if not (code := _ahead_of_scan(workspace)):
+        scanned(workspace)
+        yield ScannedCode(workspace)
+        return
+    workspace.create_store()
+    yield code
+    if not has_cache(workspace.folder):
+        from kg.operations.apart import run_apart  # no later search needs it
+
+        run_apart(__name__, workspace, wait=0)
+
+
+def _ahead_of_scan(workspace: Workspace) -> UnscannedCode | None:
+    """A program gets whole answers, and so does whoever forbids kg to leave a process running."""
+    if workspace.actor.channel == "api" or os.environ.get("KG_RESIDENT") == "0":
+        return None
+    # A scan that began and stopped is taken up in the foreground, where its fault would be seen.
+    if has_cache(workspace.folder) and not _is_first_scan_running(workspace.folder):
+        return None
+    settings = workspace.config.get("scan", {})
+    check_settings(settings)
+    code = UnscannedCode(workspace, settings)
+    return code if code.source_count() > _WORTH_WAITING_FOR else None
+
+
+def _is_first_scan_running(store_folder: str) -> bool:
+    if is_held(store_folder, "scan"):
+        with suppress(CacheDamaged), closing(ScanCache(store_folder)) as cache:
+            return not cache.was_recorded()
+    return False
+
+
+def main(root: str, folder: str, host: str) -> None:
+    with Workspace(root, Actor("cli", host), folder) as workspace, in_step(workspace):
+        if workspace.has_store:  # or it was removed meanwhile
+            scanned(workspace)
