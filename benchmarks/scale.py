@@ -33,6 +33,8 @@ OTHERS = {
     "sqlalchemy": "sqlalchemy==2.0.36",
     "wagtail": "wagtail==6.3.1",
 }
+# With those, they make a tree of over a million facts.
+MORE = {"homeassistant": "homeassistant==2024.3.3", "sympy": "sympy==1.13.3"}
 PARTS = ("journal.db", "graph", "scan.db", "conversations")
 # Run by the installed Python. Each round gives one small file a new function in place of its last one.
 ROUNDS = """
@@ -113,6 +115,14 @@ def size(kg: Path, options: argparse.Namespace) -> None:
         compare_hooks(kg, (small, large), 1.3, options)
 
 
+def million(kg: Path, options: argparse.Namespace) -> None:
+    others = [package(requirement, folder) for folder, requirement in (OTHERS | MORE).items()]
+    with tree(django_package(), *others) as root:
+        print("\nA tree of a million facts")
+        for name, figure in cold_build(kg, root, options.cpu).items():
+            print(f"{name:<38}{figure:>12,.0f}", flush=True)
+
+
 def sizes(root: Path) -> list[float]:
     paths = (root / ".world-model" / part for part in PARTS)
     return [path.stat().st_size / 1e6 if path.is_file() else megabytes(path) for path in paths]
@@ -152,6 +162,7 @@ def wear(kg: Path, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", action="store_true", help="only the large tree")
+    parser.add_argument("--million", action="store_true", help="only a build of a million facts")
     parser.add_argument("--wear", action="store_true", help="only the worn store")
     parser.add_argument("--events", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=1_000)
@@ -159,10 +170,9 @@ def main() -> None:
     parser.add_argument("--cpu", action="store_true", help="the build's CPU time, for a busy machine")
     options = parser.parse_args()
     kg = install_kg() / "kg"
-    if options.size or not options.wear:
-        size(kg, options)
-    if options.wear or not options.size:
-        wear(kg, options)
+    asked = {size: options.size, million: options.million, wear: options.wear}
+    for measure in [one for one in asked if asked[one]] or asked:
+        measure(kg, options)
 
 
 if __name__ == "__main__":
