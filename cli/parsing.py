@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import typer
 
 from kg.model.errors import Refused
-from kg.operations import uses
 from kg.operations.operation import Entry, Group, Help, Operation, Result
 from kg.operations.signatures import REQUIRED, Parameter
 
@@ -19,7 +18,6 @@ _HELP = ("-h", "--help", "help")
 # A negative number, or a sentence such as "- an item", is no flag.
 _DASHED_TEXT = re.compile(r"-\d*\.?\d+\Z|(?!--[\w-]+=)-.* ", re.DOTALL)
 _SHIELD = "\0"  # no real argument holds it
-_AT_HAND: dict[str, Entry] = {entry.name: entry for entry in (uses.refs, uses.callers)}
 
 
 class Call(NamedTuple):
@@ -33,7 +31,7 @@ def parse(words: list[str]) -> Call | str:
     """The call that a command line stands for, or the help that it asks for."""
     db = words[:2] if words[:1] == ["--db"] and len(words) > 2 else []
     name, *rest = words[len(db) :] or ["--help"]
-    known = _AT_HAND if name in _AT_HAND else by_name()
+    known = _commands_with(name)
     if name in _HELP:
         return parse([*rest, "--help"]) if rest and rest[0] in known else "\n".join(_overview())
     entry, typed = _named(name, known, "kg"), f"kg {name}"
@@ -52,7 +50,7 @@ def parse(words: list[str]) -> Call | str:
 
 
 def sections() -> dict[str, list[Entry]]:
-    """Every command, by heading. To load them all adds half to the time of one that is `_AT_HAND`."""
+    """Every command, by heading."""
     from . import commands
 
     return commands.sections()
@@ -60,6 +58,19 @@ def sections() -> dict[str, list[Entry]]:
 
 def by_name() -> dict[str, Entry]:
     return {entry.name: entry for entries in sections().values() for entry in entries}
+
+
+def _commands_with(name: str) -> dict[str, Entry]:
+    """A question that is asked often loads only its own module. The rest would add half to its time."""
+    if name in ("refs", "callers"):
+        from kg.operations import uses
+
+        return {"refs": uses.refs, "callers": uses.callers}
+    if name in ("context", "outline"):
+        from kg.operations import finding
+
+        return {"context": finding.context, "outline": finding.outline}
+    return by_name()
 
 
 def _named(name: str, known: Mapping[str, Entry], prefix: str) -> Entry:

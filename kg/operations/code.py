@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from kg.answers import affected_tests, chains, diagrams, runner_arguments
 from kg.answers import impact as reach
+from kg.answers.elsewhere import uses_elsewhere
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import Json
@@ -53,8 +54,6 @@ def impact(
         )
     found = reach.impact(workspace, names, diff=diff)
     if endpoint is not None:
-        from kg.answers.elsewhere import uses_elsewhere  # with an HTTP client, which is slow to load
-
         others = uses_elsewhere(workspace, found, endpoint)
         return Reach(found, limit, elsewhere=Reply(others.to_json(limit), list(others.lines(limit))))
     if format == "text":

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 
 from kg.answers.finding.code import Code, ScannedCode, UnscannedCode
 from kg.model.actors import Actor
+from kg.operations.apart import run_apart
 from kg.operations.freshness import scanned
 from kg.scan.cache import CacheDamaged, ScanCache, has_cache
 from kg.scan.marks import check_settings
@@ -26,8 +27,6 @@ def code_to_search(workspace: Workspace) -> Iterator[Code]:
     workspace.create_store()
     yield code
     if not has_cache(workspace.folder):
-        from kg.operations.apart import run_apart  # no later search needs it
-
         run_apart(__name__, workspace, wait=0)
 
 

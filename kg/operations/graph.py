@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from kg.answers import whole_model
+from kg.answers.elsewhere import joining_triples
+from kg.graph import push as pushing
+from kg.graph import remote, table
 from kg.graph import sparql as querying
-from kg.graph import table
 from kg.graph.importing import import_from
 from kg.graph.named_queries import named_queries, named_query
 from kg.graph.repository import iris_of
@@ -70,8 +72,6 @@ def sparql(
     chosen = "json" if as_json else format
     formats = {"table": querying.ANY_FORMAT, "json": ("json", "jsonld")}.get(chosen, (chosen,))
     if endpoint is not None:
-        from kg.graph import remote  # with an HTTP client, which is slow to load
-
         result = remote.run(workspace, endpoint, text, _bindings(bind), formats, timeout, repository)
     elif repository is not None:
         raise Refused("bad_usage", "--repository goes with --endpoint URL.")
@@ -141,9 +141,6 @@ def push(
 
     To log in, set KG_STORE_USER and KG_STORE_PASSWORD (Basic or Digest), or KG_STORE_TOKEN (bearer).
     """
-    from kg.answers.elsewhere import joining_triples
-    from kg.graph import push as pushing  # with an HTTP client, which is slow to load
-
     tenths_shown = set()
 
     def progress(sent: int, total: int) -> None:

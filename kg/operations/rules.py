@@ -15,7 +15,6 @@ from kg.model.events import Json
 from kg.model.words import counted
 from kg.operations.freshness import rescanned, scanned
 from kg.operations.operation import Help, Limit, Reply, Result, limit, operation, run
-from kg.rules import adopt as adopting
 from kg.rules import book, ci_formats, in_force, resolving
 from kg.rules import check as checking
 from kg.rules import contradictions as ledger
@@ -91,6 +90,8 @@ def adopt(
     file: Annotated[str, Help(".importlinter, setup.cfg, a .toml, or dependency-cruiser's .json", "FILE")],
 ) -> Result:
     """Convert the config of import-linter or dependency-cruiser to rules in kg.toml."""
+    from kg.rules import adopt as adopting  # with the Python reader, which few commands need
+
     return adopting.adopt(workspace, file)
 
 
