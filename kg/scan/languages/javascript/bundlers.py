@@ -17,7 +17,7 @@ from kg.scan.languages.javascript.nodes import (
 from kg.scan.manifests import npm
 from kg.scan.manifests.declared import beside
 from kg.scan.manifests.workspaces import nearest
-from kg.scan.project import Project
+from kg.scan.project import Project, folders_above, in_folder
 from kg.scan.syntax import Syntax, parts, text_of
 
 # Declared by each config that has aliases.
@@ -25,7 +25,9 @@ ALIASES = "js-aliases"
 _CONFIG = re.compile(
     r"(?:^|/)(?:webpack[\w.-]*|(?:vite|vitest|rspack|rsbuild|rollup|vue|nuxt|astro|svelte|craco)(?:\.\w+)*\.config(?:\.\w+)?)\.[cm]?[jt]s$"
 )
-_OWN_FOLDER = ("__dirname", "import.meta.dirname", "process.cwd()")
+_OWN_FOLDER = ("__dirname", "import.meta.dirname", "dirname(fileURLToPath(import.meta.url))")
+_WORKING_FOLDER = "process.cwd()"
+_HERE = "\0"  # stands for the config's folder
 _DEEPEST_PATH = 8
 
 
@@ -43,17 +45,26 @@ def aliases_in(path: str, syntax: Syntax) -> dict[str, list[str]]:
         if node.type in ("pair", "shorthand_property_identifier") and key_of(key_node(node)) == "alias":
             listed = node.child_by_field_name("value") or node
             for name, value in _pairs(unwrapped(constants.get(text_of(listed), listed))):
-                relative = _path(value, constants, 0)
-                # A bare name is another package, except in SvelteKit's config.
-                is_bare = relative == string_of(value) and not relative.startswith((".", "/", "src"))
-                if not name or not relative or is_bare or (target := beside(path, f"./{relative}")) is None:
+                choices = parts(value) if value.type == "array" else [value]  # webpack tries each in turn
+                targets = [target for choice in choices for target in _targets(path, choice, constants)]
+                if not name or not targets:
                     continue
                 key = name.removesuffix("*").removesuffix("/")
-                target = target.removesuffix("/*")
-                found.setdefault(key.removesuffix("$"), [target])
+                found.setdefault(key.removesuffix("$"), targets)
                 if not key.endswith("$"):  # webpack's sign for the name alone
-                    found.setdefault(f"{key}/*", [posixpath.join(target, "*")])
+                    found.setdefault(f"{key}/*", [posixpath.join(target, "*") for target in targets])
     return found
+
+
+def _targets(config: str, value: Node, constants: dict[str, Node]) -> list[str]:
+    """A path that names no folder to start from starts where the bundler runs: beside its config or above."""
+    relative = _path(value, constants, 0)
+    # A bare name is another package, except in SvelteKit's config.
+    if not relative or (relative == string_of(value) and not relative.startswith((".", "/", "src"))):
+        return []
+    starts = [config] if _HERE in relative else [in_folder(folder, "_") for folder in folders_above(config)]
+    targets = (beside(start, f"./{relative.replace(_HERE, '.')}") for start in starts)
+    return [target.removesuffix("/*") for target in targets if target is not None]
 
 
 def _pairs(listed: Node) -> list[tuple[str, Node]]:
@@ -68,9 +79,13 @@ def _pairs(listed: Node) -> list[tuple[str, Node]]:
 
 
 def _path(node: Node, constants: dict[str, Node], depth: int) -> str:
-    """A path from the config's folder, or "" if only a run could tell."""
-    if text_of(node) in _OWN_FOLDER:
+    """A relative path, or "" if only a run could tell."""
+    if text_of(node).removeprefix("path.") in _OWN_FOLDER:
+        return _HERE
+    if text_of(node) == _WORKING_FOLDER:
         return "."
+    if node.type == "string_fragment":
+        return text_of(node)
     if (literal := string_of(node)) is not None or depth > _DEEPEST_PATH:
         return literal or ""
     name, pieces = last_name(callee_of(node)), arguments_of(node)
@@ -78,10 +93,11 @@ def _path(node: Node, constants: dict[str, Node], depth: int) -> str:
         pieces = [constants[text_of(node)]]
     elif node.type == "member_expression" and last_name(node) == "pathname":
         pieces = parts(node)[:1]
-    elif node.type == "binary_expression" and text_of(node.child_by_field_name("operator")) == "+":
+    elif node.type.startswith("template_") or text_of(node.child_by_field_name("operator")) == "+":
         pieces = parts(node)
     elif name == "URL":
-        pieces = pieces[:1]
+        relative = _path(pieces[0], constants, depth + 1) if pieces else ""
+        return relative and f"{_HERE}/{relative}"
     elif name not in ("resolve", "join", "fileURLToPath"):
         return ""
     paths = [_path(piece, constants, depth + 1) for piece in pieces[:_DEEPEST_PATH]]

@@ -13,10 +13,18 @@ from kg.scan.languages.javascript import source
 
 _TAG = re.compile(r"<([A-Z][\w.]*|[a-z]\w*(?:-\w+)+)(?=[\s/>])")
 _VUE_EXPRESSION = re.compile(
-    r"""\{\{([^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+)\}\}|\s(?:[:@#]|v-)[^\s=<>"']*+=(?:"([^"]*+)"|'([^']*+)')"""
+    r"""\{\{([^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+)\}\}|\s(?:[:@#]|v-)[^\s=<>"']*+\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')"""
+    r"|\s(?:v-bind)?:(\w++)(?=\s[^=]|/?>)"  # `:total` is short for `:total="total"`
+)
+# What Vue does not compile: an element with `v-pre`, and a custom block such as `<docs>`.
+_VUE_TEXT = re.compile(
+    r"(?s)<([\w-]++)[^<>]*?\sv-pre(?![\w-])[^<>]*+(?:(?<=/)>|.*?(?:</\1\s*>|\Z))"
+    r"|(?m:^)<(docs|i18n|route)[\s>].*?(?:</\2>|\Z)"
 )
 _SVELTE_DIRECTIVE = re.compile(r"\s(?:use|transition|in|out|animate):([\w.]+)")
-_STRING = re.compile(r"""'[^'\n]*+'|"[^"\n]*+\"""")
+_NOT_CODE = re.compile(r"""'[^'\n]*+'|"[^"\n]*+"|/\*(?s:.*?)(?:\*/|\Z)""")
+# A brace alone in a string, as in `{"{"}`, which is how a template shows one.
+_QUOTED_BRACE = re.compile(r"""\{\s*+(["'`])[{}]++\1\s*+\}""")
 # A name that is neither a member nor a key, with its members and any bracket that calls it.
 _NAME = re.compile(
     r"(?<![\w$#@/<-])(?<![^.]\.)([A-Za-z_$][\w$]*+(?:\??\.[A-Za-z_$][\w$]*+)*+)(?!:|=[\"'{])(\()?"
@@ -58,6 +66,7 @@ def read(path: str, text: str) -> Template:
     if not source.is_component(path):
         return Template([], [])
     markup, is_vue = source.markup(path, text), path.lower().endswith(".vue")
+    markup = (_VUE_TEXT if is_vue else _QUOTED_BRACE).sub(lambda found: blanked(found[0]), markup)
     line_starts = [0, *(found.end() for found in re.finditer("\n", markup))]
     local = {name for groups in _LOCALS.findall(markup) for name in re.findall(r"[\w$]+", " ".join(groups))}
     tags = [
@@ -71,7 +80,7 @@ def read(path: str, text: str) -> Template:
     names = [Name(tag.name.split("."), True, tag.line) for tag in tags]
     for start, end in _vue_expressions(markup) if is_vue else _braced_expressions(markup):
         for found in _NAME.finditer(
-            _STRING.sub(lambda string: blanked(string[0]).ljust(len(string[0])), markup[start:end])
+            _NOT_CODE.sub(lambda string: blanked(string[0]).ljust(len(string[0])), markup[start:end])
         ):
             members = found[1].replace("?", "").split(".")
             if members[0] not in local:

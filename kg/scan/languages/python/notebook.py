@@ -1,61 +1,113 @@
-"""Reads a Jupyter notebook as one Python script, each line of which stands where the file has it."""
+"""Reads a Jupyter notebook as one Python script, and reports each line where the file has it."""
 
 import json
 import re
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from kg.checkout.text import Unreadable
 from kg.model import limits
 from kg.scan.languages import python
-from kg.scan.languages.python import link as link
 from kg.scan.languages.python.terms import SCRIPT
-from kg.scan.reader import Parsed, Place
+from kg.scan.project import Project
+from kg.scan.reader import Edges, Parsed, Place, Symbol
 
-_SOURCE_KEY = re.compile(r'"(?:source|input)"\s*:\s*(?=(\[\s*)?)')
+_SOURCE_KEY = re.compile(r'"(?:source|input)"\s*:\s*')
+_CELL_TYPES = ("code", "markdown", "raw", "heading")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _RUNS_CODE = re.compile(r"(\s*)%(?:time|timeit|prun) +(?=[^-\s])")
-_CELL_MAGIC = re.compile(r"\s*%%(?!time|capture|prun)\w")
-_MAGIC = re.compile(r"(\s*)(?:[%!?][%!?A-Za-z_./]|![ ]|[\w.]+\?+\s*$|[\w, ]+=\s*[%!][A-Za-z])")
+_CELL_MAGIC = re.compile(r"(?:\s*+#.*+)*+\s*+%%(?!time|capture|prun)\w")
+_MAGIC = re.compile(
+    r"(\s*)(?:[%!?][%!?A-Za-z_./]|![ ]|[\w.]+\?+\s*$|[\w, ]+=\s*[%!][A-Za-z]|(?:pip|conda) +(?:un)?install )"
+)
+
+
+class Script(NamedTuple):
+    """A line of code stands on the line that holds it, or lower where one string holds several."""
+
+    lines: list[str]
+    rows: list[int]  # for each line, the line of the notebook that holds it
+
+
+def _row(rows: list[int], line: int) -> int:
+    return rows[min(line, len(rows)) - 1] if rows else line
 
 
 def parse(path: str, text: str) -> Parsed:
-    script = _script(text)
-    parsed, code, lines = python.parse(path, script), script.split("\n"), text.split("\n")
+    code, rows = _script(text)
+    parsed, lines = python.parse(path, "\n".join(code)), text.encode().split(b"\n")
 
     def in_file(place: Place | None) -> Place | None:
         """The first line of a place, inside the JSON string that holds it."""
-        if place is None or place.line > len(lines):
+        if place is None:
             return None
-        line = code[place.line - 1].encode()
+        line, row = code[place.line - 1].encode(), _row(rows, place.line)
         end = place.end_column if place.end_line == place.line else len(line)
-        words = json.dumps(line[place.column : end].decode(), ensure_ascii=False)[1:-1].encode()
-        start = lines[place.line - 1].encode().find(words)
-        return Place(place.line, start, place.line, start + len(words)) if start >= 0 else None
+        for is_ascii in (False, True):
+            words = json.dumps(line[place.column : end].decode(), ensure_ascii=is_ascii)[1:-1].encode()
+            if (start := lines[row - 1].find(words)) >= 0:
+                return Place(row, start, row, start + len(words))
+        return None
 
-    symbols = [s._replace(signature=in_file(s.signature), doc=in_file(s.doc)) for s in parsed.symbols]
-    return parsed._replace(symbols=symbols, outline={**parsed.outline, SCRIPT: True})
+    def moved(symbol: Symbol) -> Symbol:
+        return symbol._replace(
+            line=_row(rows, symbol.line),
+            end_line=_row(rows, symbol.end_line),
+            body_line=_row(rows, symbol.body_line),
+            signature=in_file(symbol.signature),
+            doc=in_file(symbol.doc),
+        )
+
+    is_shifted = any(row != line for line, row in enumerate(rows, 1))
+    return parsed._replace(
+        symbols=list(map(moved, parsed.symbols)),
+        outline={**parsed.outline, SCRIPT: True},
+        references={**parsed.references, "rows": rows if is_shifted else []},
+        problem=re.sub(r"(?<=at line )\d+", lambda line: str(_row(rows, int(line[0]))), parsed.problem),
+    )
+
+
+def link(path: str, references: Any, project: Project) -> Edges:
+    for edge in python.link(path, references, project):
+        yield edge._replace(line=_row(references["rows"], edge.line))
 
 
 def without_comments(path: str, text: str) -> str:
-    return python.without_comments(path, _script(text))
+    return python.without_comments(path, "\n".join(_script(text).lines))
 
 
-def _script(text: str) -> str:
+def _script(text: str) -> Script:
     lines: list[str] = []
-    keys, counted, row = _SOURCE_KEY.finditer(text), 0, 0
-    for source in _code_cells(text):
-        for key in keys:  # JSON gives no positions, so find the cell's key again
-            if _value_at(text, key.end()) == source:
-                start = key.end() + len(key[1] or "")
-                row, counted = row + text.count("\n", counted, start), start
-                break
-        code = "".join(source)
-        if not _CELL_MAGIC.match(code):
-            lines += [""] * (row - len(lines))
-            lines += map(_as_python, code.removesuffix("\n").split("\n"))
-    script = "\n".join(lines)
-    if len(script) > limits.SOURCE_BYTES:
+    rows: list[int] = []
+    for cell in _located_cells(text):
+        if _CELL_MAGIC.match("\n".join(line for line, _ in cell)):
+            continue
+        goes_on = False
+        for line, row in cell:
+            gap = range(len(lines) + 1, row)
+            lines += [""] * len(gap) + ["" if goes_on else _as_python(line)]
+            rows += [*gap, row]
+            goes_on = line.endswith("\\") and (goes_on or bool(_MAGIC.match(line)))
+    if sum(map(len, lines)) > limits.SOURCE_BYTES:
         raise Unreadable(f"its code is larger than the limit of {limits.SOURCE_BYTES:,} bytes")
-    return script
+    return Script(lines, rows)
+
+
+def _located_cells(text: str) -> Iterator[list[tuple[str, int]]]:
+    """Each code cell's lines, with the line of the notebook on which each starts."""
+    keys, counted, row = _SOURCE_KEY.finditer(text), 0, 1
+    for source in _code_cells(text):
+        # JSON gives no positions, so find the cell's key again.
+        start = next((key.end() for key in keys if _value_at(text, key.end()) == source), counted)
+        pieces, rows = [source] if isinstance(source, str) else source, []
+        is_new_line = True
+        for piece, string in zip(pieces, _STRING.finditer(text, start), strict=False):
+            row, counted = row + text.count("\n", counted, string.start()), string.start()
+            if piece:
+                rows += [row] * (is_new_line + piece[:-1].count("\n"))
+                is_new_line = piece.endswith("\n")
+        lines = (line.removesuffix("\r") for line in "".join(pieces).split("\n"))
+        yield list(zip(lines, rows, strict=False))
 
 
 def _value_at(text: str, start: int) -> object:
@@ -70,11 +122,14 @@ def _code_cells(text: str) -> Iterator[str | list[str]]:
     try:
         notebook = json.loads(text or "{}")
         about = notebook.get("metadata", {})
-        language = about.get("kernelspec", {}).get("language") or about.get("language_info", {}).get("name")
+        kernel, details = about.get("kernelspec") or {}, about.get("language_info") or {}
+        language = kernel.get("language") or details.get("name")
         sheets = notebook.get("worksheets", [notebook]) if "python" in (language or "python").lower() else []
         for cell in (cell for sheet in sheets for cell in sheet.get("cells", ())):
             source = cell.get("source", cell.get("input", ""))
-            if cell.get("cell_type") == "code" and "".join(source):
+            if (kind := cell.get("cell_type")) not in _CELL_TYPES:
+                raise Unreadable(f"not a notebook: a cell is of the type {str(kind)[:40]!r}")
+            if kind == "code" and "".join(source):
                 yield source
     except json.JSONDecodeError as error:
         raise Unreadable(f"not a notebook: its JSON is broken at line {error.lineno}") from None
