@@ -1,5 +1,6 @@
 """Cargo.toml: dependencies, targets, and what a crate's name means in a package's code."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -50,6 +51,11 @@ def parse(path: str, text: str) -> Parsed:
     data, lines = load_toml(text), KeyLines(text)
     package, library = table(data, "package"), table(data, "lib")
     outline: Json = {"is_workspace": "workspace" in data, "dependencies": {}}
+    outline["version"] = "".join(strings(package.get("version")))
+    outline["excluded"] = [
+        beside(path, folder) for folder in strings(table(data, "workspace").get("exclude"))
+    ]
+    outline["members"] = [beside(path, folder) for folder in strings(table(data, "workspace").get("members"))]
     if name := "".join(strings(library.get("name", package.get("name")))):
         outline["library"] = [name.replace("-", "_"), "".join(strings(library.get("path"))) or "src/lib.rs"]
         outline["is_2015"] = package.get("edition", "2015") == "2015"
@@ -72,7 +78,9 @@ def parse(path: str, text: str) -> Parsed:
     for source, patches in table(data, "patch").items():
         for key, value in table(patches).items():
             patch = _requirement(value)
-            outline[f"patch:{_source(source)}:{patch.get('package', key)}"] = patch
+            outline.setdefault(f"patch:{_source(source)}:{patch.get('package', key)}", []).append(patch)
+    for replaced, value in table(data, "replace").items():  # the older form: `"log:0.4.0" = { path = ... }`
+        outline.setdefault(f"patch:crates-io:{re.split('[:@]', replaced)[0]}", []).append(_requirement(value))
     for folder in strings(package.get("workspace")):
         outline["workspace"] = beside(path, f"{folder}/{MANIFEST}")
     targets = [
@@ -101,16 +109,31 @@ def link(path: str, references: Json, project: Project) -> Iterator[Sighting | U
     )
 
 
+def _is_root_for(project: Project, root: str, manifest: str) -> bool:
+    def lists(key: str) -> bool:
+        return any(manifest.startswith(f"{folder}/") for folder in project.entry(root, key))
+
+    return bool(project.entry(root, "is_workspace")) and (lists("members") or not lists("excluded"))
+
+
+def _may_meet(version: str, wanted: str) -> bool:
+    """A patch holds only if its version fits: `0.3` and `^1.2` keep their first number that is not 0."""
+    kept = re.fullmatch(r"[\^~=]?\s*((?:0\.)*[1-9]\d*)[\w.+*-]*", wanted)
+    return not (kept and version) or re.match(rf"{re.escape(kept[1])}(?!\d)", version) is not None
+
+
 def _crate(project: Project, manifest: str, key: str, requirement: Json) -> Crate:
     above = (in_folder(folder, MANIFEST) for folder in folders_above(manifest))
-    roots = (found for found in above if project.entry(found, "is_workspace"))
+    roots = (found for found in above if _is_root_for(project, found, manifest))
     root = project.entry(manifest, "workspace") or next(roots, manifest)
     if "workspace" in requirement:
         manifest, requirement = root, project.entry(root, f"shared:{key}") or {}
     package = requirement.get("package", key)
-    patch = project.entry(root, f"patch:{requirement.get('source', 'crates-io')}:{package}") or {}
-    if "path" not in requirement and "path" in patch:
-        manifest, requirement = root, patch
+    for patch in project.entry(root, f"patch:{requirement.get('source', 'crates-io')}:{package}") or ():
+        if "path" not in requirement and "path" in patch:
+            offered = project.entry(beside(root, f"{patch['path']}/{MANIFEST}") or "", "version")
+            if _may_meet(offered or "", requirement.get("version", "")):
+                manifest, requirement = root, patch
     if "path" in requirement:
         local = beside(manifest, f"{requirement['path']}/{MANIFEST}")
         if local and project.has_file(local):

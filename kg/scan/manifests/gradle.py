@@ -9,6 +9,7 @@ from kg.model import names
 from kg.model.redaction import without_secrets
 from kg.scan.manifests import declared
 from kg.scan.manifests.declared import Dependency, beside, squashed
+from kg.scan.manifests.gradle_catalog import accessor_of
 from kg.scan.project import Project, folders_above, in_folder
 from kg.scan.reader import Parsed, Sighting, Unresolved
 
@@ -23,6 +24,7 @@ _CONTROL = frozenset({"if", "else", "for", "when", "try", "catch", "def", "val",
 _RUNTIME = ("api", "implementation", "compile", "runtime", "runtimeonly")
 # What a row's ecosystem is until `link` has settled it.
 _CATALOG, _PROJECT, _ACCESSOR, _COMPUTED = "catalog", "project", "accessor", "computed"
+_ROOT_FOLDER = re.compile(r"^\$\{?(?:rootDir|settingsDir|rootProject\.projectDir)(?:\.\w*[pP]ath)?\}?/")
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
 
 
@@ -167,7 +169,7 @@ def parse(path: str, text: str) -> Parsed:
             found += _plugin(statement)
     result = parsed(found, "".join(problems[:1]))
     if posixpath.basename(path) in _SETTINGS:
-        return result._replace(outline={**result.outline, **_included(text)})
+        return result._replace(outline={**result.outline, **_included(text), **_catalogs(text)})
     return result
 
 
@@ -175,25 +177,45 @@ def _included(text: str) -> dict[str, list[str]]:
     """Where a settings script puts each project's build script, by the project's path and by its accessor."""
     folders: dict[str, str] = {}
     scripts: dict[str, str] = {}
+    root: dict[str, list[str]] = {}
     for _, statement in _statements(text, []):
         words = [token.text.lstrip(".") for token in statement if token.kind == "word"]
         texts = [token.text for token in statement if token.kind == "string"]
         if words[:1] in (["include"], ["includeFlat"]):
             for name in (written.strip(":") for written in texts):
                 folders[name] = name.replace(":", "/") if words[0] == "include" else f"../{name}"
-        elif words[:1] in (["project"], ["findProject"]) and words[1:] and len(texts) == 2:
-            name, value = texts[0].strip(":"), re.sub(r"^\$\{?(rootDir|settingsDir)\}?/", "", texts[1])
-            if words[1] == "projectDir":
+        elif words[:1] == ["rootProject.name"] and texts:
+            root = {f"{_ACCESSOR}:{squashed(texts[0])}": [".", "build.gradle"]}
+        elif words[:1] in (["project"], ["findProject"]) and words[1:] and texts[1:]:
+            name, value = texts[0].strip(":"), _ROOT_FOLDER.sub("", "/".join(texts[1:]))
+            if words[1] in ("projectDir", "setProjectDir"):
                 folders[name] = value
-            elif words[1] == "buildFileName":
+            elif words[1] in ("buildFileName", "setBuildFileName"):
                 scripts[name] = value
             elif words[1] == "name" and name in folders:
                 folders[f"{name.rpartition(':')[0]}:{value}".strip(":")] = folders.pop(name)
-    return {
+    return root | {
         key: [folder, scripts.get(name, "build.gradle")]
         for name, folder in folders.items()
         for key in (f"{_PROJECT}:{name}", f"{_ACCESSOR}:{squashed(name)}")
     }
+
+
+def _catalogs(text: str) -> dict[str, Any]:
+    """The catalogs that a settings script makes: each one's file, and the libraries that it adds itself."""
+    found: dict[str, Any] = {}
+    catalog = ""
+    for block, statement in _statements(text, []):
+        words = [token.text for token in statement if token.kind == "word"]
+        texts = [token.text for token in statement if token.kind == "string"]
+        if block.name == "versionCatalogs" or words[:1] == ["versionCatalogs.create"]:
+            catalog = [*texts, *words, ""][0]
+        elif catalog and words[:2] == ["from", "files"] and texts:
+            found[f"{_CATALOG}:{catalog}"] = _ROOT_FOLDER.sub("", texts[0])
+        elif catalog and words[:1] == ["library"] and (match := _COORDINATES.fullmatch(":".join(texts[1:3]))):
+            version = match[3] or (texts[3] if words[1:] == [".version"] and texts[3:] else "")
+            found[f"{_CATALOG}:{catalog}.{accessor_of(texts[0])}"] = [(f"{match[1]}/{match[2]}", version)]
+    return found
 
 
 def parsed(found: Sequence[Dependency], problem: str = "") -> Parsed:
@@ -203,11 +225,22 @@ def parsed(found: Sequence[Dependency], problem: str = "") -> Parsed:
     return Parsed(outline={"packages": listed}, references=found, declares=["jvm-build"], problem=problem)
 
 
+def _settings_for(project: Project, path: str) -> str:
+    above = (in_folder(folder, file) for folder in folders_above(path) for file in _SETTINGS)
+    return next(filter(project.has_file, above), _SETTINGS[0])
+
+
 def _from_catalog(project: Project, path: str, accessor: str) -> Sequence[Sequence[str]]:
     """The names and versions behind `libs.some.alias`."""
     catalog, _, alias = accessor.partition(".")
-    for folder in folders_above(path):
-        if found := project.entry(f"{folder}/gradle/{catalog}.versions.toml".lstrip("/"), alias.lower()):
+    settings = _settings_for(project, path)
+    if found := project.entry(settings, f"{_CATALOG}:{catalog}.{alias.lower()}"):
+        return list(found)
+    files = [in_folder(folder, f"gradle/{catalog}.versions.toml") for folder in folders_above(path)]
+    if stated := project.entry(settings, f"{_CATALOG}:{catalog}"):
+        files = [beside(settings, stated) or ""]
+    for file in files:
+        if found := project.entry(file, alias.lower()):
             return list(found)
     return ()
 
@@ -221,8 +254,7 @@ def packages(project: Project, path: str) -> list[str]:
 
 
 def _project_script(project: Project, path: str, named: Dependency) -> str:
-    above = (in_folder(folder, file) for folder in folders_above(path) for file in _SETTINGS)
-    settings, name = next(filter(project.has_file, above), _SETTINGS[0]), named.name.strip(":")
+    settings, name = _settings_for(project, path), named.name.strip(":")
     is_accessor = named.ecosystem == _ACCESSOR
     if stated := project.entry(settings, f"{named.ecosystem}:{squashed(name) if is_accessor else name}"):
         candidates = ["/".join(stated)]

@@ -11,7 +11,7 @@ from kg.scan.project import Project
 from kg.scan.reader import Parsed, Sighting
 
 
-def _accessor(alias: str) -> str:
+def accessor_of(alias: str) -> str:
     return re.sub(r"[-_]", ".", alias).lower()
 
 
@@ -42,13 +42,14 @@ def parse(path: str, text: str) -> Parsed:
     data = load_toml(text)
     versions = table(data, "versions")
     outline = {
-        _accessor(alias): _artifact(each, versions, False) for alias, each in table(data, "libraries").items()
+        accessor_of(alias): _artifact(each, versions, False)
+        for alias, each in table(data, "libraries").items()
     }
     for alias, members in table(data, "bundles").items():
-        rows = [row for member in strings(members) for row in outline.get(_accessor(member), ())]
-        outline[f"bundles.{_accessor(alias)}"] = rows
+        rows = [row for member in strings(members) for row in outline.get(accessor_of(member), ())]
+        outline[f"bundles.{accessor_of(alias)}"] = rows
     for alias, each in table(data, "plugins").items():
-        outline[f"plugins.{_accessor(alias)}"] = _artifact(each, versions, True)
+        outline[f"plugins.{accessor_of(alias)}"] = _artifact(each, versions, True)
     return Parsed(outline=outline)
 
 

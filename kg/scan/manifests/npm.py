@@ -129,6 +129,11 @@ def _from_catalog(project: Project, path: str, name: str, version: str) -> str:
 
 def _unaliased(name: str, version: str) -> tuple[str, str]:
     """The package and range behind `"name": "npm:other@1"`. Yarn's `npm:1.2` is only a range."""
+    if jsr := re.fullmatch(
+        r"jsr:(?:@([^/]+)/([^@]+)@?)?(.*)", version
+    ):  # by the name that JSR gives it on npm
+        scope, _, package = name[1:].partition("/")
+        return f"@jsr/{jsr[1] or scope}__{jsr[2] or package}", jsr[3]
     if not re.match(r"npm:(?:[@a-zA-Z]|\d[\w.-]*@)", version):
         return name, version
     real, _, wanted = version[5:].partition("@")

@@ -16,6 +16,8 @@ from kg.scan.reader import Parsed, Sighting, Unresolved
 
 ARCHIVES = (".whl", ".gz", ".zip")
 _INSTALLED = "python:installed by path"
+# A folder from the project's own, as PDM, Hatch and pip spell it.
+_OWN_FOLDER = re.compile(r"(?:file:///\$\{PROJECT_ROOT\}/|\{root:uri\}/|file:(?!/))([^#]+)")
 _SCOPES = {"tests": "test", "testing": "test", "development": "dev", "doc": "docs", "main": "runtime"}
 
 
@@ -29,6 +31,8 @@ def requirement(text: str, scope: str, line: int) -> Dependency | None:
         found = Requirement(text.strip())
     except InvalidRequirement:
         return None
+    if (folder := _OWN_FOLDER.match(found.url or "")) and not folder[1].endswith(ARCHIVES):
+        return local_project(folder[1], scope, line)
     typed = re.search(r"[<>=!~][^;()]*", text) if found.specifier else None  # its own text is reordered
     return Dependency("pypi", found.name, typed[0].strip() if typed else found.url or "", scope, line)
 
@@ -78,10 +82,11 @@ def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Un
 
 
 def _is_meant(project: Project, path: str, folder: str) -> bool:
-    """A name alone means PyPI's package, unless its project holds the file or is installed by path."""
+    """A name alone means PyPI's package, unless its project holds the file or another installs it by path."""
     return folder in folders_above(path) or any(
         is_member(folder, start, project.entry(installer, _INSTALLED))
         for installer in project.declaring(_INSTALLED)
+        if not installer.startswith(f"{folder}/")  # any project may say `-e .`
         for start in (posixpath.dirname(installer), "")
     )
 

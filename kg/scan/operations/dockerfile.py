@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from kg.scan.manifests.declared import strings
-from kg.scan.operations.mentions import UNKNOWN, Anchor, Mentions, link, with_defaults
+from kg.scan.operations.mentions import UNKNOWN, Anchor, Mentions, context_key, image_key, link, with_defaults
 from kg.scan.reader import Parsed
 
 __all__ = ["link", "parse"]
@@ -48,7 +48,7 @@ def parse(path: str, text: str) -> Parsed:
 
 def _image(found: Mentions, name: str, stages: set[str], scope: str, line: int) -> None:
     if name.lower() not in stages and not name.isdigit():
-        found.image(name, scope, line)
+        found.image(name, scope, line, [image_key(name), context_key(name)])
 
 
 def _source(found: Mentions, source: str, line: int) -> None:

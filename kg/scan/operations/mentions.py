@@ -18,6 +18,7 @@ UNKNOWN = "\ue000"
 
 _IMAGE = re.compile(r"((?:[\w.-]+(?::\d+)?/)?[\w./-]+)(?:[:@]([^/\s]*))?")
 _DOCKER_HUB = re.compile(r"\A(?:(?:index\.|registry-1\.)?docker\.io/)?(?:library/)?")
+_IMAGE_KEY, _CONTEXT_KEY = "compose image:", "compose context:"
 
 
 class Anchor:
@@ -57,7 +58,7 @@ class Mentions:
         self.packages: list[Dependency] = []
         self.paths: list[Mention] = []
         self.unresolved: list[Unresolved] = []
-        self.builds: list[str] = []  # keys of the images and services that it builds
+        self.builds: dict[str, list[str]] = {}  # keys of what it builds, each with its Dockerfiles
         self.pulled: list[tuple[Dependency, Sequence[str]]] = []  # unless one of the keys is built
 
     def package(self, ecosystem: str, name: str, version: str, scope: str, line: int) -> None:
@@ -71,13 +72,14 @@ class Mentions:
     def image(self, reference: str, scope: str, line: int, unless_built: Sequence[str] = ()) -> None:
         """A container image. `python:3` and `docker.io/library/python` are one package.
 
-        It is none if a file in the same folder builds one of `unless_built`.
+        It is none if a Compose file builds one of the keys `unless_built`.
         """
         found = _IMAGE.fullmatch(reference.strip()) if len(reference) <= limits.NAME_CHARS else None
         if not found:
             self.unresolved.append(Unresolved("depends_on", _shown(reference), line))
         elif found[1] != "scratch":
-            name, version = _DOCKER_HUB.sub("", found[1].lower()), found[2] or ""
+            name = _DOCKER_HUB.sub("", found[1].lower())
+            version = "" if UNKNOWN in (found[2] or "") else found[2] or ""
             if unless_built:
                 self.pulled.append((Dependency("docker", name, version, scope, line), unless_built))
             else:
@@ -103,15 +105,40 @@ class Mentions:
 
     def parsed(self, problem: str = "") -> Parsed:
         references = [self.packages, self.paths, self.unresolved, self.pulled]
-        return Parsed(references=references, declares=sorted(set(self.builds)), problem=problem)
+        return Parsed(
+            outline=self.builds, references=references, declares=sorted(self.builds), problem=problem
+        )
+
+
+def image_key(reference: str) -> str:
+    """Declared by each Compose file that builds the image."""
+    return f"{_IMAGE_KEY}{_DOCKER_HUB.sub('', without_secrets(reference)).removesuffix(':latest')}"
+
+
+def context_key(name: str) -> str:
+    """Declared by a Compose file that gives a Dockerfile's build a context of this name."""
+    return f"{_CONTEXT_KEY}{without_secrets(name)}"
+
+
+def _is_built(path: str, key: str, project: Project) -> bool:
+    """Whether a Compose file makes what the key stands for, so that this file does not pull it."""
+    for builder in project.declaring(key):
+        folder = posixpath.dirname(builder)
+        builds_from_it = path in (declared.beside(builder, one) for one in project.entry(builder, key))
+        if key.startswith(_IMAGE_KEY):  # an image may be given the name of its own base
+            is_made = folder in folders_above(path) and not builds_from_it
+        else:
+            is_made = builds_from_it if key.startswith(_CONTEXT_KEY) else folder == posixpath.dirname(path)
+        if is_made:
+            return True
+    return False
 
 
 def link(path: str, references: Any, project: Project) -> Iterator[Sighting | Unresolved]:
     packages, rows, unresolved, pulled = references or ((), (), (), ())
     yield from declared.link(path, packages, project)
     for image, keys in pulled:
-        builders = (other for key in keys for other in project.declaring(key))
-        if posixpath.dirname(path) not in map(posixpath.dirname, builders):
+        if not any(_is_built(path, key, project) for key in keys):
             yield from declared.link(path, [image], project)
     yield from (Unresolved(*row) for row in unresolved)
     mentions = [Mention(*row) for row in rows]
