@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pyoxigraph import RdfFormat, parse
 
 from kg.checkout import text
+from kg.checkout.formats import load_xml
 from kg.checkout.git import relative_to
 from kg.graph import document, ontology, terms
 from kg.graph.document import Document, plain
@@ -23,6 +24,9 @@ _SUB_PROPERTY, _SUBCLASS, _INVERSE = f"<{RDFS}subPropertyOf>", f"<{RDFS}subClass
 _TRANSITIVE = f"<{OWL}TransitiveProperty>"
 _VERB_TYPES = {f"<{OWL}ObjectProperty>", f"<{RDF}Property>", f"<{WM}Verb>", _TRANSITIVE}
 _CLASS_TYPES = {f"<{OWL}Class>", f"<{RDFS}Class>"}
+_VALUE_TYPES = {f"<{OWL}DatatypeProperty>", f"<{OWL}AnnotationProperty>"}
+_OWL_SIDES = (f"<{RDFS}domain>", f"<{RDFS}range>")
+_UNION, _THING = f"<{OWL}unionOf>", f"<{OWL}Thing>"
 _MEMBERS = f"<{WM}memberPattern>"
 _DEFINITIONS = (f"<{SKOS}definition>", f"<{RDFS}comment>")
 _MOST_PARENTS = 50  # that are asked for a domain or a range; parents may run in a circle
@@ -42,7 +46,12 @@ def tables_in(root: str, path: str, known: Ontology, warn: Callable[[str], None]
     shipped = {f"<{WM}{name}>" for name in (*RESERVED_TERMS.split(), *BUILT_IN)}
     own = [node for node in data.nodes if node.startswith("<") and node not in shipped]
     classes = [node for node in own if _is_a(data, node, _CLASS_TYPES, _SUBCLASS)]
-    verbs = _stated(data, [node for node in own if _is_a(data, node, _VERB_TYPES, _SUB_PROPERTY, _INVERSE)])
+    properties = [
+        node
+        for node in own
+        if _is_a(data, node, _VERB_TYPES, _SUB_PROPERTY, _INVERSE) and not _holds_values(data, node)
+    ]
+    verbs = _stated(data, properties)
     if not classes and not verbs:
         raise Refused("bad_rdf", f"{shown} declares no new owl:ObjectProperty or owl:Class.")
     if len(classes) + len(verbs) > limits.LOADED_TERMS:
@@ -54,19 +63,44 @@ def tables_in(root: str, path: str, known: Ontology, warn: Callable[[str], None]
             raise Refused("ontology_violation", f"{by_name[name]} and {node} would both be wm:{name}.")
     for warning in _left_out(data, [*classes, *verbs], shipped):
         warn(warning)
+    rest = set(own).difference(classes, properties, data.instances(f"<{OWL}Ontology>"))
+    if others := sorted(_local(node) for node in rest if not _is_kgs_own(node)):
+        warn(f"kg takes only classes and object properties, and left out {some_of(others)}.")
     return {
         "class": [_class_table(data, node) for node in classes],
         "verb": [_verb_table(data, node, known) for node in verbs],
     }
 
 
+def _is_kgs_own(node: str) -> bool:
+    """Of a vocabulary that kg's own ontology describes, which a file exported from it repeats."""
+    return plain(node).startswith(tuple(terms.PREFIXES.values()))
+
+
+def _holds_values(data: Document, node: str) -> bool:
+    """Its objects are text or numbers, and a verb's are entities."""
+    ranges = data.values(node, f"<{RDFS}range>")
+    is_literal = any(one.startswith((f"<{terms.PREFIXES['xsd']}", f"<{RDFS}Literal>")) for one in ranges)
+    return is_literal or _is_a(data, node, _VALUE_TYPES)
+
+
+def _what_it_is(data: Document, unnamed: str) -> set[str]:
+    """An expression's type, as `owl:Restriction`; else its operator, as `owl:intersectionOf`."""
+    return set(data.values(unnamed, TYPE)) - _CLASS_TYPES or data.nodes.get(unnamed, {}).keys() - {TYPE}
+
+
 def _left_out(data: Document, own: list[str], shipped: set[str]) -> Iterator[str]:
     for node in own:
-        said = {*data.nodes[node], *data.values(node, TYPE)}
-        unnamed = (parent for parent in data.values(node, _SUBCLASS) if not parent.startswith("<"))
-        said.update(type_ for parent in unnamed for type_ in data.values(parent, TYPE))
-        if unused := sorted(said - _UNDERSTOOD):
-            yield f"{_local(node)}: kg cannot use {some_of(terms.compact(plain(term)) for term in unused)}."
+        unused = {*data.nodes[node], *data.values(node, TYPE)} - _UNDERSTOOD
+        for property_ in (_SUBCLASS, _SUB_PROPERTY, *_OWL_SIDES):
+            for unnamed in (one for one in data.values(node, property_) if not one.startswith("<")):
+                if property_ not in _OWL_SIDES or not data.values(unnamed, _UNION):
+                    unused.update(_what_it_is(data, unnamed))
+            if property_ in _OWL_SIDES and len(data.values(node, property_)) > 1:
+                side = terms.compact(plain(property_))
+                yield f"{_local(node)}: in OWL each {side} must hold. In kg any one of them will do."
+        if named := [terms.compact(plain(term)) for term in sorted(unused)]:
+            yield f"{_local(node)}: kg cannot use {some_of(named)}."
     as_shipped = document.from_pages([ontology.turtle()], RdfFormat.TURTLE)
     for node in sorted(shipped & data.nodes.keys()):
         for property_ in (TYPE, _SUB_PROPERTY, _SUBCLASS, _INVERSE):
@@ -84,8 +118,12 @@ def _read(root: str, path: str) -> Document:
     if "<!DOCTYPE" in content.upper():  # its entities could expand without end
         raise Refused("bad_rdf", f"{path} has a DOCTYPE, which kg does not read. Save it as Turtle.")
     try:
-        return Document(parse(content, RdfFormat.RDF_XML, base_iri="urn:loaded:"))
-    except SyntaxError as error:
+        # The parser of RDF/XML takes a file that is cut short, and none that declares another encoding.
+        if load_xml(content).tag == "Ontology" and "rdf:about" not in content:
+            raise Refused("bad_rdf", f"{path} is OWL/XML, which is not RDF. Save it as Turtle or RDF/XML.")
+        undeclared = re.sub(r"\A\s*<\?xml[^>]*\?>", "", content)
+        return Document(parse(undeclared, RdfFormat.RDF_XML, base_iri="urn:loaded:"))
+    except (SyntaxError, text.Unreadable) as error:
         raise Refused("bad_rdf", f"{path} is not RDF/XML: {str(error)[:300]}") from None
 
 
@@ -94,7 +132,8 @@ def _is_a(data: Document, node: str, types: set[str], *properties: str) -> bool:
 
 
 def _inverses(data: Document, node: str) -> list[str]:
-    return [*data.values(node, _INVERSE), *data.subjects_by_object(_INVERSE).get(node, ())]
+    either_way = (*data.values(node, _INVERSE), *data.subjects_by_object(_INVERSE).get(node, ()))
+    return [one for one in either_way if one.startswith("<")]
 
 
 def _stated(data: Document, properties: list[str]) -> list[str]:
@@ -118,14 +157,16 @@ def _verb_name(node: str) -> str:
 
 
 def _definition(data: Document, node: str) -> str:
-    return next(filter(None, (data.plain(node, property_) for property_ in _DEFINITIONS)), "")
+    """In English, if the file has it so."""
+    stated = [value for property_ in _DEFINITIONS for value in data.values(node, property_) if plain(value)]
+    return plain(min(stated, key=lambda value: bool(re.search(r'"@(?!en\b)[\w-]+$', value)), default=""))
 
 
 def _named_classes(data: Document, nodes: list[str]) -> Iterator[str]:
     for node in nodes:
         if node.startswith("<"):
-            yield from names.KINDS if node in (f"<{WM}Entity>", f"<{OWL}Thing>") else [_local(node)]
-        cell, seen = data.value(node, f"<{OWL}unionOf>"), set()
+            yield from names.KINDS if node in (f"<{WM}Entity>", _THING) else [_local(node)]
+        cell, seen = data.value(node, _UNION), set()
         while (first := data.value(cell, f"<{RDF}first>")) and cell not in seen:
             seen.add(cell)
             yield _local(first)
@@ -133,7 +174,9 @@ def _named_classes(data: Document, nodes: list[str]) -> Iterator[str]:
 
 
 def _class_table(data: Document, node: str) -> Json:
-    parents = [parent for parent in data.values(node, _SUBCLASS) if parent.startswith("<")]
+    parents = [
+        parent for parent in data.values(node, _SUBCLASS) if parent.startswith("<") and parent != _THING
+    ]
     further = {above for parent in parents for above in data.values(parent, _SUBCLASS)}
     nearest = [_local(parent) for parent in parents if parent not in further]
     if len(nearest) != 1:
@@ -164,7 +207,8 @@ def _side(data: Document, node: str, key: str, known: Ontology) -> list[str]:
 
 def _verb_table(data: Document, node: str, known: Ontology) -> Json:
     table: Json = {"name": _verb_name(node)} | {key: _side(data, node, key, known) for key in _SIDES}
-    parents = [_verb_name(one) for one in data.values(node, _SUB_PROPERTY) if not one.startswith(f"<{OWL}")]
+    named = (one for one in data.values(node, _SUB_PROPERTY) if one.startswith("<"))
+    parents = [_verb_name(one) for one in named if not one.startswith(f"<{OWL}")]
     return table | {
         "parent": [parent for parent in parents if parent != EVERY_VERB],
         "inverse": next(map(_local, _inverses(data, node)), ""),

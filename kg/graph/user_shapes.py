@@ -85,10 +85,25 @@ def _shapes_in(name: str, text: str) -> Graph:
     for query in (query for term in (SH.select, SH.ask) for query in shapes.objects(None, term)):
         if {"SERVICE", "FROM"} & {token.text.upper() for token in query_text.tokens(str(query))}:
             raise Refused("bad_rule", f"{name} has SERVICE or FROM in a query. Shapes read this graph alone.")
+    for node in (node for triple in shapes for node in triple if isinstance(node, URIRef)):
+        if node.startswith(str(SH)) and node != URIRef(str(SH)) and node not in SH:
+            raise Refused(
+                "bad_rule", f"{name} has sh:{node.removeprefix(str(SH))}, which is no term of SHACL."
+            )
     is_class = (None, rdflib.RDF.type, rdflib.RDFS.Class) in shapes  # such a shape is its own target
-    if not is_class and not any((None, target, None) in shapes for target in _TARGETS):
+    targets = [node for target in _TARGETS for node in shapes.objects(None, target)]
+    if not is_class and not targets:
         raise Refused("bad_rule", f"No shape in {name} has a target, so none could be broken.")
+    if not is_class and not any(_may_be_in_graph(target, shapes) for target in targets):
+        advice = f"Targets are IRIs, and kg's terms start with <{WM}>."
+        raise Refused("bad_rule", f"The target {targets[0].n3()[:200]} of {name} matches nothing. {advice}")
     return shapes
+
+
+def _may_be_in_graph(target: Node, shapes: Graph) -> bool:
+    """A node's IRI may be any, but a class or a property is of one of the graph's vocabularies."""
+    is_node = (None, SH.targetNode, target) in shapes
+    return isinstance(target, URIRef) and (is_node or str(target).startswith(tuple(PREFIXES.values())))
 
 
 def _stay_local(event: str, arguments: object) -> None:

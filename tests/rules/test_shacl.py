@@ -32,6 +32,19 @@ def test_each_result_is_a_violation_and_opens_a_contradiction(repo):
     assert repo.json("contradictions", "--open")["contradictions"] == []
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("sh:not", "sh:Not", "sh:Not, which is no term"),
+        ("ontology#", "ontology/", "matches nothing"),
+        ("sh:targetClass wm:File", f'sh:targetNode "{TEXT}"', "matches nothing"),
+    ],
+)
+def test_a_slip_that_would_let_all_pass_is_an_error(repo, right, wrong, cause):
+    done = with_shape(repo, NO_DB).edit("shapes/own.ttl", right, wrong).kg("check")
+    assert done.code == 3 and cause in done.out
+
+
 def test_a_shape_may_hold_a_query(repo):
     select = "SELECT $this ?value { $this <urn:world-model:ontology#imports> ?value }"
     assert len(violations(with_shape(repo, f'sh:sparql [ sh:select "{select}" ]'))) == 2
