@@ -23,6 +23,7 @@ from kg.store.database import Database
 from kg.store.locks import LONG_WAIT, locked
 from kg.store.workspace import Workspace
 
+_FIRST_LINE = "# kg proof 1\n"  # by which a file that has lost its end is known
 _TESTS_LINE = "\n# kg tests 1 "
 
 
@@ -36,7 +37,7 @@ def publish(workspace: Workspace, path: str) -> int:
         with snapshot(store) as state:
             proof = learned.as_turtle(learned.triples(state, iris, proof_alone=True), iris)
     packed = base64.b64encode(zlib.compress(json.dumps(tests).encode())).decode()
-    text.write_atomically(path, f"{proof}{_TESTS_LINE}{packed}\n".encode())
+    text.write_atomically(path, f"{_FIRST_LINE}{proof}{_TESTS_LINE}{packed}\n".encode())
     return len(tests["tests"])
 
 
@@ -60,8 +61,13 @@ def tests_in(path: str) -> Json:
     """What a published file says of the tests; empty for any other RDF."""
     if not os.path.isfile(path) or os.path.basename(path) == layout.DATABASE:
         return {}
-    _, is_published, packed = text.read_text(path, limits.RDF_BYTES).rpartition(_TESTS_LINE)
+    content = text.read_text(path, limits.RDF_BYTES)
+    _, is_published, packed = content.rpartition(_TESTS_LINE)
     if not is_published:
+        if content.startswith(_FIRST_LINE):
+            raise Refused(
+                "bad_rdf", f"{path} is cut short: the tests at its end are missing. Fetch it again."
+            )
         return {}
     try:
         tests = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), limits.RDF_BYTES))

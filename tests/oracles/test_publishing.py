@@ -24,8 +24,10 @@ def test_a_clone_takes_in_proof_and_test_choice(proved, tmp_path):
     command = ("run", "--affected", "--", *PYTEST)
     assert clone.kg(*command) == proved.kg(*command)
 
-    file.write_text(file.read_text()[:-40])
-    assert clone.json("import", file, code=2)["error"] == "bad_rdf"
+    whole = file.read_text()
+    for cut in (whole[:-40], whole.rpartition("# kg tests")[0]):
+        file.write_text(cut)
+        assert "Fetch it again" in clone.json("import", file, code=2)["detail"]
 
 
 def test_proof_outlives_git_clean(proved):
