@@ -301,3 +301,10 @@ def test_the_command_for_a_config_in_javascript_works(repo, name, start):
     command = repo.json("adopt", name, code=2)["detail"].partition("it: ")[2].partition(" && ")[0]
     subprocess.run(command, shell=True, cwd=repo.root, check=True)
     assert [rule["name"] for rule in repo.json("adopt", f"{name[:-4]}.json")["rules"]] == ["x"]
+
+
+def test_a_null_comment_is_no_message(repo):
+    rule = '{"name": "loops", "comment": null, "from": {}, "to": {"circular": true}}'
+    repo.write({"a.js": "", "d.json": f'{{"forbidden": [{rule}]}}'}).json("adopt", "d.json")
+    written = (repo.root / "kg.toml").read_text()
+    assert "loops" in written and "message" not in written

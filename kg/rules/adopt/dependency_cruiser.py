@@ -140,7 +140,7 @@ def _tables(name: str, rule: Mapping[str, Any], setting: _Setting) -> Iterator[J
         raise Inconvertible(f"its severity is `{severity}`")
     scope = _files(_globs(source, "path"), _globs(source, "pathNot"), setting.folder)
     rest: Json = {"allow_type_only": setting.allow_type_only or None, **sorts.allowances}
-    rest |= {"severity": _SEVERITIES[severity], "message": " ".join(str(rule.get("comment", "")).split())}
+    rest |= {"severity": _SEVERITIES[severity], "message": " ".join(str(rule.get("comment") or "").split())}
     if is_cycle:
         if _PATHS.intersection(target) or not sorts.local:
             raise Inconvertible("kg has no equal of a cycle through certain paths")
