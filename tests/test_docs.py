@@ -35,6 +35,8 @@ def pattern_of(expected):
 
 def commands_run(repo, page, **variables):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    repo.git("config", "user.name", "test")
+    repo.git("config", "user.email", "test@example.org")
     ran = 0
     for name, language, text in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):
         if name:
@@ -57,8 +59,6 @@ def commands_run(repo, page, **variables):
 
 
 def test_the_tour(repo):
-    repo.git("config", "user.name", "test")
-    repo.git("config", "user.email", "test@example.org")
     assert commands_run(repo, "docs/tour.md") > 10
 
 

@@ -1,5 +1,6 @@
 """The product as a user gets it: installed from a wheel or a git URL, and run outside the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 from tests.shop import SHOP
 from tests.support import Repo
+from tests.test_docs import commands_run
 
 ROOT = Path(__file__).parent.parent
 SOURCES = ("kg", "cli", "ontology", "shapes", "queries")
@@ -46,14 +48,25 @@ def test_the_wheel_carries_every_file_and_claims_only_the_name_kg(source, wheel)
     assert {name.partition("/")[0] for name in packed if ".dist-info/" not in name} == {"kg"}
 
 
-def test_installed_kg_runs_outside_the_checkout(wheel, repo, tmp_path):
-    venv = tmp_path / "venv"
+@pytest.fixture(scope="module")
+def venv(wheel, tmp_path_factory):
+    venv = tmp_path_factory.mktemp("venv")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     pip("--python", venv / "bin/python", "install", "--no-deps", wheel)
     # It borrows the dependencies. A plain path entry does not bring the editable kg with it.
     libraries = {entry for entry in sys.path if entry.endswith("site-packages")}
     site = Path(sysconfig.get_path("purelib", vars={"base": venv}))
     (site / "dependencies.pth").write_text("\n".join(libraries))
+    return venv
+
+
+def test_installed_kg_runs_the_tour(venv, repo):
+    path = f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    assert commands_run(repo, "docs/tour.md", PATH=path) > 10
+    assert str(venv) in (repo.root / ".claude/settings.local.json").read_text()
+
+
+def test_installed_kg_runs_outside_the_checkout(venv, repo):
     repo.write(
         {**SHOP, "kg/__init__.py": "raise SystemExit('the repository ran')", "json.py": "raise SystemExit(9)"}
     )
