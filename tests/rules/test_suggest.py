@@ -51,6 +51,16 @@ def test_a_rule_that_history_has_kept_comes_first_and_says_so(repo):
     assert "flask-stays-in-pages" not in list(rules)[: list(rules).index("psycopg-stays-in-pool")]
 
 
+def test_a_packages_rule_has_its_name_and_exempts_only_its_own_manifests(repo):
+    files = {f"part{n}.go": "package shop\n" for n in range(4)} | {
+        "go.mod": "module example.org/shop\nrequire example.org/money/v2 v2.0.0\n",
+        "pay/pay.go": 'package pay\nimport _ "example.org/money/v2"\n',
+        "Dockerfile": "FROM golang\n",
+    }
+    rules = {rule["name"]: rule for rule in suggested(repo.write(files))}
+    assert rules["money-stays-in-pay"]["from"] == ["./", "!**/go.mod", "!pay/pay.go"]
+
+
 def test_with_no_code_nothing_is_suggested(repo):
     result = repo.write({"README.md": "Empty.\n"}).kg("rules", "--suggest")
     assert (result.code, result.out) == (0, "")

@@ -48,6 +48,15 @@ def _short(part: str) -> str:
     return last if part.endswith("/") else posixpath.splitext(last)[0]
 
 
+def _ecosystem(package: str) -> str:
+    return package.partition("/")[0]
+
+
+def _known_as(package: str) -> str:
+    """Its last part that tells: a Go module's path may end in `/v2` or `/go`."""
+    return _short(re.sub(r"^(pkg:golang/.+?)(?:/go|/v\d+)+$", r"\1", package) + "/")
+
+
 def _pattern(part: str) -> str:
     """At the root, a bare name would match anywhere."""
     return part if "/" in part else f"./{part}"
@@ -156,15 +165,17 @@ class Survey:
             home = common if common in paths else f"{common}/"
             if common and self._layout.size(home) * 3 <= len(self.files):
                 by_home.setdefault(home, []).append(package)
-        manifests = {
-            f"!**/{posixpath.basename(edge.subject)}"
+        declarations = {
+            (_ecosystem(edge.object), f"!**/{posixpath.basename(edge.subject)}")
             for edge in self._graph.edges(["depends_on"])
             if not _is_code(edge.subject) and self._is_within(edge.subject, self._roots)
         }
         for home, packages in by_home.items():
+            ecosystems = set(map(_ecosystem, packages))
+            manifests = {pattern for ecosystem, pattern in declarations if ecosystem in ecosystems}
             shown = some_of(package.partition("/")[2].replace("%40", "@") for package in packages)
             table: Json = {
-                "name": _named(_short(packages[0] + "/"), "stays-in", _short(home)),
+                "name": _named(_known_as(packages[0]), "stays-in", _short(home)),
                 "kind": "forbids",
             }
             scope = [*self._scope(self._roots), *sorted(manifests), f"!{_pattern(home)}"]
@@ -239,10 +250,9 @@ class Survey:
             for part in group if len(group) > 2 else ():
                 above = sorted(a for a, b in ties if b == part and a in group and (part, a) not in ties)
                 if len(above) > 1:
-                    count = sum(ties[other, part] for other in above)
                     table: Json = {"name": _named(_short(part), "stays-low"), "kind": "forbids"}
                     table |= {"predicate": "imports", "from": self._scope([part]), "patterns": above}
-                    reason = f"These import {part} {counted(count, 'time')}, and it imports none of them."
+                    reason = "The forbidden ones import it, so importing them back would make a cycle."
                     yield Candidate(table, reason, self._layout.size(part), min(len(above) / 2, 3))
 
 
