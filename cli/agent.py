@@ -11,6 +11,7 @@ from kg.agent.events import Host
 from kg.agent.install import Touched
 from kg.agent.observer import observe_told
 from kg.agent.roots import name_in
+from kg.answers.drafts import unread_in
 from kg.answers.gate import DEFER, DENY
 from kg.model import limits
 from kg.model.errors import Refused
@@ -150,6 +151,10 @@ def precall(
         run(gate, workspace, {} if content is None else {name: content}),
         run(brief, workspace, name),
     )
+    if content is None and not os.path.lexists(workspace.path_of(name)):
+        workspace.warn(f"{name} does not exist, and no --content was given, so no edit was judged.")
+    for caveat in unread_in(workspace, name, content) if content is not None else ():
+        workspace.warn(caveat)
     lines = [verdict.decision, *verdict.lines(), *verdict.caveats(), *told.lines()]
     return Reply(verdict.to_json() | told.to_json(), lines, int(verdict.decision in (DENY, DEFER)))
 

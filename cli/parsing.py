@@ -18,6 +18,15 @@ _HELP = ("-h", "--help", "help")
 # A negative number, or a sentence such as "- an item", is no flag.
 _DASHED_TEXT = re.compile(r"-\d*\.?\d+\Z|(?!--[\w-]+=)-.* ", re.DOTALL)
 _SHIELD = "\0"  # no real argument holds it
+# What other tools call a command, where no spelling would lead to kg's.
+_CALLED_ELSEWHERE = {
+    **dict.fromkeys(("init", "index", "scan", "sync"), "build"),
+    **dict.fromkeys(("search", "find", "grep", "explore"), "context"),
+    **dict.fromkeys(("references", "usages", "uses"), "refs"),
+    "diff": "review",
+    "test": "run",
+    "version": "--version",
+}
 
 
 class Call(NamedTuple):
@@ -75,7 +84,9 @@ def _commands_with(name: str) -> dict[str, Entry]:
 
 def _named(name: str, known: Mapping[str, Entry], prefix: str) -> Entry:
     if name not in known:
-        near = "".join(f" Did you mean `{prefix} {other}`?" for other in get_close_matches(name, known, 1))
+        is_usual = prefix == "kg" and name in _CALLED_ELSEWHERE
+        others = [_CALLED_ELSEWHERE[name]] if is_usual else get_close_matches(name, known, 1)
+        near = "".join(f" Did you mean `{prefix} {other}`?" for other in others)
         raise Refused("bad_usage", f"{name!r} is not a command.{near} See `{prefix} --help`.")
     return known[name]
 
@@ -89,7 +100,9 @@ def _call(chosen: Operation[..., Result], typed: str, words: list[str]) -> Call 
     if found.get("help"):
         return context.get_help()
     if extra:
-        context.fail(f"There are too many arguments: {' '.join(_unshielded(extra))}")
+        is_flag = any(f"--{extra[0]}" in declared.opts for declared in command.params)
+        way_out = f". Write --{extra[0]} for the flag" if is_flag else ""
+        context.fail(f"There are too many arguments: {' '.join(_unshielded(extra))}{way_out}")
     given: dict[str, Any] = {}
     for declared, (parameter, help) in zip(command.params, spelled(chosen), strict=True):
         if parameter.is_option and _took_a_flag(found.get(parameter.name), words):
@@ -146,7 +159,8 @@ def _listed(entries: Iterable[Entry]) -> Iterator[str]:
 
 def _overview() -> Iterator[str]:
     yield from ("Usage: kg COMMAND [--json] [--db DIR] ...", "")
-    yield "A world model of your code: what is seen, what is proved, and why. Start with `kg build`."
+    yield "A world model of your code: what is seen, what is proved, and why. It scans by itself."
+    yield 'Start with `kg outline`, `kg context "a task in words"` or `kg install`.'
     for heading, entries in sections().items():
         yield from ("", f"{heading}:", *_listed(entries))
     yield from ("", "`kg COMMAND --help` says more. `kg --install-completion` sets up your shell.")

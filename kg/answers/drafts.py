@@ -36,13 +36,15 @@ def draft_of(workspace: Workspace, path: str, proposed: str, *, is_whole: bool, 
     if len(draft.content or b"") > limits.SOURCE_BYTES:
         most = f"{limits.SOURCE_BYTES:,}"
         raise Refused("too_large", f"kg reads files of up to {most} bytes, so it cannot judge this.")
-    file = parse_proposed(path, draft.content or b"", workspace.config.get("scan", {}))
-    if draft.content is not None and file.problem:
-        unread = (
-            f"{'Part of the' if file.reader else 'The'} resulting file could not be read: {file.problem}."
-        )
-        return draft._replace(caveats=[*draft.caveats, unread])
-    return draft
+    unread = [] if draft.content is None else unread_in(workspace, path, draft.content)
+    return draft._replace(caveats=[*draft.caveats, *unread])
+
+
+def unread_in(workspace: Workspace, path: str, content: bytes) -> list[str]:
+    """A caveat, if the gate cannot see all that this content does."""
+    file = parse_proposed(path, content, workspace.config.get("scan", {}))
+    what = "Part of the resulting file" if file.reader else "The resulting file"
+    return [f"{what} could not be read: {file.problem}."] if file.problem else []
 
 
 def _present_text(workspace: Workspace, path: str) -> str:

@@ -74,6 +74,10 @@ def test_text_may_start_with_a_dash(text):
         (["dead-end", "reopen", "1", "--changed", "a"], "3 arguments"),
         (["dead-end", "reopen", "1", "--changed", "a", "b"], "--changed needs a value"),
         (["task", "craete"], "kg task create"),
+        (["init"], "`kg build`"),
+        (["search", "words"], "`kg context`"),
+        (["version"], "`kg --version`"),
+        (["rules", "suggest"], "--suggest"),
     ],
 )
 def test_a_usage_error_is_json_too(repo, words, named):
@@ -154,3 +158,10 @@ def test_a_question_or_a_hook_loads_no_heavy_library(shop):
     hooks = loaded_by("import kg.operations.gate, kg.operations.briefing", shop.root)
     assert not hooks & {*heavy, "typer", "kg.operations.table"}
     assert {name for name in loaded_by("import kg", shop.root) if name.startswith("kg")} == {"kg"}
+
+
+def test_precall_says_what_it_could_not_judge(repo):
+    repo.write({"a.py": "", "draft.txt": "def (\n"})
+    assert "b.py does not exist" in repo.kg("precall", "b.py").err
+    assert "could not be read" in repo.kg("precall", "a.py", "--content", "draft.txt").err
+    assert repo.kg("precall", "b.py", "--content", "a.py").err == ""
