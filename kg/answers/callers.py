@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kg.answers.uses import Doubts, own_name, uses_of
+from kg.answers.uses import Doubts, own_name, rank_of, uses_of
 from kg.code_graph import facts
 from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph
@@ -72,14 +72,15 @@ class Callers(NamedTuple):
 
 
 def callers(workspace: Workspace, name: str, limit: int | None = None) -> Callers:
-    """The project's own code comes first. For an outside name or a package, its users."""
+    """For an outside name or a package, its users."""
     store, found = workspace.store, uses_of(workspace, name, CALL_VERBS)
     sites: dict[str, list[Edge]] = {}
     for edge in sorted(found.sites, key=lambda edge: edge.object not in found.asked):
         sites.setdefault(edge.subject, []).append(edge)
     marked = store.marked_files()
+    ranks = {path: rank_of(path, marked) for path in set(map(names.file_of, sites))}
     ranked = sorted(
-        sites, key=lambda one: (names.file_of(one) in marked, sites[one][0].object not in found.asked, one)
+        sites, key=lambda one: (ranks[names.file_of(one)], sites[one][0].object not in found.asked, one)
     )
     firsts = [sites[caller][0] for caller in ranked[:limit]]
     behind = facts.by_id(store, (edge.id for edge in firsts), evidence=False)

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from kg.answers.naming import scope_meant
 from kg.code_graph import entities, facts
 from kg.code_graph.cycles import tangles
 from kg.code_graph.edges import Edge
@@ -17,7 +18,6 @@ from kg.model.events import Json
 from kg.model.words import counted
 from kg.scan.report import Skipped
 from kg.scan.unread import not_scanned, unread_files
-from kg.store import lookup
 from kg.store.extension import ontology_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -78,7 +78,7 @@ def path(workspace: Workspace, start: str, goal: str) -> Chain:
     """A shortest chain: of calls where either end is a symbol, else of imports. Empty if there is none."""
     state = workspace.store
     graph = CodeGraph(StoredEdges(state), ontology_of(state))
-    ends = [lookup.resolve_scope(workspace, typed) for typed in (start, goal)]
+    ends = [scope_meant(workspace, typed) for typed in (start, goal)]
     kinds = [entity.kind if (entity := state.entity(name)) else names.FILE for name in ends]
     starts, goals = (entities.files_within(state, name) if name.endswith("/") else [name] for name in ends)
     by_symbol = names.SYMBOL in kinds or (kinds[1] == names.REFERENT and not names.is_package(ends[1]))
@@ -100,7 +100,7 @@ def path(workspace: Workspace, start: str, goal: str) -> Chain:
 
 def unread_between(workspace: Workspace, start: str, goal: str) -> list[Skipped]:
     """The unread files through which a chain that kg does not know could run."""
-    state, ends = workspace.store, [lookup.resolve_scope(workspace, typed) for typed in (start, goal)]
+    state, ends = workspace.store, [scope_meant(workspace, typed) for typed in (start, goal)]
     found = {item.path: item for item in not_scanned(workspace, ends)}
     if unread := unread_files(workspace):
         starts = entities.files_within(state, ends[0]) if ends[0].endswith("/") else [names.file_of(ends[0])]

@@ -3,6 +3,7 @@
 import math
 import os
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from kg.answers.digest import OVERVIEW_FILE
 from kg.answers.entrances import EntryPoint, commands_to_test, entry_points
 from kg.answers.listings import is_aside
+from kg.answers.naming import scope_meant
 from kg.answers.sources import symbols_of, text_of
 from kg.code_graph import entities, standing
 from kg.model import describe, names
@@ -30,6 +32,7 @@ _MOST_ENTRY_POINTS = 8
 _DAMPING = 0.5
 _KEPT_BACK = 4  # or a file that uses one other would hand it all its rank
 _DOC_CHARS = 90
+_GO_MEMBERS = re.compile(r"^(\w+(?:\[.*?\])? struct) \{ .*")  # each field has a line of its own
 
 
 class Described(NamedTuple):
@@ -43,7 +46,8 @@ class Described(NamedTuple):
     def text(self, depth: int) -> str:
         lines = str(self.line) if self.line == self.end_line else f"{self.line}-{self.end_line}"
         doc = f"  # {clipped(self.doc, _DOC_CHARS)}" if self.doc else ""
-        return one_line(f"{'  ' * depth}{lines} {self.signature or self.name.partition('::')[2]}{doc}")
+        signature = _GO_MEMBERS.sub(r"\1", self.signature) or self.name.partition("::")[2]
+        return one_line(f"{'  ' * depth}{lines} {signature}{doc}")
 
 
 class Symbols(NamedTuple):
@@ -127,7 +131,7 @@ class Layout(NamedTuple):
 def outline(workspace: Workspace, typed: str, limit: int | None) -> Symbols | Layout:
     if not typed or lookup.is_root(workspace, typed):
         return layout_of(workspace, "")
-    name = lookup.resolve_scope(workspace, typed)
+    name = scope_meant(workspace, typed)
     if name.endswith("/"):
         return layout_of(workspace, name.removeprefix("./"))
     if (entity := workspace.store.entity(name)) and entity.kind == names.REFERENT:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kg.answers.naming import entity_meant
+from kg.answers.suggesting.layout import is_among_tests
 from kg.code_graph.edges import Edge, Verbs
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.sites import at_each_site
@@ -13,12 +15,12 @@ from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.test_names import is_script_block
 from kg.model.words import counted, some_of
+from kg.oracles.runners import is_test_support
 from kg.scan import registry
 from kg.scan.build import read_cache
 from kg.scan.reader import TOP_LEVEL
 from kg.scan.report import Skipped
 from kg.scan.unread import may_share_values, unread_for, unread_lines, unread_using, word_for
-from kg.store import lookup
 from kg.store.extension import ontology_of
 from kg.store.workspace import Workspace
 
@@ -66,7 +68,7 @@ class Doubts(NamedTuple):
 class Uses(NamedTuple):
     target: names.Ref
     asked: set[str]  # the target; for a file, its symbols too
-    sites: Sequence[Edge]  # one for each line, the project's own code first
+    sites: Sequence[Edge]  # one for each line, in the order of `rank_of`
     doubts: Doubts
 
 
@@ -75,10 +77,15 @@ def own_name(name: str) -> str:
     return name.partition("::")[2] or "(top level)"
 
 
+def rank_of(path: str, marked: set[str]) -> tuple[bool, bool]:
+    """The product first, then tests, then vendored and generated code: a limit cuts from the end."""
+    return path in marked, is_test_support(path) or is_among_tests(path)
+
+
 def resolve_or_explain(workspace: Workspace, typed: str) -> names.Ref:
     """An unknown name may be defined in a file that was not read, and the refusal says so."""
     try:
-        return lookup.resolve(workspace, typed, (names.SYMBOL,))
+        return entity_meant(workspace, typed)
     except Refused as error:
         symbol = typed if "::" in typed else f"::{typed}"
         if error.code != "unknown_name" or not (unread := unread_using(workspace, [symbol])):
@@ -95,7 +102,8 @@ def uses_of(workspace: Workspace, typed: str, verbs: Verbs) -> Uses:
     edges = {edge for name in asked for edge in graph.uses(name, verbs)}
     sites = at_each_site(state, (e for e in edges if not is_file or names.file_of(e.subject) != target.name))
     marked = state.marked_files()
-    sites.sort(key=lambda edge: (names.file_of(edge.subject) in marked, edge.file, edge.line, edge))
+    ranks = {path: rank_of(path, marked) for path in {edge.file for edge in sites}}
+    sites.sort(key=lambda edge: (ranks[edge.file], edge.file, edge.line, edge))
     known = {(edge.location, edge.object) for edge in sites}
     possible = (
         _possible(workspace, graph, target, asked, verbs, known) if is_file or "::" in target.name else []

@@ -212,3 +212,36 @@ def test_a_diff_tells_a_changed_value_from_top_level_code(repo, edit, changed, f
     repo.write(LIMITS).commit()
     found = repo.edit(*edit).json("impact", "--diff", "HEAD")
     assert (found["changed"], {file["name"] for file in found["files"]}) == (changed, files)
+
+
+def test_a_limit_cuts_tests_before_the_product(shop):
+    use = "from shop.prices import unused\ndef test_it():\n    unused()\n"
+    shop.write({"a_test.py": use, "tests/helpers.py": use, "zoo.py": use})
+    assert shop.json("refs", "unused", "--limit", "1")["sites"][0]["name"] == "zoo.py::test_it"
+    assert shop.json("callers", "unused", "--limit", "1")["callers"][0]["name"] == "zoo.py::test_it"
+
+
+def test_a_place_names_the_symbol_that_lies_there(shop):
+    assert shop.json("refs", "shop/prices.py:6")["name"] == "shop/prices.py::Price.cents"
+    assert shop.json("impact", "prices.py:1")["changed"] == ["shop/prices.py::RATE"]
+    assert shop.json("outline", "prices.py:4")["symbols"][0]["name"] == "shop/prices.py::Price"
+    assert "No symbol lies at prices.py:99" in shop.json("callers", "prices.py:99", code=2)["detail"]
+    assert shop.json("refs", "nowhere.py:1", code=2)["error"] == "unknown_name"
+
+
+def test_an_heir_names_what_it_inherits(shop):
+    heirs = """
+        from shop.prices import Price
+        class Net(Price): pass
+        class Gross(Price):
+            def cents(self): pass
+        class Taxed(Gross): pass
+        class Coin:
+            def cents(self): pass
+        class Both(Net, Coin): pass
+    """
+    shop.write({"shop/heirs.py": heirs})
+    assert shop.json("callers", "Net.cents")["name"] == "shop/prices.py::Price.cents"
+    assert shop.json("impact", "Taxed.cents()")["changed"] == ["shop/heirs.py::Gross.cents"]
+    assert shop.json("refs", "Both.cents", code=2)["error"] == "ambiguous_name"
+    assert shop.json("refs", "Net.euros", code=2)["error"] == "unknown_name"

@@ -69,3 +69,8 @@ def test_a_file_that_was_not_scanned_is_not_said_to_lack_symbols(shop):
     assert shop.kg("outline", "secret.py").out.startswith("secret.py was not scanned: it is ignored")
     assert "no reader" in Client(shop)("outline", name="README.md")["unread"]
     assert shop.kg("outline", "shop/__init__.py").out == "shop/__init__.py has no symbols.\n"
+
+
+def test_a_go_structs_fields_are_told_once(repo):
+    repo.write({"a.go": "package a\n\ntype Pair struct {\n\tKey string\n\tValue int\n}\n"})
+    assert repo.kg("outline", "a.go").out == "a.go\n3-6 Pair struct\n  4 Key string\n  5 Value int\n"
