@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -86,12 +86,14 @@ def choose(
     *,
     is_diff: bool,
     reached: Iterable[str] = (),
+    settled: Collection[str] = (),
 ) -> list[AffectedTest]:
     """`files` changed as a whole. `importers` holds all the files that can see the change, nearest first.
 
-    `reached` holds the symbols that depend on the change.
+    `reached` holds the symbols that depend on the change. The tests in `settled` passed on today's code,
+    and are chosen only for what their proof cannot see, such as a new conftest.py.
     """
-    chooser, importers = _Chooser(workspace, graph), list(importers)
+    chooser, importers = _Chooser(workspace, graph, settled), list(importers)
     chooser.add_inline_tests({*symbols, *reached}, set(importers) if files else set())
     for name in symbols:
         chooser.symbol_changed(name, is_diff)
@@ -103,8 +105,8 @@ def choose(
 
 
 class _Chooser:
-    def __init__(self, workspace: Workspace, graph: CodeGraph) -> None:
-        self._state, self._graph = workspace.store, graph
+    def __init__(self, workspace: Workspace, graph: CodeGraph, settled: Collection[str]) -> None:
+        self._state, self._graph, self._settled = workspace.store, graph, settled
         self._hashes = entities.text_hashes(self._state)
         self._coverage = _Coverage(workspace, self._hashes)
         self._by_file: dict[str, list[Known]] = {}
@@ -268,7 +270,7 @@ class _Chooser:
 
     def _add_those_that_may_run_anything(self) -> None:
         for test in self._coverage.tests:
-            if test.spawns:
+            if test.spawns and test.id not in self._settled:
                 self._add(
                     without_parameters(test.id),
                     WIDENED,
@@ -323,7 +325,7 @@ class _Chooser:
         """By basis. A whole file is left out if its tests are all chosen by coverage, one by one."""
         for (basis, reason), code in self._ran.items():
             for known in self._coverage.tests:
-                if known.ran & code:
+                if known.ran & code and not (basis == COVERAGE and known.id in self._settled):
                     self._add(without_parameters(known.id), basis, reason)
 
         def is_redundant(test: AffectedTest) -> bool:

@@ -1,11 +1,12 @@
 """What a change touches: the files and symbols that depend on it, nearest first."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from kg.answers import affected_tests
 from kg.answers.affected_tests import AffectedTest
+from kg.answers.naming import scope_meant
 from kg.code_graph import entities, facts
 from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph, Ties
@@ -141,13 +142,21 @@ def impact(workspace: Workspace, typed: Sequence[str] = (), *, diff: str | None 
     return of_difference(workspace, difference(workspace, commit_for(workspace.root, diff)))
 
 
-def of_difference(workspace: Workspace, found: Difference) -> Impact:
+def of_difference(workspace: Workspace, found: Difference, settled: Collection[str] = ()) -> Impact:
+    """`settled` holds tests that need not run again, having passed on the code as it is."""
     files = [diff.path for diff in found.files if diff.beyond_symbols]
     changed = Changed(files, [symbol for diff in found.files for symbol in diff.symbols])
-    return _of(workspace, changed, lost_edges(workspace, found), is_diff=True)
+    return _of(workspace, changed, lost_edges(workspace, found), is_diff=True, settled=settled)
 
 
-def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], *, is_diff: bool) -> Impact:
+def _of(
+    workspace: Workspace,
+    changed: Changed,
+    lost: Mapping[str, list[Edge]],
+    *,
+    is_diff: bool,
+    settled: Collection[str] = (),
+) -> Impact:
     state = workspace.store
     removed = entities.removed_among(state, [*changed.files, *changed.symbols])
     graph = CodeGraph(WithLostEdges(state, removed, lost), ontology_of(state))
@@ -177,6 +186,7 @@ def _of(workspace: Workspace, changed: Changed, lost: Mapping[str, list[Edge]], 
             importers,
             is_diff=is_diff,
             reached=[symbol.name for symbol in symbols],
+            settled=settled,
         ),
         sorted(referenced_by),
         _unresolved(workspace, changed, importers),
@@ -199,7 +209,7 @@ def _of_everything(workspace: Workspace) -> Impact:
 
 def _named(workspace: Workspace, typed: Sequence[str]) -> Changed:
     files, symbols = [], []
-    for name in dict.fromkeys(lookup.resolve_scope(workspace, text) for text in typed):
+    for name in dict.fromkeys(scope_meant(workspace, text) for text in typed):
         entity = workspace.store.entity(name)
         if name.endswith("/"):
             files += entities.files_within(workspace.store, name)

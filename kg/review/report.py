@@ -1,6 +1,7 @@
 """`kg review`: the working tree against a commit."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from kg.answers import impact, listings
@@ -12,6 +13,9 @@ from kg.ledgers.dead_ends import standing
 from kg.model import names
 from kg.model.events import Json
 from kg.model.words import counted, some_of
+from kg.oracles.due import standing_of
+from kg.oracles.footprints import has_footprints, open_footprints
+from kg.oracles.measuring import RUNNERS
 from kg.review import rulings, structure
 from kg.review.broken import broken_in
 from kg.review.comparison import Break, Comparison
@@ -84,9 +88,19 @@ def review(workspace: Workspace, ref: str) -> Review:
     rules = config_rules(workspace)
     workspace.adopt_config_verbs()
     found = difference(workspace, _base(workspace.root, ref))
-    tests = impact.of_difference(workspace, found).tests
+    tests = impact.of_difference(workspace, found, _settled(workspace) if found.files else ()).tests
     settings = workspace.config.get("scan", {})
     return with_snapshot(workspace, settings, lambda now: _review(now, ref, found, rules, tests), LONG_WAIT)
+
+
+def _settled(workspace: Workspace) -> set[str]:
+    """The tests that have passed on the code as it is."""
+    if not has_footprints(workspace.folder):
+        return set()
+    with closing(open_footprints(workspace)) as footprints:
+        used = footprints.runners()
+    runners = (runner for runner in RUNNERS if runner.name in used)
+    return {test for runner in runners for test in standing_of(workspace, runner).settled}
 
 
 def _base(root: str, ref: str) -> str:

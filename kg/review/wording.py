@@ -1,6 +1,7 @@
 """A review in words: as text, as Markdown for a pull request, and as alerts for CI."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from kg.answers import diagrams
@@ -61,6 +62,15 @@ def _caveats(review: Review) -> list[str]:
     return [*failures, *review.caveats]
 
 
+def _test_lines(tests: list[str]) -> list[str]:
+    """Too many to name are counted by file, the file with most first."""
+    if len(tests) <= _MOST_TESTS:
+        return tests
+    counts = Counter(map(names.file_of, tests))
+    whole = counts.keys() & set(tests)
+    return [path if path in whole else f"{path} ({counted(n, 'test')})" for path, n in counts.most_common()]
+
+
 def sections_of(review: Review) -> list[Section]:
     """The parts of a review's text, gravest first."""
     untested = [
@@ -71,7 +81,7 @@ def sections_of(review: Review) -> list[Section]:
         for one in review.forgotten
     ]
     packages = sorted(review.packages_added, key=lambda package: package.declared)
-    tests = [test.name for test in review.tests]
+    tests = _test_lines([test.name for test in review.tests])
     listed = [
         Section("Broken", list(break_lines(review.broken))),
         Section("New violations", list(map(_violation_line, review.violations))),

@@ -159,6 +159,28 @@ def test_untested_functions_are_named_once_tests_were_measured(shop):
     assert (heard.reason, heard.notice) == ("", "kg: this turn left 1 changed function untested: tax.")
 
 
+def test_a_test_that_passed_on_the_change_is_no_longer_to_be_run(shop):
+    cases = "".join(f"def test_{n}():\n    assert total([{n}]) == {n}\n" for n in range(9))
+    shop.write({"tests/test_prices.py": f"from shop.money.prices import total\n{cases}"})
+    shop.write({"conftest.py": "", ".gitignore": ".pytest_cache\n__pycache__\n"}).commit()
+    run = ["run", "--coverage", "--", sys.executable, "-m", "pytest", "-q"]
+    assert shop.spawn(*run).code == 0
+    shop.edit("shop/money/prices.py", "sum(items)", "sum(items, 0)")
+    assert "\n- tests/test_prices.py (9 tests)\n- tests/test_orders.py (1 test)\n" in shop.kg("review").out
+    assert shop.spawn(*run, "tests/test_prices.py").code == 0
+    assert [test["name"] for test in shop.json("review")["tests"]] == ["tests/test_orders.py::test_place"]
+    assert shop.spawn(*run).code == 0
+    assert shop.kg("review").out == "1 file changed since HEAD: found nothing broken.\n"
+    assert len(shop.json("impact", "--diff", "HEAD")["tests"]) == 10
+
+    # No proof rests on a file that did not exist.
+    shop.write({"tests/conftest.py": "import os\n"})
+    assert {test["name"] for test in shop.json("review")["tests"]} == {
+        "tests/test_orders.py",
+        "tests/test_prices.py",
+    }
+
+
 def test_text_stays_short_and_names_stay_text(shop):
     users = {f"shop/ü`<b>@team {'é' * 40}{n}.py": "from shop.money.prices import total\n" for n in range(80)}
     shop.write(users | {"kg.toml": RULE}).commit()
