@@ -46,7 +46,7 @@ def run(
     ] = (),
     as_json: bool = False,
 ) -> Result:
-    """Run a test command, and record its verdict as witnessed.
+    """Run a test command, and record what it proves.
 
     The command's output, signals and exit status pass through. kg's own lines go to stderr.
     With --json the command's output goes there too, which leaves stdout to the JSON.

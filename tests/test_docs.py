@@ -25,6 +25,11 @@ def blocks(page, language):
     return [text for _, kind, text in BLOCK.findall(page.read_text(encoding="utf-8")) if kind == language]
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def pattern_of(expected):
     lines = expected.splitlines()
     return "".join(
@@ -60,6 +65,12 @@ def commands_run(repo, page, **variables):
 
 def test_the_tour(repo):
     assert commands_run(repo, "docs/tour.md") > 10
+
+
+def test_the_readmes_output_is_the_tours():
+    shown = [line for line in blocks(PAGES[0], "")[0].splitlines() if not line.startswith(("$ ", "kg: "))]
+    assert shown
+    assert set(shown) <= set("".join(blocks(ROOT / "docs/tour.md", "console")).splitlines())
 
 
 def test_the_walk_for_rdf_users(repo, tmp_path_factory):
@@ -104,8 +115,10 @@ def test_every_example_of_kg_toml_is_accepted(new_repo):
 @each_page
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`.*?`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not anchor or anchor in anchors_of(linked), f"{target}#{anchor}"
 
 
 @each_page
