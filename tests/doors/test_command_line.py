@@ -135,8 +135,9 @@ def test_only_what_merely_asks_is_a_question():
     assert [line for line in questions + others if is_question(line.split())] == questions
 
 
-def test_the_commands_at_hand_are_those_of_the_table():
-    assert parsing._AT_HAND.items() <= parsing.by_name().items()
+def test_a_command_that_loads_alone_is_that_of_the_table():
+    for name, entry in parsing.by_name().items():
+        assert parsing._commands_with(name)[name] is entry
 
 
 def loaded_by(program, cwd):
