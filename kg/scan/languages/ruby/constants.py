@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from kg.model import limits, names
 from kg.model.names import Ref
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS
-from kg.scan.languages.ruby.parsing import Value
+from kg.scan.languages.ruby.references import Value
 from kg.scan.manifests.declared import squashed
 from kg.scan.project import Project
 

@@ -13,7 +13,8 @@ from kg.scan.frameworks.wiring import Argument, Usage
 from kg.scan.languages.ruby.constants import IN_TESTS, TEST_FOLDERS, Constants, Side
 from kg.scan.languages.ruby.gems import CORE_CONSTANTS, declared_gem, is_standard
 from kg.scan.languages.ruby.macros import Macro, camelized, singular
-from kg.scan.languages.ruby.parsing import OWN_FOLDER, References, Use, Value
+from kg.scan.languages.ruby.paths import OWN_FOLDER
+from kg.scan.languages.ruby.references import References, Use, Value
 from kg.scan.manifests.declared import beside, squashed
 from kg.scan.project import Project, folders_above
 from kg.scan.reader import Edges, Possible, Sighting, Unresolved

@@ -1,10 +1,29 @@
-"""The literal arguments of a Ruby call."""
+"""What Ruby code spells out: constants, and a call's callee and literal arguments."""
 
 from tree_sitter import Node
 
 from kg.scan.syntax import Grammar, text_of
 
 RUBY = Grammar("tree_sitter_ruby")
+
+
+def constant_of(node: Node | None) -> str:
+    """`A::B` or `::A`, if every part is a constant."""
+    parts: list[str] = []
+    while node is not None and node.type == "scope_resolution":
+        parts.append(text_of(node.child_by_field_name("name")))
+        if (node := node.child_by_field_name("scope")) is None:
+            return "::".join(["", *reversed(parts)])
+    return (
+        "::".join([text_of(node), *reversed(parts)]) if node is not None and node.type == "constant" else ""
+    )
+
+
+def callee_of(call: Node) -> str:
+    """`File.join`; only `.join` if the receiver is no constant."""
+    return (
+        f"{constant_of(call.child_by_field_name('receiver'))}.{text_of(call.child_by_field_name('method'))}"
+    )
 
 
 def arguments(call: Node) -> list[Node]:

@@ -1,92 +1,37 @@
 """One Ruby file: its definitions, requires, and the constants and calls in each lexical scope."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from kg.model import limits, names
-from kg.scan.frameworks import wiring
-from kg.scan.frameworks.table import table_for
+from kg.model import limits
 from kg.scan.languages.ruby import macros
-from kg.scan.languages.ruby.literals import RUBY, arguments, literal
-from kg.scan.languages.ruby.macros import Macro, Routing
+from kg.scan.languages.ruby.literals import RUBY, arguments, callee_of, constant_of, literal
+from kg.scan.languages.ruby.macro_reading import MacroReader
+from kg.scan.languages.ruby.macros import Routing
+from kg.scan.languages.ruby.paths import OWN_FOLDER, required_path
+from kg.scan.languages.ruby.references import Base, Kind, References, Use, Value
+from kg.scan.languages.ruby.scope import Scope
+from kg.scan.languages.ruby.values import Values
 from kg.scan.reader import Parsed
 from kg.scan.syntax import Definition, Grammar, Syntax, check_nesting, line_of, symbols, text_of
 
-# Starts a required path when that is anchored at the file's own folder.
-OWN_FOLDER = "\0"
-
 _CONSTANTS = ("constant", "scope_resolution")
 _HIDDEN_METHODS = ("define_method", "alias_method", "delegate")
-_LONGEST_CHAIN = 8
 _CLASS_MAKERS = {"Struct.new", "Class.new", "Module.new", "Data.define"}
 # Their blocks run with another `self`.
 _REBINDERS = frozenset(
     {"instance_eval", "instance_exec", "class_eval", "class_exec", "module_eval", "included", "refine"}
 )
-_BINDERS = frozenset(
-    {
-        "method_parameters",
-        "block_parameters",
-        "lambda_parameters",
-        "left_assignment_list",
-        "exception_variable",
-    }
-    | {
-        "destructured_parameter",
-        "destructured_left_assignment",
-        "rest_assignment",
-        "array_pattern",
-        "as_pattern",
-    }
+_BINDERS = (
+    *("method_parameters", "block_parameters", "lambda_parameters", "destructured_parameter"),
+    *("left_assignment_list", "destructured_left_assignment", "rest_assignment"),
+    *("exception_variable", "array_pattern", "as_pattern"),
 )
-
-
-Kind = Literal["constant", "base", "send", "own", "super", "require", "field"]
-
-
-class Use(NamedTuple):
-    """A constant, a call or a `require` in the code of `symbol`."""
-
-    kind: Kind
-    symbol: str
-    line: int
-    nesting: int  # an index into the file's nestings
-    written: str = ""  # the constant, or the required path
-    side: str = ""  # of the receiver, as in `_Scope`
-    method: str = ""
-    via: Sequence[str] = ()  # the methods that lead from the constant, or from `self`, to the receiver
-
-
-class Value(NamedTuple):
-    """What an expression gives: a constant, or else `self`, and then the results of methods."""
-
-    written: str
-    side: str
-    via: tuple[str, ...] = ()
-
-
-class References(NamedTuple):
-    nestings: Sequence[Sequence[str]]
-    uses: Sequence[Use]
-    macros: Sequence[Macro]
-
-
-class Base(NamedTuple):
-    how: str  # superclass, include, prepend or extend
-    written: str
-    nesting: tuple[str, ...]
-
-
-class _Scope(NamedTuple):
-    nesting: tuple[str, ...]  # the enclosing classes and modules by absolute name, innermost first
-    variables: dict[str, list[Node | None]]  # all that each is given; None for what cannot be told
-    symbol: str = ""
-    side: str = "#"  # what `self` is: "#" an instance, "." the class, "?" not known
-    defines: str = "#"  # the side on which a `def` here lands
-    method: str = ""
-    routing: Routing | None = None
+_DECLARATIONS = (
+    *("attr", "attr_reader", "attr_accessor"),
+    *("private", "protected", "public", "private_class_method", "private_constant"),
+)
 
 
 def grammar(path: str) -> Grammar:
@@ -102,33 +47,13 @@ def parse(path: str, text: str) -> Parsed:
         **file.results,
         **{f"bases {owner}": bases for owner, bases in file.bases.items()},
     }
-    references = References(list(file.nestings), file.uses, file.macros)
+    references = References(list(file.nestings), file.uses, file.macros.found)
     return Parsed(
         symbols(syntax, file.definitions), outline, references, sorted(file.declares), syntax.problem()
     )
 
 
-def _constant(node: Node | None) -> str:
-    """`A::B` or `::A`, if every part is a constant."""
-    parts: list[str] = []
-    while node is not None and node.type == "scope_resolution":
-        parts.append(text_of(node.child_by_field_name("name")))
-        if (node := node.child_by_field_name("scope")) is None:
-            return "::".join(["", *reversed(parts)])
-    return (
-        "::".join([text_of(node), *reversed(parts)]) if node is not None and node.type == "constant" else ""
-    )
-
-
-def _callee(call: Node) -> str:
-    return f"{_constant(call.child_by_field_name('receiver'))}.{text_of(call.child_by_field_name('method'))}"
-
-
-def _member(scope: _Scope, name: str) -> str:
-    return f"{''.join(scope.nesting[:1])}{scope.side}{name}"
-
-
-_Next = list[tuple[Node, _Scope]]
+_Next = list[tuple[Node, Scope]]
 
 
 class _File:
@@ -139,20 +64,17 @@ class _File:
         self.declares: set[str] = set()
         self.nestings: dict[tuple[str, ...], int] = {}
         self.uses: list[Use] = []
-        self.macros: list[Macro] = []
+        self.macros = MacroReader(self._nesting)
         self.results: dict[str, tuple[Value, tuple[str, ...]]] = {}  # of methods, each with its nesting
-        self._frameworks = table_for("ruby")
         self._module_functions: set[str] = set()
-        self._fields: dict[
-            str, tuple[Definition, list[str]]
-        ] = {}  # by symbol, each with its keys in the outline
-        self._assigned: dict[str, list[tuple[Node, _Scope]]] = {}  # to each instance variable
-        self._sends: list[tuple[Node, Node, _Scope, str]] = []
-        self._returned: dict[str, tuple[Node, _Scope]] = {}
-        self._values: dict[tuple[int, str], Value | None] = {}
+        # By symbol, each with its keys in the outline.
+        self._fields: dict[str, tuple[Definition, list[str]]] = {}
+        self._sends: list[tuple[Node, Node, Scope, str]] = []
+        self._returned: dict[str, tuple[Node, Scope]] = {}
+        self._values = Values()
 
     def read(self, root: Node, routing: Routing | None) -> None:
-        pending = [(root, _Scope((), {}, routing=routing))]
+        pending = [(root, Scope((), {}, routing=routing))]
         while pending:
             node, scope = pending.pop()
             visit = _VISITORS.get(node.type)
@@ -162,10 +84,10 @@ class _File:
             pending += reversed(following)
         # These come last, when all assignments and methods are known.
         for place, receiver, scope, name in self._sends:
-            written, side, via = self._value(receiver, scope) or Value("", "?")
+            written, side, via = self._values.of(receiver, scope) or Value("", "?")
             self._note("send" if written or via else "own", place, scope, written, side, name, via)
         for key, (node, scope) in self._returned.items():
-            if value := self._value(node, scope):
+            if value := self._values.of(node, scope):
                 self.results[f"result {key}"] = value, scope.nesting
         taken = {definition.name for definition in self.definitions}
         for symbol, (definition, keys) in self._fields.items():
@@ -175,14 +97,14 @@ class _File:
                 self.definitions.append(definition)
                 self.outline[f"field {symbol}"] = symbol
 
-    def _nesting(self, scope: _Scope) -> int:
+    def _nesting(self, scope: Scope) -> int:
         return self.nestings.setdefault(scope.nesting, len(self.nestings))
 
     def _note(
         self,
         kind: Kind,
         node: Node,
-        scope: _Scope,
+        scope: Scope,
         written: str,
         side: str = "",
         method: str = "",
@@ -192,51 +114,15 @@ class _File:
             Use(kind, scope.symbol, line_of(node), self._nesting(scope), written, side, method, via)
         )
 
-    def _value(self, node: Node | None, scope: _Scope, depth: int = 0) -> Value | None:
-        """What an expression gives. A variable is known only if all that it is given agrees."""
-        if node is None or depth > _LONGEST_CHAIN:
-            return None
-        name = text_of(node) if node.type in ("identifier", "instance_variable") else ""
-        if constant := _constant(node):
-            return Value(constant, ".")
-        if name in scope.variables or node.type == "instance_variable":
-            key = (id(scope.variables), name) if name in scope.variables else (0, _member(scope, name))
-            if key not in self._values:
-                self._values[key] = None
-                given = [(each, scope) for each in scope.variables.get(name, ())] or self._assigned.get(
-                    key[1], []
-                )
-                values = {
-                    self._value(each, at, depth + 1) for each, at in given if not each or each.type != "nil"
-                }
-                self._values[key] = values.pop() if len(values) == 1 else None
-            return self._values[key]
-        if (
-            node.type in ("parenthesized_statements", "assignment", "operator_assignment")
-            and node.named_children
-        ):
-            return self._value(node.named_children[-1], scope, depth + 1)
-        own = Value("", scope.side) if scope.side != "?" and scope.nesting else None
-        if node.type == "self":
-            return own
-        name = name or text_of(node.child_by_field_name("method") if node.type == "call" else None)
-        receiver = node.child_by_field_name("receiver")
-        before = self._value(receiver, scope, depth + 1) if receiver else own
-        return (
-            before._replace(via=(*before.via, name))
-            if before and name and len(before.via) < _LONGEST_CHAIN
-            else None
-        )
-
     def _add_field(
-        self, name: str, node: Node, name_node: Node, scope: _Scope, members: Sequence[str]
+        self, name: str, node: Node, name_node: Node, scope: Scope, members: Sequence[str]
     ) -> None:
         """Record a field with the members that stand for it, each with its side."""
         symbol = f"{scope.nesting[0].replace('::', '.')}.{name}"
         _, keys = self._fields.setdefault(symbol, (Definition(symbol, "field", node, name_node), []))
         keys += [f"method {scope.nesting[0]}{member}" for member in members]
 
-    def _declare(self, written: str, scope: _Scope, role: str) -> str:
+    def _declare(self, written: str, scope: Scope, role: str) -> str:
         """`role` is "class", "value", or "namespace" for one that is opened only to hold others."""
         first, _, rest = written.partition("::")
         same = next((outer for outer in scope.nesting if rest and outer.rpartition("::")[2] == first), None)
@@ -250,42 +136,42 @@ class _File:
         return name
 
     def _open(
-        self, node: Node, name_node: Node, parent: Node | None, body: Node | None, scope: _Scope
+        self, node: Node, name_node: Node, parent: Node | None, body: Node | None, scope: Scope
     ) -> _Next:
         members = [child for child in (body.named_children if body else []) if child.type != "comment"]
         holds_others = (
             members and parent is None and all(child.type in ("class", "module") for child in members)
         )
-        name = self._declare(_constant(name_node), scope, "namespace" if holds_others else "class")
+        name = self._declare(constant_of(name_node), scope, "namespace" if holds_others else "class")
         symbol = name.replace("::", ".")
         self.definitions.append(Definition(symbol, "class", node, name_node))
-        inner = _Scope((name, *scope.nesting), {}, symbol, side=".")
+        inner = Scope((name, *scope.nesting), {}, symbol, side=".")
         following = [(body, inner)] if body else []
         if parent is not None:
             self._base(parent, "superclass", scope._replace(symbol=symbol), name)
             following.insert(0, (parent, scope._replace(symbol=symbol)))
         return following
 
-    def _base(self, node: Node, how: str, scope: _Scope, owner: str) -> None:
-        self.bases.setdefault(owner, []).append(Base(how, _constant(node), scope.nesting))
-        self._note("base", node, scope, _constant(node))
+    def _base(self, node: Node, how: str, scope: Scope, owner: str) -> None:
+        self.bases.setdefault(owner, []).append(Base(how, constant_of(node), scope.nesting))
+        self._note("base", node, scope, constant_of(node))
 
-    def class_or_module(self, node: Node, scope: _Scope) -> _Next:
+    def class_or_module(self, node: Node, scope: Scope) -> _Next:
         name, parent = node.child_by_field_name("name"), node.child_by_field_name("superclass")
         check_nesting(len(scope.nesting), limits.DEFINITION_NESTING)
-        if name is None or not _constant(name):
+        if name is None or not constant_of(name):
             return [(child, scope._replace(side="?", defines="?")) for child in node.named_children]
         return self._open(
             node, name, parent and parent.named_child(0), node.child_by_field_name("body"), scope
         )
 
-    def singleton_class(self, node: Node, scope: _Scope) -> _Next:
+    def singleton_class(self, node: Node, scope: Scope) -> _Next:
         side = "." if scope.side == "." and text_of(node.child_by_field_name("value")) == "self" else "?"
         return [
             (child, scope._replace(side="?", defines=side, variables={})) for child in node.named_children
         ]
 
-    def method(self, node: Node, scope: _Scope) -> _Next:
+    def method(self, node: Node, scope: Scope) -> _Next:
         name_node, receiver = node.child_by_field_name("name"), node.child_by_field_name("object")
         name, owner = text_of(name_node), "".join(scope.nesting[:1])
         side = scope.defines
@@ -308,22 +194,24 @@ class _File:
                 self._returned[f"{owner}{side}{name}"] = last, inner
         return [(child, inner) for child in node.named_children if child != name_node]
 
-    def assignment(self, node: Node, scope: _Scope) -> _Next:
+    def assignment(self, node: Node, scope: Scope) -> _Next:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         if left is None or right is None:
             return []
         if left.type == "identifier":
             scope.variables.setdefault(text_of(left), []).append(right)
         elif left.type == "instance_variable" and scope.nesting and scope.side != "?":
-            self._assigned.setdefault(_member(scope, text_of(left)), []).append((right, scope))
+            self._values.assign(text_of(left), right, scope)
             self._add_field(text_of(left)[1:], node, left, scope, [scope.side + text_of(left)])
             return [(left, scope), (right, scope)]
-        elif left.type in _CONSTANTS and _constant(left):
-            if right.type == "call" and _callee(right).lstrip(":") in _CLASS_MAKERS:
-                parent = next(iter(arguments(right)), None) if _callee(right).endswith("Class.new") else None
+        elif left.type in _CONSTANTS and constant_of(left):
+            if right.type == "call" and callee_of(right).lstrip(":") in _CLASS_MAKERS:
+                parent = (
+                    next(iter(arguments(right)), None) if callee_of(right).endswith("Class.new") else None
+                )
                 block = right.child_by_field_name("block")
                 return self._open(node, left, parent, block and block.child_by_field_name("body"), scope)
-            symbol = self._declare(_constant(left), scope, "value").replace("::", ".")
+            symbol = self._declare(constant_of(left), scope, "value").replace("::", ".")
             self._fields.setdefault(
                 symbol, (Definition(symbol, "field" if "." in symbol else "variable", node, left), [])
             )
@@ -333,7 +221,7 @@ class _File:
             return [(left, scope), (right, scope)]
         return [(right, scope)]
 
-    def binder(self, node: Node, scope: _Scope) -> _Next:
+    def binder(self, node: Node, scope: Scope) -> _Next:
         """Parameters and patterns, whose identifiers are variables."""
         following = []
         for child in node.named_children:
@@ -343,7 +231,7 @@ class _File:
             following.append((child, scope))
         return following
 
-    def pattern(self, node: Node, scope: _Scope) -> _Next:
+    def pattern(self, node: Node, scope: Scope) -> _Next:
         """`for x in`, `in x` and `in {x:}` bind too."""
         bound = node.child_by_field_name("pattern") or node.child_by_field_name("value")
         bound = bound or node.child_by_field_name("key")
@@ -351,7 +239,7 @@ class _File:
             scope.variables[text_of(bound)] = [None]
         return [(child, scope) for child in node.named_children]
 
-    def identifier(self, node: Node, scope: _Scope) -> _Next:
+    def identifier(self, node: Node, scope: Scope) -> _Next:
         name = text_of(node)
         if name == "module_function":
             self._module_functions.update(scope.nesting[:1])
@@ -359,104 +247,57 @@ class _File:
             self._note("own", node, scope, "", scope.side, name)
         return []
 
-    def constant(self, node: Node, scope: _Scope) -> _Next:
-        if name := _constant(node):
+    def constant(self, node: Node, scope: Scope) -> _Next:
+        if name := constant_of(node):
             self._note("constant", node, scope, name)
             return []
         return [(child, scope) for child in node.named_children[:-1]]
 
-    def instance_variable(self, node: Node, scope: _Scope) -> _Next:
+    def instance_variable(self, node: Node, scope: Scope) -> _Next:
         if scope.nesting and scope.side != "?":
             self._note("field", node, scope, "", scope.side, text_of(node))
         return []
 
-    def element_reference(self, node: Node, scope: _Scope) -> _Next:
-        holder, *keys = node.named_children
-        if self._frameworks.wants(name := _constant(holder).lstrip(":")):
-            self.macros.append(
-                Macro(True, "", name, scope.symbol, line_of(node), self._nesting(scope), macros.given(keys))
-            )
+    def element_reference(self, node: Node, scope: Scope) -> _Next:
+        self.macros.subscript(node, scope)
         return [(child, scope) for child in node.named_children]
 
-    def _macro(self, call: Node, name: str, scope: _Scope) -> None:
-        """Record a call that a framework may read, and the members that it generates."""
-        receiver, given, prefix = call.child_by_field_name("receiver"), macros.given(arguments(call)), ""
-        is_bare = receiver is None and not scope.method
-        holder = _constant(receiver).lstrip(":") or ("class" if is_bare else "?")
-        if scope.routing and receiver is None:
-            holder, (given, prefix) = macros.ROUTES, macros.route(name, given, scope.routing)
-        elif call.child_by_field_name("block"):
-            given.append(wiring.Argument("block"))
-        if not self._frameworks.rows("call", holder, name):
-            return
-        self.macros.append(
-            Macro(False, holder, name, scope.symbol, line_of(call), self._nesting(scope), given, prefix)
-        )
-        named = [each for each in arguments(call) if each.type == "simple_symbol"]
-        for node in named if scope.nesting and scope.defines != "?" else ():
-            field = literal(node) or ""
-            usage = wiring.Usage("call", holder, name, names.file(""), 0, [wiring.Argument("", [field])])
-            generated = wiring.generated_members(self._frameworks, usage)
-            if members := [each if each[0] == "." else scope.defines + each for each in generated]:
-                self._add_field(field, call if len(named) == 1 else node, node, scope, members)
-                self._generated_result(field, name, given, scope, members[0])
-
-    def _generated_result(
-        self, field: str, macro: str, given: Sequence[wiring.Argument], scope: _Scope, member: str
-    ) -> None:
-        """An association gives a record or a relation, which answers as the class does. So does a scope."""
-        key = f"result {scope.nesting[0]}{member}"
-        for row in self._frameworks.rows("call", "class", macro):
-            if row.gives in ("instance", "same") and row.target_named:
-                named = macros.option(given, "class_name") or (
-                    macros.singular(field) if row.gives == "same" else field
-                )
-                self.results[key] = (
-                    Value(macros.camelized(named), "#" if row.gives == "instance" else "."),
-                    scope.nesting,
-                )
-            elif row.gives == "same":
-                self.results[key] = Value("", "."), scope.nesting
-
-    def super_(self, node: Node, scope: _Scope) -> _Next:
+    def super_(self, node: Node, scope: Scope) -> _Next:
         self._note("super", node, scope, "", scope.side, scope.method)
         return []
 
-    def ignored(self, node: Node, scope: _Scope) -> _Next:
+    def ignored(self, node: Node, scope: Scope) -> _Next:
         return []
 
-    def call(self, node: Node, scope: _Scope) -> _Next:
+    def call(self, node: Node, scope: Scope) -> _Next:
         name, receiver = text_of(node.child_by_field_name("method")), node.child_by_field_name("receiver")
         given = arguments(node)
-        if self._frameworks.wants(name):
-            self._macro(node, name, scope)
+        for field in self.macros.call(node, name, scope):
+            self._add_field(field.name, field.node, field.name_node, scope, field.members)
+            if field.result:
+                self.results[f"result {scope.nesting[0]}{field.members[0]}"] = field.result, scope.nesting
         if name == "super" and receiver is None:
             self.super_(node, scope)
         elif not (
             given
-            and (receiver is None or _constant(receiver) == "Kernel")
+            and (receiver is None or constant_of(receiver) == "Kernel")
             and self._directive(name, given, scope)
         ):
             return self._send(node, scope)
         return self._inside(node, scope)
 
-    def _directive(self, name: str, given: list[Node], scope: _Scope) -> bool:
+    def _directive(self, name: str, given: list[Node], scope: Scope) -> bool:
         """Calls that shape the program: requires, mixins, generated methods."""
         owner = "".join(scope.nesting[:1])
         in_body = bool(owner) and not scope.method and scope.defines != "?"
         if name in ("require", "load") or (name == "autoload" and len(given) == 2):
-            self._note(
-                "require", given[-1], scope, _path(given[-1] if name == "autoload" else given[0]) or ""
-            )
+            path = required_path(given[-1] if name == "autoload" else given[0]) or ""
+            self._note("require", given[-1], scope, path)
             return name != "load"
         if name == "require_relative":
-            path = _path(given[0]) or ""
-            self._note(
-                "require",
-                given[0],
-                scope,
-                path if not path or path[0] == OWN_FOLDER else f"{OWN_FOLDER}/{path}",
-            )
+            path = required_path(given[0]) or ""
+            anchored = path if not path or path[0] == OWN_FOLDER else f"{OWN_FOLDER}/{path}"
+            self._note("require", given[0], scope, anchored)
         elif name in ("include", "prepend", "extend") and in_body:
             for mixin in reversed(given):
                 if mixin.type == "self":
@@ -472,19 +313,10 @@ class _File:
                 else:  # it has no symbol, yet it hides an inherited method
                     self.outline.setdefault(f"method {owner}{scope.defines}{method}", "")
         else:
-            return name in (
-                "attr",
-                "attr_reader",
-                "attr_accessor",
-                "private",
-                "protected",
-                "public",
-                "private_class_method",
-                "private_constant",
-            )
+            return name in _DECLARATIONS
         return True
 
-    def _send(self, node: Node, scope: _Scope, suffix: str = "") -> _Next:
+    def _send(self, node: Node, scope: Scope, suffix: str = "") -> _Next:
         method_node, receiver = node.child_by_field_name("method"), node.child_by_field_name("receiver")
         name, place = (text_of(method_node) or "call") + suffix, method_node or node
         if receiver is None or receiver.type == "self":
@@ -493,13 +325,13 @@ class _File:
             self._sends.append((place, receiver, scope, name))
         return [*([(receiver, scope)] if receiver else []), *self._inside(node, scope)]
 
-    def _inside(self, call: Node, scope: _Scope) -> _Next:
+    def _inside(self, call: Node, scope: Scope) -> _Next:
         following = [(argument, scope) for argument in arguments(call)]
         if block := call.child_by_field_name("block"):
             name = text_of(call.child_by_field_name("method"))
             # A block given to a class-level macro is usually run later, on something else.
             is_macro = not scope.method and call.child_by_field_name("receiver") is None
-            is_rebound = is_macro or name in _REBINDERS or _callee(call).lstrip(":") in _CLASS_MAKERS
+            is_rebound = is_macro or name in _REBINDERS or callee_of(call).lstrip(":") in _CLASS_MAKERS
             if scope.routing:
                 scope = scope._replace(routing=macros.inside(name, call, scope.routing))
             elif name in ("draw", "append") and text_of(call.child_by_field_name("receiver")).endswith(
@@ -510,30 +342,7 @@ class _File:
         return following
 
 
-def _path(node: Node, depth: int = 0) -> str | None:
-    """The value of a constant path expression, such as `File.expand_path("../x", __FILE__)`."""
-    if depth > 20:
-        return None
-    if node.type in ("identifier", "constant"):
-        return {"__dir__": OWN_FOLDER, "__FILE__": f"{OWN_FOLDER}/_"}.get(text_of(node))
-    if node.type == "string_content":
-        return text_of(node)
-    is_call = node.type == "call"
-    parts = [_path(part, depth + 1) for part in (arguments(node) if is_call else node.named_children)]
-    known = [part for part in parts if part is not None]
-    if not known or len(known) < len(parts):
-        return None
-    if not is_call:
-        return "".join(known) if node.type in ("string", "interpolation", "binary") else None
-    by_function = {
-        "File.join": "/".join(known),
-        "File.expand_path": "/".join(reversed(known)),
-        "File.dirname": f"{known[0]}/..",
-    }
-    return by_function.get(_callee(node).lstrip(":"))
-
-
-_VISITORS: dict[str, Callable[[_File, Node, _Scope], _Next]] = {
+_VISITORS: dict[str, Callable[[_File, Node, Scope], _Next]] = {
     "singleton_class": _File.singleton_class,
     "identifier": _File.identifier,
     "super": _File.super_,
