@@ -104,20 +104,20 @@ def unread_between(workspace: Workspace, start: str, goal: str) -> list[Skipped]
     found = {item.path: item for item in not_scanned(workspace, ends)}
     if unread := unread_files(workspace):
         starts = entities.files_within(state, ends[0]) if ends[0].endswith("/") else [names.file_of(ends[0])]
-        reached = reach(starts, CodeGraph(StoredEdges(state)).file_dependencies).distance
+        reached = reach(starts, CodeGraph(StoredEdges(state), ontology_of(state)).file_dependencies).distance
         found |= {item.path: item for item in unread if item.path in reached}
     return list(found.values())
 
 
 def unread_and_imported(workspace: Workspace) -> list[Skipped]:
     """The unread files that could close a cycle."""
-    graph = CodeGraph(StoredEdges(workspace.store))
+    graph = CodeGraph(StoredEdges(workspace.store), ontology_of(workspace.store))
     return [item for item in unread_files(workspace) if graph.file_dependents(item.path)]
 
 
 def cycles(workspace: Workspace) -> list[Cycle]:
     """Each group of files that import each other, largest first."""
-    graph = CodeGraph(StoredEdges(workspace.store))
+    graph = CodeGraph(StoredEdges(workspace.store), ontology_of(workspace.store))
     return [
         Cycle(files, _chain(workspace.store, way_round, graph.imports_of))
         for files, way_round in tangles(graph)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from kg.code_graph.graph import CodeGraph
-from kg.code_graph.verbs import FILE_VERBS
 
 
 class Tangle(NamedTuple):
@@ -15,7 +14,7 @@ def tangles(graph: CodeGraph) -> list[Tangle]:
     """The sets of files that import each other, largest first."""
     import networkx
 
-    subjects = sorted({edge.subject for edge in graph.edges(FILE_VERBS)})
+    subjects = sorted({edge.subject for edge in graph.edges(graph.import_verbs)})
     imports: networkx.DiGraph[str] = networkx.DiGraph()
     imports.add_edges_from((path, target) for path in subjects for target in graph.imports_of(path))
     found = []

@@ -9,7 +9,7 @@ from functools import cache
 
 from kg.code_graph.edges import HOLDS, SHARES_PACKAGE, Edge, EdgeSource, Verbs
 from kg.code_graph.traversal import reach
-from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS, SYMBOL_VERBS, added_dependencies, with_added
+from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS, SYMBOL_VERBS, added_dependencies, under, with_added
 from kg.model import names
 from kg.model.ontology import Ontology
 
@@ -25,6 +25,7 @@ class CodeGraph:
         """With an ontology, walks also follow the verbs that a team has added to it."""
         self._source, self._ontology = source, ontology or Ontology({})
         self._added = added_dependencies(self._ontology)
+        self.import_verbs = under(FILE_VERBS, self._ontology)
         self._loaded: dict[str, list[Edge]] = {}  # by verb
         self._by_subject: dict[tuple[str, ...], dict[str, list[Edge]]] = {}
         self._leaving, self._entering = cache(source.leaving), cache(source.entering)
@@ -84,9 +85,10 @@ class CodeGraph:
     def imports_of(self, path: str) -> Ties:
         """The files that a file imports or includes. An import of a package is one of each of its files."""
         found: Ties = {}
-        for edge in sorted(self.leaving(path, FILE_VERBS)):
-            held = self.leaving(edge.object, FILE_VERBS) if edge.object.endswith("/") else []
-            found |= dict.fromkeys([e.object for e in held if e.predicate == HOLDS] or [edge.object], edge)
+        for edge in sorted(self.leaving(path, self.import_verbs)):
+            held = self.leaving(edge.object, self.import_verbs) if edge.object.endswith("/") else []
+            files = [e.object for e in held if e.predicate == HOLDS] or [names.file_of(edge.object)]
+            found |= dict.fromkeys(files, edge)
         return found
 
     def file_dependencies(self, path: str) -> Ties:

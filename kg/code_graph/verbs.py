@@ -8,7 +8,7 @@ from kg.model.vocabulary import FILE_VERBS
 CALL_VERBS = ("calls", "uses")  # of local code, and of an outside name
 SYMBOL_VERBS = (*CALL_VERBS, "mentions", "implements", "reads")
 
-__all__ = ["CALL_VERBS", "FILE_VERBS", "SYMBOL_VERBS", "added_dependencies", "with_added"]
+__all__ = ["CALL_VERBS", "FILE_VERBS", "SYMBOL_VERBS", "added_dependencies", "under", "with_added"]
 
 
 def added_dependencies(ontology: Ontology) -> list[str]:
@@ -16,9 +16,14 @@ def added_dependencies(ontology: Ontology) -> list[str]:
     return [verb for verb in ontology.extension.axioms if DEPENDENCY in ontology.above(verb)]
 
 
+def under(verbs: Sequence[str], ontology: Ontology) -> list[str]:
+    """The verbs of the facts that these verbs stand for: themselves, and those added under them."""
+    return list(dict.fromkeys(below for verb in verbs for below in ontology.under(verb)))
+
+
 def with_added(verbs: Sequence[str], ontology: Ontology) -> Sequence[str]:
     """The verbs, with those added under them. Any walk but that of calls takes every added dependency."""
     if not ontology.extension.axioms:
         return verbs
     dependencies = [] if tuple(verbs) == CALL_VERBS else added_dependencies(ontology)
-    return list(dict.fromkeys([*(below for verb in verbs for below in ontology.under(verb)), *dependencies]))
+    return list(dict.fromkeys([*under(verbs, ontology), *dependencies]))

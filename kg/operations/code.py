@@ -9,7 +9,7 @@ from kg.answers.elsewhere import uses_elsewhere
 from kg.model import describe
 from kg.model.errors import Refused
 from kg.model.events import Json
-from kg.operations.freshness import scanned, scanned_with_terms
+from kg.operations.freshness import scanned_with_terms
 from kg.operations.operation import Help, Reply, limit, operation
 from kg.scan.unread import unread_lines
 from kg.store.workspace import Workspace
@@ -86,7 +86,7 @@ def path(
     return Reply(chain.to_json() | {"unread": [item._asdict() for item in unread]}, lines)
 
 
-@operation(needs=scanned)
+@operation(needs=scanned_with_terms)
 def cycles(
     workspace: Workspace,
     *,

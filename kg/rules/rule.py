@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from kg.code_graph.edges import HOLDS, Edge
+from kg.code_graph.verbs import under
 from kg.model import names
 from kg.model.events import canonical
 from kg.model.ontology import Ontology
@@ -70,7 +71,7 @@ class Rule:
 
     def stated(self, *verbs: str) -> list[str]:
         """The verbs of the facts that these verbs stand for."""
-        return list(dict.fromkeys(stated for verb in verbs for stated in self.ontology.under(verb)))
+        return under(verbs, self.ontology)
 
     def patterns(self, texts: Iterable[str]) -> Patterns:
         return Patterns(texts, self.is_path, self.ontology.members)

@@ -248,3 +248,34 @@ def test_an_import_may_carry_labels_and_comments(repo):
     repo.write({"in.ttl": f"@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .{HEADING}{FACT}{notes}"})
     assert repo.json("import", "in.ttl")["facts"] == 1
     assert ask(repo, "?f rdf:predicate wm:imports")
+
+
+def test_cycles_follow_a_verb_under_imports_as_a_rule_does(repo):
+    config = """
+        [[verb]]
+        name = "loads"
+        domain = ["file"]
+        range = ["file"]
+        parent = "imports"
+
+        [[verb]]
+        name = "notifies"
+        domain = ["file"]
+        range = ["file"]
+        parent = "dependency"
+
+        [[rule]]
+        name = "no-cycles"
+        kind = "acyclic"
+        """
+    repo.write(
+        {"app.py": "", "plugin.py": "import app\n", "log.py": "import app\n", "kg.toml": config}
+    ).build()
+    repo.json("observe", "app.py", "loads", "plugin.py")
+    repo.json("observe", "app.py", "notifies", "log.py")
+    [broken] = repo.json("contradictions")["contradictions"]
+    [cycle] = repo.json("cycles")["cycles"]
+    assert cycle["files"] == sorted(set(broken["chain"])) == ["app.py", "plugin.py"]
+    assert [fact["predicate"] for fact in cycle["facts"]] == ["loads", "imports"]
+    repo.edit("kg.toml", 'parent = "imports"', 'parent = "dependency"')
+    assert repo.json("cycles")["cycles"] == []
