@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
-from kg.answers import whole_model
 from kg.answers.elsewhere import joining_triples
 from kg.graph import push as pushing
-from kg.graph import remote, table
+from kg.graph import query_text, remote, table
 from kg.graph import sparql as querying
 from kg.graph.importing import import_from
 from kg.graph.named_queries import named_queries, named_query
@@ -18,9 +17,12 @@ from kg.model.words import counted
 from kg.operations.freshness import current
 from kg.operations.operation import Document, Help, Reply, Result, limit, operation, run
 from kg.oracles import publishing
+from kg.rules.in_force import rules_for_file
+from kg.store import lookup
 from kg.store.workspace import Workspace
 
 _TABLE_ROWS = 100
+_RULES_OF_FILE = "rulesOfFile"
 _QUERY_FILE = Help(
     "read the query from a file, or from stdin with -",
     "FILE",
@@ -37,8 +39,15 @@ def ask(
     formats: Sequence[str],
     timeout: float = limits.QUERY_SECONDS,
 ) -> querying.Result:
-    """Run a read-only query, and give its answer in the first of the formats that fits it."""
-    return whole_model.ask(workspace, query, bindings, formats, timeout)
+    """Run a read-only query, and give its answer in the first of the formats that fits it.
+
+    Where `name` is bound, `?rulesOfFile` holds the ids of the rules that cover that file.
+    """
+    bindings = {key.lstrip("?$"): text for key, text in (bindings or {}).items()}
+    if "name" in bindings and any(token.variable == _RULES_OF_FILE for token in query_text.tokens(query)):
+        covering = rules_for_file(workspace.store, lookup.resolve(workspace, bindings["name"]).name)
+        bindings[_RULES_OF_FILE] = " ".join(rule.id for rule in covering)
+    return querying.run(workspace, query, bindings, formats, timeout)
 
 
 @operation()
