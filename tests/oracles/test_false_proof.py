@@ -69,6 +69,18 @@ def test_a_coverage_threshold_is_no_such_failure(shop):
     assert TOTAL_TAX in triples(shop)
 
 
+@pytest.mark.parametrize(("then", "is_proved"), [("pass", True), ("session.exitstatus = 1", False)])
+@pytest.mark.parametrize("step", [1, -1], ids=["threshold first", "threshold last"])
+def test_a_threshold_excuses_only_the_pytest_that_has_it(shop, monkeypatch, then, is_proved, step):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    flags = [["--cov=shop", "--cov-fail-under=100"], ["-p", "ending"]][::step]
+    script = "".join(f"subprocess.run({[*PYTEST, *each]!r})\n" for each in flags)
+    shop.write({"ending.py": f"def pytest_sessionfinish(session):\n    {then}\n"})
+    shop.write({"both.py": f"import subprocess\n{script}raise SystemExit(1)\n"})
+    assert shop.kg("run", "--coverage", "--", sys.executable, "both.py").code == 1
+    assert (TOTAL_TAX in triples(shop)) == is_proved
+
+
 def test_a_report_does_not_overrule_the_status_that_kg_saw(shop):
     files = {"junit.xml": f'<testsuite name="pytest">{TOTAL}</testsuite>', "lcov.info": lcov(TOTAL_LINES)}
     for status in (1, 0):

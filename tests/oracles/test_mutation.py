@@ -106,3 +106,12 @@ def test_what_cannot_be_tried_is_refused(repo):
         (["log", "--", sys.executable, "-c", ""], "no_tests"),
     ]:
         assert repo.kg("run", "--json", "--mutate", *words).json["error"] == code
+
+
+def test_a_function_that_only_a_commands_second_pytest_loads_is_judged(repo, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    other = {"test_other.py": "def test_other():\n    pass\n"}
+    script = "".join(f"subprocess.run({[*PYTEST, file]!r})\n" for file in ("test_other.py", "test_till.py"))
+    repo.write(PROJECT | other | {"both.py": f"import subprocess\n{script}"}).commit()
+    found = repo.kg("run", "--mutate", "log", "--json", "--", sys.executable, "both.py").json
+    assert (found["unchecked"], found["notes"]) == (["till.py::log"], [])

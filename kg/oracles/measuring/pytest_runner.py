@@ -47,12 +47,7 @@ class Pytest:
     def read(self, request: Request) -> Run | None:
         """A command may start pytest several times."""
         runs = [run_from(request.root, result) for _, result in results_in(request.folder)]
-        for later in runs[1:]:
-            runs[0].add_tests(later.tests.values())
-            runs[0].at_import |= later.at_import
-            runs[0].collected |= later.collected
-            runs[0].outdated |= later.outdated
-        return runs[0] if runs else None
+        return _as_one(runs) if runs else None
 
     def tests_in(self, root: str, code: Code) -> Iterator[str]:
         patterns = [f"{folder}/*" if folder else "*" for folder in pytest_folders(root)]
@@ -153,6 +148,22 @@ def run_from(root: str, result: wire.Result) -> Run:
         reader.add(run, measured)
     reader.share_cached_files(run.tests.values())
     return run
+
+
+def _as_one(runs: Sequence[Run]) -> Run:
+    """The pytests of one command. A threshold excuses its status only if none of them failed otherwise."""
+    whole, *others = runs
+    has_failed = any(run.exited_green is False for run in runs)
+    whole.excuses_status = any(run.excuses_status for run in runs) and not has_failed
+    for later in others:
+        whole.add_tests(later.tests.values())
+        for file, trace in later.at_import.items():
+            whole.at_import.setdefault(file, Trace()).add(trace)
+        whole.collected |= later.collected
+        whole.outdated |= later.outdated
+        whole.emptied |= later.emptied
+        whole.problems = sorted({*whole.problems, *later.problems})
+    return whole
 
 
 def _verdict(outcomes: Collection[str]) -> str | None:
