@@ -23,7 +23,7 @@ from kg.oracles.measuring.interface import Request, Runner
 from kg.oracles.report import PASSED
 from kg.oracles.run import Run
 from kg.oracles.runners import is_test_support
-from kg.oracles.running import run_command, stamps_of
+from kg.oracles.running import run_command, stamp_of
 from kg.scan.build import refresh
 from kg.scan.diff import changed_since
 from kg.store import lookup
@@ -72,7 +72,8 @@ def mutate(
     settled = standing_of(workspace, runner).settled
     if not settled:
         raise Refused("no_tests", " ".join(["No test both passed and was measured.", *summary.notes]))
-    code, before = Code(workspace.store, workspace.root), stamps_of(workspace)
+    code, paths = Code(workspace.store, workspace.root), {names.file_of(one.name) for one in functions}
+    before = {path: stamp_of(workspace, path) for path in paths}
     tests = _tests_of(workspace, functions, settled)
     passing, limit = _unharmed(workspace, runner, argv, {test.id for some in tests.values() for test in some})
     for function in functions:
@@ -82,7 +83,7 @@ def mutate(
             continue
         trial = _try(workspace, runner, argv, {test.id for test in own}, function, limit)
         path = names.file_of(function.name)
-        if stamps_of(workspace).get(path) != before.get(path):
+        if stamp_of(workspace, path) != before[path]:
             found.notes.append(f"{path} was written meanwhile, so {function.name} has no result.")
         elif trial.status == 0 and not (trial.run and trial.run.emptied):
             found.notes.append(f"{function.name} has no body to take away, or is not loaded by an import.")

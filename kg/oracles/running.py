@@ -28,6 +28,8 @@ from kg.store.workspace import Workspace
 
 _CLOCK_SLACK = 0.02  # a file's times come from a coarser clock
 
+Stamp = tuple[int, int, int]
+
 
 def run_command(
     workspace: Workspace,
@@ -46,7 +48,7 @@ def run_command(
     standing = _standing(workspace, runner, must_know=affected) if traces else Standing()
     if affected and not standing.due:
         return 0, _nothing_due(workspace, runner)
-    before, started = stamps_of(workspace), time.time() - _CLOCK_SLACK
+    before, started = _stamps(workspace), time.time() - _CLOCK_SLACK
     with tempfile.TemporaryDirectory(prefix="kg-run-") as folder:
         request = Request(
             workspace.root, workspace.cwd, folder, argv, traces, standing.settled, standing.has_lapsed
@@ -63,7 +65,7 @@ def run_command(
             return status, Summary(runner.name, None, notes=notes_on_measuring(run))
         return 0, _nothing_due(workspace, runner)  # the command itself leaves out those that are
     try:
-        after = stamps_of(workspace)
+        after = _stamps(workspace)
         touched = {path for path in {*before, *after} if before.get(path) != after.get(path)}
         edited = sorted(path for path in touched if path in before and is_source(path))
         if run and run.tests:
@@ -103,14 +105,17 @@ def _nothing_due(workspace: Workspace, runner: Runner) -> Summary:
     return summary
 
 
-def stamps_of(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
-    """Unlike a hash, these also show an edit that was undone before the run ended."""
-    stamps = {}
-    for path in list_files(workspace.root, workspace.folder).stamps:
-        with suppress(OSError):
-            status = os.lstat(workspace.path_of(path))
-            stamps[path] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return stamps
+def stamp_of(workspace: Workspace, path: str) -> Stamp | None:
+    """A file's size and times. Unlike a hash, they also show an edit that was undone before the run ended."""
+    with suppress(OSError):
+        status = os.lstat(workspace.path_of(path))
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+def _stamps(workspace: Workspace) -> dict[str, Stamp]:
+    paths = list_files(workspace.root, workspace.folder).stamps
+    return {path: stamp for path in paths if (stamp := stamp_of(workspace, path))}
 
 
 def _record_tests(
