@@ -11,7 +11,7 @@ from kg.agent.shell import UNKNOWN, Command
 from kg.checkout.git import relative_to
 from kg.operations.apart import run_apart
 from kg.oracles import shell_folder
-from kg.oracles.runners import MEASURABLE, recognise
+from kg.oracles.runners import MEASURABLE, NEVER_STARTED, recognise
 from kg.store.workspace import Workspace
 
 OFF_FILE = "kg-no-measure"  # in a host's folder
@@ -40,9 +40,9 @@ def why_unproved(
     """For a line that left no results."""
     for command in commands:
         runner = recognise(command.argv)
-        if not (runner and runner.runs_tests and runner.name in MEASURABLE) or command.exit_code in (
-            126,
-            127,
+        if (
+            not (runner and runner.runs_tests and runner.name in MEASURABLE)
+            or command.exit_code in NEVER_STARTED
         ):
             continue
         is_here = UNKNOWN not in command.folder and relative_to(workspace.root, command.folder) is not None

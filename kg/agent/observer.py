@@ -13,7 +13,7 @@ from kg.model.claims import Triple
 from kg.model.events import Change, Payload
 from kg.model.names import Ref
 from kg.model.redaction import is_url, without_secrets
-from kg.oracles.runners import recognise, unwrapped
+from kg.oracles.runners import NEVER_STARTED, recognise, unwrapped
 from kg.store.workspace import Workspace
 
 _MOST_COMMANDS = 50
@@ -99,7 +99,7 @@ def _observe_command(workspace: Workspace, seen: Observation, command: Command, 
     )
     if uses.shows:
         seen.read |= dict.fromkeys(read, uses.lines)
-    if not command.ran or command.exit_code in (126, 127) or not names.is_storable(folder):
+    if not command.ran or command.exit_code in NEVER_STARTED or not names.is_storable(folder):
         return
     seen.add_urls(uses.fetches)
     is_runner = recognise(command.argv) is not None

@@ -131,6 +131,7 @@ _WRAPPERS = {
 _INTERPRETERS = ("python", "node", "tsx", "bun", "sh", "bash", "zsh", "bats", "ruby", "perl", "php", "lua")
 # The tools of which `kg run --coverage` gets per-test proof.
 MEASURABLE = ("pytest", "vitest", "jest", "node --test", "go test")
+NEVER_STARTED = (126, 127)  # a shell's statuses for a command that it could not run, or find
 _ALWAYS_IDLE = ("-h", "--help", "--version")
 
 

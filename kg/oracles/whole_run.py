@@ -10,7 +10,7 @@ from kg.model import changes, limits, names
 from kg.model.claims import Triple
 from kg.model.events import Change
 from kg.model.evidence import ORACLE_KINDS, REFUTES, SUPPORTS
-from kg.oracles.runners import Recognised, recognise
+from kg.oracles.runners import NEVER_STARTED, Recognised, recognise
 from kg.scan.tree import current_files, hash_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
@@ -18,7 +18,6 @@ from kg.store.workspace import Workspace
 MOST_FOUND_FILES = 100  # each run of a changed tree adds evidence for each file
 PYTEST_FOUND_NONE = 5  # its status
 PYTEST_SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
-_NEVER_STARTED = (126, 127)
 _ONE_TEST = r"::.*|:\d+$"
 # Statuses that say nothing of the tests: an internal error, bad usage, no test found.
 _NO_VERDICT = {"pytest": (3, 4, PYTEST_FOUND_NONE), "unittest": (5,)}
@@ -48,7 +47,7 @@ def changes_of(
     hashes: Mapping[str, str] | None = None,
 ) -> list[Change]:
     """`hashes` are those of the files of the tree that ran, if the caller has them."""
-    if exit_code in _NEVER_STARTED:
+    if exit_code in NEVER_STARTED:
         return []
     passed = verdict_of(runner, exit_code)
     files, folders = _named(workspace, runner, cwd or workspace.cwd)
