@@ -113,10 +113,11 @@ class Conversation:
             return list(held.pop(audience, []))
 
 
-def keep_latest(memory: Memory, key: str, value: object) -> None:
+def keep_latest(memory: Memory, key: str, value: object, most: int = _MOST_ENTRIES) -> None:
+    """Set an entry, and drop the oldest past `most`."""
     memory.pop(key, None)
     memory[key] = value
-    for old in list(memory)[:-_MOST_ENTRIES]:
+    for old in list(memory)[:-most]:
         del memory[old]
 
 
