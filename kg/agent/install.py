@@ -158,10 +158,10 @@ def _is_shared(host: Host, root: str | None) -> bool:
 
 
 def _has_hooks(path: str, wanted: settings.CommandTest) -> bool:
-    found: list[bool] = []
-    with suppress(Refused):
-        settings.revised(path, [lambda old: found.append(settings.has_hooks(wanted, old))])
-    return any(found)
+    try:
+        return settings.has_hooks(wanted, settings.read_json(path))
+    except Refused:
+        return False
 
 
 def install(host: Host, root: str | None, origin: str = "") -> list[Touched]:
@@ -218,7 +218,7 @@ def _servers_key(files: HostFiles) -> str:
 def _revise(host: Host, files: HostFiles, path: str, holds: str, revision: settings.Revision) -> Touched:
     try:
         _check_inside(files, path)
-        return Touched(host.name, path, holds, _put(files, path, settings.revised(path, [revision])))
+        return Touched(host.name, path, holds, _put(files, path, settings.revised(path, revision)))
     except Refused as error:
         return Touched(host.name, path, holds, "skipped", getattr(error, "reason", error.detail))
 

@@ -50,7 +50,7 @@ def _for_codex(path: str, wheel: str) -> Wanted:
     reasons = (
         ["PYTHONPATH is set in this shell"] if wheel and _users_path(os.environ.get("PYTHONPATH", "")) else []
     )
-    content = settings.revised(path, [partial(_set_variable, "" if reasons else wheel, reasons)])
+    content = settings.revised(path, partial(_set_variable, "" if reasons else wheel, reasons))
     return Wanted(path, content, "".join(reasons[:1]))
 
 

@@ -21,11 +21,20 @@ Revision = Callable[[Settings], None]
 CommandTest = Callable[[str], bool]
 
 
-def revised(path: str, revisions: list[Revision]) -> bytes | None:
+def _content(path: str) -> bytes:
+    return text.read_bytes(path, limits.HOST_SETTINGS_BYTES) if os.path.exists(path) else b""
+
+
+def read_json(path: str) -> Settings:
+    """A JSON file's settings; none if it is missing."""
+    return _json_settings(text.decode(_content(path)))
+
+
+def revised(path: str, revise: Revision) -> bytes | None:
     """The file's new content, in its own encoding and layout: empty if nothing is left, None if unchanged."""
-    old = text.read_bytes(path, limits.HOST_SETTINGS_BYTES) if os.path.exists(path) else b""
+    old = _content(path)
     source = text.decode(old)
-    new = (_revised_toml if path.endswith(".toml") else _revised_json)(source, revisions)
+    new = (_revised_toml if path.endswith(".toml") else _revised_json)(source, revise)
     if new is None:
         return None
     if b"\r\n" in old.replace(b"\0", b""):
@@ -33,13 +42,17 @@ def revised(path: str, revisions: list[Revision]) -> bytes | None:
     return new.encode(text.encoding_of(old), "backslashreplace") if new.strip() else b""
 
 
-def _revised_json(source: str, revisions: list[Revision]) -> str | None:
+def _json_settings(source: str) -> Settings:
     settings = load_json(source) if source.strip() else {}
     if not isinstance(settings, dict):
         raise Unreadable("not a JSON object")
+    return settings
+
+
+def _revised_json(source: str, revise: Revision) -> str | None:
+    settings = _json_settings(source)
     before = json.dumps(settings)
-    for revise in revisions:
-        revise(settings)
+    revise(settings)
     if json.dumps(settings) == before:
         return None
     if _has_comments(source):
@@ -60,13 +73,12 @@ def _has_comments(source: str) -> bool:
     return False
 
 
-def _revised_toml(source: str, revisions: list[Revision]) -> str | None:
+def _revised_toml(source: str, revise: Revision) -> str | None:
     import tomlkit
 
     before = load_toml(source)
     document = tomlkit.parse(source)
-    for revise in revisions:
-        revise(document)
+    revise(document)
     new = tomlkit.dumps(document).rstrip("\n") + "\n"
     return None if load_toml(new) == before else new
 
