@@ -1,13 +1,12 @@
 """How well the tests stand behind a function: whether any runs it, and any notices when it is empty."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 
 from kg.model import changes, names, premises
 from kg.model.bits import union
 from kg.model.events import Change
 from kg.model.records import Record
-from kg.oracles.footprints import has_footprints, open_footprints
+from kg.oracles.footprints import has_footprints, reading_footprints
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -22,7 +21,7 @@ def assurance_of(workspace: Workspace, functions: Iterable[str]) -> dict[str, st
     """One of the five above for each function, as of the last scan."""
     found = dict.fromkeys(functions, NOT_MEASURED)
     if has_footprints(workspace.folder):
-        with closing(open_footprints(workspace)) as footprints, footprints.transaction("DEFERRED"):
+        with reading_footprints(workspace) as footprints:
             tests, numbers = footprints.tests().values(), footprints.numbers
         passing = union(test.ran for test in tests if test.recent.endswith("P"))
         hashes = workspace.store.text_hashes(found)

@@ -1,12 +1,11 @@
 """Which tests have proof that stands, and which would earn some by running."""
 
-from contextlib import closing
 from dataclasses import dataclass, field
 
 from kg.model import names
 from kg.model.bits import union
 from kg.oracles.code import Code
-from kg.oracles.footprints import has_footprints, open_footprints
+from kg.oracles.footprints import has_footprints, reading_footprints
 from kg.oracles.measuring.interface import Runner
 from kg.store.workspace import Workspace
 
@@ -26,7 +25,7 @@ def standing_of(workspace: Workspace, runner: Runner) -> Standing:
     found, holders = Standing(), set()
     scanned = set(runner.tests_in(workspace.root, code))
     if has_footprints(workspace.folder):
-        with closing(open_footprints(workspace)) as footprints, footprints.transaction("DEFERRED"):
+        with reading_footprints(workspace) as footprints:
             changed = footprints.differing_from(code.hashes)
             rested = footprints.premises(workspace.store, runner.name)
             for test in footprints.tests().values():

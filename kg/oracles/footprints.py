@@ -3,8 +3,8 @@
 import os
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -86,6 +86,13 @@ def open_footprints(workspace: Workspace) -> "Footprints":
         footprints = Footprints(path)
         footprints.prepare()
     return footprints
+
+
+@contextmanager
+def reading_footprints(workspace: Workspace) -> Iterator["Footprints"]:
+    """The map as it is at one moment, while a run may be writing to it."""
+    with closing(open_footprints(workspace)) as footprints, footprints.transaction("DEFERRED"):
+        yield footprints
 
 
 class Footprints(Database):

@@ -1,9 +1,8 @@
 """Each test's recent verdicts."""
 
-from contextlib import closing
 from typing import NamedTuple
 
-from kg.oracles.footprints import has_footprints, open_footprints
+from kg.oracles.footprints import has_footprints, reading_footprints
 from kg.store.workspace import Workspace
 
 
@@ -19,6 +18,6 @@ class Verdicts(NamedTuple):
 def recent_verdicts(workspace: Workspace) -> list[Verdicts]:
     if not has_footprints(workspace.folder):
         return []
-    with closing(open_footprints(workspace)) as footprints:
+    with reading_footprints(workspace) as footprints:
         tests = [(test, test.recent.count("P")) for test in footprints.tests().values() if test.recent]
     return [Verdicts(test.id, passes, len(test.recent) - passes, test.last_failure) for test, passes in tests]

@@ -4,7 +4,6 @@ import os
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from kg.model.words import counted, some_of
 from kg.oracles import assurance, process
 from kg.oracles.code import Code
 from kg.oracles.due import standing_of
-from kg.oracles.footprints import Known, open_footprints
+from kg.oracles.footprints import Known, reading_footprints
 from kg.oracles.measuring import runner_for
 from kg.oracles.measuring.interface import Request, Runner
 from kg.oracles.report import PASSED
@@ -117,7 +116,7 @@ def _functions(workspace: Workspace, runner: Runner, typed: Sequence[str]) -> li
 def _tests_of(
     workspace: Workspace, functions: list[Entity], among: Collection[str]
 ) -> dict[str, list[Known]]:
-    with closing(open_footprints(workspace)) as footprints, footprints.transaction("DEFERRED"):
+    with reading_footprints(workspace) as footprints:
         tests = [test for test in footprints.tests().values() if test.id in among]
         numbers = {one.name: footprints.numbers.get((one.name, one.hash)) for one in functions}
     return {
