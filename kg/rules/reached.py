@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from kg.code_graph.traversal import Neighbours, strong_components
+from kg.model.bits import bits_of, numbers_in
 
 
 class Objects:
@@ -20,10 +21,10 @@ class Objects:
         return isinstance(name, str) and name in self._numbers and bool(self.bits >> self._numbers[name] & 1)
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name, bit in zip(self._names, f"{self.bits:b}"[::-1], strict=False) if bit == "1")
+        return (self._names[number] for number in numbers_in(self.bits))
 
     def without(self, names: Iterable[str]) -> Objects:
-        bits = sum(1 << self._numbers[name] for name in set(names) if name in self._numbers)
+        bits = bits_of(self._numbers[name] for name in names if name in self._numbers)
         return Objects(self._names, self._numbers, self.bits & ~bits)
 
 
