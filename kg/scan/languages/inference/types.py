@@ -127,7 +127,7 @@ class Types(ABC):
         bindings = bindings_of(value.arguments, receiver or value)
         return [substituted(base, bindings) for base in self.declared_bases(value.home, value.name)]
 
-    def generations(self, value: Value | None, receiver: Value | None = None) -> Iterator[list[Value | None]]:
+    def generations(self, value: Value | None) -> Iterator[list[Value | None]]:
         """A value's type, then its bases, then theirs."""
         level: list[Value | None] = [value]
         seen: list[tuple[str, str]] = []
@@ -138,7 +138,7 @@ class Types(ABC):
             for item in below:
                 if isinstance(item, Instance) and seen.count((item.home, item.name)) < _MOST_REPEATS:
                     seen.append((item.home, item.name))
-                    level += self.bases(item, receiver or value)
+                    level += self.bases(item, value)
                 elif isinstance(item, Variable):
                     level.append(item.bound)
                 elif isinstance(item, Declared) and self.form(item.home, item.name) == "variable":
