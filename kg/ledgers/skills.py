@@ -9,7 +9,7 @@ from kg.checkout import formats, text
 from kg.model import limits
 from kg.model.events import Json
 from kg.model.injection import injection_sign
-from kg.model.instructions import HOST_FOLDERS, SKILL_FILE
+from kg.model.instructions import PROJECT_SKILL_HOMES, SKILL_FILE, USERS_SKILL_HOMES
 from kg.store.workspace import Workspace
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -40,10 +40,10 @@ def list_skills(workspace: Workspace, search: str = "") -> Json:
 
 
 def _skill_files(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    homes = [("project", os.path.join(workspace.root, home)) for home in HOST_FOLDERS]
+    homes = [("project", os.path.join(workspace.root, home)) for home in PROJECT_SKILL_HOMES]
     homes += [
         ("user", os.environ.get(variable) or os.path.expanduser(os.path.join("~", home)))
-        for home, variable in HOST_FOLDERS.items()
+        for home, variable in USERS_SKILL_HOMES.items()
     ]
     for scope, home in homes:
         for skill in _paths_in(os.path.join(home, "skills")):

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from kg.agent.hosts import HOSTS
+from kg.agent.install import files_of
 from kg.ledgers.tasks import recording
 from kg.model import changes
 from kg.model.errors import Refused
+from kg.model.instructions import instruction_name
 from tests.ledgers.examples import TO_VERIFY, capture, finish, tamper
 
 LINE = ("INIT", *TO_VERIFY, "DONE")
@@ -118,6 +121,14 @@ def test_work_is_credited_to_the_task_that_was_current_when_it_was_done(shop):
     assert shown["records"] == [{"kind": "dead_end", "id": "NEG-000001"}]
     assert shop.json("task", "why", "hash_pw")["tasks"][0]["thoughts"][0]["text"] == "The tests pass."
     assert shop.json("task", "why", "shop/") == {"name": "shop/", "tasks": [], "changes_without_task": 2}
+
+
+@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+def test_skills_are_found_wherever_a_host_has_kgs_own(repo, host):
+    paths = [files_of(host, root).skill for root in (str(repo.root), None)]
+    repo.write(dict.fromkeys(paths, "Steps\n"))
+    assert [skill["scope"] for skill in repo.json("skills")["skills"]] == ["project", "user"]
+    assert {instruction_name(path.replace("SKILL.md", "more.md")) for path in paths} == {"kg/more.md"}
 
 
 def test_skills_of_the_project_and_the_user(repo, tmp_path):
