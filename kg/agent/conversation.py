@@ -28,7 +28,10 @@ Memory = dict[str, Any]
 
 
 class Conversation:
-    """Each part is a small JSON file, so that a hook reads only what it needs."""
+    """One conversation's memory, which its hooks share.
+
+    Each part is a small JSON file, so that a hook reads only what it needs.
+    """
 
     def __init__(self, store_folder: str, key: str) -> None:
         self.key = key
@@ -122,7 +125,10 @@ def keep_latest(memory: Memory, key: str, value: object, most: int = _MOST_ENTRI
 
 
 def forget_old_conversations(store_folder: str) -> None:
-    """One that is resumed later is briefed again. Its markers are not taken twice."""
+    """Remove the memory of all but the latest conversations.
+
+    One that is resumed later is briefed again. Its markers are not taken twice.
+    """
     latest: dict[str, float] = {}
     with suppress(OSError):  # another hook is doing the same
         files = list(os.scandir(side_folder(store_folder, _FOLDER)))

@@ -24,7 +24,10 @@ class Edit(NamedTuple):
 
 
 class ToolCall(NamedTuple):
-    """Paths are as the tool got them: absolute, or from the event's folder."""
+    """What a tool does, in the same terms for every host.
+
+    Paths are as the tool got them: absolute, or from the event's folder.
+    """
 
     read: tuple[str, ...] = ()
     lines: range | None = None  # the line numbers that were read, if not all

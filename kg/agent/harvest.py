@@ -34,7 +34,10 @@ _NOT_THE_USERS = {
 
 
 def harvest(workspace: Workspace, conversation: Conversation, *, mid_turn: bool, wait: float) -> None:
-    """In mid-turn only the prompts' markers are taken, and one that fails gets another try at the end."""
+    """Apply the waiting markers, and hold a report of those that were refused.
+
+    In mid-turn only the prompts' markers are taken, and one that fails gets another try at the end.
+    """
     with locked(workspace.folder, "harvest", wait):
         queue = [queued for queued in inbox.waiting(conversation) if not mid_turn or queued.is_urgent]
         if mid_turn and is_held(workspace.folder, "scan"):  # a fact's marker would wait for that scan

@@ -65,7 +65,10 @@ def set_up(
     prune: bool = False,
     measure: bool = True,
 ) -> Installation:
-    """Asked to seed where kg is installed already, it only builds."""
+    """Do all that `kg install` does, for the named hosts or those in use.
+
+    Asked to seed where kg is installed already, it only builds.
+    """
     if shared and everywhere:
         raise Refused("bad_usage", "--shared is for one repository, so it does not go with --global.")
     root, origin = None if everywhere else workspace.root, launcher.SHARED if shared else ""
@@ -165,7 +168,10 @@ def _has_hooks(path: str, wanted: settings.CommandTest) -> bool:
 
 
 def install(host: Host, root: str | None, origin: str = "") -> list[Touched]:
-    """Shared settings are the team's: a plain install adds only local hooks to them."""
+    """Write one host's hooks, MCP server and skill.
+
+    Shared settings are the team's: a plain install adds only local hooks to them.
+    """
     files = files_of(host, root)
     is_teams = not origin and _is_shared(host, root)
     if is_teams and not files.local_hooks:

@@ -19,7 +19,10 @@ class _Member(NamedTuple):
 
 
 def with_values(source: str, wanted: Mapping[str, Any], indent: str = "  ") -> str:
-    """`source` is one valid object, with comments before, in and after it."""
+    """The JSON text changed to hold `wanted`, with its comments kept.
+
+    `source` is one valid object, with comments before, in and after it.
+    """
     members, opening = _members(source)
     edits: list[tuple[int, int, str]] = []
     kept = [member for member in members if member.key in wanted]

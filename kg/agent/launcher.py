@@ -35,7 +35,10 @@ def python_module(module: str) -> list[str]:
 
 
 def hook_command(host: str, origin: str = "") -> str:
-    """One that comes from `SHARED` settings or a `PLUGIN` reads its input and ends well without kg."""
+    """The shell line that a host runs as kg's hook.
+
+    One that comes from `SHARED` settings or a `PLUGIN` reads its input and ends well without kg.
+    """
     if origin:
         return _FROM_PATH.format(host=host, origin=origin)
     words = [*python_module("kg"), "hook", "--host", host]

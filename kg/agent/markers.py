@@ -123,7 +123,7 @@ def rule_name_of(marker: Marker) -> str:
 
 
 def constraint_of(marker: Marker) -> Constraint:
-    """The JSON and the message may hold `|` themselves."""
+    """The parts of a CONSTRAINT marker. The JSON and the message may hold `|` themselves."""
     *head, rest = (part.strip() for part in marker.body.split("|", 3))
     if len(head) < 3 or not (head[0] and head[1]):
         raise marker.malformed()

@@ -21,7 +21,10 @@ _LONGEST_LINE = 200
 
 
 def is_on(host: Host, root: str) -> bool:
-    """`kg install --no-measure` turns it off for a project, or with `--global` for the user."""
+    """Whether the agent's test runs are to be measured.
+
+    `kg install --no-measure` turns it off for a project, or with `--global` for the user.
+    """
     setup = host.setup
     return not any(
         os.path.exists(os.path.join(top, OFF_FILE))
@@ -30,14 +33,20 @@ def is_on(host: Host, root: str) -> bool:
 
 
 def take_in(workspace: Workspace, conversation: Conversation) -> None:
-    """A large suite takes longer than a hook may. What there is to say is held for the agent."""
+    """Have the waiting test results recorded, in a process of its own.
+
+    A large suite takes longer than a hook may. What there is to say is held for the agent.
+    """
     run_apart("kg.agent.shell_probe", workspace, conversation.key, wait=PATIENCE_SECONDS)
 
 
 def why_unproved(
     workspace: Workspace, host: Host, event: Event, conversation: Conversation, commands: Iterable[Command]
 ) -> str:
-    """For a line that left no results."""
+    """What to tell the agent, once, of a test run that was not measured; or "".
+
+    For a line that left no results.
+    """
     for command in commands:
         runner = recognise(command.argv)
         if (

@@ -21,7 +21,7 @@ _MOST_FILES = 200
 
 
 class Observation:
-    """The files are names in the tree."""
+    """The files, URLs, commands and evidence of one tool call. The files are names in the tree."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -58,7 +58,10 @@ class Observation:
 
 
 def observe(workspace: Workspace, cwd: str, tool: ToolCall, *, moved: bool = False) -> Observation:
-    """Nothing is written. `moved` says that `cwd` may be where a shell line ended."""
+    """Work out what a tool call shows.
+
+    Nothing is written. `moved` says that `cwd` may be where a shell line ended.
+    """
     seen = Observation(workspace)
     if tool.failed:
         return seen

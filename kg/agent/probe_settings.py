@@ -28,7 +28,10 @@ class Wanted(NamedTuple):
 
 
 def wanted(host: Host, home: str, wheel: str, *, is_off: bool) -> Iterator[Wanted]:
-    """`home` is the host's folder. With no `wheel`, what an earlier install wrote is taken out."""
+    """What each of a host's files must hold for measuring to be on, or off.
+
+    `home` is the host's folder. With no `wheel`, what an earlier install wrote is taken out.
+    """
     off = os.path.join(home, OFF_FILE)
     if is_off != os.path.exists(off):
         yield Wanted(off, _OFF_TEXT if is_off else b"")
@@ -39,7 +42,10 @@ def wanted(host: Host, home: str, wheel: str, *, is_off: bool) -> Iterator[Wante
 
 
 def why_not(host: Host, *, is_portable: bool) -> str:
-    """`is_portable` says that the settings serve other projects or other machines too."""
+    """Why a host's test runs cannot be measured, or "".
+
+    `is_portable` says that the settings serve other projects or other machines too.
+    """
     if host.name in ("copilot", "cursor"):
         return "kg cannot set a variable in its shell"
     return "that takes a path in this project's own settings" if is_portable and host.name != "claude" else ""

@@ -29,7 +29,10 @@ class Uses(NamedTuple):
 
 
 def uses_of(argv: Sequence[str]) -> Uses:
-    """`argv` is without wrappers. Only known programs are ever named: another word may be a secret."""
+    """What one simple command does with the files and URLs among its words.
+
+    `argv` is without wrappers. Only known programs are ever named: another word may be a secret.
+    """
     program, words = re.sub(r"(?<=python)[\d.]+$", "", os.path.basename(argv[0])), argv[1:]
     operands = [word for word in words if not word.startswith("-")]
     if program in ("curl", "wget"):

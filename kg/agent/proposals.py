@@ -43,7 +43,10 @@ class _Draft:
 
 
 def proposed_contents(root: str, cwd: str, tool: ToolCall) -> dict[str, bytes | None]:
-    """By name in the tree; None removes a file. An edit that does not fit its file is left out."""
+    """What each file would hold after a tool call.
+
+    By name in the tree; None removes a file. An edit that does not fit its file is left out.
+    """
     draft = _Draft(root, cwd)
     for edit in tool.edits:
         replaces_text = any(old for old, _, _ in edit.replacements)

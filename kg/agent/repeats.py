@@ -25,7 +25,10 @@ def is_taken(conversation: Conversation, payload_hash: str, install: str) -> boo
 
 
 def without_repeats(conversation: Conversation, event: Event) -> Event:
-    """kg's own send-back is no prompt, the stop after it is a second one, and no reply is new twice."""
+    """The event without what the host repeats after a send-back.
+
+    kg's own send-back is no prompt, the stop after it is a second one, and no reply is new twice.
+    """
     last = conversation.recall(_LAST_STOP) if event.moment in (SAID, STOP) else {}
     if not last:
         return event

@@ -26,7 +26,10 @@ def as_on_disk(root: str, earlier: Snapshot | None = None) -> Snapshot:
 
 
 def as_at_head(root: str) -> Snapshot:
-    """For a conversation whose start no hook saw. A file that HEAD lacks counts as unchanged."""
+    """The rules and the baseline as they are committed.
+
+    For a conversation whose start no hook saw. A file that HEAD lacks counts as unchanged.
+    """
     config, baseline = (run_git(root, "cat-file", "blob", f"HEAD:{n}") for n in (CONFIG_FILE, BASELINE_FILE))
     committed, present = _snapshot(config or b"", baseline or b"", None), as_on_disk(root)
     return (present if config is None else committed) | {

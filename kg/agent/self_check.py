@@ -36,7 +36,10 @@ class Check(NamedTuple):
 
 
 def self_check(origin: str = "") -> list[Check]:
-    """It speaks as Claude Code, the one host whose events can show every law."""
+    """Try each law through the hook command, and say which hold.
+
+    It speaks as Claude Code, the one host whose events can show every law.
+    """
     checks: list[Check] = []
     with tempfile.TemporaryDirectory(prefix="kg-self-check-", ignore_cleanup_errors=True) as scratch:
         trial = _Trial(os.path.realpath(scratch), origin)

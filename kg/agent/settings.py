@@ -90,7 +90,7 @@ def _part(settings: Settings, key: str, kind: type) -> Any:
 
 
 def is_our_hook(command: str) -> bool:
-    """One that also runs something else is the user's."""
+    """Whether kg wrote a hook's command. One that also runs something else is the user's."""
     return launcher.is_local_hook(command) or launcher.is_shared_hook(command)
 
 

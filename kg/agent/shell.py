@@ -52,7 +52,10 @@ class _Standing(NamedTuple):
 
 
 def commands_of(line: str, folder: str, exit_code: int | None, *, moved: bool = False) -> list[Command]:
-    """`moved` says that `folder` may be where the line ended, rather than where it began."""
+    """A line's simple commands, each with its own status where the line's tells it.
+
+    `moved` says that `folder` may be where the line ended, rather than where it began.
+    """
     if len(line) > limits.SHELL_LINE_CHARS:
         return []
     # Only after a line that succeeded has the host's folder followed it.

@@ -15,7 +15,10 @@ from kg.store.workspace import Workspace
 
 
 def offer(workspace: Workspace, host: Host) -> None:
-    """Rewriting the agent's commands would break the user's permission rules, so this uses a variable."""
+    """Put the probe on the PYTHONPATH of the agent's shell, where the host allows.
+
+    Rewriting the agent's commands would break the user's permission rules, so this uses a variable.
+    """
     if not measuring.is_on(host, workspace.root) or os.pathsep in workspace.folder:
         return
     with suppress(OSError):  # the tests then just run

@@ -33,7 +33,10 @@ def begin(workspace: Workspace, conversation: Conversation) -> None:
 
 
 def end(workspace: Workspace, conversation: Conversation, since: int, wait: float) -> Said:
-    """After a scan. `since` is the journal's position when the turn began."""
+    """Review the turn that has just ended, and note where the next begins.
+
+    After a scan. `since` is the journal's position when the turn began.
+    """
     changed = timeline.files_changed_since(workspace.store, since)
     if not changed:
         return Said()

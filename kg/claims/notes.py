@@ -27,7 +27,10 @@ def add_note(
     contradicts: bool = False,
     local: bool = False,
 ) -> Record:
-    """A note is unverified, like anything merely said. Said again, it speaks of today's code."""
+    """Keep a note about some entities.
+
+    A note is unverified, like anything merely said. Said again, it speaks of today's code.
+    """
     if not text.strip():
         raise Refused("bad_text", "A note cannot be empty.")
     store = workspace.create_store()

@@ -22,7 +22,10 @@ def bring_texts_up_to_date(workspace: Workspace, refs: Iterable[Ref]) -> None:
 
 
 def pin_for(workspace: Workspace, refs: Iterable[Ref]) -> dict[str, str]:
-    """A symbol that no scan has found is pinned to its whole file. A referent has no text."""
+    """The hashes of the entities' texts, by name.
+
+    A symbol that no scan has found is pinned to its whole file. A referent has no text.
+    """
     wanted = [ref.name for ref in refs if ref.kind in (FILE, SYMBOL)]
     pin = workspace.store.text_hashes(wanted)
     return pin | workspace.store.text_hashes(names.file_of(name) for name in wanted if name not in pin)

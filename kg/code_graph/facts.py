@@ -17,7 +17,7 @@ _EVIDENCE = "SELECT 1 FROM evidence WHERE evidence.claim = claim.id"
 
 
 def by_id(state: State, ids: Iterable[str], *, evidence: bool = True) -> dict[str, Fact]:
-    """An id that no fact has is left out."""
+    """The facts that have these ids. An id that no fact has is left out."""
     found = [fact for batch in batches(ids) for fact in state.facts(f"id IN {LIST}", batch)]
     return {fact.id: fact for fact in (state.with_evidence(found) if evidence and found else found)}
 
@@ -156,7 +156,10 @@ class Given(NamedTuple):
 
 
 def given_by_tests(state: State, *, withdrawn: bool) -> Iterator[Given]:
-    """Read in pages, so that writers go on meanwhile."""
+    """All the support from witnessed tests that stands, or all that is withdrawn.
+
+    Read in pages, so that writers go on meanwhile.
+    """
     after = ("", "")
     while rows := state.rows(
         "SELECT claim, evidence.id, subject, predicate, object, kind, ref, live, "

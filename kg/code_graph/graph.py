@@ -19,7 +19,10 @@ _LINKED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")  # callers include a he
 
 
 class CodeGraph:
-    """Reads only what is asked for, and remembers it: make a new one after a write."""
+    """The edges of a source, and the dependencies that follow from them.
+
+    Reads only what is asked for, and remembers it: make a new one after a write.
+    """
 
     def __init__(self, source: EdgeSource, ontology: Ontology | None = None) -> None:
         """With an ontology, walks also follow the verbs that a team has added to it."""

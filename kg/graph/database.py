@@ -26,7 +26,10 @@ _FORGET_POSITION = f"DROP SILENT GRAPH <{GRAPH_IRI}>"
 
 
 class GraphDatabase:
-    """Oxigraph closes when its last reference goes, so this keeps the only one and hands out no cursor."""
+    """The stored RDF graph: querying it, and replacing all or part of it.
+
+    Oxigraph closes when its last reference goes, so this keeps the only one and hands out no cursor.
+    """
 
     def __init__(self, folder: str) -> None:
         self.folder = folder

@@ -70,7 +70,10 @@ def from_pages(pages: Iterable[str], syntax: RdfFormat = RdfFormat.N_TRIPLES) ->
 
 
 def from_file(path: str) -> Document:
-    """Turtle, TriG, N-Triples, N-Quads or JSON-LD, whatever the file is called. Nothing is ever fetched."""
+    """Read an RDF file.
+
+    Turtle, TriG, N-Triples, N-Quads or JSON-LD, whatever the file is called. Nothing is ever fetched.
+    """
     return from_text(path, text.read_text(path, limits.RDF_BYTES))
 
 

@@ -24,7 +24,10 @@ class Statement(NamedTuple):
 
 
 def triples(statements: Iterable[Statement], scanned: Iterable[Ref]) -> str:
-    """As N-Triples. Only a statement with something to say about it is also a `wm:Fact`."""
+    """The statements and the scanned entities, in the terms of an export.
+
+    As N-Triples. Only a statement with something to say about it is also a `wm:Fact`.
+    """
     lines = []
 
     @cache

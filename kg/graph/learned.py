@@ -23,7 +23,10 @@ _HEADING = "# What kg has learned about this repository. Read it in with `kg imp
 
 
 def triples(state: State, iris: Iris, *, proof_alone: bool = False) -> list[list[str]]:
-    """`proof_alone` leaves out all but what test runs gave."""
+    """What the store has learned, as sorted triples of N-Triples terms.
+
+    `proof_alone` leaves out all but what test runs gave.
+    """
     describer = Projection(state, iris)
     facts = state.learned_facts()
     if proof_alone:
@@ -76,7 +79,10 @@ def _as_first_given(item: Evidence) -> Evidence:
 
 
 def as_turtle(found: list[list[str]], iris: Iris) -> str:
-    """IRIs are relative, so forks and differently named folders differ in the first line alone."""
+    """The triples as Turtle, one to a line.
+
+    IRIs are relative, so forks and differently named folders differ in the first line alone.
+    """
 
     def short(term: str) -> str:
         if term.startswith(f"<{iris.repository}#"):

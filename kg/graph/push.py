@@ -69,7 +69,10 @@ def push(
     progress: Callable[[int, int], None] = lambda sent, total: None,
     joining: Iterable[str] = (),
 ) -> Pushed:
-    """`joining` is more N-Triples, by which this graph meets those of other repositories."""
+    """Replace the repository's graph in an outside store, unless it is current.
+
+    `joining` is more N-Triples, by which this graph meets those of other repositories.
+    """
     graph = iris_of(workspace).repository
     workspace.adopt_config_verbs()
     workspace.store  # noqa: B018 (a missing store is refused before anything is sent)

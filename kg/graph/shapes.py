@@ -69,7 +69,10 @@ def validate(workspace: Workspace, file: str | None = None) -> Report:
 
 
 def check_foreign(data: Document, in_force: Ontology, declared: Mapping[str, Verb]) -> Report:
-    """A class's members are those that its patterns cover here, whatever the document says."""
+    """Check a document from elsewhere, with the verbs that it declares.
+
+    A class's members are those that its patterns cover here, whatever the document says.
+    """
     kinds = {f"<{class_}>": kind for kind, class_ in terms.CLASSES.items()}
     subclasses = data.subjects_by_object(f"<{terms.RDFS}subClassOf>")
     added = {node: kind for term, kind in kinds.items() for node in subclasses.get(term, ())}

@@ -34,7 +34,7 @@ def symbol(path: str, qualified: str) -> Ref:
 
 
 def symbol_or_file(path: str, qualified: str) -> Ref:
-    """Top-level code, which has no qualified name, counts as its file's."""
+    """The entity that holds some code. Top-level code, which has no qualified name, counts as its file's."""
     return symbol(path, qualified) if qualified else file(path)
 
 

@@ -140,6 +140,6 @@ def kinds_in(sides: Iterable[str], classes: Mapping[str, EntityClass]) -> tuple[
 
 
 def kind_or_class(typed: str, classes: Iterable[str]) -> str:
-    """`File` and `wm:File` are the kind `file`."""
+    """A typed kind or class in its one spelling. `File` and `wm:File` are the kind `file`."""
     name = typed.removeprefix("wm:")
     return name.lower() if name not in classes and name.lower() in KINDS else name

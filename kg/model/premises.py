@@ -67,7 +67,7 @@ def premise_files(fields: Fields) -> list[str]:
 
 
 def guard(before: Mapping[str, object] | None, after: Fields) -> None:
-    """An import can bring anything."""
+    """Refuse premises that are malformed, or that change. An import can bring anything."""
     try:
         sets = sets_in(after)
         words = [*(word for within in after["texts"].values() for word in within.values())]

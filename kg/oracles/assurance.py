@@ -55,7 +55,10 @@ def lines_about(state: State, entity_names: Iterable[str]) -> list[str]:
 
 
 def result_of(function: str, texts: Mapping[str, str], *, noticed: bool) -> list[Change]:
-    """`texts` are the function's, and those of the tests that decided."""
+    """The changes that record whether emptying a function was noticed.
+
+    `texts` are the function's, and those of the tests that decided.
+    """
     digest = names.digest(function, *sorted(texts.values()))
     rests_on = premises.PREFIX + digest
     fields = {"about": function, "noticed": noticed, "rests_on": rests_on}
@@ -66,7 +69,10 @@ def result_of(function: str, texts: Mapping[str, str], *, noticed: bool) -> list
 
 
 def outdating(state: State, functions: set[str]) -> Iterator[Change]:
-    """A test that was not tried now runs these functions, and may check them."""
+    """The changes that take back "run, but not checked" for these functions.
+
+    A test that was not tried now runs these functions, and may check them.
+    """
     for record in mutations(state) if functions else ():
         if record.data["about"] in functions and not record.data["noticed"]:
             yield changes.put_record("mutation", "outdated", record.id, {"rests_on": None})

@@ -159,7 +159,7 @@ class FileCode:
 
 
 class Code:
-    """Loads each file when it is first asked for."""
+    """The scanned code that a run is measured against. Loads each file when it is first asked for."""
 
     def __init__(self, state: State, root: str) -> None:
         self.state = state

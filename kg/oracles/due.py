@@ -20,7 +20,7 @@ class Standing:
 
 
 def standing_of(workspace: Workspace, runner: Runner) -> Standing:
-    """As of the last scan."""
+    """Sort a runner's tests into settled, skipped and due. As of the last scan."""
     code = Code(workspace.store, workspace.root)
     found, holders = Standing(), set()
     scanned = set(runner.tests_in(workspace.root, code))

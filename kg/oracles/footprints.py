@@ -66,7 +66,10 @@ def _checksum(row: Sequence[object]) -> int:
 
 
 def open_footprints(workspace: Workspace) -> "Footprints":
-    """A damaged map could hide a test that must run, so it is dropped. Another run makes it again."""
+    """Open the map, or make an empty one.
+
+    A damaged map could hide a test that must run, so it is dropped. Another run makes it again.
+    """
     path = os.path.join(workspace.folder, _FILE)
     footprints = Footprints(path)
     try:

@@ -17,7 +17,10 @@ from kg.oracles.runners import is_test_support
 
 
 class Measurement:
-    """Sets of code are bits, as `Footprints` numbers them. Tests that were not measured are in no table."""
+    """A run's traces, turned into what each test ran, showed and rested on.
+
+    Sets of code are bits, as `Footprints` numbers them. Tests that were not measured are in no table.
+    """
 
     def __init__(self, run: Run, code: Code, footprints: Footprints, known: dict[str, Known]) -> None:
         self._run, self._code, self._footprints = run, code, footprints

@@ -58,7 +58,10 @@ class _Trial(NamedTuple):
 def mutate(
     workspace: Workspace, argv: Sequence[str], typed: Sequence[str], *, stdout_to_stderr: bool = False
 ) -> Mutations:
-    """By default the functions that have changed since HEAD. Tests whose proof has lapsed are run first."""
+    """Empty each function in turn, run its tests, and record whether any noticed.
+
+    By default the functions that have changed since HEAD. Tests whose proof has lapsed are run first.
+    """
     if not argv:
         raise Refused("bad_usage", "Give the command too, as in `kg run --mutate NAME -- pytest`.")
     refresh(workspace)

@@ -17,7 +17,10 @@ _CACHES = ("functools.cache", "functools.lru_cache")
 
 
 class Premises:
-    """Sets of texts are bits, which `bit_of` gives by name. `at_import` names what each file's import ran."""
+    """Works out the texts on which each test's pass rests.
+
+    Sets of texts are bits, which `bit_of` gives by name. `at_import` names what each file's import ran.
+    """
 
     def __init__(
         self, code: Code, bit_of: Callable[[str], int], at_import: Mapping[str, Iterable[str]]

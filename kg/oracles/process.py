@@ -49,7 +49,10 @@ def run_through(argv: Sequence[str], env: Mapping[str, str] | None, *, stdout_to
 
 
 def run_unseen(argv: Sequence[str], env: Mapping[str, str], seconds: float | None) -> int | None:
-    """With no input or output. None if it ran out of time; nothing that it started outlives it."""
+    """Run a command of kg's own accord, and give its status.
+
+    With no input or output. None if it ran out of time; nothing that it started outlives it.
+    """
     command = [shutil.which(argv[0]) or argv[0], *argv[1:]]
     nowhere = subprocess.DEVNULL
     with subprocess.Popen(

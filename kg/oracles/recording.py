@@ -65,7 +65,10 @@ def record(workspace: Workspace, run: Run) -> Summary:
 
 
 def run_record(runner: str, green: bool, tree: str, commit: str, counts: dict[str, int]) -> Change:
-    """The same result on the same tree is the same record, so repeating a run adds nothing."""
+    """The change that records a run's result.
+
+    The same result on the same tree is the same record, so repeating a run adds nothing.
+    """
     fields = {"runner": runner, "green": green, "tree_hash": tree, "tested_commit": commit or None}
     fields |= {f"tests_{verdict}": number for verdict, number in counts.items()}
     return changes.put_record("run", "recorded", f"run-{names.digest(events.canonical(fields))[:10]}", fields)

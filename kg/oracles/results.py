@@ -26,7 +26,10 @@ _PYTHON_TEST = re.compile(r"\.py::|\.test\w*$")
 
 
 def read_results(workspace: Workspace, paths: Sequence[str], ci: str | None = None) -> Summary:
-    """Every report is read before anything is written, so one bad report refuses them all."""
+    """Record the reports of one run.
+
+    Every report is read before anything is written, so one bad report refuses them all.
+    """
     if ci is not None and not (ci.strip() and ci.isprintable() and len(ci) <= 1_000):
         raise Refused("bad_evidence", "--ci takes the URL or the name of the run, on one short line.")
     reports = {path: read_report(path) for path in paths}

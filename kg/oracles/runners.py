@@ -136,7 +136,10 @@ _ALWAYS_IDLE = ("-h", "--help", "--version")
 
 
 def recognise(argv: Sequence[str]) -> Recognised | None:
-    """None for any other command. `KG_VERIFIER_RE` is searched for in the words joined by spaces."""
+    """The test runner or linter that a command starts.
+
+    None for any other command. `KG_VERIFIER_RE` is searched for in the words joined by spaces.
+    """
     words = unwrapped(argv)
     if not words:
         return None
@@ -160,7 +163,10 @@ def recognise(argv: Sequence[str]) -> Recognised | None:
 
 
 def as_runner(argv: Sequence[str]) -> Recognised:
-    """For a command that the user says runs tests. Its status speaks only of a file that it runs."""
+    """Any command, read as a test runner.
+
+    For a command that the user says runs tests. Its status speaks only of a file that it runs.
+    """
     if found := recognise(argv):
         return found
     words = unwrapped(argv) or argv

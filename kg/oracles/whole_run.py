@@ -26,7 +26,10 @@ _NO_VERDICT = {"pytest": (3, 4, PYTEST_FOUND_NONE), "unittest": (5,)}
 def changes_for(
     workspace: Workspace, argv: Sequence[str], exit_code: int | None, *, cwd: str = ""
 ) -> list[Change]:
-    """Nothing unless the command is a runner or a linter. `exit_code` is None when it is not known."""
+    """The evidence that a command's exit status gives.
+
+    Nothing unless the command is a runner or a linter. `exit_code` is None when it is not known.
+    """
     runner = recognise(argv)
     return changes_of(workspace, runner, exit_code, cwd=cwd) if runner else []
 
@@ -46,7 +49,10 @@ def changes_of(
     cwd: str = "",
     hashes: Mapping[str, str] | None = None,
 ) -> list[Change]:
-    """`hashes` are those of the files of the tree that ran, if the caller has them."""
+    """The evidence that a recognised runner's exit status gives.
+
+    `hashes` are those of the files of the tree that ran, if the caller has them.
+    """
     if exit_code in NEVER_STARTED:
         return []
     passed = verdict_of(runner, exit_code)

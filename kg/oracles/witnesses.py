@@ -21,7 +21,10 @@ _SETS_PER_EVENT = 500
 
 
 class Witnesses:
-    """Call `suspend`, `restore` and `renew` first, then `count_standing`, and then give support."""
+    """Plans the evidence that one run adds and withdraws.
+
+    Call `suspend`, `restore` and `renew` first, then `count_standing`, and then give support.
+    """
 
     def __init__(self, code: Code, exercised: Mapping[str, Exercised], ci: str, commit: str) -> None:
         self._code, self._exercised, self._ci, self._commit = code, exercised, ci, commit

@@ -82,7 +82,7 @@ def obsolete_keys(keys: set[Key], violations: Iterable[Violation]) -> Iterator[K
 
 
 def write_baseline(root: str, keys: Iterable[Key]) -> None:
-    """Sorted, with one entry on each line, so that branches merge well."""
+    """Replace the baseline file. Sorted, with one entry on each line, so that branches merge well."""
     entries = (
         json.dumps(dict(zip(FIELDS, key, strict=True)), ensure_ascii=False) for key in sorted(set(keys))
     )

@@ -43,7 +43,7 @@ class _Landed(NamedTuple):
 
 
 def times_broken(state: State, rule_id: str) -> int:
-    """By the edits that its contradictions tell of."""
+    """How many edits have broken a rule. By the edits that its contradictions tell of."""
     contradictions = state.records_about("contradiction", rule_id)
     return len({seq for record in contradictions for seq in record.data.get("edits", ())})
 

@@ -88,7 +88,10 @@ def names_module(name: str, modules: Sequence[str]) -> str:
 
 
 class Conditions:
-    """`top_files` gives the scanned files at the root, whose names look like outside ones."""
+    """Writes patterns and parts as SPARQL expressions.
+
+    `top_files` gives the scanned files at the root, whose names look like outside ones.
+    """
 
     def __init__(self, top_files: Callable[[], Sequence[str]]) -> None:
         self._top_files = top_files

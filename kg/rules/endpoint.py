@@ -87,7 +87,10 @@ class _PushedEdges:
 
 
 def check_pushed(workspace: Workspace, endpoint: str) -> CheckReport:
-    """No baseline applies. `text` and `shacl` rules have no query, so they judge the working tree."""
+    """Judge the rules of `kg.toml` on every repository in an outside store.
+
+    No baseline applies. `text` and `shacl` rules have no query, so they judge the working tree.
+    """
     url, rules = checked_url(endpoint), config_rules(workspace)
     workspace.adopt_config_verbs()
     found: list[Finding] = []

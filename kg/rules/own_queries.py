@@ -52,7 +52,7 @@ def judge(rule: Rule, model: Model) -> Iterator[Violation]:
 
 
 def violations_in(rule: Rule, state: State | None, answer: sparql.Result) -> Iterator[Violation]:
-    """With no state, the answer is about another repository."""
+    """The violations that a query's answer shows. With no state, the answer is about another repository."""
     result = json.loads(answer.content)
     if result.get("boolean"):
         yield Violation(rule, "", "", (), "its query answers true")
@@ -67,7 +67,10 @@ def counted(rule: Rule, found: Iterable[Violation]) -> Iterator[Violation]:
 
 
 def violation_of(rule: Rule, state: State | None, variables: list[str], row: Row) -> Violation:
-    """`?subject` and `?object` are the first two columns, unless named. `?line` is never in a key."""
+    """One row as a violation.
+
+    `?subject` and `?object` are the first two columns, unless named. `?line` is never in a key.
+    """
     order = sorted(variables, key=lambda variable: (variable != "subject", variable != "object"))
     values, edges = [], []
     for term in (row[variable] for variable in order if variable in row and variable != "line"):

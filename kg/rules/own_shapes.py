@@ -50,7 +50,10 @@ def terms_in(rule: Rule, workspace: Workspace) -> set[str]:
 
 
 def judge(rule: Rule, model: Model) -> Iterator[Violation]:
-    """The focus node is the subject. The object is the value at fault, or else the path or the constraint."""
+    """Validate the graph against a rule's shapes.
+
+    The focus node is the subject. The object is the value at fault, or else the path or the constraint.
+    """
     shapes = _shapes_text(rule, model.workspace)
     with own_queries.graph_for(model) as (workspace, seconds):
         results = json.loads(sparql.validate(workspace, rule.table["shapes"], shapes, seconds).content)

@@ -34,7 +34,10 @@ class PathTest:
 
 
 def path_test(state: State, extension: Extension | None = None) -> PathTest:
-    """It reads the store only when asked, so it may be made before a scan."""
+    """The `PathTest` of a store's repository.
+
+    It reads the store only when asked, so it may be made before a scan.
+    """
     return PathTest(
         partial(entities.has_scanned_under, state),
         lambda: json.loads(state.setting(NESTED_REPOSITORIES) or "[]"),

@@ -31,7 +31,10 @@ class Objects:
 def objects_reached(
     nodes: Iterable[str], leaders: Mapping[str, Iterable[str]], forward: Neighbours, backward: Neighbours
 ) -> dict[str, Objects]:
-    """`leaders` says which entities lead straight to each object, and `nodes` holds all that reach one."""
+    """The objects that each node reaches.
+
+    `leaders` says which entities lead straight to each object, and `nodes` holds all that reach one.
+    """
     names = sorted(leaders)
     numbers = {name: number for number, name in enumerate(names)}
     bits = dict.fromkeys(nodes, 0)

@@ -33,7 +33,10 @@ class Judged(NamedTuple):
 def judge_changes(
     workspace: Workspace, rules: Iterable[Record], settled: Mapping[str, list[str]], after: int
 ) -> Judged:
-    """`settled` is what an earlier call returned, when the journal ended at `after`."""
+    """Judge each rule wherever the events after `after` may have changed its verdict.
+
+    `settled` is what an earlier call returned, when the journal ended at `after`.
+    """
     store, model = workspace.store, Model(workspace, scanned_only=False)
     judged = Judged([], set(), {}, {}, [])
     changes, is_path = changes_since(store, after) if settled else None, path_test(store)

@@ -28,7 +28,10 @@ class Indirect(Protocol):
 
 
 class Violation(NamedTuple):
-    """Violations of one rule with the same `family` are reported together, under one id."""
+    """One subject's breach of a rule.
+
+    Violations of one rule with the same `family` are reported together, under one id.
+    """
 
     rule: Rule
     subject: str
@@ -95,7 +98,10 @@ def by_line(edges: Iterable[Edge]) -> list[Edge]:
 
 
 def families(violations: Iterable[Violation]) -> list[list[Violation]]:
-    """Each keeps its order, so its first violation is the one to show."""
+    """The violations, grouped as they are reported.
+
+    Each keeps its order, so its first violation is the one to show.
+    """
     found: dict[tuple[str, ...], list[Violation]] = {}
     for violation in violations:
         found.setdefault((violation.rule.name, *violation.family), []).append(violation)

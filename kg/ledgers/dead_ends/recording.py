@@ -35,7 +35,10 @@ _PROOF_FIELDS = ("reason", "source_refs", "criterion_changes")
 
 
 def capture(workspace: Workspace, given: object) -> Json:
-    """An incomplete request to be active is kept as `need-evidence`."""
+    """Record a dead end from the fields given.
+
+    An incomplete request to be active is kept as `need-evidence`.
+    """
     fields = _cleaned(workspace, given, (*GIVEN_FIELDS, "neg_id", "status"))
     named, status = fields.pop("neg_id", None), LIFECYCLE.state_named(str(fields.pop("status", "") or ACTIVE))
     if not any(fields.values()):
@@ -108,7 +111,10 @@ def amend(workspace: Workspace, id_: str, given: object) -> Json:
 
 
 def change_status(workspace: Workspace, id_: str, status: str, proof: object) -> Json:
-    """Becoming active pins the record to its paths as they are now."""
+    """Move a dead end to another status, on the given proof.
+
+    Becoming active pins the record to its paths as they are now.
+    """
     status, store = LIFECYCLE.state_named(status), workspace.store
     packet = {name: value for name, value in _cleaned(workspace, proof, _PROOF_FIELDS).items() if value}
     with store.write(workspace.actor):

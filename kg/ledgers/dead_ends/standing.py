@@ -108,7 +108,10 @@ def _covers(record: Record, path: str) -> bool:
 
 
 def lines_for_agent(workspace: Workspace, path: str | None, most: int, width: int) -> tuple[list[str], int]:
-    """The lines, and how many records there are. Those that hold come first. Flagged text is kept out."""
+    """Tell of the active dead ends, or of those about one path.
+
+    The lines, and how many records there are. Those that hold come first. Flagged text is kept out.
+    """
     present, records = Present(workspace), active(workspace.store, path)
     shown = sorted((one for one in records if not one.flagged), key=lambda one: bool(present.changed(one)))
     lines = [present.line(one, short=len(present.line(one)) > width) for one in shown[:most]]

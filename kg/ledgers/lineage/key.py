@@ -52,7 +52,7 @@ def key_for(folder: str) -> Key:
 
 
 def pack(numbers: Iterable[int]) -> str:
-    """Sorted, so that nothing of the text's order is kept."""
+    """Hashes as base 64. Sorted, so that nothing of the text's order is kept."""
     ordered = sorted(numbers)
     return base64.b64encode(struct.pack(f">{len(ordered)}Q", *ordered)).decode()
 

@@ -70,7 +70,10 @@ def record(
     asked: str = "",
     path: str = "",
 ) -> Json:
-    """A source given by hand may have come from anywhere, so it counts as outside content."""
+    """Store a version of an instruction text, and return its edges.
+
+    A source given by hand may have come from anywhere, so it counts as outside content.
+    """
     given = [*sources, *([Source("user", asked, is_user=True)] if asked.strip() else [])]
     write = Write(name, after, before, given, path, saw_outside=bool(sources))
     proposed, found = prepare(workspace, write)

@@ -25,7 +25,10 @@ def record_write(
     fetched: Sequence[str],
     replacements: Sequence[Replacement] = (),
 ) -> None:
-    """Paths are names in the tree, or absolute outside it. `read` and `fetched` come oldest first."""
+    """Store what an instruction file now holds as a version, unless it is the latest.
+
+    Paths are names in the tree, or absolute outside it. `read` and `fetched` come oldest first.
+    """
     if (after := _text_of(workspace, path)) is None:
         return
     name = _name_for(workspace, path)

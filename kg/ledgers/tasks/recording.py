@@ -28,7 +28,10 @@ def create(
     actor: str = "",
     role: str | None = None,
 ) -> Json:
-    """`actor` names who acts within the door's channel, and `role` is the role that they declare."""
+    """Create a task, and by default make it the current one.
+
+    `actor` names who acts within the door's channel, and `role` is the role that they declare.
+    """
     store, who = workspace.create_store(), _actor(workspace, actor)
     fields = _details({**(details or {}), "title": title})
     if current:

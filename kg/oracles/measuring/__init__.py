@@ -11,5 +11,8 @@ RUNNERS: Sequence[Runner] = (PYTEST, VITEST, JEST, NODE_TEST, GO_TEST)
 
 
 def runner_for(folder: str, argv: Sequence[str]) -> Runner:
-    """A command that none claims, such as `make test`, may start pytest, which needs no change to it."""
+    """The runner that measures a command.
+
+    A command that none claims, such as `make test`, may start pytest, which needs no change to it.
+    """
     return next((runner for runner in RUNNERS if runner.claims(folder, argv)), PYTEST)

@@ -37,7 +37,10 @@ def _is_idle(statement: ast.stmt) -> bool:
 
 
 def empty(module: ast.Module, qualified: str) -> bool:
-    """False if there was no body to take away. A docstring stays, and a generator stays one."""
+    """Take away the body of a module's function.
+
+    False if there was no body to take away. A docstring stays, and a generator stays one.
+    """
     functions = [node for node in _definitions(module, qualified) if not all(map(_is_idle, node.body))]
     for function in functions:
         yields = any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in _own_nodes(function))

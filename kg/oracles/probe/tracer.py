@@ -314,7 +314,7 @@ class Tracer:
 
 
 class HookTracer(Tracer):
-    """For Python before 3.12."""
+    """Traces by the profiler's hook or the trace hook. For Python before 3.12."""
 
     def __init__(self, checkout: Checkout) -> None:
         super().__init__(checkout)
