@@ -30,6 +30,7 @@ from kg.store.database import LIST, listed
 from kg.store.extension import ontology_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
+from kg.web.failures import failures_page
 
 _FACTS_FOUND = 30
 _FILES_FOUND = 10
@@ -108,6 +109,7 @@ class Documents:
             "record": lambda: _record(state, key),
             "records": lambda: _records(state, key),
             "contradictions": lambda: pages.contradictions_page(state),
+            "failures": lambda: self._once(state, "failures", partial(failures_page, workspace)),
             "rules": lambda: pages.rules_page(state),
             "trend": lambda: {"points": history.trend(state)},
             "queries": _queries,
@@ -120,7 +122,7 @@ class Documents:
         """Each kind, key and document, kind by kind. What needs the working tree is left out."""
         everything = sorted(state.entities("1"))
         self._all_proofs = proofs_of(workspace, everything)
-        singles = ("summary", "names", "contradictions", "rules", "routes", "trend", "queries")
+        singles = ("summary", "names", "contradictions", "failures", "rules", "routes", "trend", "queries")
         wanted = [(kind, "") for kind in singles]
         wanted += [("map", name) for name in self._once(state, "map", Architecture).places()]
         wanted += [("records", kind) for kind, type_ in RECORD_TYPES.items() if type_.is_shown]

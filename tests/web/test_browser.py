@@ -337,13 +337,36 @@ def test_routes_proof_possible_uses_and_tests(page, site):
 @only_at_work
 def test_a_failed_test_and_a_deleted_file_are_shown(page):
     expect(page.locator(".legend")).to_contain_text("1 contradicted")
-    follow(page, "1 failed or refuted")
-    shows(page, "Contradictions", "tests/test_red.py", "refuted by test")
+    follow(page, "1 test failed")
+    shows(page, "Contradictions", "tests/test_red.py::test_red", "refuted by test")
     follow(page, "Notes", "header")
     follow(page, "Going soon.")
     shows(page, "Going soon. …", "Ask first.", "removed from the code")
     follow(page, "old.py")
     shows(page, "old.py", "its file is deleted")
+
+
+def test_a_failed_test_is_named_through_later_edits_until_it_passes(browser, repo, tmp_path):
+    test = "from calc import two\n\n\ndef test_two():\n    assert two() == 2\n"
+    repo.write({"calc.py": "def two():\n    return 2\n", "test_calc.py": test}).commit()
+    measure = ("run", "--coverage", "--", sys.executable, "-B", "-m", "pytest")
+    repo.spawn(*measure)
+    repo.edit("calc.py", "return 2", "return 30").spawn(*measure)
+    repo.write({"unrelated.py": ""})
+    repo.json("export", "--format", "html", "-o", tmp_path / "site")
+    with servers.explorer(repo) as served, browser.new_page() as page:
+        for site in ((tmp_path / "site/index.html").as_uri(), served):
+            page.goto(site)
+            follow(page, "1 test failed when last run")
+            follow(page, "test_calc.py::test_two")
+            shows(page, "test_two", "Failed when last run")
+            page.go_back()
+            page.locator("section", has_text="Suspect").get_by_role("link").click()
+            shows(page, "two", "run by test_calc.py::test_two")
+        repo.edit("calc.py", "return 30", "return 2").spawn(*measure)
+        follow(page, "Contradictions", "header")
+        shows(page, "Contradictions")
+        expect(page.locator("main section")).to_have_count(0)
 
 
 def test_firefox_shows_the_served_site_and_an_export_on_the_disk(at_work, exported, tmp_path):

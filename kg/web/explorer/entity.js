@@ -1,6 +1,7 @@
 // One entity, with every fact that names it.
 import { isExport, load } from "./data.js";
 import { el, href, number, spaced } from "./dom.js";
+import { failureSections } from "./failures.js";
 import { empty, entityLink, filling, heading, linkedRecords, list, mark, proof, proofLine, quiet, section, tag, trail } from "./parts.js";
 
 const INVERSES = {
@@ -60,7 +61,7 @@ async function sourceOf(entity) {
 }
 
 export async function entityView({ key, summary }) {
-  const entity = await load("entity", key);
+  const [entity, failures] = await Promise.all([load("entity", key), load("failures")]);
   const path = entity.name.split("::")[0];
   const isOnMap = entity.kind !== "referent" && !entity.gone && !entity.stub;
   const isCode = ["file", "symbol"].includes(entity.kind);
@@ -89,7 +90,8 @@ export async function entityView({ key, summary }) {
       (entity.gone || (entity.deleted && !entity.stub)) && el("span.badge.doubt", null, entity.deleted ? "its file is deleted" : "removed from the code"),
     ),
     entity.signature && el("p", null, el("code.signature", null, entity.signature)),
-    linkedRecords(entity.records),
+    isCode && failureSections(failures, entity.name),
+    linkedRecords(entity.records.filter(({ kind }) => kind !== "suspect")),
     await sourceOf(entity),
     columns.length ? el("div.columns", null, columns.map((column) => el("div", null, column))) : empty("No live fact names it."),
     reach,

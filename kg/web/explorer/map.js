@@ -2,6 +2,7 @@
 import { isExport, load } from "./data.js";
 import { counted, el, fill, href, number } from "./dom.js";
 import { draw } from "./drawing.js";
+import { failureNotice } from "./failures.js";
 import { bar, code, empty, legend, list, mark, proof, quiet, section, share, statusOf, tag, total, trail } from "./parts.js";
 import { changeOf, findings, reviewed } from "./review.js";
 
@@ -50,7 +51,7 @@ function mapPage(level, steps, linkTo, panel) {
 }
 
 export async function mapView({ key, summary }) {
-  const level = await load("map", key);
+  const [level, failures] = await Promise.all([load("map", key), load("failures")]);
   const linkTo = (node) => href(node.kind === "symbol" ? "entity" : "map", node.name);
   const nodes = isFile(level) ? level.nodes : level.nodes.toSorted((a, b) => b.contradicted - a.contradicted || total(b) - total(a));
   const remark = (node) => (node.deleted ? tag("deleted") : proof(level.proofs[node.name]));
@@ -61,7 +62,7 @@ export async function mapView({ key, summary }) {
     bar(level),
     legend(level),
     elsewhere > 0 && el("p.quiet", null, `The model has ${counted(elsewhere, "more fact")}, about no file.`),
-    !key && summary.refuted > 0 && el("p.error", null, el("a", { href: href("contradictions") }, `✗ ${number(summary.refuted)} failed or refuted`)),
+    failureNotice(failures, level.place, key ? 0 : summary.refuted),
     isFile(level) && el("p", null, el("a", { href: href("entity", level.place) }, "All facts about this file")),
     nodes.length > 0 &&
       section(

@@ -1,6 +1,7 @@
 // Rules, and the contradictions that break them.
 import { load } from "./data.js";
 import { counted, el, href, spaced } from "./dom.js";
+import { failureSections } from "./failures.js";
 import { badge, code, empty, factRow, heading, list, quiet, recordLink, recordRow, section, table, tag } from "./parts.js";
 
 export function contradiction(found) {
@@ -25,15 +26,12 @@ export function contradiction(found) {
 }
 
 export async function contradictionsView({ parameters }) {
-  const { contradictions, notes, refuted, suspects } = await load("contradictions");
+  const [{ contradictions, notes, refuted }, failures] = await Promise.all([load("contradictions"), load("failures")]);
   const rule = parameters.get("rule");
   const chosen = contradictions.filter((found) => !rule || found.rule === rule);
   const [open, closed] = [true, false].map((isOpen) => chosen.filter((found) => found.open === isOpen));
   const refutation = (fact) => [factRow(fact), el("span.badge.contradicted", null, `refuted by ${fact.by.join(", ")}`)];
-  const failing = !rule && [
-    refuted.length > 0 && section("Failed tests and refuted facts", list(refuted, refutation)),
-    suspects.length > 0 && section("Changed since a failing test passed", list(suspects, (line) => el("span.grow", null, line))),
-  ];
+  const failing = !rule && [failureSections(failures), refuted.length > 0 && section("Failed runs and refuted facts", list(refuted, refutation))];
   const content = [
     heading("", "Contradictions", `Where the code breaks ${rule ? `the rule ${rule}` : "a rule"}, with the facts that lead there.`),
     open.length ? list(open, contradiction, 25, "ul.cards") : empty("No rule is broken."),
