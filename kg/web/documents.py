@@ -31,11 +31,13 @@ from kg.store.extension import ontology_of
 from kg.store.state import State
 from kg.store.workspace import Workspace
 from kg.web.failures import failures_page
+from kg.web.links import pages_for
 
 _FACTS_FOUND = 30
 _FILES_FOUND = 10
 _SOURCE_LINES = 400
 _PER_READ = 500
+_WORD = re.compile(r"([^\s()]*[^\s().,:])")
 
 
 class Documents:
@@ -102,7 +104,7 @@ class Documents:
                 workspace, state, _entity(workspace, state, key), partial(_described, workspace)
             ),
             "source": lambda: _source(workspace, _entity(workspace, state, key)),
-            "reach": lambda: pages_of_code.reach_page(workspace, _entity(workspace, state, key)),
+            "reach": lambda: _reach(workspace, _entity(workspace, state, key)),
             "review": lambda: _review(workspace, key or "HEAD"),
             "routes": lambda: self._routes(workspace, state),
             "fact": lambda: _fact(state, key),
@@ -151,24 +153,28 @@ def _summary(workspace: Workspace, state: State) -> Page:
 
 
 def _review(workspace: Workspace, ref: str) -> Page:
-    """`faults` has a file for each broken use and new violation; `named`, the known files in the text."""
+    """`faults` has a file for each broken use and new violation; `pages`, where the words of a line lead."""
     found = report.review(workspace, ref)
-    sections = wording.sections_of(found)
-    words = {
-        word.rstrip(".")
-        for section in sections
-        for line in section.lines
-        for word in re.findall(r"[^\s,():]+", line)
-    }
+    sections = {one.title: [_WORD.split(line) for line in one.lines] for one in wording.sections_of(found)}
+    if found.tests:  # the text has room for only a few
+        sections["Tests to run"] = [[test.name] for test in found.tests]
+    words = {word for lines in sections.values() for line in lines for word in line}
+    deleted = [path for path in found.changed if is_deleted(workspace, path)]
+    once_known = entities.removed_among(workspace.store, deleted)
     faults = [*(one.location for one in found.broken), *(one.location for one in found.violations)]
     return {
         "summary": wording.summary(found),
-        "sections": [{"title": one.title, "lines": one.lines, "total": one.total} for one in sections],
+        "sections": [{"title": title, "lines": lines} for title, lines in sections.items()],
         "changed": found.changed,
-        "deleted": [path for path in found.changed if is_deleted(workspace, path)],
+        "deleted": deleted,
         "faults": [split_location(location)[0] for location in faults],
-        "named": [file.name for file in entities.scanned_files(workspace.store, {*words, *found.changed})],
+        "pages": pages_for(workspace, {*words, *found.changed}) | {path: path for path in once_known},
     }
+
+
+def _reach(workspace: Workspace, entity: Entity) -> Page:
+    page = pages_of_code.reach_page(workspace, entity)
+    return page | {"pages": pages_for(workspace, (test["name"] for test in page["tests"]))}
 
 
 def _described(workspace: Workspace, path: str) -> dict[str, Described]:

@@ -88,9 +88,10 @@ function styles() {
 
 /** Returns what was drawn, `focus(name)` to pick out a box with all its arrows, and `close`. */
 export function draw(container, level, open) {
+  container.style.height = "";
   const { boxes, arrows } = arrange(level, container.clientWidth, container.clientWidth / container.clientHeight);
-  // On a phone the page scrolls and the drawing does not, so it gets the height that it needs.
-  const isNarrow = matchMedia("(max-width: 600px)").matches;
+  // In a narrow window the page scrolls and the drawing does not, so it gets the height that it needs.
+  const isNarrow = matchMedia("(max-width: 860px)").matches;
   if (isNarrow) container.style.height = `${Math.max(...boxes.map((box) => box.y)) + 2 * BOX.height}px`;
   const ids = new Map(boxes.map((box, index) => [box.name, `box${index}`]));
   const most = Math.max(2, ...arrows.map(total));

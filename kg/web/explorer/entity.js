@@ -38,9 +38,9 @@ function groups(facts, titleOf, proofs) {
 
 /** What `kg refs` and `kg impact` add to the stored facts. */
 async function reachOf(entity) {
-  const { possible, possible_omitted: omitted, unread, tests } = await load("reach", entity.name);
+  const { possible, possible_omitted: omitted, unread, tests, pages } = await load("reach", entity.name);
   const use = ({ name, location }) => [el("span.grow", null, entityLink(name)), quiet(`line ${location.split(":").pop()}`)];
-  const test = ({ name, basis }) => [el("span.grow", null, el("a.name", { href: href("entity", name.split("::")[0]) }, name)), quiet(basis)];
+  const test = ({ name, basis }) => [el("span.grow", null, el("a.name", { href: href("entity", pages[name] ?? name) }, name)), quiet(basis)];
   const file = ({ path, reason }) => [el("span.grow.name", null, path), quiet(reason)];
   const doubts = [
     possible.length > 0 &&
@@ -57,7 +57,7 @@ async function sourceOf(entity) {
   const { line, lines, omitted } = await load("source", entity.name);
   const numbered = lines.map((text, offset) => el("span", { "data-line": line + offset }, `${text}\n`));
   const rest = omitted > 0 && quiet(`and ${number(omitted)} more lines`);
-  return lines.length > 0 && section("Source", el("pre.source", { tabindex: 0 }, numbered), rest);
+  return lines.length > 0 && section("Source", el("pre.source.card", { tabindex: 0 }, numbered), rest);
 }
 
 export async function entityView({ key, summary }) {

@@ -4,7 +4,7 @@ import { counted, el, fill, href, number } from "./dom.js";
 import { draw } from "./drawing.js";
 import { failureNotice } from "./failures.js";
 import { bar, code, empty, legend, list, mark, proof, quiet, section, share, statusOf, tag, total, trail } from "./parts.js";
-import { changeOf, findings, reviewed } from "./review.js";
+import { changeOf, findings, reviewed, sinceField } from "./review.js";
 
 const isFile = (level) => level.place !== "" && !level.place.endsWith("/");
 
@@ -42,9 +42,20 @@ function mapPage(level, steps, linkTo, panel) {
 
   function shown() {
     if (!level.nodes.length) return undefined;
-    drawn = draw(canvas, level, (node) => location.assign(linkTo(node)));
-    fill(note, caption(level, drawn));
-    return drawn.close;
+    let width;
+    function drawToWidth() {
+      if (width === innerWidth) return;
+      width = innerWidth;
+      drawn?.close();
+      drawn = draw(canvas, level, (node) => location.assign(linkTo(node)));
+      fill(note, caption(level, drawn));
+    }
+    drawToWidth();
+    addEventListener("resize", drawToWidth);
+    return () => {
+      removeEventListener("resize", drawToWidth);
+      drawn.close();
+    };
   }
 
   return { content: el("div.map", null, stage, el("aside", null, panel(pointing))), shown };
@@ -86,6 +97,7 @@ export async function reviewView({ key, parameters, summary }) {
     el("a.place", { href: linkTo(node), ...pointing(node.name) }, el("span.grow.name", null, node.label), quiet(changeOf(node)));
   const panel = (pointing) => [
     el("h1", null, "Review"),
+    sinceField(since.since),
     el("p", null, review.summary),
     touched.length > 0 && section("Here", list(touched, (node) => place(node, pointing))),
     findings(review),
