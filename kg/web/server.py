@@ -62,8 +62,8 @@ def _page(workspace: Workspace, documents: Documents, kind: str, key: str) -> Pa
 
 class _Doors:
     def __init__(self, workspace: Workspace, watcher: Watcher | None) -> None:
-        where, warn_once = (workspace.root, workspace.actor, workspace.folder), cache(workspace.warn)
-        self._workspace = partial(Workspace, *where, warn=warn_once, watcher=watcher)
+        where, self._warn_once = (workspace.root, workspace.actor, workspace.folder), cache(workspace.warn)
+        self._workspace = partial(Workspace, *where, warn=self._warn_once, watcher=watcher)
         self._files = assets.files()
         self._documents = Documents()
         # A thread that loses the GIL in the middle of a read holds up every writer, so they take turns.
@@ -85,8 +85,12 @@ class _Doors:
         kind, key = request.path_params["kind"], request.query_params.get("key", "")
         if len(key) > limits.NAME_CHARS or not names.is_storable(key):
             raise Refused("bad_text", f"A name is UTF-8 text of at most {limits.NAME_CHARS:,} characters.")
-        with self._reading, self._workspace() as workspace:
-            return JSONResponse(run(_page, workspace, self._documents, kind, key))
+        warnings: list[str] = []
+        with self._reading, self._workspace(warn=warnings.append) as workspace:
+            page = run(_page, workspace, self._documents, kind, key)
+        for warning in warnings:
+            self._warn_once(warning)
+        return JSONResponse(page | {"warnings": warnings})
 
     async def endpoint(self, request: Request) -> Response:
         accept = ",".join(request.headers.getlist("accept"))

@@ -227,19 +227,37 @@ def test_an_export_shows_the_queries_and_cannot_run_them(page):
     expect(page.get_by_role("button", name="Run")).to_be_disabled()
 
 
+AS_WRITTEN = ("self.send_mail(", "@mail.send_mail", "async def send_mail(to):", "$this->send_mail($to);")
+
+
 def test_a_name_is_found_as_code_writes_it(page, site):
-    for typed in ("send_mail()", "shop.mail.send_mail", "shop.send_mail(to, cc)"):
+    for typed in ("send_mail()", "shop.mail.send_mail", "shop.send_mail(to, cc)", *AS_WRITTEN):
         page.goto(f"{site}#/search?q={quote(typed)}")
         shows(page, typed)
         expect(page.locator("section").first.locator("a")).to_have_text(["shop/mail.py::send_mail"])
+    page.goto(f"{site}#/search?q=shop/mail.py:4:2")
+    expect(page.locator("main a").first).to_have_text("shop/mail.py")
+
+
+@only_served
+def test_enter_leads_to_the_best_code_and_back_empties_the_search(page):
+    page.keyboard.press("/")
+    page.keyboard.type("where does bcrypt hash a pw")
+    page.keyboard.press("Enter")
+    expect(page.locator("a:focus")).to_have_text("auth/hash.py")
+    page.keyboard.press("/")
+    page.go_back()
+    shows(page, "shop")
+    expect(page.locator("#search")).to_have_value("")
 
 
 @only_served
 def test_the_console_keeps_its_rows_and_unsent_text(page, site):
     page.goto(f"{site}#/sparql")
     page.locator("textarea").fill("SELECT ?file { ?note a wm:Note ; wm:about ?file }")
-    page.keyboard.press("Control+Enter")
+    page.get_by_role("button", name="Run").press("Enter")
     shows(page, "SPARQL", "1 row")
+    expect(page.get_by_role("button", name="Run")).to_be_focused()
     page.locator("textarea").fill("ASK { unfinished")
     follow(page, "<img")
     shows(page, FILE)
@@ -259,6 +277,13 @@ def test_nothing_is_out_of_view_in_a_narrow_window(page, site):
             shows(page, title)
             assert page.locator("header a, td, .place").evaluate_all(beyond) == 0
         assert page.evaluate(f"{GRAPH}.zoom()") * 14 >= 10  # a label's height in pixels
+
+
+@pytest.mark.parametrize("site", ["exported"], indirect=True)
+def test_the_trend_can_be_read_on_a_phone(page, site):
+    page.set_viewport_size({"width": 375, "height": 700})
+    follow(page, "Trend", "header")
+    assert page.locator(".chart text").first.bounding_box()["height"] >= 11
 
 
 APP = """
@@ -289,7 +314,7 @@ def at_work(tmp_path_factory):
     repo.build()
     repo.json("note", "Going soon.\nAsk first.", "--about", "old.py")
     repo.write({"old.py": None}).edit("shop/mail.py", "parseHTTPReply", "parse_reply")
-    for options, test in (["--coverage"], "mail"), ([], "red"):
+    for options, test in (["--coverage"], "mail"), (["--mutate", "send_mail"], "mail"), ([], "red"):
         repo.spawn("run", *options, "--", sys.executable, "-m", "pytest", f"tests/test_{test}.py")
     with servers.explorer(repo) as url:
         yield url
@@ -314,10 +339,57 @@ def test_back_and_reload_return_to_the_same_place(page, site):
 
 
 @only_at_work
+def test_the_map_is_laid_out_again_when_the_window_narrows(page, site):
+    page.goto(f"{site}#/map/steps.py")
+    expect(page.locator(".caption")).to_contain_text("30 of 60")
+    for width, drawn in (700, 24), (375, 12):
+        page.set_viewport_size({"width": width, "height": 500})
+        expect(page.locator(".caption")).to_contain_text(f"{drawn} of 60")
+        assert page.evaluate(f"{GRAPH}.zoom()") * 14 >= 11
+
+
+@only_at_work
+def test_the_focus_stays_clear_of_the_header_and_the_search_key_keeps_the_place(page, site):
+    page.goto(f"{site}#/search?q=step")
+    page.locator("button.more").first.click()
+    page.get_by_role("link", name="step_59").first.focus()
+    for _ in range(30):
+        page.keyboard.press("Shift+Tab")
+        assert page.locator(":focus").bounding_box()["y"] >= page.locator("header").bounding_box()["height"]
+    scrolled = page.evaluate("scrollY")
+    page.keyboard.press("/")
+    expect(page.locator("#search")).to_be_focused()
+    assert page.evaluate("scrollY") == scrolled > 0
+
+
+def test_the_review_is_asked_for_anew_or_since_a_commit_and_a_partial_model_says_so(browser, repo):
+    repo.write(SHOP).commit()
+    repo.build()
+    with servers.explorer(repo) as url, browser.new_page() as page:
+        page.goto(f"{url}#/review")
+        shows(page, "Review", "Nothing differs")
+        repo.edit("shop/mail.py", "parseHTTPReply", "parse_reply")
+        follow(page, "Review", "header")
+        shows(page, "Review", "1 file changed since HEAD:")
+        repo.commit()
+        page.get_by_label("Since").fill("HEAD~1")
+        page.keyboard.press("Enter")
+        shows(page, "Review", "1 file changed since HEAD~1:")
+        expect(page.locator("#warnings")).to_be_empty()
+        repo.build("auth")
+        follow(page, "Map", "header")
+        expect(page.locator("#warnings")).to_contain_text("is kept up to date, until `kg build`")
+
+
+@only_at_work
 def test_the_review_lies_on_the_map(page):
     follow(page, "Review", "header")
-    shows(page, "Review", "2 broken uses", "was renamed to parse_reply", "old.py (deleted)")
+    shows(page, "Review", "2 broken uses", "was renamed to parse_reply", "old.py deleted")
     assert {"app.py\n✗ 2 faults", "shop/\n● 1 changed", "auth/\nunchanged"} <= set(boxes(page))
+    assert "old.py\ndeleted" in boxes(page)
+    follow(page, "app.py:3,10")
+    shows(page, "replies", "return hasher.check(")
+    page.go_back()
     page.locator("a.place", has_text="shop/").click()
     expect(page.locator("a.place")).to_have_text(["mail.py● changed"])
 
@@ -327,9 +399,11 @@ def test_routes_proof_possible_uses_and_tests(page, site):
     follow(page, "Routes", "header")
     expect(page.locator("td")).to_have_text(["GET /replies", "app.py::replies", "not measured", "app.py:8"])
     page.goto(f"{site}#/map/shop/mail.py")
-    expect(page.locator(".place .badge")).to_have_text(["run", "not run"])
+    expect(page.locator(".place .badge")).to_have_text(["run, but not checked", "not run"])
     follow(page, "send_mail")
-    shows(page, "send_mail", "A test ran it", "tests to run after a change", "test_mail.py::test_send")
+    shows(page, "send_mail", "when it does nothing", "tests to run after a change", "test_mail.py::test_send")
+    page.locator("section", has_text="tests to run").get_by_role("link", name="test_send").click()
+    shows(page, "test_send")
     page.goto(f"{site}#/entity/auth/hash.py::Hasher.check")
     shows(page, "Hasher.check", "possible uses 1", "app.py::replies")
 

@@ -47,10 +47,10 @@ export async function consoleView({ key, parameters, summary }) {
   const button = el("button.primary", { click: run, disabled: isExport }, "Run");
 
   async function run() {
-    if (button.disabled) return;
+    if (isExport || button.ariaDisabled) return;
     const isNamed = editor.value === named?.text;
     history.replaceState(history.state, "", href("sparql", isNamed ? key : "", { query: !isNamed && editor.value, bind: bind.value }));
-    button.disabled = true;
+    button.ariaDisabled = "true"; // a disabled button would lose the focus
     fill(output, quiet("Running…"));
     remember("answer", undefined);
     try {
@@ -59,7 +59,7 @@ export async function consoleView({ key, parameters, summary }) {
     } catch (error) {
       fill(output, failure(error));
     }
-    button.disabled = false;
+    button.ariaDisabled = null;
   }
 
   function input() {

@@ -7,6 +7,8 @@ const shards = new Map();
 const waiting = new Map();
 
 export const isExport = shardCount > 0;
+/** What the server has warned of since the page began to load, such as a model that is behind the code. */
+export const warnings = new Set();
 
 export async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
@@ -16,8 +18,14 @@ export async function request(url, options) {
   return response;
 }
 
+async function served(kind, key) {
+  const found = await (await request(`api/${kind}?${new URLSearchParams({ key })}`)).json();
+  for (const warning of found.warnings) warnings.add(warning);
+  return found;
+}
+
 export async function load(kind, key = "") {
-  if (!isExport) return (await request(`api/${kind}?${new URLSearchParams({ key })}`)).json();
+  if (!isExport) return served(kind, key);
   const name = SHARDED.includes(kind) ? `${kind}-${crc32(key) % shardCount}` : kind;
   if (!shards.has(name)) shards.set(name, shard(name));
   const found = (await shards.get(name)).get(key);

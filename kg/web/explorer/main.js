@@ -1,6 +1,6 @@
 // The frame: which view a URL names, the header, and the keys.
 import { consoleView } from "./console.js";
-import { isExport, load } from "./data.js";
+import { isExport, load, warnings } from "./data.js";
 import { el, fill, href, number } from "./dom.js";
 import { entityView } from "./entity.js";
 import { factView } from "./fact.js";
@@ -61,10 +61,10 @@ function header(summary) {
   fill(document.getElementById("repository"), summary.name);
 }
 
-async function wanted() {
+async function wanted(isTyped) {
   const [, name, key, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)/s);
   const parameters = new URLSearchParams(query);
-  if (document.activeElement !== search) search.value = parameters.get("q") ?? "";
+  if (!isTyped) search.value = parameters.get("q") ?? "";
   try {
     const summary = await load("summary");
     header(summary);
@@ -77,30 +77,33 @@ async function wanted() {
   }
 }
 
-async function show() {
+async function show({ isTyped = false } = {}) {
   const mine = ++turn;
+  clearTimeout(typing);
   clearTimeout(lingering);
+  warnings.clear();
   if (main.getAttribute("aria-busy") === "false") leave(main);
   const isReturn = enter();
   main.setAttribute("aria-busy", "true");
-  const page = await wanted();
+  const page = await wanted(isTyped);
   if (isReturn) await page.rest?.(); // the place to return to may lie in it
   if (mine !== turn) return;
   cleanUp?.();
   document.title = page.title;
+  fill(document.getElementById("warnings"), [...warnings].map((text) => el("p", null, text)));
   fill(main, page.content);
   cleanUp = page.shown?.();
   restore(main, document.activeElement !== search);
   if (page.rest && !isReturn) lingering = setTimeout(page.rest, 400);
   main.setAttribute("aria-busy", "false");
+  return page;
 }
 
 /** A whole search is one step of the browser's history. */
 function find() {
-  clearTimeout(typing);
   const url = href("search", "", { q: search.value });
   history[location.hash.startsWith(href("search")) ? "replaceState" : "pushState"](null, "", url);
-  return show();
+  return show({ isTyped: true });
 }
 
 search.addEventListener("input", () => {
@@ -110,8 +113,13 @@ search.addEventListener("input", () => {
 search.addEventListener("keydown", async (event) => {
   if (event.key === "Escape") main.focus();
   if (event.key !== "Enter" && event.key !== "ArrowDown") return;
-  await find();
-  main.querySelector("a")?.focus();
+  const page = await find();
+  if (!page) return;
+  if (!main.querySelector("a")) {
+    clearTimeout(lingering);
+    await page.rest?.();
+  }
+  if (document.activeElement === search && location.hash === href("search", "", { q: search.value })) main.querySelector("a")?.focus();
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, textarea")) return;
@@ -120,7 +128,9 @@ addEventListener("keydown", (event) => {
   search.select();
 });
 main.addEventListener("click", (event) => noteLink(main, event));
+// A link to the page that is open changes no URL, and is how a person asks for it anew.
+document.querySelector("header").addEventListener("click", (event) => event.target.closest("a")?.href === location.href && show());
 history.scrollRestoration = "manual";
 addEventListener("pagehide", () => main.getAttribute("aria-busy") === "false" && leave(main));
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => show());
 show();

@@ -61,10 +61,10 @@ function move({ state, status, reason, actor, at, position, ...proof }) {
 
 export async function recordView({ key }) {
   const record = await load("record", key);
-  const title = firstLine(record.title);
+  const title = firstLine(record.title).replace(/^(.{60,120})\s.{20,}$/su, "$1 …"); // the whole text is below
   const moves = record.fields.find((field) => field.name === "history")?.values[0] ?? [];
   const isShownElsewhere = ({ name, form, values }) =>
-    name === "history" || (values.length === 1 && [title, record.state].includes(values[0])) || (record.finding && form !== "record");
+    ["history", "seen"].includes(name) || (values.length === 1 && [title, record.state].includes(values[0])) || (record.finding && form !== "record");
   const fields = record.fields.filter((field) => !isShownElsewhere(field));
   const [story, details] = [true, false].map((wanted) => fields.filter((field) => field.searched === wanted));
   const content = [

@@ -13,6 +13,12 @@ function isImportedAs(name, parts) {
   return parts.length > 1 && [lastPart(name), lastPart(name).replace(/\.\w+$/, "")].includes(parts.at(-1)) && parts.every((part) => own.includes(part));
 }
 
+/** The words of a search, less what surrounds a name in code or in a message: `@a.b(c)`, `def b`, `a.py:4`. */
+function wordsOf(text) {
+  const around = /^(?:(?:async|await|class|def|fn|func|function|new)\s+(?=\S))+|^@|(?<=\w)\(.*|(?<=\w)\[.*\]$|(?::\d+)+$/g;
+  return text.toLowerCase().replaceAll("`", "").trim().replace(around, "").split(/\s+/).filter(Boolean);
+}
+
 /** Lower is better: the whole last part of a name, then its start, then any of it, then the path. */
 function rank(name, words) {
   const last = lastPart(name);
@@ -23,6 +29,17 @@ function rank(name, words) {
   return words.every((word) => last.includes(word)) ? 2 : 3;
 }
 
+function namesWith(words) {
+  const parts = words.length === 1 ? words[0].split(/[.:#\\]+|->/) : [];
+  const all = index.entities.map(([name, kind]) => ({ name, kind, lower: name.toLowerCase() }));
+  const found = all
+    .filter(({ lower }) => words.every((word) => lower.includes(word)) || (lower.includes(parts.at(-1)) && isImportedAs(lower, parts)))
+    .map((entity) => ({ ...entity, rank: isImportedAs(entity.lower, parts) ? 0 : rank(entity.lower, words) }))
+    .sort((a, b) => a.rank - b.rank || a.name.length - b.name.length);
+  // In `self.save` or `ctx.invoke` only the last part is a name that the model knows.
+  return found.length || parts.length < 2 ? found : all.filter(({ lower }) => lower.includes("::") && lastPart(lower) === parts.at(-1));
+}
+
 function codeRow({ name, why, symbols }) {
   const link = (symbol) => [" ", el("a.name", { href: href("entity", symbol) }, symbol.slice(name.length + 2))];
   return el("span.grow", null, entityLink(name), " ", quiet(why), el("div.best", null, symbols.map(link)));
@@ -30,23 +47,18 @@ function codeRow({ name, why, symbols }) {
 
 export async function searchView({ parameters, summary }) {
   const text = parameters.get("q") ?? "";
-  const words = text.toLowerCase().replace(/(?<=\w)\(.*\)[;:]?\s*$|`/g, "").split(/\s+/).filter(Boolean);
+  const words = wordsOf(text);
   if (!words.length) return { title: "Search", content: heading("", "Search", "Type part of a name, or some words.") };
   if (index?.events !== summary.events) index = { ...(await load("names")), events: summary.events };
   const holdsAll = (name) => words.every((word) => name.includes(word));
-  const parts = words.length === 1 ? words[0].split(/[.:#\\]+/) : [];
-  const entities = index.entities
-    .map(([name, kind]) => ({ name, kind, lower: name.toLowerCase() }))
-    .filter((entity) => holdsAll(entity.lower) || (entity.lower.includes(parts.at(-1)) && isImportedAs(entity.lower, parts)))
-    .map((entity) => ({ ...entity, rank: isImportedAs(entity.lower, parts) ? 0 : rank(entity.lower, words) }))
-    .sort((a, b) => a.rank - b.rank || a.name.length - b.name.length);
+  const entities = namesWith(words);
   const titled = index.records.filter((record) => holdsAll(`${record.id} ${record.title}`.toLowerCase()));
   const entityRow = (entity) => [el("span.grow", null, entityLink(entity.name)), quiet(entity.kind)];
   const named = [
     entities.length > 0 && section(["Names ", quiet(number(entities.length))], list(entities, entityRow, 10)),
     titled.length > 0 && section(["Notes and other records ", quiet(number(titled.length))], list(titled, recordRow, 10)),
   ];
-  const nothing = !named.some(Boolean) && empty("Nothing matches.");
+  const nothing = !named.some(Boolean) && empty(isExport ? "No name or record matches. An export cannot search the code's text." : "Nothing matches.");
   const ranked = el("div", null, isExport ? nothing : quiet("Looking for code and facts…"));
 
   async function findRanked() {
