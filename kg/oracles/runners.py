@@ -9,8 +9,9 @@ _PYTHON = r"(test_[^/]*|[^/]*_test)\.py"
 _SCRIPTS = r"([^/]*\.(test|spec)|__tests__/.*)\.[cm]?[jt]sx?"
 _JVM = r"src/test/.*(Tests?|Spec|Suite)\.(java|kt|scala)"
 _TEST_FILE = (
-    r"(^|/)(test_[^/]*|tests\.py|[^/]*(_test|_spec|\.test|\.spec|[a-z0-9]Tests?|[a-z0-9]Spec)\.\w+)$"
+    r"(^|/)(test_[^/]*|tests\.py|[^/]*(_test|_spec|\.test|\.spec|[a-z0-9]Tests?|[a-z0-9]Spec)\.\w+)$(?<!\.go)"
     r"|(^|/)__tests__/"
+    r"|_test\.go$"  # Go compiles a file of any other name into its package
 )
 
 

@@ -195,3 +195,14 @@ def test_a_test_that_has_the_task_s_words_is_one_to_run(shop):
 def test_an_abbreviation_a_phrase_or_a_module_s_name_breaks_a_tie(repo, text, other, meant):
     repo.write({"zoo/a.py": other, "zoo/b.py": meant})
     assert files(repo, text) == ["zoo/b.py", "zoo/a.py"]
+
+
+def test_in_go_only_a_file_that_ends_in_test_is_one(repo):
+    calling = "package shop\n\nfunc {}() int {{\n\treturn RoundRefund()\n}}\n"
+    repo.write(
+        {"go.mod": "module shop\n", "money.go": "package shop\n\nfunc RoundRefund() int { return 1 }\n"}
+    )
+    repo.write({"test_helpers.go": calling.format("Fake"), "money_test.go": calling.format("TestIt")})
+    found = repo.json("context", "RoundRefund()")
+    assert [user["name"] for user in found["symbols"][0]["callers"]] == ["test_helpers.go::Fake"]
+    assert [test["name"].partition("::")[0] for test in found["tests"]] == ["money_test.go"]
