@@ -61,11 +61,11 @@ class WorldModel:
         return self._run(facts.observe, (subject, predicate, object), evidence=evidence, conf=conf).fact
 
     def validate(self, subject: str, predicate: str, object: str, *, by: str) -> Fact:
-        """Say that an oracle, such as `test:tests/test_pay.py::test_refund`, backs a fact."""
+        """Say that a source, such as `test:tests/test_pay.py::test_refund`, backs a fact."""
         return self._run(facts.back, (subject, predicate, object), by=by).fact
 
     def refute(self, subject: str, predicate: str, object: str, *, by: str) -> Fact:
-        """Say that an oracle finds a fact wrong."""
+        """Say that a test, CI or a doc finds a fact wrong."""
         return self._run(facts.refute, (subject, predicate, object), by=by).fact
 
     def retract(self, subject: str, predicate: str, object: str) -> Fact:

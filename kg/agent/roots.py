@@ -3,7 +3,15 @@
 import os
 
 from kg.agent.events import Event
-from kg.checkout.git import CONFIG_FILE, STORE_FOLDER, find_root, is_checkout, main_checkout, relative_to
+from kg.checkout.git import (
+    CONFIG_FILE,
+    STORE_FOLDER,
+    find_root,
+    is_checkout,
+    is_home,
+    main_checkout,
+    relative_to,
+)
 from kg.model import limits, names
 from kg.store import layout
 
@@ -34,7 +42,7 @@ def _is_modelled(root: str) -> bool:
 def _is_project(root: str) -> bool:
     """A global install must not scan a home folder, or whatever folder a conversation starts in."""
     has_sign = is_checkout(root) or os.path.exists(os.path.join(root, CONFIG_FILE))
-    return has_sign and root != os.path.realpath(os.path.expanduser("~"))
+    return has_sign and not is_home(root)
 
 
 def root_for(event: Event, *, store_is_named: bool) -> str | None:

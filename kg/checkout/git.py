@@ -52,6 +52,10 @@ def find_root(start: str) -> str:
     return next(filter(is_checkout, folders), None) or next(filter(_has_kg_files, folders), start)
 
 
+def is_home(root: str) -> bool:
+    return root == os.path.realpath(os.path.expanduser("~"))
+
+
 def _has_kg_files(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in (STORE_FOLDER, CONFIG_FILE))
 

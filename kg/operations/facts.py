@@ -18,7 +18,7 @@ from kg.oracles import assurance, suspects
 from kg.store.workspace import Workspace
 
 Triple = Annotated[Sequence[str], Help('subject, verb and object, or one argument "s,p,o"', "S P O")]
-_BY = Help("the oracle: test:FILE::NAME, ci:RUN or doc:FILE (or a URL)", "KIND:REF")
+_BY = Help("the source: test:FILE::NAME, ci:RUN or doc:FILE (or a URL)", "KIND:REF")
 
 
 class OneFact(NamedTuple):
@@ -85,7 +85,7 @@ def observe(
 
 @operation(writes=True)
 def back(workspace: Workspace, triple: Triple, *, by: Annotated[str, _BY]) -> OneFact:
-    """Record that an oracle backs a fact."""
+    """Record that a test, CI or a doc backs a fact."""
     return OneFact(facts.judge(workspace, *facts.split_triple(triple), by, holds=True))
 
 
@@ -102,7 +102,7 @@ def validate(
     by: Annotated[str | None, _BY] = None,
     file: Annotated[str | None, Help("check this file against the shapes, not the graph", "RDF")] = None,
 ) -> Result:
-    """Record that an oracle backs a fact, or check the graph against the shapes."""
+    """Record that a test, CI or a doc backs a fact, or check the graph against the shapes."""
     if not triple and by is None:
         report = shapes.validate(workspace, file) if file is not None else run(_validate_graph, workspace)
         return Reply(report.to_json(), report.lines(), 0 if report.conforms else 1)
@@ -113,7 +113,7 @@ def validate(
 
 @operation(writes=True)
 def refute(workspace: Workspace, triple: Triple, *, by: Annotated[str, _BY]) -> OneFact:
-    """Record that an oracle says a fact is wrong."""
+    """Record that a test, CI or a doc says a fact is wrong."""
     return OneFact(facts.judge(workspace, *facts.split_triple(triple), by, holds=False))
 
 

@@ -166,7 +166,7 @@ def resolve(workspace: Workspace, typed: str, kinds: Collection[str] = names.KIN
     if ref := find(workspace, typed, kinds):
         return ref
     near = near_names(workspace.store, typed)
-    advice = f"Did you mean {' or '.join(near)}?" if near else "If it is new, run `kg build`."
+    advice = f"Did you mean {' or '.join(near)}?" if near else "`kg context` finds code by its words."
     raise Refused("unknown_name", f"Nothing is called {typed!r}. {advice}")
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self, TypeVar
 
 from kg.checkout.config import bad_config, read_config
-from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, relative_to
+from kg.checkout.git import STORE_FOLDER, find_root, has_committed_store, is_home, relative_to
 from kg.checkout.terms import Declared
 from kg.checkout.watcher import Watcher
 from kg.model import changes
@@ -94,6 +94,10 @@ class Workspace:
 
     def create_store(self) -> Store:
         """The store, made if it is missing. For operations that write."""
+        if self.has_own_store_folder and is_home(self.root) and not self.has_store:
+            self.warn(
+                f"Making a store for your whole home folder. If you meant a project, remove {self.folder}."
+            )
         return self._open(create=True)
 
     def _open(self, *, create: bool) -> Store:

@@ -99,3 +99,15 @@ def test_a_repository_that_git_refuses_is_not_taken_for_one_without_history(repo
     repo.commit()
     repo.git("config", "core.repositoryformatversion", "99")
     assert "refuses this repository" in repo.kg("co-edits", "a.py").err
+
+
+def test_outside_git_a_review_says_that_there_is_no_commit(new_repo):
+    refused = new_repo(git=False).write({"a.py": ""}).json("review", code=2)
+    assert refused["error"] == "bad_ref" and "Run kg in a git repository" in refused["detail"]
+
+
+def test_a_store_for_the_home_folder_is_not_made_in_silence(new_repo, monkeypatch):
+    home = new_repo(git=False).write({"a.py": "def pay(): pass\n"})
+    monkeypatch.setenv("HOME", str(home.root))
+    assert "your whole home folder" in home.kg("refs", "pay").err
+    assert not home.kg("refs", "pay").err
