@@ -5,7 +5,6 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from kg.code_graph.traversal import Reach
 from kg.model import names
 from kg.model.test_names import RUST_TEST, is_go_test, outermost_tests
 from kg.model.words import counted
-from kg.oracles.footprints import Known, has_footprints, open_footprints
+from kg.oracles.footprints import Known, has_footprints, reading_footprints
 from kg.oracles.run import is_source, without_parameters
 from kg.oracles.runners import is_conftest, is_test_file
 from kg.oracles.whole_run import PYTEST_SETTINGS, pytest_folders
@@ -50,7 +49,7 @@ class _Coverage:
         self.files: set[str] = set()  # those that hold a test that was ever measured
         self.partly_measured: set[str] = set()  # parametrised tests with a case that never was
         if has_footprints(workspace.folder):
-            with closing(open_footprints(workspace)) as footprints, footprints.transaction("DEFERRED"):
+            with reading_footprints(workspace) as footprints:
                 known = footprints.tests().values()
                 self.tests = [test for test in known if test.ran and test.holder in hashes]
                 self.files = {names.file_of(test.holder) for test in known if test.ran}

@@ -8,9 +8,10 @@ from kg.answers.uses import Uses, own_name, uses_of
 from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.stored import StoredEdges
-from kg.code_graph.verbs import FILE_VERBS, SYMBOL_VERBS
+from kg.code_graph.verbs import SYMBOL_VERBS
 from kg.model import describe, names
 from kg.model.events import Json
+from kg.model.vocabulary import FILE_VERBS
 from kg.model.words import counted, some_of
 from kg.scan.unread import word_for, words_in
 from kg.store.workspace import Workspace

@@ -9,9 +9,10 @@ from functools import cache
 
 from kg.code_graph.edges import HOLDS, SHARES_PACKAGE, Edge, EdgeSource, Verbs
 from kg.code_graph.traversal import reach
-from kg.code_graph.verbs import CALL_VERBS, FILE_VERBS, SYMBOL_VERBS, added_dependencies, under, with_added
+from kg.code_graph.verbs import CALL_VERBS, SYMBOL_VERBS, added_dependencies, under, with_added
 from kg.model import names
 from kg.model.ontology import Ontology
+from kg.model.vocabulary import FILE_VERBS
 
 Ties = dict[str, Edge]  # each neighbour, with the edge that makes it one
 

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from kg.code_graph.facts import LIVE_EDGE
-from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
 from kg.model.claims import Fact
+from kg.model.vocabulary import FILE_VERBS
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
 

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 
 from kg.model.ontology import DEPENDENCY, Ontology
-from kg.model.vocabulary import FILE_VERBS
 
 CALL_VERBS = ("calls", "uses")  # of local code, and of an outside name
 SYMBOL_VERBS = (*CALL_VERBS, "mentions", "implements", "reads")
-
-__all__ = ["CALL_VERBS", "FILE_VERBS", "SYMBOL_VERBS", "added_dependencies", "under", "with_added"]
 
 
 def added_dependencies(ontology: Ontology) -> list[str]:

@@ -147,7 +147,7 @@ class Run:
 
 
 def is_source(path: str) -> bool:
-    return registry.is_language(registry.reader_for(path)) and not is_run_product(path)
+    return registry.is_code(path) and not is_run_product(path)
 
 
 def without_parameters(test_id: str) -> str:

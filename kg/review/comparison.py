@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from kg.checkout.text import Unreadable, decode
-from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
+from kg.model.vocabulary import FILE_VERBS
 from kg.review.sources import source_of
 from kg.review.surfaces import Fates, Surface, Surfaces, own_name
 from kg.scan import project

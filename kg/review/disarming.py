@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from kg.model.patterns import Pattern
 from kg.model.words import quoted
 from kg.rules.inputs import Model
-from kg.rules.patterns import Pattern
 from kg.rules.rule import Rule
 from kg.rules.unmatched import unmatched_in
 from kg.store.workspace import Workspace

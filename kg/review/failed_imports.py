@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kg.code_graph.traversal import reach
-from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
+from kg.model.vocabulary import FILE_VERBS
 from kg.review.comparison import Break, Comparison, Site
 from kg.review.hiding import Hiding
 from kg.review.surfaces import STARS

@@ -177,7 +177,7 @@ def _caveats(comparison: Comparison, proposal: Proposal, changed: list[str]) -> 
         yield f"Could not parse {some_of(comparison.unparsed)}, so what broke there is not known."
     skipped = comparison.snapshot.skipped
     for path in sorted(skipped.keys() & set(changed)):
-        if registry.is_language(registry.reader_for(path)):
+        if registry.is_code(path):
             yield f"{path} changed, but was skipped: {skipped[path]}."
     gone = [*comparison.deleted, *(name for name in comparison.fates.gone if not owner_of(name))]
     unread = unread_using(comparison.snapshot.workspace, gone) if gone else []

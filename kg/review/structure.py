@@ -9,8 +9,8 @@ from kg.checkout.ignoring import folders_above
 from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import shortest_chain
-from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
+from kg.model.vocabulary import FILE_VERBS
 from kg.oracles.runners import is_test_support
 from kg.review.surfaces import is_code
 from kg.rules.proposal import Proposal

@@ -69,7 +69,7 @@ Surfaces = Mapping[str, Surface | None]  # by path; None for a file that is not 
 
 def is_code(path: str) -> bool:
     """A scan skips a path that holds `::`."""
-    return "::" not in path and registry.is_language(registry.reader_for(path))
+    return "::" not in path and registry.is_code(path)
 
 
 def surface_of(path: str, content: bytes | None, settings: Settings) -> Surface | None:

@@ -14,10 +14,10 @@ from kg.code_graph.edges import Edge
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import Neighbours, Reach, neighbours_of, reach
 from kg.model import names
+from kg.model.patterns import Patterns
 from kg.model.vocabulary import BUILT_IN
 from kg.rules import violations
 from kg.rules.inputs import Code, Edit, Tree, edges_ahead
-from kg.rules.patterns import Patterns
 from kg.rules.reached import Objects, objects_reached
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from kg.code_graph import timeline
 from kg.code_graph.edges import Edge
 from kg.model import names
+from kg.model.patterns import Test
 from kg.rules.findings import Finding
 from kg.rules.inputs import Tree
 from kg.rules.kinds import KINDS
-from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.scan.overlay import Overlay
 from kg.store.state import State

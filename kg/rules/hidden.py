@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.stored import StoredEdges
 from kg.code_graph.traversal import reach
-from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
+from kg.model.vocabulary import FILE_VERBS
 from kg.rules.kinds import KINDS
 from kg.rules.rule import Rule
 from kg.scan.report import Skipped

@@ -4,8 +4,9 @@ from kg.code_graph.records import standing
 from kg.model.confidence import VALIDATED, VALIDATED_FROM
 from kg.model.events import Json
 from kg.model.evidence import REFUTES
+from kg.model.patterns import Patterns
 from kg.model.records import Record
-from kg.rules.patterns import Patterns, path_test
+from kg.rules.patterns import path_test
 from kg.store.state import State
 
 OWN_FIELDS = ("name", "kind", "predicate", "message", "severity")

@@ -12,8 +12,8 @@ from kg.code_graph.graph import CodeGraph
 from kg.code_graph.stored import StoredEdges
 from kg.code_graph.traversal import reach
 from kg.model import limits, names
+from kg.model.patterns import Test
 from kg.rules import memo
-from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation
 from kg.scan import registry

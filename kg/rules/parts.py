@@ -5,7 +5,7 @@ from functools import cache
 
 from kg.model import names
 from kg.model.globs import matches_levels, only_stars
-from kg.rules.patterns import Patterns
+from kg.model.patterns import Patterns
 from kg.rules.rule import Rule
 
 Part = str | Sequence[str]  # a pattern, or patterns that belong together

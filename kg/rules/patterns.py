@@ -8,12 +8,10 @@ from kg.code_graph import entities
 from kg.model import names
 from kg.model.changes import NESTED_REPOSITORIES
 from kg.model.ontology import Extension, Ontology
-from kg.model.patterns import Pattern, Patterns, Test
+from kg.model.patterns import Test
 from kg.model.vocabulary import BUILT_IN
 from kg.store.extension import ontology_of
 from kg.store.state import State
-
-__all__ = ["PathTest", "Pattern", "Patterns", "Test", "path_test"]
 
 
 class PathTest:

@@ -2,8 +2,8 @@
 
 from kg.code_graph.edges import Edge, Verbs
 from kg.model import limits
+from kg.model.patterns import Test
 from kg.rules.kinds import KINDS
-from kg.rules.patterns import Test
 from kg.rules.rule import Rule
 from kg.rules.violations import Violation, by_site, new_among, objects_of
 from kg.scan.overlay import Overlay

@@ -9,7 +9,8 @@ from kg.code_graph.verbs import under
 from kg.model import names
 from kg.model.events import canonical
 from kg.model.ontology import Ontology
-from kg.rules.patterns import PathTest, Pattern, Patterns, Test
+from kg.model.patterns import Pattern, Patterns, Test
+from kg.rules.patterns import PathTest
 
 Table = Mapping[str, Any]  # a `[[rule]]` of TOML
 

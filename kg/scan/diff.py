@@ -11,10 +11,11 @@ from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, SHARED_FOLDER, git_text,
 from kg.checkout.ignoring import Ignoring
 from kg.code_graph.edges import Edge, Verbs
 from kg.code_graph.stored import StoredEdges
-from kg.code_graph.verbs import FILE_VERBS, SYMBOL_VERBS
+from kg.code_graph.verbs import SYMBOL_VERBS
 from kg.model import names
 from kg.model.errors import Refused
 from kg.model.instructions import is_host_setting
+from kg.model.vocabulary import FILE_VERBS
 from kg.scan import registry
 from kg.scan.build import with_snapshot
 from kg.scan.marks import Settings
@@ -117,7 +118,7 @@ def _is_tooling(path: str, untracked: set[str]) -> bool:
     """What installing kg leaves uncommitted would be part of every diff, and call for every test."""
     if path in (CONFIG_FILE, BASELINE_FILE):
         return path in untracked
-    return is_host_setting(path) and not registry.is_language(registry.reader_for(path))
+    return is_host_setting(path) and not registry.is_code(path)
 
 
 def commit_for(root: str, ref: str) -> str:

@@ -161,6 +161,7 @@ def source_hash() -> int:
     return checksum
 
 
-def is_language(name: str) -> bool:
-    """Whether a reader takes program code, and not a manifest or an operations file."""
+def is_code(path: str) -> bool:
+    """Whether a file is named as program code, and not as a manifest or an operations file."""
+    name = reader_for(path)
     return name in _BY_NAME and _BY_NAME[name].module.startswith("languages.")

@@ -73,7 +73,7 @@ def _ignored_code(workspace: Workspace) -> list[Skipped]:
         return []
     listed = (workspace.watcher.kept(_IgnoredPaths) if workspace.watcher else _IgnoredPaths()).of(workspace)
     paths = islice(_files_below(workspace.root, listed), limits.IGNORED_FILES)
-    return [Skipped(path, IGNORED, False) for path in sorted(set(paths)) if _is_code(path)]
+    return [Skipped(path, IGNORED, False) for path in sorted(set(paths)) if registry.is_code(path)]
 
 
 def _files_below(root: str, listed: Iterable[str]) -> Iterator[str]:
@@ -94,10 +94,6 @@ def _files_below(root: str, listed: Iterable[str]) -> Iterator[str]:
             elif not (ignoring.skips(path) or is_checkout(full)) and os.access(full, os.R_OK):
                 inner += (f"{path}/{name}" for name in os.listdir(full))
         level = inner
-
-
-def _is_code(path: str) -> bool:
-    return registry.is_language(registry.reader_for(path))
 
 
 def word_for(name: str) -> str:
@@ -160,7 +156,7 @@ def may_share_values(path: str, other: str) -> bool:
 
 def _may_be_code(item: Skipped) -> bool:
     """A script, a link to a folder and a folder that cannot be read have no suffix."""
-    return _is_code(item.path) or "." not in item.path.rstrip("/").rpartition("/")[2]
+    return registry.is_code(item.path) or "." not in item.path.rstrip("/").rpartition("/")[2]
 
 
 def not_scanned(workspace: Workspace, asked: Iterable[str]) -> list[Skipped]:

@@ -10,8 +10,8 @@ from kg.agent.json_edits import with_values
 from kg.checkout.formats import load_json
 from kg.graph import query_text
 from kg.model import names
+from kg.model.patterns import Pattern, Patterns
 from kg.model.redaction import without_secrets
-from kg.rules.patterns import Pattern, Patterns
 
 SEED = os.environ.get("KG_FUZZ_SEED", "1")
 REPORTS = Path(__file__).parents[1] / "oracles/reports"

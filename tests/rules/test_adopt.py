@@ -5,9 +5,9 @@ import textwrap
 
 import pytest
 
+from kg.model.patterns import Patterns
 from kg.rules.adopt.conversion import Inconvertible
 from kg.rules.adopt.regex_globs import globs_for
-from kg.rules.patterns import Patterns
 from tests.rules.support import IMPORTS_DB, SHOP, TEXT, violations
 from tests.support import need_program
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from kg.model.patterns import Patterns
 from kg.rules import baseline
-from kg.rules.patterns import Patterns
 from tests.rules.support import IMPORTS_DB, ORDERS, SHOP, STAY_LOW, TEXT, chains, config, propose, violations
 
 HASHING = "import hashlib\ndef f():\n    hashlib.md5()\n    hashlib.sha256()\n"

@@ -9,10 +9,11 @@ from rdflib import Graph
 from kg.answers.gate import check_edit
 from kg.graph.terms import text as literal
 from kg.model import limits
+from kg.model.patterns import Pattern
 from kg.rules.conditions import Conditions
 from kg.rules.inputs import Model
 from kg.rules.kinds import KINDS
-from kg.rules.patterns import Pattern, path_test
+from kg.rules.patterns import path_test
 from kg.rules.rule import Rule
 from kg.rules.tables import checked_table
 from tests.rules import random_rules

@@ -12,9 +12,9 @@ from kg.answers.suggesting.layout import Layout, is_among_tests, is_aside, tests
 from kg.checkout.ignoring import folders_above
 from kg.code_graph.graph import CodeGraph
 from kg.code_graph.traversal import neighbours_of, strong_components
-from kg.code_graph.verbs import FILE_VERBS
 from kg.model import names
 from kg.model.events import Json
+from kg.model.vocabulary import FILE_VERBS
 from kg.model.words import counted, some_of
 from kg.oracles.runners import is_test_support
 from kg.scan import registry
@@ -67,7 +67,7 @@ class Survey:
 
     def __init__(self, graph: CodeGraph, marked: Iterable[str]) -> None:
         self._graph = graph
-        code = set(filter(_is_code, graph.files_under(""))) - set(marked)
+        code = set(filter(registry.is_code, graph.files_under(""))) - set(marked)
         code = {path for path in code if not is_aside(path)}
         self._tests = sorted(path for path in code if is_test_support(path) or is_among_tests(path))
         self.files = code - set(self._tests)
@@ -168,7 +168,7 @@ class Survey:
         declarations = {
             (_ecosystem(edge.object), f"!**/{posixpath.basename(edge.subject)}")
             for edge in self._graph.edges(["depends_on"])
-            if not _is_code(edge.subject) and self._is_within(edge.subject, self._roots)
+            if not registry.is_code(edge.subject) and self._is_within(edge.subject, self._roots)
         }
         for home, packages in by_home.items():
             ecosystems = set(map(_ecosystem, packages))
@@ -254,10 +254,6 @@ class Survey:
                     table |= {"predicate": "imports", "from": self._scope([part]), "patterns": above}
                     reason = "The forbidden ones import it, so importing them back would make a cycle."
                     yield Candidate(table, reason, self._layout.size(part), min(len(above) / 2, 3))
-
-
-def _is_code(path: str) -> bool:
-    return registry.is_language(registry.reader_for(path))
 
 
 def _groups(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from kg.checkout.text import Unreadable
 from kg.model.events import Json
 from kg.model.node_modules import NODE_MODULES
+from kg.model.patterns import Patterns
 from kg.rules.adopt import dependency_types
 from kg.rules.adopt.conversion import Conversion, Inconvertible, Remark
 from kg.rules.adopt.regex_globs import globs_for
-from kg.rules.patterns import Patterns
 
 _SEVERITIES = {"error": "violation", "warn": "warning", "info": "info"}
 _PATHS = {"path", "pathNot"}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from kg.model import names
+from kg.model.patterns import Pattern
 from kg.rules.adopt.conversion import Inconvertible
-from kg.rules.patterns import Pattern
 
 
 def contains(outer: str, inner: str) -> bool:
