@@ -11,7 +11,14 @@ _HOST_FOLDERS = {
 PROJECT_SKILL_HOMES = (*_HOST_FOLDERS, ".github")
 USERS_SKILL_HOMES = _HOST_FOLDERS | {".copilot": "COPILOT_HOME"}
 SKILL_FILE = "skill.md"
-_STANDING_ORDERS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md")
+_STANDING_ORDERS = (
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "gemini.md",
+    "copilot-instructions.md",
+)
 
 
 def instruction_name(path: str) -> str:

@@ -139,7 +139,15 @@ def write(agent, path, content):
 
 
 @pytest.mark.parametrize("host", HOSTS, ids=lambda host: host.name)
-@pytest.mark.parametrize(("path", "name"), [(SKILL, "deploy"), ("CLAUDE.md",) * 2, ("docs/AGENTS.md",) * 2])
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        (SKILL, "deploy"),
+        ("CLAUDE.md",) * 2,
+        ("docs/AGENTS.md",) * 2,
+        (".github/copilot-instructions.md",) * 2,
+    ],
+)
 def test_hooks_record_an_edit_with_the_files_read(shop, host, path, name):
     old = "Passwords are hashed with bcrypt and never written to any log file or sent by mail.\n"
     shop.write({path: f"{old}End.\n", "ops.md": STEPS, "README.md": old}).commit()
