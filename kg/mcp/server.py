@@ -91,7 +91,8 @@ class Door:
         notices: list[str] = []
         with self._workspace(notices, host) as workspace:
             answer = tool.answer(workspace, arguments)
-        return {**answer, "notices": notices[:10]} if notices and not isinstance(answer, str) else answer
+        told = list(dict.fromkeys(notices))[:10]
+        return {**answer, "notices": told} if told and not isinstance(answer, str) else answer
 
     def read(self, uri: str) -> types.ReadResourceResult:
         if uri not in RESOURCES:
@@ -162,6 +163,10 @@ def server(door: Door) -> Server[Any]:
             ]
         )
 
+    async def list_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
+        """There are none, but a client asks this of every server that has resources."""
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
     async def read_resource(context: Any, params: types.ReadResourceRequestParams) -> Any:
         return await to_thread.run_sync(door.read, str(params.uri))
 
@@ -172,5 +177,6 @@ def server(door: Door) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
     )

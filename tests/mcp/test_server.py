@@ -34,6 +34,7 @@ def test_the_core_tools_fit_in_10_kb(shop):
 
 def test_resources(shop):
     async def read(session):
+        assert (await session.list_resource_templates()).resource_templates == []
         listed = await session.list_resources()
         return {r.name: (await session.read_resource(r.uri)).contents[0].text for r in listed.resources}
 
@@ -42,6 +43,13 @@ def test_resources(shop):
     terms = set(map(str, rdflib.Graph().parse(data=texts["ontology"], format="turtle").subjects()))
     assert {"urn:world-model:ontology#imports", "urn:world-model:ontology#sends_to"} <= terms
     assert "kg's model of this repository" in texts["digest"]
+
+
+def test_a_notice_is_given_once(shop):
+    (shop.root / ".git/shallow").write_text(f"{shop.git('rev-parse', 'HEAD')}\n")
+    file = next(name for name in shop.git("ls-files").split() if name.endswith(".py"))
+    [notice] = Client(shop)("predict_regression", file_path=file, change_description="x")["notices"]
+    assert "shallow" in notice
 
 
 def test_errors_say_how_to_correct_the_call(client):
