@@ -14,7 +14,7 @@ from kg.model.evidence import EVIDENCE_KINDS, REFUTES, Evidence
 from kg.model.record_types import RECORD_TYPES
 from kg.model.records import Record, values_of
 from kg.model.words import clipped
-from kg.oracles import assurance, suspects
+from kg.oracles import assurance
 from kg.rules import book, in_force
 from kg.rules.contradictions import list_contradictions
 from kg.rules.findings import findings_in
@@ -25,7 +25,7 @@ Page = Json
 
 _TITLE_CHARS = 300
 _URGENCY = (confidence.CONTRADICTED, confidence.VALIDATED, confidence.UNVERIFIED, confidence.STALE)
-_TITLE_FIELDS = ("title", "summary", "name", "text", "attempted_change")
+_TITLE_FIELDS = ("title", "summary", "name", "text", "attempted_change", "fix")
 
 
 def summary(state: State) -> Page:
@@ -45,6 +45,8 @@ def summary(state: State) -> Page:
 def title_of(record: Record) -> str:
     fields = [field for field in RECORD_TYPES[record.kind].fields if field.holds == "text"]
     wanted = [*_TITLE_FIELDS, *(field.name for field in fields if field.searched or field.required)]
+    if record.kind == "suspect":
+        return str(record.data["about"])
     if record.kind == "mutation":
         return (
             f"{record.data['about']}: {assurance.CHECKED if record.data['noticed'] else assurance.UNCHECKED}"
@@ -174,7 +176,6 @@ def contradictions_page(state: State) -> Page:
     refuted = facts.by_id(state, ids := facts.refuted_ids(state))
     return {
         "refuted": [fact_brief(refuted[id_]) | {"by": _refuters(refuted[id_])} for id_ in ids],
-        "suspects": suspects.lines_about(state, (record.data["about"] for record in suspects.current(state))),
         "contradictions": [
             found.to_json()
             | {"members": [fact_brief(fact) | {"location": found.place_of(fact)} for fact in found.members]}

@@ -1,10 +1,8 @@
 """The failed tests that the explorer names. A refuted fact names only their file, and lapses at any edit."""
 
-from contextlib import closing
-
 from kg.answers.pages import Page
 from kg.oracles import suspects
-from kg.oracles.footprints import has_footprints, open_footprints
+from kg.oracles.footprints import has_footprints, reading_footprints
 from kg.store.state import State
 from kg.store.workspace import Workspace
 
@@ -13,7 +11,7 @@ def failures_page(workspace: Workspace, state: State) -> Page:
     """The tests that failed when they last ran, and the changed code that they ran."""
     red = []
     if has_footprints(workspace.folder):
-        with closing(open_footprints(workspace)) as footprints:
+        with reading_footprints(workspace) as footprints:
             red = sorted(test for test in footprints.tests().values() if test.is_red)
     present = state.text_hashes(test.holder for test in red)
     return {

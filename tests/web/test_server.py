@@ -1,6 +1,7 @@
 """`kg serve` as other programs see it."""
 
 import subprocess
+import sys
 import threading
 
 import httpx2
@@ -127,3 +128,18 @@ def test_serve_needs_a_store_and_a_free_port(repo, model, served):
     assert repo.json("serve", code=3)["error"] == "store_missing"
     for port in (httpx2.URL(served).port, 70_000):
         assert model.json("serve", "--port", port, code=2)["error"] == "bad_port"
+
+
+def test_a_fix_and_a_suspect_go_by_their_words_and_not_by_a_hash(repo):
+    repo.write(
+        {"a.py": "def f():\n    return 1\n", "test_a.py": "from a import f\ndef test_f(): assert f()\n"}
+    )
+    repo.commit()
+    repo.edit("a.py", "1", "2").commit("Fix a total that was wrong")
+    for _ in range(2):
+        repo.spawn("run", "--coverage", "--", sys.executable, "-B", "-m", "pytest")
+        repo.write({"a.py": "def f():\n    return 0\n"})
+    repo.json("co-edits", "a.py")
+    with servers.explorer(repo) as url:
+        listed = [httpx2.get(f"{url}api/records?key={kind}").json() for kind in ("commit", "suspect")]
+    assert [page["records"][0]["title"] for page in listed] == ["Fix a total that was wrong", "a.py::f"]
