@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -120,7 +121,7 @@ def parse_proposed(path: str, content: bytes, settings: Settings) -> Examined:
 
 def _read_content(file: Examined, content: bytes, settings: Settings, *, parse: bool) -> Examined:
     reader = registry.reader_for(file.path, content[:200].partition(b"\n")[0])
-    if not reader and file.path.endswith(".json") and b'"compilerOptions"' in content:
+    if not reader and file.path.endswith(".json") and _has_compiler_options(content):
         reader = "tsconfig"  # a config that another extends may have any name
     if not reader:
         return file
@@ -139,6 +140,12 @@ def _read_content(file: Examined, content: bytes, settings: Settings, *, parse: 
     except Exception as error:
         return file._replace(problem=reader_fault(reader, error))
     return file._replace(reader=reader, mark=mark, problem=parsed.problem, packed=packed, declares=declares)
+
+
+def _has_compiler_options(content: bytes) -> bool:
+    with suppress(text.Unreadable):
+        return '"compilerOptions"' in text.decode(content)
+    return False
 
 
 def reader_fault(reader: str, error: Exception) -> str:

@@ -141,10 +141,11 @@ def test_a_wrapped_component_is_a_function(repo):
     assert ("button.tsx::Button", "react.forwardRef") in repo.edges("uses")
 
 
-def test_an_extended_config_may_have_any_name(repo):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_an_extended_config_may_have_any_name(repo, encoding):
     files = {
         "tsconfig.json": '{"extends": "./config/base.json"}',
-        "config/base.json": '{"compilerOptions": {"paths": {"@/*": ["../src/*"]}}}',
+        "config/base.json": '{"compilerOptions": {"paths": {"@/*": ["../src/*"]}}}'.encode(encoding),
         "src/a.ts": "",
         "main.ts": 'import "@/a";',
     }
