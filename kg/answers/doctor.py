@@ -13,10 +13,11 @@ from kg.model.events import Json
 from kg.model.words import counted
 from kg.scan.build import forget_parses
 from kg.scan.cache import CacheDamaged, ScanCache, has_cache
-from kg.store import faults, journal, layout, repair, salvage
+from kg.store import faults, journal, layout, progress, repair, salvage
 from kg.store.workspace import Workspace
 
 _MOST_FAULT_KINDS = 5
+_QUICK_TO_CHECK = 5_000  # entities, which take about two seconds
 
 
 class Finding(NamedTuple):
@@ -65,6 +66,11 @@ def doctor(workspace: Workspace) -> Diagnosis:
     return Diagnosis([*findings, *_hook_faults(workspace)])
 
 
+def _announce(workspace: Workspace, step: str) -> None:
+    if workspace.store.entity_count() > _QUICK_TO_CHECK:
+        progress.report(step)
+
+
 def _journal(workspace: Workspace) -> Finding:
     store = workspace.store
     if broken := journal.first_break(store):
@@ -104,6 +110,7 @@ def _scan_cache(workspace: Workspace) -> Iterator[Finding]:
 
 def _state(workspace: Workspace) -> Finding:
     store = workspace.store
+    _announce(workspace, "Checking the state against a replay of the journal.")
     if (verdict := store.value("PRAGMA integrity_check(1)")) != "ok":
         raise StoreError("store_damaged", f"{store.path}: {' '.join(verdict.split())}")
     if wrong := repair.mend_state(store):
@@ -113,6 +120,8 @@ def _state(workspace: Workspace) -> Finding:
 
 
 def _graph(workspace: Workspace) -> Finding:
+    if read_copy(workspace.folder):
+        _announce(workspace, "Checking the RDF graph against the state.")
     if problem := view.check(workspace):
         view.rebuild(workspace)
         return Finding("graph", False, f"{problem}; rebuilt", True)

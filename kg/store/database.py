@@ -4,10 +4,11 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from kg.model.errors import StoreError, unwritable
+from kg.store import progress
 
 BUSY_SECONDS = 30.0
 # For `WHERE x IN {LIST}`, with `listed(values)` as the parameter: any number of values in one statement.
@@ -23,13 +24,19 @@ def read_script(name: str, beside: str = __file__) -> str:
         return script.read()
 
 
+def _is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+
+
 class Database:
     """A connection that leaves no cursor open, since an open one blocks every writer."""
 
     def __init__(self, path: str, busy_seconds: float = BUSY_SECONDS) -> None:
         self.path = path
+        self._silent_wait = min(busy_seconds, progress.SILENT_WAIT)
+        self._told_wait = busy_seconds - self._silent_wait
         try:
-            self.connection = sqlite3.connect(path, timeout=busy_seconds, isolation_level=None)
+            self.connection = sqlite3.connect(path, timeout=self._silent_wait, isolation_level=None)
         except sqlite3.Error as error:
             raise self.explain(error) from None
 
@@ -37,7 +44,20 @@ class Database:
         try:
             return self.connection.execute(sql, parameters).fetchall()
         except sqlite3.DatabaseError as error:
+            if not (self._told_wait and _is_busy(error)):
+                raise self.explain(error) from None
+        return self._rows_after_waiting(sql, parameters)
+
+    def _rows_after_waiting(self, sql: str, parameters: Sequence[object]) -> list[Any]:
+        """SQLite waits in silence, so the wait is made in two parts, with a word between them."""
+        progress.report(f"Waiting up to {self._told_wait:g} s for another process, which uses {self.path}.")
+        self.connection.execute(f"PRAGMA busy_timeout = {self._told_wait * 1000:.0f}")
+        try:
+            return self.connection.execute(sql, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
             raise self.explain(error) from None
+        finally:
+            self.connection.execute(f"PRAGMA busy_timeout = {self._silent_wait * 1000:.0f}")
 
     def row(self, sql: str, *parameters: object) -> Any:
         rows = self.rows(sql, *parameters)
@@ -55,7 +75,9 @@ class Database:
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         try:
-            self.connection.executemany(sql, rows)
+            # The rows can be read only once, so any wait must come before them.
+            with nullcontext() if self.connection.in_transaction else self.transaction():
+                self.connection.executemany(sql, rows)
         except sqlite3.DatabaseError as error:
             raise self.explain(error) from None
 
@@ -92,9 +114,9 @@ class Database:
         self.connection.close()
 
     def explain(self, error: sqlite3.Error) -> StoreError:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        if _is_busy(error):
             return StoreError("store_busy", f"{self.path} is in use by another process. Try again.")
+        name = getattr(error, "sqlite_errorname", "")
         if name.removeprefix("SQLITE_").startswith(("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM")):
             return unwritable(self.path, error)
         return StoreError("store_damaged", f"{self.path}: {error}. Run `kg doctor`.")

@@ -10,7 +10,6 @@ from kg.model.errors import StoreError, unwritable
 from kg.store import progress
 
 LONG_WAIT = 600.0  # seconds, for a lock that is held through a scan or work of that size
-_SILENT_WAIT = 1.0  # seconds
 
 if sys.platform == "win32":
     import msvcrt
@@ -40,7 +39,7 @@ def locked(folder: str, name: str, wait: float) -> Iterator[int]:
                 raise Busy(
                     "store_busy", f"Another kg process has held the {name} lock for {wait:g} s. Try again."
                 )
-            if waited >= _SILENT_WAIT and not is_told:
+            if waited >= progress.SILENT_WAIT and not is_told:
                 progress.report(
                     f"Waiting up to {wait:g} s for another kg process, which has the {name} lock."
                 )

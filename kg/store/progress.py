@@ -7,6 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # the step, files done, and files in all: 0 for a wait
+SILENT_WAIT = 1.0  # seconds; a longer one is reported
 
 _listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
