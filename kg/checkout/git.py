@@ -52,6 +52,11 @@ def find_root(start: str) -> str:
     return next(filter(is_checkout, folders), None) or next(filter(_has_kg_files, folders), start)
 
 
+def is_refused(root: str) -> bool:
+    """Whether git is missing, or will not open this checkout."""
+    return is_checkout(root) and run_git(root, "rev-parse", "--git-dir") is None
+
+
 def is_home(root: str) -> bool:
     return root == os.path.realpath(os.path.expanduser("~"))
 

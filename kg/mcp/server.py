@@ -91,8 +91,7 @@ class Door:
         notices: list[str] = []
         with self._workspace(notices, host) as workspace:
             answer = tool.answer(workspace, arguments)
-        told = list(dict.fromkeys(notices))[:10]
-        return {**answer, "notices": told} if told and not isinstance(answer, str) else answer
+        return {**answer, "notices": notices[:10]} if notices and not isinstance(answer, str) else answer
 
     def read(self, uri: str) -> types.ReadResourceResult:
         if uri not in RESOURCES:

@@ -7,7 +7,15 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kg.checkout import text
-from kg.checkout.git import BASELINE_FILE, CONFIG_FILE, SHARED_FOLDER, git_text, is_checkout, run_git
+from kg.checkout.git import (
+    BASELINE_FILE,
+    CONFIG_FILE,
+    SHARED_FOLDER,
+    git_text,
+    is_checkout,
+    is_refused,
+    run_git,
+)
 from kg.checkout.ignoring import Ignoring
 from kg.code_graph.edges import Edge, Verbs
 from kg.code_graph.stored import StoredEdges
@@ -130,6 +138,8 @@ def commit_for(root: str, ref: str) -> str:
     if not commit:
         if not is_checkout(root):
             raise Refused("bad_ref", f"{root} has no commit to compare with. Run kg in a git repository.")
+        if is_refused(root):
+            raise Refused("bad_ref", "git is missing or refuses this repository. `git log` says why.")
         is_shallow = git_text(root, "rev-parse", "--is-shallow-repository") == "true"
         way_out = (
             "This clone is shallow: fetch more." if is_shallow else "Give one such as HEAD, main or main..."

@@ -39,7 +39,7 @@ class Workspace:
         self.cwd = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path)))
         self.root = find_root(self.cwd)
         self.actor = actor
-        self.warn = warn
+        self._warn = warn
         self._told: set[str] = set()
         named = db or os.environ.get("KG_DB")
         self.folder = os.path.abspath(named) if named else os.path.join(self.root, STORE_FOLDER)
@@ -52,6 +52,12 @@ class Workspace:
         self.had_no_store = False  # until that block made one from what others learned
         self.busy_seconds = busy_seconds
         self._store: Store | None = None
+
+    def warn(self, message: str) -> None:
+        """Tell whoever asked, once."""
+        if message not in self._told:
+            self._told.add(message)
+            self._warn(message)
 
     def _refuse_foreign_store(self) -> None:
         if os.path.islink(self.folder):
@@ -113,9 +119,7 @@ class Workspace:
         """The verbs and classes of `kg.toml`. What cannot be used there is said once, and never in a hook."""
         declared = Declared(self.config, self.root)
         for fault in declared.unusable if self._is_command else ():
-            if fault not in self._told:
-                self._told.add(fault)
-                self.warn(f"Left out of kg.toml's {fault}")
+            self.warn(f"Left out of kg.toml's {fault}")
         return declared
 
     @property

@@ -1,10 +1,13 @@
 """kg says what it is waiting for, how far it has come, and what history it lacks."""
 
+import sqlite3
 import subprocess
 import threading
+from contextlib import closing
 
 import anyio
 import mcp
+import pytest
 from kg.cli import terminal
 
 from kg.mcp.server import Door, server
@@ -27,6 +30,25 @@ def test_a_question_says_that_it_waits_and_then_answers(repo):
     out, err = asking.communicate()
     assert "another kg process, which has the scan lock" in said
     assert ("sign_up" in out, err) == (True, "")
+
+
+@pytest.mark.parametrize("database", ["journal.db", "scan.db", "words.db"])
+def test_a_question_says_that_it_waits_for_a_database(repo, database):
+    repo.write(SHOP).json("context", "send mail")
+    with closing(sqlite3.connect(repo.root / ".world-model" / database, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        asking = subprocess.Popen([*KG, "context", "send mail"], cwd=repo.root, **pipes)
+        said = asking.stderr.readline()
+    out, err = asking.communicate()
+    assert said.startswith("Waiting up to") and database in said
+    assert ("send_mail" in out, err) == (True, "")
+
+
+def test_doctor_names_its_steps_on_a_large_store(repo):
+    assert repo.write(SHOP).build() and not repo.kg("doctor").err
+    repo.write({"many.py": "".join(f"v{number} = 1\n" for number in range(5_001))}).build()
+    assert "replay of the journal" in repo.kg("doctor").err
 
 
 def test_a_first_scan_shows_progress_whichever_command_causes_it(repo, monkeypatch):
@@ -84,12 +106,15 @@ def test_the_gate_judges_as_soon_as_a_first_build_has_parsed(repo, monkeypatch):
 
 def test_a_shallow_clone_says_so_until_it_is_deepened(repo, tmp_path_factory):
     for number in range(3):
-        repo.write({"a.py": f"x = {number}\n"}).commit(f"fix {number}")
+        repo.write({"a.py": f"x = {number}\n"}).commit(f"fix newsletter {number}")
     clone = Repo(tmp_path_factory.mktemp("clone"), git=False)
     clone.git("clone", "-q", "--depth", "1", repo.root.as_uri(), ".")
-    for command in ("risk", "co-edits", "impact"):
-        assert "shallow" in clone.kg(command, "a.py").err
+    for command in ("risk", "co-edits", "impact", "context"):
+        assert clone.kg(command, "a.py").err.count("is shallow") == 1
+    assert "is shallow" in clone.kg("rules", "--suggest").err
+    assert not clone.json("context", "newsletter")["files"]
     clone.git("fetch", "-q", "--unshallow")
+    assert clone.json("context", "newsletter")["files"][0]["name"] == "a.py"
     result = clone.kg("risk", "a.py", "--json")
     assert (result.err, result.json["factors"]["past_bugs"]) == ("", 2)
 
@@ -98,7 +123,8 @@ def test_a_repository_that_git_refuses_is_not_taken_for_one_without_history(repo
     assert repo.write({"a.py": ""}).kg("co-edits", "a.py").err == ""
     repo.commit()
     repo.git("config", "core.repositoryformatversion", "99")
-    assert "refuses this repository" in repo.kg("co-edits", "a.py").err
+    for command in (["co-edits", "a.py"], ["context", "a.py"], ["rules", "--suggest"], ["review"]):
+        assert "refuses this repository" in repo.kg(*command).err
 
 
 def test_outside_git_a_review_says_that_there_is_no_commit(new_repo):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kg.answers.finding.terms import Term, terms_in
 from kg.checkout.git import head_commit, run_git
+from kg.ledgers.commits.gaps import warn_of_gaps, where_cut_off
 from kg.ledgers.commits.log import MOST_FILES, OFFLINE, is_fix
 from kg.model.events import timestamp
 from kg.model.redaction import scrubbed
@@ -17,8 +18,8 @@ _FILE = "commits.db"
 _SCHEMA = """
 CREATE TABLE change (number INTEGER PRIMARY KEY, at TEXT, id TEXT, paths TEXT, fix TEXT, size INT);
 CREATE TABLE said (term INT, change INT, PRIMARY KEY (term, change)) WITHOUT ROWID;
-CREATE TABLE progress (head TEXT);
-INSERT INTO progress VALUES ('');
+CREATE TABLE progress (head TEXT, cut TEXT);
+INSERT INTO progress VALUES ('', NULL);
 """
 _LOG = (
     *("log", "--no-merges", "--no-renames", "--no-show-signature", "--no-color", "--encoding=UTF-8"),
@@ -52,8 +53,10 @@ def look_up(workspace: Workspace, terms: Iterable[Term]) -> History:
     """Bring the index up to date with HEAD, and say which commits' messages have the terms."""
 
     def ask(index: Database) -> History:
-        if (head := workspace.from_git(head_commit)) != index.value("SELECT head FROM progress"):
-            _catch_up(workspace.root, index, head)
+        head, cut = workspace.from_git(head_commit), where_cut_off(workspace.root)
+        if (head, cut) != index.row("SELECT head, cut FROM progress"):
+            warn_of_gaps(workspace, head)  # only now, since history is a small part of the ranking
+            _catch_up(workspace.root, index, head, cut)
         with index.transaction("DEFERRED"):
             commits = index.rows("SELECT at, id, paths, fix, size FROM change ORDER BY number")
             saying = {term: index.column("SELECT change FROM said WHERE term = ?", term) for term in terms}
@@ -62,10 +65,10 @@ def look_up(workspace: Workspace, terms: Iterable[Term]) -> History:
     return with_cache(workspace.folder, _FILE, _SCHEMA, ask)
 
 
-def _catch_up(root: str, index: Database, head: str) -> None:
+def _catch_up(root: str, index: Database, head: str, cut: str) -> None:
     with index.transaction():
-        last, count = index.row("SELECT head, (SELECT count(*) FROM change) FROM progress")
-        is_short = last.isalnum() and count < 1.5 * _MOST_COMMITS
+        last, last_cut, count = index.row("SELECT head, cut, (SELECT count(*) FROM change) FROM progress")
+        is_short = last.isalnum() and last_cut == cut and count < 1.5 * _MOST_COMMITS
         if is_short and run_git(root, "merge-base", "--is-ancestor", last, head) is not None:
             revisions = f"{last}..{head}"
         else:
@@ -79,7 +82,7 @@ def _catch_up(root: str, index: Database, head: str) -> None:
         index.run_many(
             "INSERT INTO said VALUES (?, ?)", sorted((t, n) for n, (_, terms) in new for t in terms)
         )
-        index.run("UPDATE progress SET head = ?", head)
+        index.run("UPDATE progress SET head = ?, cut = ?", head, cut)
 
 
 def _commits(log: bytes) -> Iterator[tuple[Commit, set[Term]]]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kg.answers.suggesting.candidates import Candidate, Survey
-from kg.checkout.git import git_text
+from kg.checkout.git import git_text, head_commit
+from kg.ledgers.commits.gaps import warn_of_gaps
 from kg.model.events import Json
 from kg.rules.inputs import Code, Model
 from kg.rules.kinds import KINDS
@@ -61,6 +62,7 @@ def suggested(workspace: Workspace) -> list[Json]:
             taken.add(one.rule.name)
             kept.append(one)
     settings = workspace.config.get("scan", {})
+    warn_of_gaps(workspace, head_commit(workspace.root))
     kept = with_snapshot(workspace, settings, lambda now: _with_history(now, kept, survey.files), LONG_WAIT)
     return [one.table() for one in _varied(kept)][:_MOST_RULES]
 

@@ -1,13 +1,14 @@
-"""Keeping the store's commits in step with HEAD. While HEAD stays, this costs two calls of git."""
+"""Keeping the store's commits in step with HEAD. While HEAD stays, this costs one call of git."""
 
 import os
 from collections.abc import Iterator
 
-from kg.checkout.git import git_text, head_commit, is_checkout, run_git
+from kg.checkout.git import git_text, head_commit, run_git
 from kg.ledgers.commits.asking import PREFIX
 from kg.ledgers.commits.fixed_lines import keep_fixed_lines
+from kg.ledgers.commits.gaps import warn_of_gaps, where_cut_off
 from kg.ledgers.commits.log import Commit, Log, is_fix, read_log
-from kg.model import changes, limits, names
+from kg.model import changes, limits
 from kg.model.actors import SCANNER
 from kg.model.errors import StoreError, unwritable
 from kg.model.events import Change, Json, timestamp
@@ -35,16 +36,10 @@ def mine(workspace: Workspace) -> None:
 
 
 def _mine(workspace: Workspace) -> None:
-    if not (head := head_commit(workspace.root)):
-        if is_checkout(workspace.root) and run_git(workspace.root, "rev-parse", "--git-dir") is None:
-            workspace.warn(
-                "git is missing or refuses this repository, so its history is not known. Try `git log`."
-            )
+    head, cut = head_commit(workspace.root), where_cut_off(workspace.root)
+    warn_of_gaps(workspace, head)
+    if not head:
         return
-    if cut := _where_cut_off(workspace.root):
-        workspace.warn(
-            "This clone is shallow, so co-edits and past fixes lack history: `git fetch --unshallow`."
-        )
     store = workspace.create_store()
     with locked(workspace.folder, "commits", LONG_WAIT):
         bookmark = os.path.join(store.folder, "mined")
@@ -65,12 +60,6 @@ def _mine(workspace: Workspace) -> None:
             write_side_file(bookmark, f"{head} {position.seq} {position.hash} {cut}".encode())
         except OSError as error:
             raise unwritable(bookmark, error) from None
-
-
-def _where_cut_off(root: str) -> str:
-    """A digest that changes when a shallow clone is deepened, or "" for a whole one."""
-    ends = read_side_file(os.path.join(root, git_text(root, "rev-parse", "--git-path", "shallow")))
-    return names.digest(ends.decode("ascii", "replace")) if ends else ""
 
 
 def _differences(workspace: Workspace, mined: str, head: str) -> Iterator[Change]:
