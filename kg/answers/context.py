@@ -169,7 +169,13 @@ class _Gatherer:
         about = [*(one.span.name for one in self.wanted), *self.paths]
         best = (records.best_notes(self._state, _MOST_RECORDS, about=name).records for name in about)
         found = self._joined("note", [note for notes in best for note in notes])
-        return [Item(note.id, listings.note_line(note)) for note in found]
+        return [Item(note.id, self._note_line(note)) for note in found]
+
+    def _note_line(self, note: Record) -> str:
+        """Only a whole scan tells whether a note's code has changed, moved or gone."""
+        if self._ranking.code.is_scanned or not note.data.get("about"):
+            return listings.note_line(note)
+        return f"{listings.note_line(note._replace(drift=''))}  (not yet checked against the code)"
 
     def _dead_ends(self) -> list[Item]:
         present, active = dead_ends.Present(self._workspace), dead_ends.active(self._state)
@@ -227,13 +233,15 @@ def _most_common_files(tests: Sequence[str]) -> list[str]:
     return [path for path, _ in Counter(map(names.file_of, tests)).most_common(2)]
 
 
-def _notice(ranking: Ranking) -> str:
-    missing = (
-        f" No file has {some_of(quoted(word, 30) for word in ranking.unknown)}." if ranking.unknown else ""
-    )
-    if not ranking.files:
-        return f"Nothing matches.{missing}"
-    return f"Little matches, so these are guesses.{missing}" if ranking.is_weak else ""
+def _notices(ranking: Ranking) -> tuple[str, str]:
+    """What the reader must know before trusting the rest: in full, and for a small budget."""
+    full, brief = ([], []) if ranking.code.is_scanned else ([_SCANNING], ["Still scanning."])
+    if not ranking.files or ranking.is_weak:
+        full.append("Little matches, so these are guesses." if ranking.files else "Nothing matches.")
+        brief.append("Little matches." if ranking.files else "Nothing matches.")
+        if ranking.unknown:
+            full.append(f"No file has {some_of(quoted(word, 30) for word in ranking.unknown)}.")
+    return " ".join(full), " ".join(brief)
 
 
 def context(
@@ -259,7 +267,8 @@ def context(
             answer = larger
         return fits
 
-    take(answer._replace(notice=f"{_SCANNING if answer.scanning else ''} {_notice(ranking)}".strip()))
+    if not any(take(answer._replace(notice=notice)) for notice in _notices(ranking)):
+        return answer
     for count in range(1, len(files) + 1):
         take(answer._replace(listed=count), 1 if count == 1 else 0.35)
     for topic, items in parts.known().items():

@@ -134,6 +134,11 @@ def test_any_text_gets_an_answer_within_any_budget(shop):
     fits()
 
 
+def test_a_small_budget_still_says_that_little_matches(shop):
+    said = shop.kg("context", "rotate kubernetes ingress coins", "--budget", "70").out
+    assert said.startswith("Little matches.\nshop/money.py")
+
+
 def test_query_marks_a_partial_match_and_query_fact_spares_it(shop):
     shop.build()
     assert not shop.json("query", "purse settle")["partial"]

@@ -1,13 +1,20 @@
 """In a large tree, `kg context` answers ahead of the first scan."""
 
+import os
+import shutil
+import subprocess
 import time
 
 import pytest
 
 import kg
+from kg.model.interpreter import python_running
 from kg.store.locks import is_held, locked
+from tests.faults.support import hampered
+from tests.faults.test_disk import as_a_user, assert_unwritable, read_only
 from tests.finding.test_context import SETTLE, TASK
 from tests.mcp.support import Client
+from tests.support import Repo, run_sql
 
 OTHER_LANGUAGES = {
     "ui/cart.ts": "export class Cart {\n  emptyBasket(): void {\n    return\n  }\n}\n",
@@ -20,6 +27,18 @@ def large(shop, monkeypatch):
     monkeypatch.delenv("KG_RESIDENT")
     shop.write({f"more/m{n}.py": f"def f{n}(): pass\n" for n in range(520)} | OTHER_LANGUAGES).commit()
     return shop
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The command of each background scan, which is not run."""
+    commands = []
+
+    def hold_back(module, workspace, wait):
+        commands.append(python_running(module, workspace.root, workspace.folder, workspace.actor.name))
+
+    monkeypatch.setattr("kg.operations.first_scan.run_apart", hold_back)
+    return commands
 
 
 def await_scan(shop):
@@ -44,7 +63,9 @@ def test_the_first_answer_says_what_it_lacks_and_the_scan_follows_by_itself(larg
     assert not whole["scanning"] and not whole["notice"]
     assert early["symbols"][0]["name"] == SETTLE and places(early) == places(whole)
     assert not early["symbols"][0]["callers"] and whole["symbols"][0]["callers"]
-    assert "Banker" in early["notes"][0]["text"] and early["notes"] == whole["notes"]
+    assert "Banker" in early["notes"][0]["text"] and early["notes"][0]["text"].startswith(
+        whole["notes"][0]["text"]
+    )
     assert [rule["name"] for rule in early["rules"]] == ["money-stays-pure"]
 
 
@@ -74,6 +95,65 @@ def test_it_reads_no_ignored_or_excluded_file(large):
     found = large.json("context", "rotate_walrus() in a.py:1 and b.py:1")
     await_scan(large)
     assert found["scanning"] and not {"a.py", "b.py"} & {file["name"] for file in found["files"]}
+
+
+def test_a_scan_is_started_once_and_one_that_died_at_its_start_is_taken_up(large, started):
+    assert [large.json("context", TASK)["scanning"] for _ in range(2)] == [True, True]
+    assert len(started) == 1
+    os.utime(large.root / ".world-model/scan.started", (time.time() - 60,) * 2)
+    later = large.json("context", TASK)
+    assert not later["scanning"] and later["symbols"][0]["callers"]
+
+
+def test_the_scan_does_not_bring_back_a_store_that_was_removed(large, started):
+    large.json("note", "Git's folder keeps this, and would fill a new store.")
+    large.json("context", TASK)
+    shutil.rmtree(large.root / ".world-model")
+    subprocess.run(started[0], check=True)
+    assert not (large.root / ".world-model").exists()
+
+
+def test_a_read_only_store_promises_no_scan(large):
+    large.write({"kg.toml": None}).json("note", "Makes the store.")
+    with read_only(large.root / ".world-model"):
+        assert_unwritable(hampered(large, as_a_user, "context", TASK, "--json"), "--db")
+
+
+def test_a_clones_note_is_not_passed_off_as_current(large):
+    large.build()
+    large.json("note", "Banker's method is required.", "--about", SETTLE)
+    large.json("share")
+    large.edit("shop/money.py", "round(amount)", "round(amount, 2)").commit()
+    large.git("clone", "-q", ".", "../clone")
+    clone = Repo(large.root.parent / "clone", git=False)
+    early = clone.json("context", TASK)
+    await_scan(clone)
+    assert early["notes"][0]["text"].endswith("(not yet checked against the code)")
+    assert clone.json("context", TASK)["notes"][0]["text"].endswith("(the code has changed since)")
+
+
+def test_no_budget_shows_files_without_the_notice(large, started):
+    said = {budget: large.kg("context", TASK, "--budget", budget).out for budget in (10, 90, 400)}
+    assert said[10] == ""
+    assert said[90].startswith("Still scanning.\nshop/money.py")
+    assert said[400].startswith("The first scan is still running")
+
+
+def test_after_edits_the_index_is_as_if_made_after_the_scan(large, started):
+    def index():
+        query = "SELECT path, hash, mark, size, term, lines FROM file JOIN posting ON file = number"
+        return set(run_sql(large.root / ".world-model/words.db", query))
+
+    large.write({"ui/app.min.js": "function refund(){}", "vendor/v.py": "def refund(): pass\n"})
+    (large.root / "link.py").symlink_to("shop/money.py")
+    assert large.json("context", TASK)["scanning"]
+    large.edit("shop/money.py", "cents", "pennies").write({"shop/mail.py": None, "new.py": "walrus = 1\n"})
+    subprocess.run(started[0], check=True)
+    assert large.json("context", "walrus")["files"][0]["name"] == "new.py"
+    caught_up = index()
+    (large.root / ".world-model/words.db").unlink()
+    large.json("context", TASK)
+    assert caught_up == index()
 
 
 def test_a_program_gets_the_whole_answer(large):

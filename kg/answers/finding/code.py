@@ -87,7 +87,7 @@ class UnscannedCode:
 
     def spans_in(self, path: str) -> list[Span]:
         spans = (Span(name, symbol.line, symbol.end_line) for name, symbol in self._by_name(path).items())
-        return sorted(spans, key=lambda span: (span.line, -span.end_line))
+        return sorted(spans, key=lambda span: (span.line, -span.end_line, span.name))
 
     def symbols_called(self, last_name: str, likely: Iterable[str], *, with_fields: bool) -> list[str]:
         return [
