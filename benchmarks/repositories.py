@@ -52,7 +52,7 @@ NPM = {
 }
 ROUTES = {"oxigraph": ("store", "query"), "virtuoso": ("sparql-graph-crud-auth", "sparql")}
 BASE = "urn:world-model:repository:"
-MEMORY_BYTES = 3_000_000_000
+MEMORY_BYTES = 10_000_000_000  # Oxigraph runs out of 3 GB short of ten million triples
 Site = tuple[str, str]  # a repository and a location
 Calls = dict[tuple[str, str], set[Site]]  # by the repository and the name of a function
 
