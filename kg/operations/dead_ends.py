@@ -9,7 +9,7 @@ from kg.model.errors import Refused
 from kg.model.events import Json, canonical
 from kg.model.record_types.dead_ends import DRAFTS, LIFECYCLE, SELECTORS
 from kg.model.words import counted, quoted
-from kg.operations.freshness import built
+from kg.operations.freshness import built, kept_up
 from kg.operations.operation import Group, Help, Limit, Reply, json_reply, listing, operation
 from kg.operations.tasks import flag_lines
 from kg.store.workspace import Workspace
@@ -90,6 +90,8 @@ def add(
     evidence: Annotated[str, Help("what shows it, such as test:FILE::NAME or a URL", "REF")] = "",
 ) -> Reply:
     """Record a failed attempt in two sentences. Revert the attempt first."""
+    if about:
+        kept_up(workspace)  # the symbol may have been written a moment ago
     found = recording.add(workspace, tried, why, instead, about, evidence)
     route = asking.show(workspace, found["neg_id"])["scope_id"]
     return Reply(found | {"route_id": route}, [*_written(found).lines(), f"  route: {route}"])

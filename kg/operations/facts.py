@@ -12,7 +12,7 @@ from kg.model.confidence import STATUSES
 from kg.model.errors import Refused
 from kg.model.events import Json
 from kg.model.records import Record
-from kg.operations.freshness import current
+from kg.operations.freshness import current, kept_up, past_first_scan
 from kg.operations.operation import Help, Limit, Reply, Result, operation, run
 from kg.oracles import assurance, suspects
 from kg.store.workspace import Workspace
@@ -71,7 +71,7 @@ def show(workspace: Workspace, triple: Triple) -> OneFact:
     return OneFact(fact, [*describe.explanation(fact), *(f"  {line}" for line in suspected)])
 
 
-@operation(writes=True)
+@operation(needs=past_first_scan, writes=True)
 def observe(
     workspace: Workspace,
     triple: Triple,
@@ -83,7 +83,7 @@ def observe(
     return OneFact(facts.observe(workspace, *facts.split_triple(triple), location=evidence, weight=conf))
 
 
-@operation(writes=True)
+@operation(needs=past_first_scan, writes=True)
 def back(workspace: Workspace, triple: Triple, *, by: Annotated[str, _BY]) -> OneFact:
     """Record that a test, CI or a doc backs a fact."""
     return OneFact(facts.judge(workspace, *facts.split_triple(triple), by, holds=True))
@@ -111,19 +111,19 @@ def validate(
     return run(back, workspace, triple, by=by)
 
 
-@operation(writes=True)
+@operation(needs=past_first_scan, writes=True)
 def refute(workspace: Workspace, triple: Triple, *, by: Annotated[str, _BY]) -> OneFact:
     """Record that a test, CI or a doc says a fact is wrong."""
     return OneFact(facts.judge(workspace, *facts.split_triple(triple), by, holds=False))
 
 
-@operation(writes=True)
+@operation(needs=past_first_scan, writes=True)
 def retract(workspace: Workspace, triple: Triple) -> OneFact:
     """Withdraw what was asserted about a fact that the scanner does not see."""
     return OneFact(facts.retract(workspace, *facts.split_triple(triple)))
 
 
-@operation(writes=True)
+@operation(needs=past_first_scan, writes=True)
 def map_(
     workspace: Workspace,
     name: Annotated[str, Help("a file, symbol or module", "X")],
@@ -145,6 +145,8 @@ def note(
 ) -> OneRecord:
     """Keep a note about the code."""
     if text is not None and withdraw is None:
+        if about:
+            kept_up(workspace)  # the symbol may have been written a moment ago
         return OneRecord(notes.add_note(workspace, text, about, local=local))
     if text is None and withdraw is not None:
         return OneRecord(notes.withdraw_note(workspace, withdraw))

@@ -3,14 +3,14 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kg.answers.finding.code import Code, ScannedCode, UnscannedCode
 from kg.model.actors import Actor
 from kg.operations.apart import run_apart
-from kg.operations.freshness import scanned
-from kg.scan.cache import CacheDamaged, ScanCache, has_cache
+from kg.operations.freshness import Scope, keep_scope, scanned
+from kg.scan.cache import has_cache, was_recorded
 from kg.scan.marks import check_settings
 from kg.sharing.step import in_step
 from kg.store.locks import is_held
@@ -33,6 +33,7 @@ def code_to_search(workspace: Workspace) -> Iterator[Code]:
     if not has_cache(workspace.folder):
         with suppress(FileExistsError, FileNotFoundError):  # another call was first, or the store is gone
             Path(workspace.folder, _STARTED).touch(0o600, exist_ok=False)
+            keep_scope(workspace, Scope(workspace.root))  # so that any question takes the scan up
             run_apart(__name__, workspace, wait=0)
 
 
@@ -43,7 +44,9 @@ def _ahead_of_scan(workspace: Workspace) -> UnscannedCode | None:
     # A scan that began and stopped, or that cannot write, belongs in the foreground, where its fault is seen.
     if workspace.has_store and not os.access(workspace.folder, os.W_OK):
         return None
-    if _has_scan_begun(workspace.folder) and not _is_first_scan_running(workspace.folder):
+    if _has_scan_begun(workspace.folder) and (
+        was_recorded(workspace.folder) or not is_held(workspace.folder, "scan")
+    ):
         return None
     settings = workspace.config.get("scan", {})
     check_settings(settings)
@@ -57,13 +60,6 @@ def _has_scan_begun(store_folder: str) -> bool:
         if abs(time.time() - os.lstat(os.path.join(store_folder, _STARTED)).st_mtime) > _STARTING_SECONDS:
             return True
     return has_cache(store_folder)
-
-
-def _is_first_scan_running(store_folder: str) -> bool:
-    if is_held(store_folder, "scan"):
-        with suppress(CacheDamaged), closing(ScanCache(store_folder)) as cache:
-            return not cache.was_recorded()
-    return False
 
 
 def main(root: str, folder: str, host: str) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kg.model.errors import KgError, Refused, StoreError
 from kg.model.words import counted
 from kg.scan.build import Options, refresh, scan
-from kg.scan.cache import has_cache
+from kg.scan.cache import has_cache, was_recorded
 from kg.scan.report import BuildReport
 from kg.store.locks import LONG_WAIT
 from kg.store.side_files import read_side_file, write_side_file
@@ -61,8 +61,20 @@ def judged(workspace: Workspace) -> None:
 
 def built(workspace: Workspace) -> None:
     """There is a model of the working tree. For agents, who cannot be told to run `kg build`."""
-    if not (workspace.has_store and _scope(workspace)):
+    if not (workspace.has_store and _scope(workspace) and was_recorded(workspace.folder)):
         scanned(workspace)
+
+
+def past_first_scan(workspace: Workspace) -> None:
+    """A first scan that is under way, or was cut short, is finished. Half a model would misname things."""
+    if workspace.has_store and not was_recorded(workspace.folder):
+        kept_up(workspace)
+
+
+def kept_up(workspace: Workspace) -> None:
+    """The facts match the tree, as far as `kg build` was asked to take them. No store is made."""
+    if workspace.has_store and (scope := _scope(workspace)):
+        _scan_within(workspace, scope)
 
 
 def current(workspace: Workspace) -> None:

@@ -202,7 +202,7 @@ class _Scan:
         if not touched and not removed:
             return
         added = [file.path for file in touched.values() if not file.hash]
-        if self.cache.was_recorded():
+        if self.cache.meta("journal"):
             self._created = set(added)
         batches = self._batches("Parsing", sorted(touched.values()))
         calls = ((self.workspace.root, self.snapshot.settings, batch) for batch in batches)

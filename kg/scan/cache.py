@@ -69,6 +69,14 @@ def has_cache(store_folder: str) -> bool:
     return os.path.exists(os.path.join(store_folder, _FILE))
 
 
+def was_recorded(store_folder: str) -> bool:
+    """Whether a scan has come as far as storing its facts, since the cache was made."""
+    if has_cache(store_folder):
+        with suppress(CacheDamaged), closing(ScanCache(store_folder)) as cache:
+            return bool(cache.value("SELECT count(*) FROM sqlite_master") and cache.meta("journal"))
+    return False
+
+
 def discard_cache(store_folder: str) -> None:
     for name in (_FILE, f"{_FILE}-journal", _DAMAGED):
         with suppress(FileNotFoundError):
@@ -148,10 +156,6 @@ class ScanCache(Database):
     def version(self) -> str:
         """Text that is new whenever a file came, went or changed here. "" before the first."""
         return self.meta("version")
-
-    def was_recorded(self) -> bool:
-        """Whether any scan has come as far as storing its facts."""
-        return bool(self.value("SELECT count(*) FROM sqlite_master") and self.meta("journal"))
 
     def meta(self, key: str) -> str:
         return self.value("SELECT value FROM meta WHERE key = ?", key) or ""

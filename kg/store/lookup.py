@@ -14,6 +14,7 @@ from kg.model.names import FILE, MODULE, REFERENT, SYMBOL, Ref
 from kg.model.words import some_of
 from kg.store.database import LIST, listed
 from kg.store.state import State, within
+from kg.store.versions import has_scans
 from kg.store.workspace import Workspace
 
 _MOST_LISTED = 12
@@ -167,6 +168,8 @@ def resolve(workspace: Workspace, typed: str, kinds: Collection[str] = names.KIN
         return ref
     near = near_names(workspace.store, typed)
     advice = f"Did you mean {' or '.join(near)}?" if near else "`kg context` finds code by its words."
+    if not has_scans(workspace.store):
+        advice = "No code has been scanned: run `kg build`."
     raise Refused("unknown_name", f"Nothing is called {typed!r}. {advice}")
 
 

@@ -211,3 +211,12 @@ def test_in_go_only_a_file_that_ends_in_test_is_one(repo):
     found = repo.json("context", "RoundRefund()")
     assert [user["name"] for user in found["symbols"][0]["callers"]] == ["test_helpers.go::Fake"]
     assert [test["name"].partition("::")[0] for test in found["tests"]] == ["money_test.go"]
+
+
+def test_a_note_or_a_dead_end_may_be_about_a_symbol_written_since_the_last_scan(shop):
+    assert "run `kg build`" in shop.json("note", "It is slow.", "--about", "settle", code=2)["detail"]
+    shop.build()
+    shop.write({"shop/tax.py": "def levy():\n    pass\n"}).json("note", "It is slow.", "--about", "levy")
+    shop.write({"shop/fee.py": "def toll():\n    pass\n"})
+    shop.json("dead-end", "add", "Caching it.", "--why", "It went stale.", "--about", "toll")
+    assert shop.json("context", "levy()")["notes"] and shop.json("context", "toll()")["dead_ends"]

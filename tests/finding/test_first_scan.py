@@ -9,6 +9,7 @@ import pytest
 
 import kg
 from kg.model.interpreter import python_running
+from kg.scan.cache import was_recorded
 from kg.store.locks import is_held, locked
 from tests.faults.support import hampered
 from tests.faults.test_disk import as_a_user, assert_unwritable, read_only
@@ -44,7 +45,7 @@ def started(monkeypatch):
 def await_scan(shop):
     """Without asking kg, which would scan by itself."""
     store, deadline = shop.root / ".world-model", time.monotonic() + 120
-    while not (store / "scope.json").exists() or is_held(str(store), "scan"):
+    while not was_recorded(str(store)) or is_held(str(store), "scan"):
         assert time.monotonic() < deadline, "no scan ran in the background"
         time.sleep(0.05)
 
@@ -168,3 +169,21 @@ def test_it_waits_where_no_process_may_stay_behind(large, monkeypatch):
 def test_it_waits_for_a_small_tree(shop, monkeypatch):
     monkeypatch.delenv("KG_RESIDENT")
     assert shop.json("context", TASK)["symbols"][0]["callers"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["note", "It rounds.", "--about", "settle"],
+        ["dead-end", "add", "Rounding up.", "--why", "Too dear.", "--about", "settle"],
+        ["validate", "place", "calls", "settle", "--by", "doc:README.md"],
+        ["query", "settle"],
+    ],
+)
+@pytest.mark.parametrize("store", [[], ["--db", "../store"]])
+def test_what_an_early_answer_names_can_be_used_at_once(large, command, store):
+    assert large.json("context", TASK, *store)["scanning"]
+    done = large.kg(*command, *store)
+    assert done.code == 0 and large.json("query", "settle", *store)["facts"], done
+    assert not large.json("query", "settle", "--status", "stale", *store)["facts"]
+    assert not large.json("context", TASK, *store)["scanning"]
