@@ -220,3 +220,12 @@ def test_a_note_or_a_dead_end_may_be_about_a_symbol_written_since_the_last_scan(
     shop.write({"shop/fee.py": "def toll():\n    pass\n"})
     shop.json("dead-end", "add", "Caching it.", "--why", "It went stale.", "--about", "toll")
     assert shop.json("context", "levy()")["notes"] and shop.json("context", "toll()")["dead_ends"]
+
+
+@pytest.mark.parametrize("text", ["echo", "def echo", "shop.echo", "`echo()`"])
+def test_a_name_alone_leads_to_its_definition(repo, text):
+    user = "from shop.util import echo\n\n\ndef echo_shop_{0}():\n" + "    echo('shop echo')\n" * 9
+    repo.write({f"shop/echo_{n}.py": user.format(n) for n in range(4)})
+    repo.write({"shop/util.py": "def echo(text):\n    print(text)\n" + "OTHER = 1\n" * 200})
+    found = repo.json("context", text)
+    assert (found["files"][0]["name"], found["symbols"][0]["name"]) == ("shop/util.py", "shop/util.py::echo")

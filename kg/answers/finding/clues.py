@@ -19,6 +19,7 @@ _NAME = re.compile(r"(`?)\b([A-Za-z_]\w*(?:(?:\.|::|#)[A-Za-z_]\w*)*)(\(?)")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w[.:#]")
 _ROUTE = re.compile(r"(?<![\w./])(?:([A-Z]{3,7}) +)?(?:https?://[^/\s]+)?(/[\w/{}:<>.-]*[\w}>])")
 _PARAMETER = re.compile(r"[{<:*\[]")
+_ONLY_A_NAME = re.compile(r"\s*(?:(?:def|class|func|function|fn) +)?[`@]?([A-Za-z_][\w.:#]*)(?:\(\))?`?\s*")
 _FRAME_END = re.compile(r"(?m), in \w+$")
 _MODULE = re.compile(r"\b\w+(?:[./]\w+)+")
 _NOT_OF_MODULE = re.compile(r"(/(__init__|index|mod))?\.\w+$")
@@ -68,6 +69,12 @@ def modules_among(paths: Iterable[str], text: str) -> list[str]:
 def without_frames(text: str) -> str:
     """The text without what every stack trace says, and without the paths of its frames."""
     return _PLACE.sub(lambda found: " " if found[2] else found[0], _TRACE_WORDS.sub(" ", text))
+
+
+def sole_name(text: str) -> str:
+    """The name that is all of a task, marked as code. Whoever asks so wants its definition."""
+    found = _ONLY_A_NAME.fullmatch(text)
+    return f"`{found[1]}`" if found else ""
 
 
 def _written_as_code(text: str) -> list[tuple[str, bool]]:

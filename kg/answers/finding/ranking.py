@@ -134,7 +134,8 @@ class Ranking:
         self.unknown = [self._asked[term].word for term in self._worth_of_words if not found.lines[term]]
         likely = nlargest(_CANDIDATES, self._body, key=lambda path: self._body[path] * self._shares[path])
         self._clues = {
-            "places": clues.places_in(text, list(self._files)),
+            "places": clues.places_in(text, list(self._files))
+            or list(clues.symbols_in(code, clues.sole_name(text), likely)),
             "routes": [],
             "defines": list(clues.symbols_in(code, prose, likely)),
         }
