@@ -9,7 +9,7 @@ const threads = require("node:worker_threads");
 const plan = require("./plan.json");
 
 const { writeFileSync } = fs;
-const RUNS_NO_PROJECT_CODE = /^git\b|esbuild/;
+const RUNS_NO_PROJECT_CODE = /^git( [^&|;]*)?$|node_modules[\\/]@?esbuild[\\/]/;
 const seen = { opened: new Set(), spawns: false };
 let isEmptying = false;
 
