@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 
 from kg.model import names
@@ -39,7 +40,9 @@ class Measurement:
         premises = self.rests = Premises(code, self._bit_of, self._keep_imports())
         data_files = bits_of(number for (name, _), number in footprints.numbers.items() if _is_data(name))
         for test, trace in traced:
-            shown = self.shown[test.id] = self.prover.show(self._usable(trace))
+            loaded = run.at_import[test.file].loaded if test.file in run.at_import else set()
+            shown = self.prover.show(replace(self._usable(trace), loaded={test.file, *loaded}))
+            self.shown[test.id] = shown
             # A test that was not traced may have filled a cache that spared this one a file.
             read = footprints.texts_in(known[test.id].ran & data_files) if test.id in known else {}
             ran = {self.holder(test), *premises.with_cached(shown.functions), *shown.files, *read}
@@ -48,7 +51,6 @@ class Measurement:
             blurred = union(map(self._bit_of, trace.paths & run.outdated)) if run.outdated else 0
             self.ran[test.id] = union(map(self._bit_of, ran)) | blurred
             ran -= shown.files - trace.opened - trace.lines.keys()  # these were imported, or hold a lambda
-            loaded = run.at_import[test.file].loaded if test.file in run.at_import else ()
             self.premises[test.id] = premises.of_test(test.file, ran, [*shown.files, *loaded]) | blurred
             if test.spawns:
                 self.premises[test.id] |= self._bit_of(names.WHOLE_TREE)

@@ -42,7 +42,6 @@ class Prover:
     def __init__(self, code: Code, first_lines: Lines, *, imports_apart: bool) -> None:
         self.facts: dict[str, Exercised] = {}
         self._code, self._first_lines, self._imports_apart = code, first_lines, imports_apart
-        self._counter = CallCounter(code)
         # Most tests run the very same calls and lines as some other test.
         self._read_file = cache(self._read_lines)
         self._sites_on = cache(self._find_sites)
@@ -50,13 +49,14 @@ class Prover:
         self._crossed = cache(self._find_crossed)
         self._owner_of = cache(self._find_owner)
         self._proved_by = cache(self._find_proved)
+        self._counter = CallCounter(code, self._bodies_of)
 
     def show(self, trace: Trace) -> Shown:
         owners = set(map(self._owner_of, trace.entered)) - {""}
         functions = {name for name in owners if "::" in name}
         files = {*trace.opened, *(owners - functions)}
         facts = set(chain.from_iterable(map(self._proved_by, trace.calls)))
-        facts.update(self._reaching(self._counter.sites_that_ran(trace.counts), functions))
+        facts.update(self._reaching(self._counter.sites_that_ran(trace, functions), functions))
         if trace.lines:
             lines = self._read(trace)
             lines = lines._replace(functions=lines.functions | functions)

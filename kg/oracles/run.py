@@ -45,6 +45,7 @@ class Entry(NamedTuple):
 
     line: int
     times: int
+    column: int = 0
 
 
 class Counts(NamedTuple):

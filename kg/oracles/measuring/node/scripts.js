@@ -124,7 +124,7 @@ class Script {
       }
       const ran = !this.isTopLevel(each) && each.ranges.some((range) => range.count);
       const start = ran && this.#firstPointIn(each.ranges[0]);
-      if (start) byFile.get(start.file).entries.push([start.line, each.ranges[0].count]);
+      if (start) byFile.get(start.file).entries.push([start.line, each.ranges[0].count, start.column]);
     }
     for (const { offset, file, line, column } of this.inFileOrder) {
       const { steps } = byFile.get(file);
