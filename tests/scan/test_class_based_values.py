@@ -259,6 +259,42 @@ def test_an_overload_that_cannot_fit_is_left_to_the_outside_base(repo):
     }
 
 
+def test_a_kotlin_class_name_means_its_own_companion_and_a_bare_name_a_bases_too(repo):
+    code = """
+open class Door
+class Gate : Door()
+open class Base {
+    companion object { fun of(gate: Gate) = 1 }
+}
+class Till : Base() {
+    companion object { fun of(door: Door, count: Int = 0) = 2 }
+}
+class Shop : Base() {
+    fun bare(gate: Gate) = of(gate)
+}
+fun named(gate: Gate) = Till.of(gate)
+"""
+    repo.write({"A.kt": code}).build()
+    assert {edge for edge in repo.edges("calls") if edge[1].endswith(".of")} == {
+        ("A.kt::named", "A.kt::Till.Companion.of"),
+        ("A.kt::Shop.bare", "A.kt::Base.Companion.of"),
+    }
+
+
+@pytest.mark.parametrize("namesake", ["builder: Builder", "val builder: Builder"])
+def test_a_kotlin_value_does_not_hide_its_companions_function(repo, namesake):
+    code = f"""
+class Till({namesake}) {{
+    class Builder {{ fun build() = 1 }}
+    companion object {{ fun builder(): Builder = Builder() }}
+}}
+fun make() = Till.builder().build()
+"""
+    repo.write({"A.kt": code}).build()
+    called = {callee for caller, callee in repo.edges("calls") if caller == "A.kt::make"}
+    assert called == {"A.kt::Till.Companion.builder", "A.kt::Till.Builder.build"}
+
+
 def test_java_and_kotlin_read_each_others_properties(repo):
     repo.write(
         {

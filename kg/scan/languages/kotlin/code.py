@@ -48,7 +48,9 @@ def _signature(formals: Node | None, receiver: Node | None = None) -> Signature:
 
 class CodeWalker(Walker):
     platform = Jvm.name
-    rules = Rules("kotlin", calls_construct=True, extensions=True, implicit_receivers=True)
+    rules = Rules(
+        "kotlin", calls_construct=True, extensions=True, implicit_receivers=True, own_companions=True
+    )
     names = frozenset({"identifier"})
     chains = frozenset(
         {"identifier", "call_expression", "navigation_expression", "infix_expression", "callable_reference"}

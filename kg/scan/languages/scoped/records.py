@@ -165,6 +165,7 @@ class Rules(NamedTuple):
     functions_are_values: bool = False  # a bare name may mean a function, and a call a field
     exact_arguments: bool = False  # no value converts to another class unasked
     implicit_receivers: bool = False  # a lambda may have a `this` that it does not spell
+    own_companions: bool = False  # `Till.open()` does not look in the companions of its bases
 
     def key(self, name: str) -> str:
         """A name as outlines spell it."""

@@ -352,12 +352,13 @@ class Resolver(Hierarchy):
         owner = Type(owner.name.removeprefix("^"), owner.path)
         if not above and owner.path and (found := self._in_piece(query, owner, scope)):
             yield found  # before the bases are resolved, which may need this very member
+        inherits_companions = scope is not None or not self.rules(query.path).own_companions
         for piece in self.lineage(owner):
             if not isinstance(piece, Type) or (
                 piece.name == owner.name and (above or piece.path == owner.path)
             ):
                 continue
-            found = self._in_piece(query, piece, scope)
+            found = self._in_piece(query, piece, scope, inherits_companions or piece.name == owner.name)
             is_foreign = piece.path != query.path and piece.name != owner.name
             if not found or (is_foreign and "private" in self.flags(found)):
                 continue
@@ -366,14 +367,17 @@ class Resolver(Hierarchy):
             ):
                 yield found
 
-    def _in_piece(self, query: Query, piece: Type, scope: str | None) -> Type | Member | None:
+    def _in_piece(
+        self, query: Query, piece: Type, scope: str | None, with_companion: bool = True
+    ) -> Type | Member | None:
         record = self.record(piece)
         if record is None:
             return None
         home = piece.name.rpartition(".")[0] if "facade" in record.flags else piece.name
         found = self._in_file(query, piece.path, join(home, query.step.name), scope, "facade" in record.flags)
-        if found or not record.companion:
+        if not (record.companion and with_companion):
             return found
-        return self._in_file(
-            query, piece.path, join(record.companion, query.step.name), scope, top_level=False
-        )
+        shared = join(record.companion, query.step.name)
+        if isinstance(found, Member) and not found.is_function and query.step.mode == records.CALL:
+            return self._function(query, piece.path, shared, scope, top_level=False) or found
+        return found or self._in_file(query, piece.path, shared, scope, top_level=False)
