@@ -1,18 +1,18 @@
-"""Scores kg's graph of a project against the language's own tool.
+"""Scores kg's graph of a project against the language's own tool."""
 
-Usage: python benchmarks/own_tools/compare.py php|ruby|elixir|dart|go|rust|java|kotlin|scala|csharp PROJECT
-"""
-
+import argparse
 import csv
 import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import networkx
 
 VALUES = 'SELECT ?name { VALUES ?form { "variable" "field" } [] wm:form ?form ; wm:name ?name }'
+BY_NAME = ("rust", "c")  # their tools settle only some calls, and give a file and a last name
 TOOLS = {
     "php": ("php", "php.php"),
     "ruby": ("ruby", "ruby.rb"),
@@ -20,6 +20,7 @@ TOOLS = {
     "dart": (sys.executable, "dart.py"),
     "go": ("go", "run", "go.go"),
     "rust": (sys.executable, "rust.py"),
+    "c": (sys.executable, "c.py"),
     "java": ("java", "java.java"),
     "kotlin": ("java", "kotlin.java"),
     "scala": ("sh", "scala.sh"),
@@ -51,7 +52,7 @@ def edges_of_kg(language: str, project: str) -> set[tuple[str, str, str]]:
     for verb, subject, target in ((fact["predicate"], fact["subject"], fact["object"]) for fact in facts):
         if language == "dart" and verb == "calls":  # the analyzer gives the caller's file and the last name
             subject, target = subject.partition("::")[0], by_last_name(target)
-        elif language == "rust" and verb == "calls":
+        elif language in BY_NAME and verb == "calls":
             subject, target = by_last_name(subject), by_last_name(target)
         edges.add(("imports" if (language, verb) == ("dart", "includes") else verb, subject, target))
     return edges
@@ -62,7 +63,8 @@ def reached(root: str, edges: set[tuple[str, str, str]]) -> set[str]:
     return networkx.descendants(networkx.DiGraph(loads), root)
 
 
-def main(language: str, project: str) -> None:
+def score(language: str, project: str) -> Iterator[str]:
+    """Print the figures, and yield each difference."""
     *program, script = TOOLS[language]
     lines = output(project, *program, str(Path(__file__).resolve().with_name(script))).splitlines()
     rows = {tuple(line.split("\t")) for line in lines}
@@ -71,6 +73,7 @@ def main(language: str, project: str) -> None:
     ours = {edge for edge in edges if edge[1].partition("::")[0] in files}
     if language == "rust":  # rustc lists all that a crate loads, and not what loads each file
         ours = {("imports", root, path) for root in files for path in reached(root, edges)}
+    if language in BY_NAME:
         settled = {(row[1], last_name(row[2])) for row in rows if row[0] == "calls"}
         ours |= {edge for edge in edges if edge[0] == "calls" and (edge[1], last_name(edge[2])) in settled}
     for verb in ("imports", "calls"):
@@ -78,9 +81,22 @@ def main(language: str, project: str) -> None:
         found = {edge for edge in ours if edge[0] == verb}
         if expected:
             right = len(found & expected)
-            scores = f"precision {right / max(len(found), 1):.3f}, recall {right / len(expected):.3f}"
+            scores = f"precision {right / max(len(found), 1):.4f}, recall {right / len(expected):.4f}"
             print(f"{verb}: {len(expected)} edges, {scores}")
+            yield from ("\t".join(("missed", *edge)) for edge in sorted(expected - found))
+            yield from ("\t".join(("extra", *edge)) for edge in sorted(found - expected))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("language", choices=TOOLS)
+    parser.add_argument("project")
+    parser.add_argument("--differences", type=Path, help="write each missed or extra edge here")
+    options = parser.parse_args()
+    differences = list(score(options.language, options.project))
+    if options.differences:
+        options.differences.write_text("\n".join(differences) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

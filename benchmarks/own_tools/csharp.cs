@@ -1,4 +1,4 @@
-// What Roslyn says each file names. It compiles with no symbol defined, with all that `#if` tests,
+// What Roslyn says each file names and calls. It compiles with no symbol defined, with all that `#if` tests,
 // and with each `DefineConstants` of the project files.
 using System;
 using System.IO;
@@ -29,12 +29,46 @@ foreach (var symbols in targets.Concat([[], tested.Distinct().ToArray()]))
         var model = compilation.GetSemanticModel(tree);
         foreach (var name in tree.GetRoot().DescendantNodes().OfType<SimpleNameSyntax>().Where(name => !name.IsVar))
         {
-            var found = model.GetSymbolInfo(name);
-            var symbol = found.Symbol ?? (found.CandidateSymbols.Length == 1 ? found.CandidateSymbols[0] : null);
+            var symbol = Meaning(model, name);
             if (symbol is IMethodSymbol { MethodKind: MethodKind.Constructor }) symbol = symbol.ContainingType;
             if (symbol is not INamedTypeSymbol { IsTupleType: false }) continue;
             var homes = symbol.DeclaringSyntaxReferences.Select(part => part.SyntaxTree.FilePath).ToList();
             if (!homes.Contains(tree.FilePath)) homes.ForEach(home => Console.WriteLine($"imports\t{tree.FilePath}\t{home}"));
         }
+        foreach (var call in tree.GetRoot().DescendantNodes().Where(IsCall))
+        {
+            var symbol = Meaning(model, call);
+            if (symbol is IMethodSymbol { MethodKind: MethodKind.LocalFunction or MethodKind.DelegateInvoke }) continue;
+            if (symbol is IMethodSymbol { MethodKind: MethodKind.Constructor }) symbol = symbol.ContainingType;
+            foreach (var part in symbol?.DeclaringSyntaxReferences ?? [])
+                Console.WriteLine($"calls\t{NameAround(call)}\t{NameAround(part.GetSyntax())}");
+        }
     }
+}
+
+static ISymbol Meaning(SemanticModel model, SyntaxNode node)
+{
+    var found = model.GetSymbolInfo(node);
+    return found.Symbol ?? (found.CandidateSymbols.Length == 1 ? found.CandidateSymbols[0] : null);
+}
+
+static bool IsCall(SyntaxNode node) => node is InvocationExpressionSyntax or BaseObjectCreationExpressionSyntax
+    or ConstructorInitializerSyntax or PrimaryConstructorBaseTypeSyntax or ElementAccessExpressionSyntax;
+
+// kg's name for the type or method that holds a node.
+static string NameAround(SyntaxNode node)
+{
+    var parts = node.AncestorsAndSelf().Reverse().Select(each => each switch
+    {
+        BaseTypeDeclarationSyntax type => type.Identifier.ValueText,
+        DelegateDeclarationSyntax type => type.Identifier.ValueText,
+        MethodDeclarationSyntax method => method.Identifier.ValueText,
+        ConstructorDeclarationSyntax => "constructor",
+        DestructorDeclarationSyntax => "destructor",
+        OperatorDeclarationSyntax => "operator",
+        ConversionOperatorDeclarationSyntax => "conversion",
+        IndexerDeclarationSyntax => "indexer",
+        _ => null,
+    }).OfType<string>().ToList();
+    return node.SyntaxTree.FilePath + (parts.Count > 0 ? "::" + string.Join(".", parts) : "");
 }

@@ -1,5 +1,7 @@
-// What the Kotlin compiler's K1 analyser says each file names. CLASSPATH holds kotlin-compiler.jar and kotlin-stdlib.jar.
+// What the Kotlin compiler's K1 analyser says each file names and calls.
+// CLASSPATH holds kotlin-compiler.jar and kotlin-stdlib.jar.
 import com.intellij.openapi.util.Disposer;
+import com.intellij.psi.PsiElement;
 import com.intellij.psi.util.PsiTreeUtil;
 import java.io.File;
 import java.util.*;
@@ -30,6 +32,10 @@ class NamedDeclarations {
         var home = isKeyword ? null : home(bindings.get(BindingContext.REFERENCE_TARGET, name));
         if (home != null) System.out.println("imports\t" + path(file) + "\t" + path(home));
       }
+      for (var name : PsiTreeUtil.findChildrenOfType(file, KtReferenceExpression.class)) {
+        var callee = isCall(name) ? code(bindings.get(BindingContext.REFERENCE_TARGET, name)) : null;
+        if (callee != null) System.out.println("calls\t" + nameAround(name) + "\t" + nameAround(callee));
+      }
     }
     System.exit(0);
   }
@@ -57,6 +63,42 @@ class NamedDeclarations {
     var source = isTopLevel || target instanceof ClassifierDescriptor
         ? DescriptorToSourceUtils.descriptorToDeclaration(target) : null;
     return source != null && source.getContainingFile() instanceof KtFile file ? file : null;
+  }
+
+  /** A name that is called or passed with `::`, an infix function, or an index. Other operators are no calls. */
+  static boolean isCall(KtReferenceExpression name) {
+    if (name instanceof KtOperationReferenceExpression infix) return infix.getOperationSignTokenType() == null;
+    var constructed = PsiTreeUtil.getParentOfType(name, KtConstructorCalleeExpression.class);
+    return name instanceof KtArrayAccessExpression
+        || name instanceof KtConstructorDelegationReferenceExpression && name.getTextLength() > 0
+        || name.getParent() instanceof KtCallExpression
+        || name.getParent() instanceof KtCallableReferenceExpression passed && passed.getCallableReference() == name
+        || constructed != null && constructed.getParent() instanceof KtSuperTypeCallEntry;
+  }
+
+  /** The declaration of a function, or of a constructor's class, unless it is local or written by the compiler. */
+  static PsiElement code(DeclarationDescriptor target) {
+    if (!(target instanceof FunctionDescriptor function) || DescriptorUtils.isLocal(function)) return null;
+    var meant = function instanceof ConstructorDescriptor
+        ? function.getContainingDeclaration() : DescriptorUtils.unwrapFakeOverride(function);
+    var source = DescriptorToSourceUtils.descriptorToDeclaration(meant);
+    return source instanceof KtNamedFunction || source instanceof KtClass && meant instanceof ClassDescriptor ? source : null;
+  }
+
+  /** kg's name for the class or function that holds an element. What is local counts as its holder's. */
+  static String nameAround(PsiElement element) {
+    var parts = new ArrayDeque<String>();
+    for (var each = element; !(each instanceof KtFile); each = each.getParent()) {
+      if (each instanceof KtSecondaryConstructor || each instanceof KtNamedFunction) {
+        parts.clear();
+        parts.push(each instanceof KtNamedFunction function ? String.valueOf(function.getName()) : "constructor");
+      } else if (each instanceof KtClassOrObject type && !(each instanceof KtEnumEntry) && type.getName() != null) {
+        parts.push(type.getName());
+      } else if (!(each instanceof KtClassBody)) {
+        parts.clear();
+      }
+    }
+    return path((KtFile) element.getContainingFile()) + (parts.isEmpty() ? "" : "::" + String.join(".", parts));
   }
 
   static String path(KtFile file) {
