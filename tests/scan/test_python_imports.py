@@ -209,6 +209,14 @@ def test_a_module_named_after_its_package_does_not_hide_it_from_a_script(repo):
     assert repo.edges("imports") == {("shop/__main__.py", "shop/till.py")}
 
 
+def test_a_module_named_after_its_namespace_package_imports_from_it_and_holds_no_other_part(repo):
+    repo.write({"src/shop/shop.py": "from shop.till import pay", "src/shop/till.py": ""})
+    repo.write({"src/shop/cart.py": "from shop.core.money import Money"})
+    repo.write({"lib/yaml/yaml.py": "import yaml.nodes", "lib/yaml/nodes.py": ""}).build()
+    assert repo.edges("imports") == {("src/shop/shop.py", "src/shop/till.py")}
+    assert ("lib/yaml/yaml.py", "pkg:pypi/pyyaml") in repo.edges("depends_on")
+
+
 def test_a_module_named_after_its_namespace_package_does_not_hide_it(repo):
     repo.write({"src/shop/shop.py": "", "src/shop/till.py": "from shop.shop import Shop"})
     repo.write({"src/shop/cart.py": "from shop.till import pay"}).build()

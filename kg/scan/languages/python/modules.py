@@ -24,6 +24,10 @@ def _folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def _is_folders_namesake(path: str, name: str) -> bool:
+    return f"/{path}".endswith(f"/{name}/{name}.py")
+
+
 class Modules:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -37,8 +41,11 @@ class Modules:
         elif parts:
             found = self._top(importer, top := parts.pop(0))
             # `shop.till` cannot run through `shop/shop.py`, so it starts at the folder.
-            if parts and f"/{found.path}".endswith(f"/{top}/{top}.py"):
+            if parts and _is_folders_namesake(found.path, top):
                 found = self._package_above(found.path, 1)
+            elif parts and found.kind == OUTSIDE and _is_folders_namesake(importer, top):
+                is_known = packages.is_always_standard(top) or packages.is_known(top, self._project)
+                found = found if is_known else self._package_above(importer, 1)
         else:
             return None
         for part in parts:
@@ -49,7 +56,8 @@ class Modules:
         """The plain module that a longer name runs through, as `six.moves.urllib` does through `six.py`."""
         while (dotted := dotted.rpartition(".")[0]).strip("."):
             if found := self.find(importer, dotted):
-                return found if found.kind == MODULE and "/__init__." not in f"/{found.path}" else None
+                is_plain = found.kind == MODULE and "/__init__." not in f"/{found.path}"
+                return found if is_plain and not _is_folders_namesake(found.path, dotted) else None
         return None
 
     def child(self, parent: Value, name: str) -> Value | None:
