@@ -209,3 +209,11 @@ def test_being_seen_does_not_beat_a_rule(client, shop):
         is None
     )
     assert notes["fact_b_text"] == "Retries are not safe"
+
+
+def test_a_name_may_mean_the_cited_one_of_two_namesakes(client, shop):
+    checks = "class Warning:\n    pass\n\n\ndef audit():\n    return Warning()\n"
+    shop.write({"checks.py": checks, "old.py": "class Gone(Warning):\n    pass\n"}).build()
+    ids = [client("show", subject="audit", predicate="calls", object="checks.py::Warning")["id"]]
+    assert rated(client, "`audit` calls `Warning`.", ids)["confidence"] == "HIGH"
+    assert rated(client, "`Warning` calls `audit`.", ids)["confidence"] == "LOW"

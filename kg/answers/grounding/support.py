@@ -65,15 +65,19 @@ def _lines(fact: Fact) -> set[str]:
 
 
 class _Reading:
-    def __init__(self, state: State, statement: Statement) -> None:
+    def __init__(self, state: State, statement: Statement, cited: Sequence[Fact]) -> None:
         self.state, self.statement = state, statement
+        self._cited_symbols = {end for fact in cited for end in (fact.subject, fact.object) if "::" in end}
         self.subjects, self.objects = self._meant(statement.subject), self._meant(statement.object)
         self.classes = tuple(
             f"{name}." for name in self._meant(statement.subject._replace(kind="class")) & self.subjects
         )
 
     def _meant(self, name: Name) -> set[str]:
-        found = {e.name for e in entities_called(self.state, name.text) if _is_kind(e, name.kind)}
+        """A command would prefer one namesake to another, but a sentence may mean the one that it cites."""
+        cited = (one for one in self._cited_symbols if one.endswith((f"::{name.text}", f".{name.text}")))
+        called = [*entities_called(self.state, name.text), *filter(None, map(self.state.entity, cited))]
+        found = {entity.name for entity in called if _is_kind(entity, name.kind)}
         if not name.file:
             return found
         files = {entity.name for entity in entities_called(self.state, name.file)}
@@ -126,7 +130,7 @@ def _is_at(fact: Fact, place: str) -> bool:
 
 
 def check(state: State, statement: Statement, cited: Sequence[Fact]) -> Finding:
-    reading = _Reading(state, statement)
+    reading = _Reading(state, statement, cited)
     fitting = list(filter(reading.fits, cited))
     live = [fact for fact in fitting or reading.stored() if not doubt(fact)]
     if statement.negated:
