@@ -1,7 +1,6 @@
 """`kg review`: the working tree against a commit."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import NamedTuple
 
 from kg.answers import impact, listings
@@ -14,7 +13,7 @@ from kg.model import names
 from kg.model.events import Json
 from kg.model.words import counted, some_of
 from kg.oracles.due import standing_of
-from kg.oracles.footprints import has_footprints, open_footprints
+from kg.oracles.footprints import has_footprints, reading_footprints
 from kg.oracles.measuring import RUNNERS
 from kg.review import rulings, structure
 from kg.review.broken import broken_in
@@ -97,7 +96,7 @@ def _settled(workspace: Workspace) -> set[str]:
     """The tests that have passed on the code as it is."""
     if not has_footprints(workspace.folder):
         return set()
-    with closing(open_footprints(workspace)) as footprints:
+    with reading_footprints(workspace) as footprints:
         used = footprints.runners()
     runners = (runner for runner in RUNNERS if runner.name in used)
     return {test for runner in runners for test in standing_of(workspace, runner).settled}
